@@ -1,0 +1,1 @@
+"""rstyle beside its peers. See docs/performance.md."""

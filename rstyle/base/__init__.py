@@ -1,0 +1,1 @@
+"""R's basics, and what every layer shares."""

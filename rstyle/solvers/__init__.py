@@ -1,0 +1,1 @@
+"""The numerical work, on arrays and scalars only."""
