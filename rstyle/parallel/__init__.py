@@ -1,0 +1,1 @@
+"""One ordered map over threads, a pool of processes or Dask."""

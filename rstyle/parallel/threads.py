@@ -1,0 +1,75 @@
+"""Running a map's tasks on this process's threads."""
+
+from collections import deque
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import nullcontext
+from contextvars import copy_context
+from functools import cache
+from itertools import chain, islice
+from typing import Any
+
+from rstyle.parallel.tasks import (
+    Outcome,
+    TaskFunction,
+    WhileAnyoneNeeds,
+    in_task,
+    new_stop_flag,
+    routed_warnings,
+    run_task,
+    stop_flag,
+    thread_count,
+)
+
+SECONDS_TO_WIND_DOWN = 0.5
+
+
+@cache
+def _blas_libraries() -> Any:
+    import scipy.linalg  # noqa: F401  (scipy has a BLAS of its own, which the one scan must see)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+one_blas_thread = WhileAnyoneNeeds(lambda: _blas_libraries().limit(limits=1))
+
+
+def run_on_threads(
+    function: TaskFunction, shared: Any, tasks: Iterable[Any], ahead: int
+) -> Generator[Outcome, None, None]:
+    """The tasks' outcomes in order, with at most `ahead` tasks started and not yet handed over."""
+    threads = thread_count()
+    nested = in_task()
+    if nested and threads == 1:
+        for task in tasks:
+            yield run_task(function, shared, task, stop_flag())
+        return
+
+    tasks = iter(tasks)
+    first = list(islice(tasks, 2))
+    # A lone task keeps every core. It still leaves the caller's thread free to hear Ctrl-C.
+    threads_each = threads if len(first) == 1 else 1
+    stop = stop_flag() if nested else new_stop_flag()
+    started: deque[Future[Outcome]] = deque()
+    executor = ThreadPoolExecutor(threads, thread_name_prefix="rstyle")
+    with routed_warnings, one_blas_thread if threads_each == 1 else nullcontext():
+        try:
+            for task in chain(first, tasks):
+                call = (run_task, function, shared, task, stop, threads_each)
+                started.append(executor.submit(copy_context().run, *call))
+                if len(started) >= ahead:
+                    yield _first_outcome(started)
+            while started:
+                yield _first_outcome(started)
+        finally:
+            if not nested:
+                stop[0] = 1
+            executor.shutdown(wait=False, cancel_futures=True)
+            wait([future for future in started if not future.done()], SECONDS_TO_WIND_DOWN)
+
+
+def _first_outcome(started: deque[Future[Outcome]]) -> Outcome:
+    outcome = started[0].result()
+    started.popleft()
+    return outcome
