@@ -1,0 +1,43 @@
+"""The data sets that ship with the package. data/README.md has their origins."""
+
+import pandas as pd
+
+from rstyle.base.arguments import checked
+from rstyle.base.errors import listing, suggestion
+from rstyle.base.shipped import shipped
+
+NO_YES = ["No", "Yes"]
+FACTOR_LEVELS = {
+    "credit": {
+        "history": ["good", "poor", "terrible"],
+        "purpose": ["newcar", "usedcar", "goods/repair", "edu", "biz"],
+        "foreign": ["foreign", "german"],
+        "rent": ["FALSE", "TRUE"],
+    },
+    "fgl": {"type": ["WinF", "WinNF", "Veh", "Con", "Tabl", "Head"]},
+    "spam": {"type": ["nonspam", "spam"]},
+    "Carseats": {"ShelveLoc": ["Bad", "Good", "Medium"], "Urban": NO_YES, "US": NO_YES},
+    "Smarket": {"Direction": ["Down", "Up"]},
+    "Hitters": {"League": ["A", "N"], "Division": ["E", "W"], "NewLeague": ["A", "N"]},
+}
+
+
+@checked
+def data(name: str) -> pd.DataFrame:
+    """A fresh copy of a data set. Unlike R's, this returns it: write `fgl = data("fgl")`.
+
+    Args:
+        name: "credit", "fgl", "spam", "Carseats", "Smarket" or "Hitters".
+
+    Example:
+        >>> from rstyle import *
+        >>> data("fgl").shape
+        (214, 10)
+    """
+    if name not in FACTOR_LEVELS:
+        raise ValueError(
+            f"There is no data set {name!r}.{suggestion(name, FACTOR_LEVELS)} "
+            f"The data sets are {listing(FACTOR_LEVELS)}."
+        )
+    factors = {column: pd.CategoricalDtype(order) for column, order in FACTOR_LEVELS[name].items()}
+    return pd.read_csv(shipped("data") / f"{name}.csv", dtype=factors, float_precision="round_trip")

@@ -1,0 +1,54 @@
+"""The wording of errors and warnings."""
+
+import difflib
+import re
+import sys
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from types import FrameType
+
+PACKAGE_FOLDER = Path(__file__).parent.parent
+
+
+class FormulaError(ValueError):
+    """A formula that cannot be parsed or evaluated. The message points at the place."""
+
+
+def listing(items: Iterable[object], limit: int = 6) -> str:
+    """`'a', 'b' and 3 more`, short however many items there are."""
+    texts = [repr(str(item)) if isinstance(item, str) else str(item) for item in items]
+    if len(texts) > limit:
+        return f"{', '.join(texts[:limit])} and {len(texts) - limit:,} more"
+    return ", ".join(texts)
+
+
+def closest(name: object, options: Iterable[object]) -> str | None:
+    """The option that `name` was probably meant to be. Case, dots and underscores don't count."""
+    by_letters = {_letters(option): str(option) for option in options}
+    matches = difflib.get_close_matches(_letters(name), by_letters, n=1, cutoff=0.7)
+    return by_letters[matches[0]] if matches else None
+
+
+def suggestion(name: object, options: Iterable[object]) -> str:
+    """` Did you mean 'x'?`, or nothing."""
+    match = closest(name, options)
+    return f" Did you mean {match!r}?" if match else ""
+
+
+def _letters(name: object) -> str:
+    return re.sub(r"[._ ]", "", str(name)).lower()
+
+
+def user_frame() -> tuple[FrameType, int]:
+    """The nearest calling frame outside this package, and its distance from our caller."""
+    frame, distance = sys._getframe(1), 0
+    inside = str(PACKAGE_FOLDER / "_")[:-1]
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(inside):
+        frame, distance = frame.f_back, distance + 1
+    return frame, distance
+
+
+def warn(message: str) -> None:
+    """Warn at the user's line, not ours."""
+    warnings.warn(message, UserWarning, stacklevel=user_frame()[1] + 1)

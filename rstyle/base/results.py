@@ -1,0 +1,70 @@
+"""What every result object shares: its printout, its HTML form and help with field names."""
+
+import html
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from rstyle.base.errors import suggestion
+
+Section = str | pd.DataFrame | pd.Series
+
+MAX_ROWS = 60
+MAX_COLUMNS = 20
+LINE_WIDTH = 100
+
+
+class Result:
+    """A subclass gives `_sections`. As a dataclass, it needs `repr=False, eq=False`."""
+
+    def _sections(self) -> Iterable[Section]:
+        """The printout: paragraphs and tables, in order. Long tables are shortened when shown."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n\n".join(_as_text(section) for section in self._sections() if len(section))
+
+    def _repr_html_(self) -> str:
+        body = "".join(_as_html(section) for section in self._sections() if len(section))
+        # The classes stop notebooks from reading "$5 to $10" as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+    if not TYPE_CHECKING:  # Type checkers should still catch a misspelt field.
+
+        def __getattr__(self, name: str) -> Any:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            if hasattr(type(self), name):  # A property raised AttributeError: show its own.
+                return object.__getattribute__(self, name)
+            fields = [field for field in dir(self) if not field.startswith("_")]
+            # R's `fit$lambda.1se` reaches us as `fit.lambda`, and `fit$seg.min` as `fit.seg`.
+            begun = [field for field in fields if field.startswith(name + "_")]
+            advice = f" Did you mean {' or '.join(map(repr, begun))}?" if begun else ""
+            raise AttributeError(
+                f"{type(self).__name__} has no field {name!r}.{advice or suggestion(name, fields)}"
+            )
+
+
+def _as_text(section: Section) -> str:
+    if isinstance(section, str):
+        return section
+    if isinstance(section, pd.Series):
+        return section.to_string(max_rows=MAX_ROWS, min_rows=MAX_ROWS // 3)
+    return section.to_string(
+        max_rows=MAX_ROWS, min_rows=MAX_ROWS // 3, max_cols=MAX_COLUMNS, line_width=LINE_WIDTH
+    )
+
+
+def _as_html(section: Section) -> str:
+    if isinstance(section, str):
+        return f"<pre>{html.escape(section)}</pre>"
+    table = section.to_frame(section.name or "") if isinstance(section, pd.Series) else section
+    shown = MAX_ROWS if len(table) <= MAX_ROWS else MAX_ROWS // 3
+    return table.to_html(max_rows=shown, max_cols=MAX_COLUMNS, border=0)
+
+
+def dropped_note(dropped: int) -> str:
+    """R's line about rows that a fit left out, or nothing."""
+    rows = "observation" if dropped == 1 else "observations"
+    return f"({dropped:,} {rows} deleted due to missingness)" if dropped else ""
