@@ -1,14 +1,17 @@
 """The one parallel map: `function(shared, task)` for each task, with the results in order."""
 
-import sys
 import warnings
-from collections.abc import Generator, Iterable, Sized
+from collections.abc import Generator, Iterable, Iterator, Sized
 from contextlib import closing
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any
 
+from rstyle.base.errors import user_frame
+from rstyle.parallel.backend import Awaiting
 from rstyle.parallel.bars import progress
+from rstyle.parallel.cluster import check_cluster
 from rstyle.parallel.tasks import (
+    Outcome,
     TaskFunction,
     check_interrupt,
     label_error,
@@ -31,20 +34,15 @@ __all__ = [
 ]
 
 TASKS_AHEAD_PER_WORKER = 4
+TASKS_AHEAD_PER_WORKER_WHEN_LISTED = 64
 LABELS_IN_A_WARNING = 10
-
-
-def check_cluster(cl: Any) -> Any:
-    """Refuse anything that is not None, a running cluster or a Dask client."""
-    if cl is not None:
-        raise TypeError("`cl` must be None, a cluster from makeCluster(), or a Dask client.")
-    return cl
+WARNINGS_BESIDE_AN_ERROR = 5
 
 
 def worker_count(cl: Any) -> int:
     """How many tasks `cl` runs at once."""
-    check_cluster(cl)
-    return thread_count()
+    cluster = check_cluster(cl)
+    return thread_count() if cluster is None else max(1, len(cluster))
 
 
 def parallel_map(
@@ -62,10 +60,12 @@ def parallel_map(
     `shared` goes to each worker once, and tasks must not change it. A task's error, or warning,
     reaches the caller with its entry of `labels` in front; equal warnings are merged.
     """
+    # Every result is held anyway, so a slow task need not hold back the ones after it.
+    ahead = TASKS_AHEAD_PER_WORKER_WHEN_LISTED * worker_count(cl) if isinstance(tasks, Sized) else 0
     return list(
         parallel_imap(
             function, tasks, shared=shared, cl=cl, labels=labels, verb=verb,
-            description=description, ahead=len(tasks) if isinstance(tasks, Sized) else None,
+            description=description, ahead=ahead,
         )
     )  # fmt: skip
 
@@ -87,33 +87,38 @@ def parallel_imap(
     `tasks` is read in order on the caller's thread, so it may draw random numbers. `total` tells
     the bar how long a generator is. Warnings come when the last result has been taken.
     """
-    check_cluster(cl)
-    ahead = ahead or TASKS_AHEAD_PER_WORKER * worker_count(cl)
-    outcomes = run_on_threads(function, shared, tasks, ahead)
+    cluster = check_cluster(cl)
+    ahead = ahead or TASKS_AHEAD_PER_WORKER * worker_count(cluster)
     total = len(tasks) if isinstance(tasks, Sized) else total
+    if cluster is None:
+        tasks = (task.computed_here() if isinstance(task, Awaiting) else task for task in tasks)
+    outcomes = (cluster.run if cluster else run_on_threads)(function, shared, tasks, ahead)
+    with closing(outcomes), closing(progress(outcomes, total, verb, description)) as counted:
+        yield from values_of(counted, labels)
+
+
+def values_of(outcomes: Iterable[Outcome], labels: Iterable[str] | None) -> Iterator[Any]:
+    """The outcomes' values. The first error is raised; warnings are given at the end."""
     label_of_each = repeat("") if labels is None else iter(labels)
     sources: dict[tuple[type[Warning], str], dict[str, None]] = {}
-    with closing(outcomes), closing(progress(outcomes, total, verb, description)) as counted:
-        for outcome in counted:
-            label = next(label_of_each)
-            if outcome.error is not None:
-                if label:
-                    label_error(outcome.error, label)
-                raise outcome.error
-            for caught in outcome.warnings:
-                source = ": ".join(filter(None, (label, *caught.labels)))
-                sources.setdefault((caught.category, caught.message), {})[source] = None
-            yield outcome.value
+    for outcome in outcomes:
+        label = next(label_of_each)
+        for caught in outcome.warnings:
+            source = ": ".join(filter(None, (label, *caught.labels)))
+            sources.setdefault((caught.category, caught.message), {})[source] = None
+        if (error := outcome.error) is not None:
+            if label:
+                label_error(error, label)
+            for (_, message), names in islice(sources.items(), WARNINGS_BESIDE_AN_ERROR):
+                error.add_note(f"Before this came a warning. {_with_sources(message, names)}")
+            raise error
+        yield outcome.value
     for (category, message), names in sources.items():
-        _warn_once(category, message, [name for name in names if name])
+        warnings.warn(_with_sources(message, names), category, stacklevel=user_frame()[1] + 1)
 
 
-def _warn_once(category: type[Warning], message: str, sources: list[str]) -> None:
-    if sources:
-        others = len(sources) - LABELS_IN_A_WARNING
-        more = f" and {others:,} more" if others > 0 else ""
-        message = f"{', '.join(sources[:LABELS_IN_A_WARNING])}{more}: {message}"
-    level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("rstyle."):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(message, category, stacklevel=level)
+def _with_sources(message: str, sources: Iterable[str]) -> str:
+    names = [name for name in sources if name]
+    others = len(names) - LABELS_IN_A_WARNING
+    more = f" and {others:,} more" if others > 0 else ""
+    return f"{', '.join(names[:LABELS_IN_A_WARNING])}{more}: {message}" if names else message

@@ -32,6 +32,7 @@ class Outcome:
     value: Any = None
     error: BaseException | None = None
     warnings: list[Caught] = field(default_factory=list)
+    trace: str = ""  # The error's traceback, if it was raised in another process.
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """Running a map's tasks on this process's threads."""
 
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from contextvars import copy_context
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -32,7 +32,25 @@ def _blas_libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-one_blas_thread = WhileAnyoneNeeds(lambda: _blas_libraries().limit(limits=1))
+@contextmanager
+def _limit_blas() -> Iterator[None]:
+    """One thread may enter and another leave, though threadpoolctl heeds only a limit's owner."""
+    limit = _blas_libraries().limit(limits=1)
+    with _blas_libraries().limit():  # Changes nothing, but its end gives up the ownership.
+        pass
+    try:
+        yield
+    finally:
+        with limit:  # Its end restores the old numbers.
+            pass
+
+
+def _limit_this_threads_blas() -> None:
+    """MKL and OpenMP keep a limit for each thread."""
+    _blas_libraries().select(internal_api="mkl", threading_layer="openmp").limit(limits=1)
+
+
+one_blas_thread = WhileAnyoneNeeds(_limit_blas)
 
 
 def run_on_threads(
@@ -52,12 +70,13 @@ def run_on_threads(
     threads_each = threads if len(first) == 1 else 1
     stop = stop_flag() if nested else new_stop_flag()
     started: deque[Future[Outcome]] = deque()
-    executor = ThreadPoolExecutor(threads, thread_name_prefix="rstyle")
+    set_up = _limit_this_threads_blas if threads_each == 1 else None
+    executor = ThreadPoolExecutor(threads, "rstyle", set_up)
     with routed_warnings, one_blas_thread if threads_each == 1 else nullcontext():
         try:
             for task in chain(first, tasks):
-                call = (run_task, function, shared, task, stop, threads_each)
-                started.append(executor.submit(copy_context().run, *call))
+                call = partial(run_task, function, shared, task, stop, threads_each)
+                started.append(executor.submit(copy_context().run, call))
                 if len(started) >= ahead:
                     yield _first_outcome(started)
             while started:

@@ -1,0 +1,152 @@
+"""A Dask client as a cluster. Dask does the scheduling, and redoes a lost worker's tasks."""
+
+import asyncio
+import uuid
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import Any
+
+from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin
+
+from rstyle.parallel import remote
+from rstyle.parallel.backend import Awaiting, Cluster, WorkerDied
+from rstyle.parallel.remote import Parcel
+
+SECONDS_TO_FIND_A_WORKER = 60.0
+POLL_SECONDS = 1.0
+
+
+class _Keep(WorkerPlugin):
+    """Unlike scattered data, a plugin reaches workers that join later, and outlives any worker."""
+
+    def __init__(self, parcel: Parcel, packed: bytes) -> None:
+        self.parcel, self.packed = parcel, packed
+
+    def setup(self, worker: Any) -> None:
+        remote.keep(self.parcel, self.packed)
+        self.packed = b""
+
+    def teardown(self, worker: Any) -> None:
+        remote.forget(self.parcel)
+
+
+class _ForgetWithClient(SchedulerPlugin):
+    """Frees the parcels of a client that has gone, even one that was killed."""
+
+    name = "rstyle-forget-with-client"
+    idempotent = True
+
+    def __init__(self) -> None:
+        self.removals: set[asyncio.Future[Any]] = set()
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        for name in scheduler.worker_plugins:
+            if name.startswith("rstyle-") and name.endswith(client):
+                removal = asyncio.ensure_future(scheduler.unregister_worker_plugin(None, name))
+                self.removals.add(removal)
+                removal.add_done_callback(self.removals.discard)
+
+
+class DaskCluster(Cluster):
+    """The workers of a Dask scheduler."""
+
+    def __init__(self, client: Client) -> None:
+        super().__init__()
+        if client.asynchronous:
+            raise ValueError("cl is an asynchronous Dask client. Make it with asynchronous=False.")
+        self.client = client
+        self.require_running()
+        client.register_plugin(_ForgetWithClient())
+
+    @classmethod
+    def of(cls, client: Client) -> "DaskCluster":
+        """The one cluster for `client`, so that what is exported to it stays exported."""
+        if not hasattr(client, "_rstyle_cluster"):
+            client._rstyle_cluster = cls(client)
+        return client._rstyle_cluster
+
+    @property
+    def running(self) -> bool:
+        return self.client.status == "running"
+
+    def __len__(self) -> int:
+        return sum(self.client.nthreads().values()) if self.running else 0
+
+    def __repr__(self) -> str:
+        if not self.running:
+            return "Dask cluster (stopped)"
+        threads = self.client.nthreads()
+        return (
+            f"Dask cluster with {len(threads)} worker{'' if len(threads) == 1 else 's'} "
+            f"({sum(threads.values())} threads in all) at {self.client.scheduler.address}"
+        )
+
+    def stop(self) -> None:
+        self.client.close()
+
+    def forget(self, parcel: Parcel) -> None:
+        if self.running:
+            # The scheduler forgets first, so a worker that dies meanwhile does no harm.
+            with suppress(OSError, KeyError, ValueError):
+                self.client.unregister_worker_plugin(self._plugin_name(parcel))
+
+    def _plugin_name(self, parcel: Parcel) -> str:
+        return f"{parcel.name}-{self.client.id}"
+
+    def _deliver(self, parcel: Parcel, packed: bytes) -> None:
+        self._require_a_worker()
+        plugin, name = _Keep(parcel, packed), self._plugin_name(parcel)
+        try:
+            self.client.register_plugin(plugin, name)
+        except OSError:  # A worker died as the parcel went out.
+            self.client.register_plugin(plugin, name)
+
+    def _submit(self, job: Parcel, task: Any, worker: str | None = None) -> Any:
+        self.require_running()
+        task, pieces = (task.task, task.pieces) if isinstance(task, Awaiting) else (task, [])
+        return self.client.submit(
+            remote.execute,
+            job,
+            self._pack_task(task),
+            *(self.client.compute(list(pieces)) if pieces else ()),
+            key=(job.name, uuid.uuid4().hex),
+            workers=worker and [worker],
+        ), worker
+
+    def _worker_names(self) -> Sequence[str]:
+        return sorted(self.client.nthreads())
+
+    def _wait_for(self, future: Any) -> bytes:
+        future, worker = future
+        while True:
+            try:
+                return future.result(timeout=POLL_SECONDS)
+            except TimeoutError:
+                if future.status == "error":
+                    raise
+                self._require_a_worker()
+                if worker and worker not in self._worker_names():
+                    raise WorkerDied(f"The worker at {worker} has died. Call again.") from None
+            except KilledWorker as error:
+                raise WorkerDied.after(error.allowed_failures + 1) from error
+            except CancelledError as error:
+                self.require_running()
+                raise RuntimeError(f"Dask gave up the work: {error}") from error
+
+    def _cancel(self, futures: Sequence[Any]) -> None:
+        if futures and self.running:
+            self.client.cancel([future for future, _ in futures])
+
+    def _require_a_worker(self) -> None:
+        """Dask itself would wait for ever."""
+        self.require_running()
+        try:
+            if not self.client.nthreads():
+                self.client.wait_for_workers(1, timeout=SECONDS_TO_FIND_A_WORKER)
+        except TimeoutError:
+            address = self.client.scheduler.address
+            raise RuntimeError(
+                f"The Dask scheduler at {address} has had no workers for "
+                f"{SECONDS_TO_FIND_A_WORKER:g} seconds. Start some with `dask worker {address}`."
+            ) from None

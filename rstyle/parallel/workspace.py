@@ -1,0 +1,135 @@
+"""A user's functions in a worker, and the global variables that they find there.
+
+In R a function finds its globals on the worker, where `clusterExport` and `clusterCall` put them.
+That holds here too. A global that was never put there travels with the function.
+"""
+
+import io
+import pickle
+import threading
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any
+
+import cloudpickle
+
+from rstyle.parallel.backend import explained_if_unsendable
+from rstyle.parallel.remote import Parcel
+
+Namespace = dict[str, Any]
+# The id of the globals of a script, notebook or module that calls the parallel functions.
+Home = int
+
+_catching_up = threading.RLock()
+
+
+class _HomePickler(cloudpickle.Pickler):
+    """Sends the functions of `homes` as code, without the globals that workers already have."""
+
+    def __init__(self, file: io.BytesIO, homes: Mapping[Home, Collection[str]]) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self.homes = homes
+        # For each home, a function that shares the new globals with all the others from there.
+        self.anchors: dict[Home, FunctionType] = {}
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, FunctionType) and id(value.__globals__) in self.homes:
+            value = self._rehoused(value)
+        return super().reducer_override(value)
+
+    def _rehoused(self, function: FunctionType) -> FunctionType:
+        home = id(function.__globals__)
+        if home not in self.anchors:
+            needed = {k: v for k, v in function.__globals__.items() if k not in self.homes[home]}
+            self.anchors[home] = FunctionType((lambda: None).__code__, needed)
+        copy = FunctionType(
+            function.__code__,
+            self.anchors[home].__globals__,
+            function.__name__,
+            function.__defaults__,
+            function.__closure__,
+        )
+        copy.__kwdefaults__ = function.__kwdefaults__
+        copy.__dict__.update(function.__dict__)
+        return copy
+
+
+class Shipped:
+    """A value, packed so that the user's functions in it can be given a workspace's variables."""
+
+    def __init__(self, value: Any, homes: Mapping[Home, Collection[str]]) -> None:
+        file = io.BytesIO()
+        pickler = _HomePickler(file, homes)
+        with explained_if_unsendable():
+            pickler.dump(value)
+        pickler.dump(pickler.anchors)
+        self.packed = file.getvalue()
+
+    def unpack(self) -> tuple[Any, list[tuple[Home, Namespace]]]:
+        """The value, and the globals of its functions."""
+        unpickler = pickle.Unpickler(io.BytesIO(self.packed))
+        value, anchors = unpickler.load(), unpickler.load()
+        return value, [(home, anchor.__globals__) for home, anchor in anchors.items()]
+
+
+@dataclass(frozen=True)
+class Export:
+    home: Home
+    name: str
+    value: Shipped
+
+
+@dataclass(frozen=True)
+class Call:
+    function: Shipped
+
+
+@dataclass
+class Workspace:
+    """One worker's variables, and the set-up steps (an Export or a Call each) that made them."""
+
+    variables: dict[Home, Namespace] = field(default_factory=dict)
+    # The globals of the functions that are variables themselves, by the variable.
+    dependants: dict[tuple[Home, str], list[tuple[Home, Namespace]]] = field(default_factory=dict)
+    done: set[Parcel] = field(default_factory=set)
+
+    def catch_up(self, steps: Sequence[Parcel]) -> None:
+        """Take the steps that this worker has missed: all of them, if it replaces a dead one."""
+        with _catching_up:
+            for parcel in steps:
+                if parcel not in self.done:
+                    self.take(parcel)
+
+    def take(self, parcel: Parcel) -> tuple[Any, list[tuple[Home, str]]]:
+        """Take one step. Gives a call's result, and the variables that the step has set."""
+        step = parcel.open()
+        result, assigned = None, {}
+        if isinstance(step, Export):
+            assigned[step.home, step.name], namespaces = step.value.unpack()
+        else:
+            function, namespaces = step.function.unpack()
+            self._share_with(namespaces)
+            before = [dict(namespace) for _, namespace in namespaces]
+            result = function()
+            for (home, namespace), old in zip(namespaces, before, strict=True):
+                for name, value in namespace.items():
+                    if not name.startswith("__") and (name not in old or old[name] is not value):
+                        assigned[home, name] = value
+        for (home, name), value in assigned.items():
+            self.variables.setdefault(home, {})[name] = value
+            self.dependants[home, name] = namespaces
+        for namespaces in self.dependants.values():
+            self._share_with(namespaces)
+        self.done.add(parcel)
+        return result, list(assigned)
+
+    def ready(self, shipped: Shipped) -> Callable[..., Any]:
+        """The shipped function, able to see this worker's variables."""
+        function, namespaces = shipped.unpack()
+        self._share_with(namespaces)
+        return function
+
+    def _share_with(self, namespaces: list[tuple[Home, Namespace]]) -> None:
+        for home, namespace in namespaces:
+            namespace.update(self.variables.get(home, {}))

@@ -1,0 +1,48 @@
+"""Clusters that the tests share. Dask's is a real scheduler and two worker processes."""
+
+import pytest
+
+from rstyle.parallel.cluster import makeCluster
+
+
+@pytest.fixture(scope="session")
+def dask_client():
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
+            silence_logs=60,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):  # fmt: skip
+        yield client
+
+
+@pytest.fixture(scope="session")
+def psock():
+    with makeCluster(2) as pool:
+        yield pool
+
+
+@pytest.fixture
+def fork():
+    with makeCluster(2, type="FORK") as pool:
+        yield pool
+
+
+@pytest.fixture
+def dask(dask_client):
+    dask_client.wait_for_workers(2, timeout=60)
+    return dask_client
+
+
+@pytest.fixture(params=["psock", "fork", "dask"])
+def cluster(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["threads", "psock", "fork", "dask"])
+def cl(request, monkeypatch):
+    monkeypatch.setenv("RSTYLE_NUM_THREADS", "2")
+    return None if request.param == "threads" else request.getfixturevalue(request.param)

@@ -1,0 +1,143 @@
+"""parLapply and its relatives."""
+
+import os
+import random
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rstyle import (
+    clusterCall,
+    clusterExport,
+    clusterSetRNGStream,
+    makeCluster,
+    parLapply,
+    parSapply,
+    runif,
+    set_seed,
+)
+
+OFFSET = 100
+
+
+def shifted(x):
+    return x + OFFSET
+
+
+def test_lambdas_closures_globals_and_extra_arguments(cl):
+    factor = 2
+    results = parLapply(cl, range(70), lambda x, a, b: shifted(factor * x) + a - b, 5, b=4)
+    assert results == [2 * x + 101 for x in range(70)]
+    assert parLapply(cl, {"a": 1, "b": 4}, np.sqrt) == {"a": 1.0, "b": 2.0}
+    assert parLapply(cl, pd.DataFrame({"u": [1, 2], "v": [3, 4]}), sum) == {"u": 3, "v": 7}
+    assert parLapply(cl, [], abs) == []
+
+
+def test_a_global_travels_with_its_current_value(cl, monkeypatch):
+    monkeypatch.setitem(globals(), "OFFSET", 7)
+    assert parLapply(cl, [1], shifted) == [8]
+
+
+def test_an_instance_of_the_users_class_comes_back_as_one(cl):
+    class Point:
+        def __init__(self, x):
+            self.x = shifted(x)
+
+    (point,) = parLapply(cl, [1], Point)
+    assert isinstance(point, Point)
+    assert point.x == 101
+
+
+def test_errors_and_warnings_name_the_element(cl):
+    with pytest.raises(ZeroDivisionError, match=r"^element 'b': division"):
+        parLapply(cl, {"a": 1, "b": 0}, lambda x: 1 / x)
+    with pytest.warns(UserWarning, match="^element 0, element 2: even$"):
+        parLapply(cl, range(3), lambda x: x % 2 or warnings.warn("even", stacklevel=1))
+
+
+def test_each_element_has_a_stream_that_no_cluster_or_chunk_size_changes(cl):
+    def draw(_):
+        return runif(1)[0]
+
+    set_seed(1)
+    expected = [parLapply(None, range(6), draw, chunk_size=6) for _ in range(2)]
+    set_seed(1)
+    assert [parLapply(cl, range(6), draw) for _ in range(2)] == expected
+    assert len(np.unique(expected)) == 12
+    assert runif(1)[0] == pytest.approx(0.26550866)  # As in R, the caller's stream has not moved.
+
+
+def test_a_clusters_own_seed_covers_numpy_and_random(cluster):
+    def draw(_):
+        return runif(1)[0], np.random.rand(), random.random()
+
+    runs = []
+    for seed in (5, 6, 5):
+        clusterSetRNGStream(cluster, seed)
+        runs.append(parLapply(cluster, range(4), draw))
+    clusterSetRNGStream(cluster, None)
+    assert runs[0] == runs[2]
+    assert len(np.unique(runs[:2])) == 24
+
+
+def test_exports_stay_until_exported_again_and_are_not_sent_twice(monkeypatch):
+    monkeypatch.setitem(globals(), "OFFSET", np.ones(100_000))
+    with makeCluster(2, type="FORK") as cl:
+        clusterExport(cl, ["shifted", "OFFSET"])
+        sent = cl.bytes_shared
+        monkeypatch.setitem(globals(), "OFFSET", np.zeros(100_000))
+        assert parLapply(cl, [1, 2], lambda x: shifted(x)[0]) == [2, 3]
+        assert cl.bytes_shared - sent < 10_000
+        clusterExport(cl, "OFFSET")
+        assert parLapply(cl, [1, 2], lambda x: shifted(x)[0]) == [1, 2]
+
+
+def test_cluster_call_runs_once_in_each_worker_and_its_globals_stay(cluster):
+    def set_up(value):
+        global loaded
+        loaded = [value, rate]  # noqa: F821
+
+    pids = clusterCall(cluster, os.getpid)
+    assert len({*pids, os.getpid()}) == 3
+    assert len(set(clusterCall(cluster, lambda: runif(1)[0]))) == 2
+    clusterExport(cluster, "rate", envir={"rate": 2})
+    assert clusterCall(cluster, set_up, 1) == [None, None]
+    clusterCall(cluster, lambda: loaded.append(3))
+    assert parLapply(cluster, range(4), lambda _: loaded) == [[1, 2, 3]] * 4
+
+
+def test_sapply_simplifies_as_r_does():
+    np.testing.assert_array_equal(parSapply(None, [1, 2], lambda x: np.array([x])), [1, 2])
+    np.testing.assert_array_equal(
+        parSapply(None, [1, 2], lambda x: (x, 10 * x, 0)), [[1, 2], [10, 20], [0, 0]]
+    )
+    assert parSapply(None, ["a", "bc"], len).to_dict() == {"a": 1, "bc": 2}
+    assert list(parSapply(None, ["a", "bc"], len, USE_NAMES=False)) == [1, 2]
+    assert parSapply(None, pd.Series({"u": -1, "v": 2}), abs).to_dict() == {"u": 1, "v": 2}
+    frame = pd.DataFrame({"u": [1.0, 3.0], "v": [2.0, 8.0]})
+    table = parSapply(None, frame, lambda column: column.agg(["min", "max"]))
+    assert table.to_dict() == {"u": {"min": 1, "max": 3}, "v": {"min": 2, "max": 8}}
+    assert parSapply(None, [1, 2], lambda n: [0] * n) == [[0], [0, 0]]
+    assert parSapply(None, [1, 2], abs, simplify=False) == [1, 2]
+    assert list(parSapply(None, iter([1, "a"]), lambda x: x)) == [1, "a"]
+    assert parSapply(None, [], abs) == []
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: parLapply(None, 3, abs), TypeError, r"range\(3\)"),
+        (lambda: parLapply(None, abs, [1]), TypeError, "fun must be a function"),
+        (lambda: parLapply([1], abs, None), TypeError, "cl must be"),
+        (lambda: parLapply(None, [1], abs, chunk_size=0), ValueError, "chunk_size"),
+        (lambda: clusterExport(None, "OFSET"), NameError, "Did you mean 'OFFSET'"),
+        (lambda: clusterExport(None, [OFFSET]), TypeError, "names of variables"),
+        (lambda: clusterExport(None, "k", envir={"k": 1}), ValueError, "assign 'k'"),
+        (lambda: clusterSetRNGStream(None, 1), ValueError, "set_seed"),
+    ],
+)
+def test_slips_are_explained(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
