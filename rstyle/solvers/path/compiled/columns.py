@@ -1,0 +1,259 @@
+"""Operations on columns: the only place where dense and sparse designs differ."""
+
+import numpy as np
+
+from rstyle.solvers.path.compiled.decorators import inner
+from rstyle.solvers.path.compiled.records import ROW_BLOCK, Design, Panel, Working
+
+
+@inner
+def dot(left: np.ndarray, right: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@inner
+def add_multiple(target: np.ndarray, multiple: float, source: np.ndarray) -> None:
+    for i in range(len(target)):
+        target[i] += multiple * source[i]
+
+
+@inner
+def copy(target: np.ndarray, source: np.ndarray) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
+
+
+@inner
+def clear(target: np.ndarray) -> None:
+    for i in range(len(target)):
+        target[i] = 0.0
+
+
+@inner
+def column_dot(design: Design, j: int, vector: np.ndarray) -> float:
+    values = design.values[design.starts[j] : design.starts[j + 1]]
+    if len(values) == design.n:
+        return dot(values, vector)
+    rows = design.rows[design.starts[j] :]
+    # Separate sums hide the latency of the additions; vector gathers are slower than this.
+    first = second = third = fourth = 0.0
+    e, end = np.uint64(0), np.uint64(len(values))
+    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
+    while e + four <= end:
+        first += values[e] * vector[rows[e]]
+        second += values[e + one] * vector[rows[e + one]]
+        third += values[e + two] * vector[rows[e + two]]
+        fourth += values[e + three] * vector[rows[e + three]]
+        e += four
+    while e < end:
+        first += values[e] * vector[rows[e]]
+        e += one
+    return first + second + third + fourth
+
+
+@inner
+def add_weighted_column(
+    design: Design, j: int, multiple: float, weights: np.ndarray, target: np.ndarray
+) -> None:
+    values = design.values[design.starts[j] : design.starts[j + 1]]
+    if len(values) == design.n:
+        for i in range(len(values)):
+            target[i] += multiple * weights[i] * values[i]
+        return
+    rows = design.rows[design.starts[j] :]
+    for e in range(len(values)):
+        target[rows[e]] += multiple * weights[rows[e]] * values[e]
+
+
+@inner
+def column_moments(design: Design, j: int, weights: np.ndarray) -> tuple[float, float]:
+    """Σ w x and Σ w x²."""
+    values = design.values[design.starts[j] : design.starts[j + 1]]
+    first = second = 0.0
+    if len(values) == design.n:
+        for i in range(len(values)):
+            first += weights[i] * values[i]
+            second += weights[i] * values[i] * values[i]
+        return first, second
+    rows = design.rows[design.starts[j] :]
+    for e in range(len(values)):
+        first += weights[rows[e]] * values[e]
+        second += weights[rows[e]] * values[e] * values[e]
+    return first, second
+
+
+@inner
+def rows_at_once(design: Design, columns: int) -> int:
+    """A block of rows that is still in the cache when it is read for the second time."""
+    if len(design.rows):
+        return design.n
+    return max(2 * ROW_BLOCK, 65536 // (columns + 4) // 64 * 64)
+
+
+@inner
+def combine(design: Design, working: Working, k: int, low: int, target: np.ndarray) -> None:
+    """Add class k's columns × `working.numbers` to `target`, which holds the rows from `low`."""
+    columns, numbers, starts = working.columns, working.numbers, design.starts
+    a, end = working.class_starts[k], working.class_starts[k + 1]
+    while a + 4 <= end and not len(design.rows):
+        b0, b1, b2, b3 = numbers[a], numbers[a + 1], numbers[a + 2], numbers[a + 3]
+        if b0 != 0.0 or b1 != 0.0 or b2 != 0.0 or b3 != 0.0:
+            x0 = design.values[starts[columns[a]] + low :]
+            x1 = design.values[starts[columns[a + 1]] + low :]
+            x2 = design.values[starts[columns[a + 2]] + low :]
+            x3 = design.values[starts[columns[a + 3]] + low :]
+            for i in range(len(target)):
+                target[i] += b0 * x0[i] + b1 * x1[i] + b2 * x2[i] + b3 * x3[i]
+        a += 4
+    for rest in range(a, end):
+        j, multiple = columns[rest], numbers[rest]
+        if multiple == 0.0:
+            continue
+        values = design.values[starts[j] + low : starts[j + 1]]
+        if starts[j + 1] - starts[j] == design.n:
+            add_multiple(target, multiple, values)
+            continue
+        rows = design.rows[starts[j] :]
+        for e in range(len(values)):
+            target[rows[e]] += multiple * values[e]
+
+
+@inner
+def correlate(design: Design, working: Working, k: int, low: int, vector: np.ndarray) -> None:
+    """Add to `working.sums` class k's columns' products with `vector`, the rows from `low`."""
+    columns, sums, starts = working.columns, working.sums, design.starts
+    a, end = working.class_starts[k], working.class_starts[k + 1]
+    while a + 4 <= end and not len(design.rows):
+        x0 = design.values[starts[columns[a]] + low :]
+        x1 = design.values[starts[columns[a + 1]] + low :]
+        x2 = design.values[starts[columns[a + 2]] + low :]
+        x3 = design.values[starts[columns[a + 3]] + low :]
+        s0 = s1 = s2 = s3 = 0.0
+        for i in range(len(vector)):
+            s0 += x0[i] * vector[i]
+            s1 += x1[i] * vector[i]
+            s2 += x2[i] * vector[i]
+            s3 += x3[i] * vector[i]
+        sums[a] += s0
+        sums[a + 1] += s1
+        sums[a + 2] += s2
+        sums[a + 3] += s3
+        a += 4
+    for rest in range(a, end):
+        if len(design.rows):
+            sums[rest] += column_dot(design, columns[rest], vector)
+        else:
+            sums[rest] += dot(vector, design.values[starts[columns[rest]] + low :])
+
+
+@inner
+def _tile(left: np.ndarray, x0: np.ndarray, x1: np.ndarray, x2: np.ndarray, x3: np.ndarray) -> None:
+    """Sixteen inner products held in registers. They are written after the four left columns."""
+    s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = 0.0
+    s20 = s21 = s22 = s23 = s30 = s31 = s32 = s33 = 0.0
+    for i in range(len(x0)):
+        a0, a1 = left[i], left[i + ROW_BLOCK]
+        a2, a3 = left[i + 2 * ROW_BLOCK], left[i + 3 * ROW_BLOCK]
+        b0, b1, b2, b3 = x0[i], x1[i], x2[i], x3[i]
+        s00, s01, s02, s03 = s00 + a0 * b0, s01 + a0 * b1, s02 + a0 * b2, s03 + a0 * b3
+        s10, s11, s12, s13 = s10 + a1 * b0, s11 + a1 * b1, s12 + a1 * b2, s13 + a1 * b3
+        s20, s21, s22, s23 = s20 + a2 * b0, s21 + a2 * b1, s22 + a2 * b2, s23 + a2 * b3
+        s30, s31, s32, s33 = s30 + a3 * b0, s31 + a3 * b1, s32 + a3 * b2, s33 + a3 * b3
+    out = left[4 * ROW_BLOCK :]
+    out[0], out[1], out[2], out[3], out[4], out[5] = s00, s01, s02, s03, s10, s11
+    out[6], out[7], out[8], out[9], out[10] = s12, s13, s20, s21, s22
+    out[11], out[12], out[13], out[14], out[15] = s23, s30, s31, s32, s33
+
+
+@inner
+def dense_cross_products(
+    design: Design,
+    working: Working,
+    panel: Panel,
+    weights: np.ndarray,
+    spans: tuple[int, int, int, int],
+    hessian: np.ndarray,
+    stop: np.ndarray,
+) -> None:
+    """Add Σ w x_a x_b to hessian[b, a], for members b ≤ a from two spans of `working.order`."""
+    left_start, left_end, right_start, right_end = spans
+    order, columns, n = working.order, working.columns, design.n
+    last = right_end - 1
+    for low in range(0, n, ROW_BLOCK):
+        count = min(ROW_BLOCK, n - low)
+        block_weights = weights[low:]
+        for a in range(left_start, left_end, 4):
+            if stop[0]:
+                return
+            width = min(4, left_end - a)
+            for u in range(width):
+                x = design.values[columns[a + u] * n + low :]
+                weighted = panel.values[u * ROW_BLOCK :]
+                for i in range(count):
+                    weighted[i] = block_weights[i] * x[i]
+            for b in range(right_start, right_end, 4):
+                if order[b] > order[a + width - 1]:
+                    break
+                _tile(
+                    panel.values,
+                    design.values[columns[b] * n + low : columns[b] * n + low + count],
+                    design.values[columns[min(b + 1, last)] * n + low :],
+                    design.values[columns[min(b + 2, last)] * n + low :],
+                    design.values[columns[min(b + 3, last)] * n + low :],
+                )
+                for v in range(min(4, right_end - b)):
+                    for u in range(width):
+                        product = panel.values[4 * ROW_BLOCK + 4 * u + v]
+                        if order[b + v] <= order[a + u]:
+                            hessian[order[b + v], order[a + u]] += product
+
+
+@inner
+def sparse_cross_products(
+    design: Design,
+    working: Working,
+    panel: Panel,
+    weights: np.ndarray,
+    spans: tuple[int, int, int, int],
+    hessian: np.ndarray,
+    stop: np.ndarray,
+) -> None:
+    """As `dense_cross_products`: as many left columns as fit in the panel are turned into rows."""
+    first, left_end, right_start, right_end = spans
+    order, columns, starts, ends = working.order, working.columns, design.starts, panel.row_ends
+    while first < left_end:
+        for i in range(design.n + 1):
+            ends[i] = 0
+        after, used = first, 0
+        while after < left_end:
+            rows = design.rows[starts[columns[after]] : starts[columns[after] + 1]]
+            used += len(rows)
+            if used > len(panel.owners):
+                break
+            for e in range(len(rows)):
+                ends[rows[e]] += 1
+            after += 1
+        for i in range(design.n):
+            ends[i + 1] += ends[i]
+        # Rows fill from their ends, so each lists its members in descending order.
+        for a in range(first, after):
+            for e in range(starts[columns[a]], starts[columns[a] + 1]):
+                row = design.rows[e]
+                ends[row] -= 1
+                panel.owners[ends[row]] = order[a]
+                panel.values[ends[row]] = weights[row] * design.values[e]
+        for b in range(right_start, right_end):
+            if order[b] > order[after - 1] or stop[0]:
+                break
+            member, sums = np.uint32(order[b]), hessian[order[b]]
+            rows = design.rows[starts[columns[b]] : starts[columns[b] + 1]]
+            values = design.values[starts[columns[b]] :]
+            for e in range(len(rows)):
+                place, end = np.uint64(ends[rows[e]]), np.uint64(ends[rows[e] + np.uint32(1)])
+                while place < end and panel.owners[place] >= member:
+                    sums[panel.owners[place]] += values[e] * panel.values[place]
+                    place += np.uint64(1)
+        first = after

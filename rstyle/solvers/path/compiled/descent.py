@@ -1,0 +1,230 @@
+"""Solving on the working set without a matrix: sweeps, and conjugate gradients when they crawl."""
+
+import math
+
+import numpy as np
+
+from rstyle.solvers.path.compiled.columns import (
+    add_multiple,
+    clear,
+    combine,
+    copy,
+    correlate,
+    dot,
+)
+from rstyle.solvers.path.compiled.decorators import inner
+from rstyle.solvers.path.compiled.objective import allowance, move, rounding
+from rstyle.solvers.path.compiled.records import (
+    GAUSSIAN,
+    MULTINOMIAL,
+    Design,
+    Record,
+    Rows,
+    Working,
+)
+from rstyle.solvers.path.compiled.sweeps import measure_members, sweep, sweep_groups, weigh_class
+
+MOST_CONJUGATE_STEPS = 100
+
+
+@inner
+def _respond(design: Design, rows: Rows, working: Working, state: Record) -> None:
+    """Put in `rows.frozen` the change of the model's residual for a step of `direction`."""
+    for a in range(state.size):
+        working.numbers[a] = working.members[working.order[a]].direction
+    common, coupled = rows.spare[2], state.family == MULTINOMIAL
+    clear(common)
+    for k in range(len(rows.response)):
+        link, curvature = rows.frozen[k], rows.curvature[k]
+        clear(link)
+        combine(design, working, k, state.size * 0, link)
+        for i in range(design.n):
+            link[i] *= curvature[i]
+            common[i] += link[i]
+    for k in range(len(rows.response) if coupled else 0):
+        link, curvature = rows.frozen[k], rows.curvature[k]
+        for i in range(design.n):
+            link[i] = rows.weights[i] * (link[i] - curvature[i] * common[i])
+    state.segment_passes += 1
+
+
+@inner
+def _products(design: Design, working: Working, size: int, vectors: np.ndarray) -> None:
+    """Put in each member's `push` its column's product with its class's row of `vectors`."""
+    clear(working.sums[:size])
+    for k in range(len(vectors)):
+        correlate(design, working, k, size * 0, vectors[k])
+    for a in range(size):
+        working.members[working.order[a]].push = working.sums[a]
+
+
+@inner
+def _precondition(members: np.ndarray, state: Record, classes: int) -> float:
+    """Put in `anchor` the `remainder` over the centred diagonal, and return their product."""
+    for a in range(state.size):
+        member = members[a]
+        member.anchor = 0.0
+        if member.factored:
+            centred = member.remainder - member.mean * members[member.klass].remainder
+            member.anchor = centred / (member.curvature + member.l2 + member.damping)
+            if a >= classes and state.intercept:
+                members[member.klass].anchor -= member.mean * member.anchor
+    product = 0.0
+    for a in range(state.size):
+        product += members[a].anchor * members[a].remainder
+    return product
+
+
+@inner
+def _conjugate_gradients(
+    design: Design, rows: Rows, working: Working, state: Record, goal: float, stop: np.ndarray
+) -> None:
+    """Put in `step` the Newton step of the members at which the penalty is smooth."""
+    members, size, classes = working.members, state.size, len(rows.response)
+    width = classes if state.grouped else 1
+    _products(design, working, size, rows.residual)
+    for first in range(0, size, width):
+        square = 0.0
+        for a in range(first, first + width):
+            square += members[a].target * members[a].target
+        length = math.sqrt(square)
+        for a in range(first, first + width):
+            member = members[a]
+            inside = member.lower < member.target < member.upper
+            member.factored = inside and (length > 0.0 or member.l1 == 0.0)
+            member.sign = member.target / length if length > 0.0 else 0.0
+            member.damping = member.l1 / length if length > 0.0 and state.grouped else 0.0
+            member.base, member.step, member.direction = member.push, 0.0, 0.0
+            member.remainder = -(member.push + member.l2 * member.target + member.l1 * member.sign)
+    previous = start = 0.0
+    for turn in range(MOST_CONJUGATE_STEPS):
+        product = _precondition(members, state, classes)
+        start = max(start, product)
+        if product <= max(goal, 1e-5 * start) or stop[0]:
+            break
+        for a in range(size):
+            kept = product / previous * members[a].direction if turn else 0.0
+            members[a].direction = members[a].anchor + kept
+        _respond(design, rows, working, state)
+        _products(design, working, size, rows.frozen)
+        curvature = 0.0
+        for first in range(0, size, width):
+            radial = 0.0
+            for a in range(first, first + width):
+                radial += members[a].sign * members[a].direction
+            for a in range(first, first + width):
+                member = members[a]
+                member.push += member.l2 * member.direction
+                member.push += member.damping * (member.direction - radial * member.sign)
+                curvature += member.push * member.direction
+        if not curvature > 1e-12 * product:
+            break
+        for a in range(size):
+            members[a].step += product / curvature * members[a].direction
+            members[a].remainder -= product / curvature * members[a].push
+        previous = product
+
+
+@inner
+def _take_step(design: Design, rows: Rows, working: Working, state: Record) -> None:
+    """Add to `target` as much of `step` as lowers the model, stopping members at 0 or a limit."""
+    members, size = working.members, state.size
+    width, share = len(rows.response) if state.grouped else 1, 1.0
+    for _ in range(8):
+        change = 0.0
+        for first in range(0, size, width):
+            along = old = new = 0.0
+            for a in range(first, first + width):
+                along += members[a].target * (members[a].target + share * members[a].step)
+            for a in range(first, first + width):
+                member = members[a]
+                moved = min(max(member.target + share * member.step, member.lower), member.upper)
+                member.anchor = 0.0 if along < 0.0 and member.l1 > 0.0 else moved
+                member.direction = member.anchor - member.target
+                old, new = old + member.target * member.target, new + member.anchor * member.anchor
+            change += members[first].l1 * (math.sqrt(new) - math.sqrt(old))
+            change += 0.5 * members[first].l2 * (new - old)
+        _respond(design, rows, working, state)
+        _products(design, working, size, rows.frozen)
+        for a in range(size):
+            change += members[a].direction * (members[a].base + 0.5 * members[a].push)
+        if change <= rounding(state):
+            for a in range(size):
+                members[a].target = members[a].anchor
+            for k in range(len(rows.response)):
+                add_multiple(rows.residual[k], 1.0, rows.frozen[k])
+            return
+        share *= 0.35
+
+
+@inner
+def _model_error(rows: Rows, state: Record) -> float:
+    """About the most that another Newton step could gain, from the model's residual's error."""
+    error = 0.0
+    for k in range(len(rows.response)):
+        weigh_class(rows, state, k)
+        weights, true, modelled = rows.spare[0], rows.residual[k], rows.frozen[k]
+        for i in range(len(weights)):
+            error += (true[i] - modelled[i]) * (true[i] - modelled[i]) / (weights[i] + 1e-300)
+    return error
+
+
+@inner
+def solve_by_descent(
+    design: Design, rows: Rows, working: Working, state: Record, ahead: float, stop: np.ndarray
+) -> bool:
+    """Proximal Newton steps from `ahead` times the last segment's move further on."""
+    members, size, quadratic = working.members, state.size, state.family == GAUSSIAN
+    differs = False
+    for a in range(size):
+        member = members[a]
+        guess = member.target + ahead * (member.target - member.beta1)
+        if guess * member.target > 0.0 or member.l1 == 0.0:
+            member.target = min(max(guess, member.lower), member.upper)
+        else:
+            member.target = 0.0
+        differs = differs or member.target != member.beta
+    if differs:
+        move(design, rows, working, state, differs)
+    while True:
+        for a in range(size):
+            members[a].target = members[a].beta
+            members[a].curvature = members[a].curvature if quadratic else -1.0
+        measure_members(design, rows, working, state)
+        goal, total, previous, in_a_row = 0.1 * allowance(state), 0.0, np.inf, 0
+        while True:
+            if state.grouped:
+                change = sweep_groups(design, rows, working, state, stop)
+            else:
+                change = sweep(design, rows, working, state, stop)
+            state.segment_passes += 1
+            total, in_a_row = total + change, in_a_row + 1
+            rate = min(max(change / previous, 0.1), 0.999) if in_a_row > 1 else 0.9
+            left = change * rate / (1.0 - rate)
+            finished = left <= goal or change <= 1e-12 * rounding(state)
+            # Far from the solution the model is wrong, and not worth solving closely.
+            rough = not quadratic and left <= total * min(
+                0.01, total / (state.null_deviance + total)
+            )
+            if finished or rough or stop[0] or state.segment_passes >= state.maxit:
+                break
+            if in_a_row >= 3 and rate > 0.4:
+                _conjugate_gradients(design, rows, working, state, 0.1 * goal, stop)
+                _take_step(design, rows, working, state)
+                in_a_row = 0
+            previous = change
+        if quadratic:
+            for a in range(size):
+                members[a].beta = members[a].target
+            for i in range(design.n):
+                rows.frozen[0, i] = rows.residual[0, i] / (rows.weights[i] + 1e-300)
+            state.loss = state.model_loss = 0.5 * dot(rows.frozen[0], rows.residual[0])
+            return finished
+        for k in range(len(rows.response)):
+            copy(rows.frozen[k], rows.residual[k])
+        arrived = move(design, rows, working, state, size < 0)
+        converged = finished and (total <= goal or (arrived and _model_error(rows, state) <= goal))
+        if converged or stop[0] or state.segment_passes >= state.maxit:
+            for a in range(size):
+                members[a].target = members[a].beta
+            return converged

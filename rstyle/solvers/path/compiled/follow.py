@@ -1,0 +1,260 @@
+"""The loop over segments: admit, solve, check the rest, record."""
+
+import math
+
+import numpy as np
+
+from rstyle.solvers.path.compiled.columns import column_dot, dot
+from rstyle.solvers.path.compiled.decorators import entry, inner
+from rstyle.solvers.path.compiled.descent import solve_by_descent
+from rstyle.solvers.path.compiled.membership import (
+    admit,
+    choose_intake,
+    dismiss,
+    score_candidates,
+    set_penalties,
+)
+from rstyle.solvers.path.compiled.newton import pass_cost, rebuild_cost, solve_with_gram
+from rstyle.solvers.path.compiled.objective import evaluate
+from rstyle.solvers.path.compiled.records import (
+    CANDIDATE,
+    FINISHED,
+    FREE_FIT,
+    GAUSSIAN,
+    NEEDS_ROOM,
+    NULL_FIT,
+    PRESSURES_FULL,
+    STOPPED,
+    Design,
+    Gram,
+    Output,
+    Panel,
+    Record,
+    Rows,
+    Screen,
+    Working,
+)
+from rstyle.solvers.path.compiled.screening import update_gradients
+
+# glmnet starts a ridge path where this mixing would, and never stops a path before 5 segments.
+LEAST_L1_SHARE = 1e-3
+FEWEST_SEGMENTS = 5
+
+
+@inner
+def _gram_pays(design: Design, state: Record, size: int) -> bool:
+    if state.grouped or size > state.gram_limit:
+        return False
+    reading = pass_cost(design, state)
+    descent = state.sweeps_per_segment * reading
+    gram = 2.0 * reading + size * size * (1.0 + size / 400.0) + rebuild_cost(design, state) / 10.0
+    return size <= 8 or gram < descent * (1.3 if state.use_gram else 0.8)
+
+
+@inner
+def _extrapolation(segments: np.ndarray, state: Record) -> tuple[float, float, float]:
+    """Weights of the two segments before the latest on a parabola in log λ; a line's slope in λ."""
+    t = state.segment
+    if state.solved or t < 3 or not segments[t - 3].lam > segments[t - 2].lam > segments[t - 1].lam:
+        return 0.0, 0.0, 0.0
+    latest = segments[t - 1].lam
+    step = math.log(state.lam / latest)
+    first, second = math.log(segments[t - 2].lam / latest), math.log(segments[t - 3].lam / latest)
+    if not 0.0 < -step < min(2.0 * first, 2.0 * (second - first), 0.7):
+        return 0.0, 0.0, 0.0
+    return (
+        step * (step - second) / (first * (first - second)),
+        step * (step - first) / (second * (second - first)),
+        (latest - state.lam) / (segments[t - 2].lam - latest),
+    )
+
+
+@inner
+def _first_lambda(features: np.ndarray, variables: np.ndarray, state: Record) -> float:
+    largest = 0.0
+    width = len(variables) if state.grouped else 1
+    for first in range(0, len(variables), width):
+        for j in range(len(features)):
+            square = 0.0
+            for k in range(first, first + width):
+                square += variables[k, j].gradient ** 2
+            pulled = math.sqrt(square) > state.noise * features[j].norm
+            if variables[first, j].role == CANDIDATE and pulled:
+                largest = max(largest, math.sqrt(square) / variables[first, j].factor)
+    return largest / max(state.l1_share, LEAST_L1_SHARE)
+
+
+@inner
+def _record(
+    members: np.ndarray,
+    features: np.ndarray,
+    rules: np.ndarray,
+    variables: np.ndarray,
+    output: Output,
+    state: Record,
+) -> None:
+    """Write the segment in x's units, and set the gamma lasso's weights for the next."""
+    t, p = state.segment, len(features) - 1
+    segment = output.segments[t]
+    segment.deviance = max(2.0 * (state.model_loss - state.saturated), 0.0)
+    segment.converged, segment.nonzero = state.converged, 0
+    for k in range(len(variables)):
+        output.intercepts[t, k] = 0.0
+    for a in range(state.size):
+        member = members[a]
+        j, k = member.column, member.klass
+        variable, value = variables[k, j], member.target / features[j].scale
+        variable.score = 0.0
+        if state.use_gram:
+            variable.gradient = member.slope
+        if j == p:
+            output.intercepts[t, k] += value
+        elif value != 0.0:
+            if variable.stored < 0:
+                variable.stored = state.stored
+                output.variables[state.stored] = j * len(variables) + k
+                state.stored += 1
+            output.values[t, variable.stored] = value
+            output.intercepts[t, k] -= value * features[j].centre
+            segment.nonzero += 1
+            variable.omega = 1.0 / (1.0 + rules[j].gamma * abs(value))
+            variable.score = -1.0
+        elif rules[j].gamma < np.inf:
+            variable.omega = 1.0
+    for j in range(p if state.tracking else 0):
+        variable = variables[0, j]
+        if variable.score >= 0.0 and variable.factor > 0.0:
+            variable.pressure = abs(variable.gradient) / variable.factor
+        output.pressures[t % len(output.pressures), j] = variable.pressure
+
+
+@inner
+def _stops_early(segments: np.ndarray, state: Record) -> bool:
+    t = state.segment
+    if state.gain_lag == 0 or t + 1 < FEWEST_SEGMENTS:
+        return False
+    explained = 1.0 - segments[t].deviance / state.null_deviance
+    gain = (segments[t - state.gain_lag].deviance - segments[t].deviance) / state.null_deviance
+    least = state.least_gain * (explained if state.gain_is_relative else 1.0)
+    return gain < least or explained > state.most_explained
+
+
+@inner
+def _age(members: np.ndarray, state: Record) -> None:
+    for a in range(state.size):
+        member = members[a]
+        member.beta2, member.slope2 = member.beta1, member.slope1
+        member.beta1, member.slope1 = member.latest, member.latest_slope
+        member.latest, member.latest_slope = member.target, member.slope
+        member.age = member.age + 1 if state.use_gram else 0
+
+
+@entry
+def follow_path(
+    design: Design,
+    rows: Rows,
+    working: Working,
+    gram: Gram,
+    panel: Panel,
+    screen: Screen,
+    output: Output,
+    features: np.ndarray,
+    rules: np.ndarray,
+    variables: np.ndarray,
+    states: np.ndarray,
+    stop: np.ndarray,
+) -> int:
+    """Go on from where `states[0]` stands, until the path ends or Python is needed."""
+    state, members, segments = states[0], working.members, output.segments
+    classes = len(variables)
+    while state.segment < state.segments:
+        if stop[0]:
+            return STOPPED
+        t = state.segment
+        if not state.begun:
+            state.begun, state.segment_passes = 1, 0
+            state.lam, state.cutoff = segments[t].lam if t >= 0 else 0.0, 1.0
+            # The first segment of the data's own grid is the unpenalised fit, as it stands.
+            state.solved = t == FREE_FIT or (t == 0 and state.relative_grid)
+            if t > 0 and 0.0 < state.lam < segments[t - 1].lam:  # the strong rule
+                state.cutoff = max(2.0 - segments[t - 1].lam / state.lam, 0.8)
+            set_penalties(members, rules, variables, state)
+            if t > 0 and state.outside:
+                dismiss(design, working, gram, variables, state)
+        level, count = 1.0, 0
+        if state.outside and not (t == 0 and state.relative_grid):
+            listed = score_candidates(features, rules, variables, state, screen.scratch)
+            level, count = choose_intake(screen.scratch[:listed], state)
+        if count or not state.solved:
+            size = state.size + count
+            use_gram = _gram_pays(design, state, size)
+            state.wanted, state.gram_wanted = size, size if use_gram else 0
+            storable = min(state.stored + size, variables.size) <= len(output.variables)
+            if size > len(members) or state.gram_wanted > len(gram.free) or not storable:
+                return NEEDS_ROOM
+            if use_gram != (state.use_gram != 0):
+                state.use_gram, state.gram_size = use_gram, 0
+                for a in range(state.size):
+                    members[a].curvature, members[a].factored = -1.0, 0
+            if count:
+                admit(design, rows, working, rules, variables, state, level)
+            if t == NULL_FIT:
+                for k in range(count):
+                    members[k].beta = members[k].target = output.intercepts[0, k]
+            first, second, slope = _extrapolation(segments, state)
+            passes = state.segment_passes
+            if use_gram:
+                state.converged = solve_with_gram(
+                    design, rows, working, gram, panel, state, (first, second), stop
+                )
+            else:
+                if t == NULL_FIT or state.family == GAUSSIAN and not state.residual_is_current:
+                    evaluate(design, rows, working, state, use_gram)
+                state.converged = solve_by_descent(design, rows, working, state, slope, stop)
+                if t >= 0 and not state.solved:
+                    passes = state.segment_passes - passes
+                    state.sweeps_per_segment += 0.25 * (passes - state.sweeps_per_segment)
+            state.residual_is_current = not use_gram
+            state.solved, state.cutoff = 1, 1.0
+            if t >= 0:
+                for k in range(classes if state.outside else 0):
+                    update_gradients(
+                        design, features, variables[k], screen, k, rows.residual[k], state, stop
+                    )
+                for a in range(state.size if state.tracking and not use_gram else 0):
+                    j = members[a].column
+                    variables[0, j].gradient = column_dot(design, j, rows.residual[0])
+                continue
+        state.passes += state.segment_passes
+        if t == NULL_FIT:
+            state.null_deviance = max(2.0 * (state.model_loss - state.saturated), 0.0)
+            for k in range(classes):
+                state.noise += 1e-12 * math.sqrt(dot(rows.residual[k], rows.residual[k]))
+        elif t == FREE_FIT:
+            for a in range(state.size):
+                member = members[a]
+                if abs(member.target - member.beta) * features[member.column].reach > 0.3:
+                    state.diverging = 1
+                member.beta = member.target
+            evaluate(design, rows, working, state, t < 0)
+            for a in range(state.size):
+                members[a].slope = members[a].gradient
+            for k in range(classes):
+                update_gradients(
+                    design, features, variables[k], screen, k, rows.residual[k], state, stop
+                )
+            if state.relative_grid:
+                top = _first_lambda(features, variables, state)
+                state.segments = state.segments if top > 0.0 else 1
+                for later in range(state.segments):
+                    segments[later].lam *= top
+            state.tolerance = state.path_tolerance
+        else:
+            _record(members, features, rules, variables, output, state)
+            _age(members, state)
+            if _stops_early(segments, state):
+                state.segments = t + 1
+        state.segment, state.begun = t + 1, 0
+        if t >= 0 and state.tracking and (t + 1) % len(output.pressures) == 0:
+            return PRESSURES_FULL
+    return FINISHED

@@ -1,0 +1,190 @@
+"""Which variables join the working set, and which leave it."""
+
+import math
+
+import numpy as np
+
+from rstyle.solvers.path.compiled.columns import column_dot
+from rstyle.solvers.path.compiled.decorators import inner
+from rstyle.solvers.path.compiled.records import (
+    CANDIDATE,
+    FREE_FIT,
+    MEMBER,
+    NULL_FIT,
+    Design,
+    Gram,
+    Record,
+    Rows,
+    Working,
+)
+
+# Scores are |gradient| / penalty, so a variable moves from 0 when its score passes 1.
+LOOK_AHEAD = 0.8
+LEAVE_BELOW = 0.7
+SMALLEST_INTAKE = 8
+
+
+@inner
+def score_candidates(
+    features: np.ndarray,
+    rules: np.ndarray,
+    variables: np.ndarray,
+    state: Record,
+    scores: np.ndarray,
+) -> int:
+    """Set every `score`, list those near the cutoff or past it in `scores`, and count them."""
+    classes, count = variables.shape
+    width, listed = classes if state.grouped else 1, 0
+    for first in range(0, classes, width):
+        for j in range(count):
+            leader, score = variables[first, j], 0.0
+            if leader.role != CANDIDATE:
+                score = 0.0
+            elif state.segment == NULL_FIT:
+                score = np.inf if j == count - 1 else 0.0
+            elif state.segment == FREE_FIT:
+                score = np.inf if leader.factor == 0.0 else 0.0
+            elif state.take_all or state.lam * state.l1_share == 0.0:
+                score = np.inf
+            else:
+                for k in range(first, first + width):
+                    gradient = variables[k, j].gradient
+                    if (rules[j].upper if gradient < 0.0 else rules[j].lower) != 0.0:
+                        score += gradient * gradient
+                l1 = state.lam * state.l1_share * leader.factor
+                score = math.sqrt(score) / (l1 + state.noise * features[j].norm)
+            for k in range(first, first + width):
+                variables[k, j].score = score
+                if score > LOOK_AHEAD * state.cutoff:
+                    scores[listed] = score
+                    listed += 1
+    return listed
+
+
+@inner
+def _count_above(scores: np.ndarray, level: float) -> int:
+    count = 0
+    for i in range(len(scores)):
+        count += scores[i] > level
+    return count
+
+
+@inner
+def choose_intake(scores: np.ndarray, state: Record) -> tuple[float, int]:
+    """The score above which candidates join, and how many that is.
+
+    The working set grows by half at most, as most of a crowd of correlated candidates is not
+    needed once the best are in. Joining a Gram matrix reads its columns, so a few come early.
+    """
+    count = _count_above(scores, state.cutoff)
+    quota = max(2 * SMALLEST_INTAKE, state.size // 2)
+    if count > quota:
+        low, high = state.cutoff, state.cutoff
+        for i in range(len(scores)):
+            high = max(high, min(scores[i], 1e300))
+    elif 0 < count < SMALLEST_INTAKE and state.use_gram:
+        low, high, quota = LOOK_AHEAD * state.cutoff, state.cutoff, SMALLEST_INTAKE
+    else:
+        return state.cutoff, count
+    for _ in range(16):
+        middle = math.sqrt(low) * math.sqrt(high)
+        if _count_above(scores, middle) >= quota:
+            low = middle
+        else:
+            high = middle
+    return low, _count_above(scores, low)
+
+
+@inner
+def _list_by_class(design: Design, working: Working, state: Record) -> None:
+    starts, members = working.class_starts, working.members
+    for k in range(len(starts)):
+        starts[k] = 0
+    state.entries = 0.0
+    for a in range(state.size):
+        starts[members[a].klass] += 1
+        state.entries += design.starts[members[a].column + 1] - design.starts[members[a].column]
+    for k in range(1, len(starts)):
+        starts[k] += starts[k - 1]
+    for a in range(state.size - 1, -1, -1):
+        starts[members[a].klass] -= 1
+        working.order[starts[members[a].klass]] = a
+        working.columns[starts[members[a].klass]] = members[a].column
+
+
+@inner
+def set_penalties(
+    members: np.ndarray, rules: np.ndarray, variables: np.ndarray, state: Record
+) -> None:
+    for a in range(state.size):
+        member = members[a]
+        variable = variables[member.klass, member.column]
+        member.l1 = state.lam * state.l1_share * variable.factor * variable.omega
+        member.l2 = state.lam * state.l2_share * rules[member.column].ridge
+
+
+@inner
+def admit(
+    design: Design,
+    rows: Rows,
+    working: Working,
+    rules: np.ndarray,
+    variables: np.ndarray,
+    state: Record,
+    level: float,
+) -> None:
+    """Add the candidates that score above `level`, column by column."""
+    for j in range(variables.shape[1]):
+        for k in range(len(variables)):
+            if not variables[k, j].score > level:
+                continue
+            variables[k, j].role = MEMBER
+            member = working.members[state.size]
+            member.column, member.klass, member.age, member.factored = j, k, 0, 0
+            member.beta = member.target = member.damping = 0.0
+            member.latest = member.beta1 = member.beta2 = 0.0
+            member.lower, member.upper, member.curvature = rules[j].lower, rules[j].upper, -1.0
+            member.gradient = column_dot(design, j, rows.residual[k]) if state.use_gram else 0.0
+            member.slope, member.sign = member.gradient, 1.0
+            state.size += 1
+            state.outside -= 1
+    set_penalties(working.members, rules, variables, state)
+    _list_by_class(design, working, state)
+
+
+@inner
+def dismiss(
+    design: Design, working: Working, gram: Gram, variables: np.ndarray, state: Record
+) -> None:
+    """Drop the members that have fallen well short of their penalty, once there are enough."""
+    members, places, kept = working.members, working.order, 0
+    width = len(variables) if state.grouped else 1
+    for first in range(0, state.size, width):
+        square, idle = 0.0, True
+        for a in range(first, first + width):
+            member = members[a]
+            square += variables[member.klass, member.column].gradient ** 2
+            idle = idle and member.beta == 0.0 and member.target == 0.0 and not member.factored
+        idle = idle and math.sqrt(square) < LEAVE_BELOW * members[first].l1
+        for a in range(first, first + width):
+            members[a].step = -1.0 if idle else kept
+            kept += not idle
+    if state.size - kept < max(SMALLEST_INTAKE, state.size // 16):
+        return
+    for a in range(state.size):
+        places[a] = int(members[a].step)
+        if places[a] < 0:
+            variables[members[a].klass, members[a].column].role = CANDIDATE
+        else:
+            members[places[a]] = members[a]
+    if state.use_gram:
+        for a in range(state.size):
+            for b in range(state.size if places[a] >= 0 else 0):
+                if places[b] >= 0:
+                    gram.hessian[places[a], places[b]] = gram.hessian[a, b]
+        for i in range(state.factor_size):
+            gram.free[i] = places[gram.free[i]]
+        state.gram_size = kept
+    state.outside += state.size - kept
+    state.size = kept
+    _list_by_class(design, working, state)

@@ -1,0 +1,161 @@
+"""gamlr's convention: its penalty weights, its grid and its degrees of freedom."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from rstyle.solvers.path.problem import geometric_grid, pose
+from rstyle.solvers.path.result import Path
+from rstyle.solvers.path.solver import Penalty, Solver, interruptible
+from rstyle.solvers.path.standardise import Matrix, Standardised
+
+# A gamma variable falls this many standard deviations below its mean with probability < 1e-14.
+NEGLIGIBLE_TAIL = 8.0
+
+
+@dataclass(frozen=True)
+class GamlrSettings:
+    """gamlr's arguments. A free column has a `varweight` of 0."""
+
+    family: str = "gaussian"
+    gamma: np.ndarray | float = 0.0
+    varweight: np.ndarray | None = None
+    standardize: bool = True
+    nlambda: int = 100
+    lambda_start: float = np.inf
+    lambda_min_ratio: float = 0.01
+    tol: float = 1e-7
+    maxit: int = 100_000
+
+
+def gamlr_path(
+    x: Matrix,
+    y: np.ndarray,
+    settings: GamlrSettings,
+    *,
+    weights: np.ndarray | None = None,
+    shift: np.ndarray | None = None,
+    rows: np.ndarray | None = None,
+    lambdas: np.ndarray | None = None,
+) -> Path:
+    """The gamma-lasso path on `rows` of the data, on the settings' grid or on `lambdas`.
+
+    A fold, which has both `rows` and `lambdas`, skips the costly df of γ > 0 and leaves it NaN.
+    """
+
+    def fit() -> Path:
+        screened = settings.nlambda > 1 or lambdas is not None
+        problem = pose(x, y, settings.family, weights, shift, rows, screened=screened)
+        n = len(problem.y)
+        factors = penalty_factors(problem.data, settings, n)
+        grid, relative = (lambdas, False) if lambdas is not None else lambda_grid(settings, factors)
+        freedom = Freedom(settings, factors, n, len(grid))
+        is_fold = rows is not None and lambdas is not None
+        solver = freedom.solver(
+            problem.data,
+            problem.weights,
+            problem.offset,
+            problem.tolerance(settings.tol),
+            unpenalised=not np.any(grid),
+            counted=not is_fold,
+        )
+        path = problem.fit(solver, grid, relative)
+        df = freedom.of(path.lambdas, path.df, path.columns, path.values)
+        return replace(path, df=df + np.nan if is_fold and freedom.concave.any() else df)
+
+    return interruptible(x, fit)
+
+
+def gamlr_lambdas(
+    x: Matrix,
+    y: np.ndarray,
+    settings: GamlrSettings,
+    *,
+    weights: np.ndarray | None = None,
+    shift: np.ndarray | None = None,
+) -> np.ndarray:
+    """The grid that `gamlr_path` takes, for the cost of its first segment."""
+    first = gamlr_path(x, y, replace(settings, nlambda=1, gamma=0.0), weights=weights, shift=shift)
+    if first.lambdas[0] == 0:
+        return first.lambdas
+    return first.lambdas[0] * geometric_grid(settings.nlambda, settings.lambda_min_ratio)
+
+
+def penalty_factors(data: Standardised, settings: GamlrSettings, n: int) -> np.ndarray:
+    """n × varweight × the weighted spread about the unweighted mean."""
+    features = data.features[:-1]
+    factors = np.full(len(features), float(n))
+    if settings.standardize:
+        spread = np.hypot(features["deviation"], features["mean"] - features["plain_mean"])
+        factors *= np.where(data.constant, 1.0, spread)
+    return factors if settings.varweight is None else factors * settings.varweight
+
+
+def lambda_grid(settings: GamlrSettings, factors: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The grid, and whether it is in multiples of the data's own first λ."""
+    if settings.lambda_start == 0 or not factors.any():
+        return np.zeros(1), False
+    grid = geometric_grid(settings.nlambda, settings.lambda_min_ratio)
+    relative = bool(np.isinf(settings.lambda_start))
+    return grid if relative else grid * settings.lambda_start, relative
+
+
+class Freedom:
+    """Degrees of freedom. A column with 0 < γ < ∞ counts by how hard it pulled when last at 0."""
+
+    def __init__(self, settings: GamlrSettings, factors: np.ndarray, n: int, segments: int) -> None:
+        self.settings, self.factors, self.n = settings, factors, n
+        gamma = np.broadcast_to(settings.gamma, len(factors))
+        self.concave = (gamma > 0) & np.isfinite(gamma) & (factors > 0)
+        self.gamma = gamma[self.concave]
+        self.partial = np.zeros(segments)
+
+    def solver(
+        self,
+        data: Standardised,
+        weights: np.ndarray,
+        offset: np.ndarray | None,
+        tolerance: float,
+        *,
+        unpenalised: bool,
+        counted: bool = True,
+    ) -> Solver:
+        """A solver that reports its gradients here, if they are needed."""
+        tracking = counted and self.concave.any() and not unpenalised
+        factors = np.where(np.isinf(self.factors), np.inf, 0.0) if unpenalised else self.factors
+        solver = Solver(
+            data,
+            self.settings.family,
+            weights,
+            offset,
+            Penalty(factors, gamma=self.settings.gamma),
+            segments=len(self.partial),
+            # Each segment's error passes into the next one's penalty.
+            tolerance=tolerance * (0.1 if np.any(self.settings.gamma) else 1.0),
+            maxit=self.settings.maxit,
+            on_pressures=self._add_up if tracking else None,
+        )
+        self._segments = solver.output.segments
+        return solver
+
+    def _add_up(self, segments: slice, pressures: np.ndarray) -> None:
+        fitted = self._segments[segments]
+        dispersion = np.ones(len(fitted))
+        if self.settings.family == "gaussian":
+            dispersion = np.maximum(fitted["deviance"] / self.n, 1e-300)
+        scale = np.outer(dispersion, self.gamma) / self.n
+        shape, pull = fitted["lam"][:, None] / scale, pressures[:, self.concave] / scale
+        counts = (pull > shape - NEGLIGIBLE_TAIL * np.sqrt(shape)) & (shape > 0)
+        shares = np.zeros(pull.shape)
+        shares[counts] = special.gammainc(shape[counts], pull[counts])
+        self.partial[segments] = shares.sum(axis=1)
+
+    def of(
+        self, lambdas: np.ndarray, nonzero: np.ndarray, columns: np.ndarray, values: np.ndarray
+    ) -> np.ndarray:
+        """The df of the latest run, whose `values` (T, m) belong to `columns`."""
+        if not self.concave.any():
+            return 1.0 + nonzero
+        whole = np.count_nonzero(values[:, ~self.concave[columns]], axis=1)
+        return 1.0 + np.where(lambdas > 0, whole + self.partial[: len(lambdas)], nonzero)

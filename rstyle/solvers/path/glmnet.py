@@ -1,0 +1,129 @@
+"""glmnet's convention: the elastic net, its scaling, its grid and its early stop."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rstyle.solvers.path.problem import Problem, geometric_grid, pose
+from rstyle.solvers.path.result import Path
+from rstyle.solvers.path.solver import EarlyStop, Penalty, Solver, interruptible
+from rstyle.solvers.path.standardise import Matrix
+
+EARLY_STOPS = {
+    "gaussian": EarlyStop(lag=1, least_gain=1e-5, relative=True, most_explained=0.999),
+    "binomial": EarlyStop(lag=1, least_gain=1e-5, relative=False, most_explained=0.999),
+    "poisson": EarlyStop(lag=4, least_gain=1e-4, relative=True, most_explained=0.999),
+    "multinomial": EarlyStop(lag=1, least_gain=1e-5, relative=False, most_explained=0.999),
+}
+
+
+@dataclass(frozen=True)
+class GlmnetSettings:
+    """glmnet's arguments. An infinite `penalty_factor` excludes its column."""
+
+    family: str = "gaussian"
+    alpha: float = 1.0
+    nlambda: int = 100
+    lambda_min_ratio: float | None = None
+    penalty_factor: np.ndarray | None = None
+    lower_limits: np.ndarray | float = -np.inf
+    upper_limits: np.ndarray | float = np.inf
+    standardize: bool = True
+    intercept: bool = True
+    grouped: bool = False
+    early_stop: bool = True
+    thresh: float = 1e-7
+    maxit: int = 100_000
+
+
+def glmnet_path(
+    x: Matrix,
+    y: np.ndarray,
+    settings: GlmnetSettings,
+    *,
+    weights: np.ndarray | None = None,
+    offset: np.ndarray | None = None,
+    rows: np.ndarray | None = None,
+    lambdas: np.ndarray | None = None,
+) -> Path:
+    """The elastic-net path on `rows` of the data, on its own grid or on decreasing `lambdas`."""
+
+    def fit() -> Path:
+        family, relative = settings.family, lambdas is None
+        screened = settings.alpha > 0 and (settings.nlambda > 1 or not relative)
+        problem = pose(
+            x, y, family, weights, offset, rows, intercept=settings.intercept, screened=screened
+        )
+        grid = _grid(settings, len(problem.y), x.shape[1]) if lambdas is None else lambdas
+        penalty = _penalty(problem, settings)
+        # As in R, a limit of 0 turns the rule on gains off: such paths can stall and then go on.
+        early_stop = EARLY_STOPS[family] if settings.early_stop and relative else None
+        if early_stop and not (np.all(settings.lower_limits) and np.all(settings.upper_limits)):
+            early_stop = replace(early_stop, least_gain=-np.inf)
+        solver = Solver(
+            problem.data,
+            family,
+            problem.weights,
+            problem.offset,
+            penalty,
+            segments=len(grid),
+            tolerance=problem.tolerance(settings.thresh),
+            maxit=settings.maxit,
+            classes=y.shape[1] if family == "multinomial" else 1,
+            intercept=settings.intercept,
+            early_stop=early_stop,
+        )
+        path = problem.fit(solver, grid, relative)
+        if family != "multinomial":
+            return path
+        unlimited = np.isinf(settings.lower_limits) & np.isinf(settings.upper_limits)
+        return centre_classes(path, (penalty.factors == 0) & unlimited)
+
+    return interruptible(x, fit)
+
+
+def glmnet_lambdas(
+    x: Matrix,
+    y: np.ndarray,
+    settings: GlmnetSettings,
+    *,
+    weights: np.ndarray | None = None,
+    offset: np.ndarray | None = None,
+) -> np.ndarray:
+    """The grid that `glmnet_path` takes, before any early stop, for the cost of one segment."""
+    first = glmnet_path(x, y, replace(settings, nlambda=1), weights=weights, offset=offset).lambdas
+    return first if first[0] == 0 else first[0] * _grid(settings, *x.shape)
+
+
+def centre_classes(path: Path, unpenalised: np.ndarray) -> Path:
+    """Centre over the classes what no penalty pins down: intercepts and unpenalised columns."""
+    loose = unpenalised[path.columns]
+    path.values[:, loose] -= path.values[:, loose].mean(axis=2, keepdims=True)
+    return replace(path, intercepts=path.intercepts - path.intercepts.mean(axis=1, keepdims=True))
+
+
+def _grid(settings: GlmnetSettings, n: int, p: int) -> np.ndarray:
+    ratio = settings.lambda_min_ratio
+    return geometric_grid(settings.nlambda, (0.01 if n < p else 1e-4) if ratio is None else ratio)
+
+
+def _penalty(problem: Problem, settings: GlmnetSettings) -> Penalty:
+    """glmnet's penalty, on the scale of a loss that is summed over the rows, not averaged."""
+    deviation, total = problem.data.features["deviation"][:-1], problem.weights.sum()
+    given = np.ones(len(deviation)) if settings.penalty_factor is None else settings.penalty_factor
+    excluded = np.isinf(given)
+    factors = np.where(excluded, 1.0, given)
+    factors = factors * (total * len(factors) / (factors.sum() or 1.0))
+    spread = deviation if settings.standardize else 1.0
+    l2_share = 1.0 - settings.alpha
+    if problem.family == "gaussian":  # glmnet fits y at unit variance, which the ridge part feels.
+        l2_share /= np.sqrt(problem.weights @ problem.y**2 / total) or 1.0
+    return Penalty(
+        np.where(excluded, np.inf, factors * spread),
+        ridge=factors * spread * spread,
+        l1_share=settings.alpha,
+        l2_share=l2_share,
+        lower=settings.lower_limits,
+        upper=settings.upper_limits,
+        grouped=settings.grouped and problem.family == "multinomial",
+    )

@@ -1,0 +1,97 @@
+"""What gamlr's and glmnet's conventions share: the chosen rows, the response, and one fit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rstyle.solvers.path.result import Path, saturated_loss
+from rstyle.solvers.path.solver import Solver, starting_intercept, takes_every_column
+from rstyle.solvers.path.standardise import Matrix, Standardised, standardise
+
+# Below this many cells, solving far past the tolerance takes no time that anyone would notice.
+SMALL_CELLS = 20_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A gaussian response comes without its offset and less `level`, so that it keeps its digits."""
+
+    family: str
+    data: Standardised
+    y: np.ndarray
+    weights: np.ndarray
+    offset: np.ndarray | None
+    level: float
+    intercept: bool
+
+    def tolerance(self, tol: float) -> float:
+        """The share of the deviance that the last Newton step may gain, for R's `tol`."""
+        return tol * (1e-4 if len(self.data.design.values) <= SMALL_CELLS else 0.1)
+
+    def fit(self, solver: Solver, lambdas: np.ndarray, relative: bool) -> Path:
+        y, weights, n = self.y, self.weights, len(self.y)
+        if self.family == "poisson" and self.intercept and not weights @ y > 0:
+            return path_without_counts(
+                np.zeros(1) if relative else lambdas, len(solver.rules) - 1, n
+            )
+        start = starting_intercept(self.family, y, weights, self.offset) if self.intercept else 0.0
+        saturated = saturated_loss(self.family, y.T, weights)
+        solver.run(y, lambdas, relative=relative, start=start, saturated=saturated)
+        path = solver.path(n)
+        return replace(path, intercepts=path.intercepts + self.level)
+
+
+def pose(
+    x: Matrix,
+    y: np.ndarray,
+    family: str,
+    weights: np.ndarray | None,
+    offset: np.ndarray | None,
+    rows: np.ndarray | None,
+    *,
+    intercept: bool = True,
+    screened: bool = True,
+) -> Problem:
+    chosen = slice(None) if rows is None else rows
+    y = np.asarray(y, float)[chosen]
+    weights = np.ones(len(y)) if weights is None else np.asarray(weights, float)[chosen]
+    offset = None if offset is None else np.asarray(offset, float)[chosen]
+    level = 0.0
+    if family == "multinomial":
+        totals = y.sum(axis=1)
+        y, weights = y / np.where(totals > 0, totals, 1.0)[:, None], weights * totals
+    elif family == "gaussian":
+        y, offset = y if offset is None else y - offset, None
+        if intercept:
+            origin = y[np.argmax(weights)]
+            mean = weights @ (y - origin) / weights.sum()
+            y, level = y - origin - mean, float(origin + mean)
+    classes = y.shape[1] if y.ndim == 2 else 1
+    is_sparse = not isinstance(x, np.ndarray)
+    screened = screened and not takes_every_column(len(y), x.shape[1], classes, family, is_sparse)
+    data = standardise(x, weights, rows, centre=intercept, screened=screened)
+    return Problem(family, data, y, weights, offset, level, intercept)
+
+
+def path_without_counts(lambdas: np.ndarray, ncol: int, nobs: int) -> Path:
+    """The Poisson fit to nothing but zeros: a rate of 0."""
+    count = len(lambdas)
+    return Path(
+        lambdas=np.array(lambdas, float),
+        intercepts=np.full(count, -np.inf),
+        columns=np.zeros(0, np.int64),
+        values=np.zeros((count, 0)),
+        ncol=ncol,
+        deviance=np.zeros(count),
+        null_deviance=0.0,
+        df=np.zeros(count, np.int64),
+        nobs=nobs,
+        converged=np.ones(count, bool),
+        separated=False,
+        passes=0,
+    )
+
+
+def geometric_grid(count: int, ratio: float) -> np.ndarray:
+    """From 1 down to `ratio`."""
+    return ratio ** (np.arange(count) / max(count - 1, 1))
