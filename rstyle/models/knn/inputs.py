@@ -1,0 +1,53 @@
+"""The checks that knn, knn_cv and knn_curve add to the shared input path."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.arguments import whole
+from rstyle.base.errors import listing
+from rstyle.design.responses import Classes, class_response
+from rstyle.design.sources import columns_where
+from rstyle.design.training import Training, prepare
+from rstyle.solvers.neighbors.search import largest_magnitude
+
+# Beyond this, a sum of squared differences could overflow.
+LARGEST_VALUE = 1e150
+
+
+def labelled_rows(
+    train: Any, cl: Any, data: Any, subset: Any
+) -> tuple[Training, np.ndarray, Classes]:
+    """The training rows, and their codes among the declared levels, which R's tie rule scans."""
+    if isinstance(train, pd.DataFrame) and isinstance(cl, pd.Series) and cl.name in train:
+        _refuse_classes_as_predictor(train[cl.name], cl)
+    training = prepare(train, cl, data=data, subset=subset, sparse=None, names=("train", "cl"))
+    require_measurable("train", training.x, training.columns)
+    codes, classes = class_response(training)
+    return training, classes.present[codes], classes
+
+
+def _refuse_classes_as_predictor(column: Any, cl: pd.Series) -> None:
+    if column.equals(cl):
+        raise ValueError(
+            f"train includes the classes themselves, in column {cl.name!r}. "
+            f"Leave them out: train.drop(columns={cl.name!r})."
+        )
+
+
+def require_measurable(name: str, x: Any, columns: pd.Index) -> None:
+    if largest_magnitude(x) > LARGEST_VALUE:
+        huge = columns_where(lambda values: abs(values) > LARGEST_VALUE, x, columns)
+        raise ValueError(
+            f"{name} has values beyond ±{LARGEST_VALUE:g}, in {listing(huge)}, and distances "
+            "between them would overflow. Rescale them."
+        )
+
+
+def neighbor_count(k: Any, training: Training, leave_one_out: bool) -> int:
+    k, rows = whole("k", k, 1), len(training.rows)
+    if k > rows - leave_one_out:
+        others = f", so each has {rows - 1:,} others" if leave_one_out else ""
+        raise ValueError(f"k={k} is too large: there are only {rows:,} training rows{others}.")
+    return k

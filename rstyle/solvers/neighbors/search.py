@@ -1,0 +1,222 @@
+"""Choosing the quickest exact search for the data at hand, and running it on threads."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rstyle.parallel.mapping import check_interrupt, parallel_map, stop_flag, thread_count
+from rstyle.solvers.neighbors import kernels
+from rstyle.solvers.neighbors.kdtree import Tree, build_tree, nearby_order
+from rstyle.solvers.neighbors.products import Tiles, rounding_allowance
+from rstyle.solvers.neighbors.voters import Voters, as_voters
+
+# Is given some test rows' positions and their votes[row, rank, class], on any thread.
+Receiver = Callable[[np.ndarray, np.ndarray], None]
+
+NANOSECONDS_WORTH_THREADS = 1e6
+NANOSECONDS_PER_BLOCK = 5e7
+BYTES_IN_CACHE = 500_000
+CELLS_PER_BLOCK = 2**20
+QUERIES_PER_PRODUCT = 256
+QUERIES_TO_TRY_TREE = 16
+ROOM_FOR_TIES = 512
+WIDEST_FOR_FLOAT32 = 100_000
+LEAST_DENSITY_FOR_DENSE = 0.1
+SMALLEST_SAFE_EXTENT = 1e-50
+
+
+def count_votes(
+    train: Any,
+    classes: np.ndarray,
+    nclass: int,
+    test: Any,
+    ranks: np.ndarray,
+    receive: Receiver,
+    verb: int | None = None,
+) -> None:
+    """Hand `receive` the votes of every row of `test`, a block at a time, in no fixed order.
+
+    `train` and `test` are finite float64 matrices, dense or sparse. `kernels` explains `ranks`.
+    """
+    if not test.shape[0]:
+        return
+    train, test = _same_storage(train, test)
+    extent = max(largest_magnitude(train), largest_magnitude(test))
+    if 0 < extent < SMALLEST_SAFE_EXTENT:  # Squares would underflow. A power of two is exact.
+        scale = 2.0 ** min(1000, -math.frexp(extent)[1])
+        train, test, extent = train * scale, test * scale, extent * scale
+    search = _Search(test, np.asarray(ranks, np.int64), nclass, receive, verb)
+    if sparse.issparse(train):
+        return search.sparse(as_voters(train, classes, merge=False))
+    costs = _Costs(*train.shape, len(test))
+    scan = costs.scan < min(costs.products, costs.tree_building)
+    voters = as_voters(train, classes, merge=not scan)
+    if scan:
+        return search.scan(voters)
+    if search.tree_if_quicker(voters):
+        return None
+    return search.products(voters, extent)
+
+
+def largest_magnitude(matrix: Any) -> float:
+    values = matrix.data if sparse.issparse(matrix) else matrix
+    return float(max(values.max(), -values.min())) if values.size else 0.0
+
+
+def _same_storage(train: Any, test: Any) -> list[Any]:
+    """Both as CSR, if both are mostly zeros; otherwise both dense, in C order."""
+    pair = [train] if test is train else [train, test]
+    stored = sum(m.nnz if sparse.issparse(m) else 0 for m in pair)
+    cells = sum(math.prod(m.shape) for m in pair if sparse.issparse(m))
+    if stored < LEAST_DENSITY_FOR_DENSE * cells:
+        pair = [sparse.csr_array(m, copy=True) for m in pair]
+        for matrix in pair:
+            matrix.sum_duplicates()
+    else:
+        pair = [m.toarray(order="C") if sparse.issparse(m) else m for m in pair]
+        pair = [np.require(matrix, np.float64, ["C", "A"]) for matrix in pair]
+    return [pair[0], pair[-1]]
+
+
+@dataclass(frozen=True)
+class _Costs:
+    """Rough nanoseconds on one core. They choose the search, and never change its answer."""
+
+    rows: int
+    width: int
+    queries: int
+
+    @property
+    def scan(self) -> float:
+        return self.queries * self.rows * (3 + 0.15 * self.width)
+
+    @property
+    def products(self) -> float:
+        preparing = 1e5 + self.rows * (20 + 2 * self.width)
+        return preparing + self.queries * self.rows * (0.08 + 0.02 * self.width)
+
+    @property
+    def tree_building(self) -> float:
+        return 3e4 + self.rows * math.log2(2 + self.rows / 32) * (1.5 + 0.6 * self.width)
+
+    def tree_search(self, points_per_query: float) -> float:
+        return self.queries * points_per_query * (3 + 0.2 * self.width)
+
+
+@dataclass(frozen=True)
+class _Search:
+    test: Any
+    ranks: np.ndarray
+    nclass: int
+    receive: Receiver
+    verb: int | None
+
+    def scan(self, voters: Voters) -> None:
+        everyone = np.arange(len(voters.x), dtype=np.int32)[None]
+
+        def block(rows: np.ndarray) -> None:
+            counts, votes = np.full(len(rows), len(voters.x)), self._no_votes(rows)
+            kernels.settle(
+                *voters, self.test.take(rows, axis=0), everyone, counts, self.ranks, votes
+            )
+            self.receive(rows, votes)
+
+        self._in_blocks(block, _Costs(*voters.x.shape, len(self.test)).scan)
+
+    def tree_if_quicker(self, voters: Voters) -> bool:
+        """A tree wins where the data fill few dimensions, which only trying it can show."""
+        costs = _Costs(*voters.x.shape, len(self.test))
+        hopeful = 2**costs.width < costs.rows / 200
+        if costs.tree_building * thread_count() > costs.products * (1 if hopeful else 0.1):
+            return False
+        tree = build_tree(voters)
+        sample = np.arange(0, len(self.test), 1 + len(self.test) // QUERIES_TO_TRY_TREE)
+        cost = costs.tree_search(self._in_tree(tree, sample)[1] / len(sample))
+        if cost > costs.products:
+            return False
+        order = nearby_order(self.test) if tree.columns.nbytes > BYTES_IN_CACHE else None
+        self._in_blocks(lambda rows: self.receive(rows, self._in_tree(tree, rows)[0]), cost, order)
+        return True
+
+    def _in_tree(self, tree: Tree, rows: np.ndarray) -> tuple[np.ndarray, int]:
+        votes = self._no_votes(rows)
+        measured = kernels.search_tree(
+            *tree, self.test.take(rows, axis=0), self.ranks, votes, stop_flag()
+        )
+        check_interrupt()
+        return votes, measured
+
+    def products(self, voters: Voters, extent: float) -> None:
+        """float32 first. A query whose shortlist grows too long is redone in float64."""
+        size, width = voters.x.shape
+        rows = np.arange(len(self.test))
+        if width <= WIDEST_FOR_FLOAT32:
+            room = min(2 * size, 4 * int(self.ranks[-1]) + ROOM_FOR_TIES)
+            rows = self._with_tiles(voters, Tiles.of(voters.x, extent, np.float32), rows, room)
+        if len(rows):
+            self._with_tiles(voters, Tiles.of(voters.x, extent, np.float64), rows, 2 * size)
+
+    def _with_tiles(self, voters: Voters, tiles: Tiles, rows: np.ndarray, room: int) -> np.ndarray:
+        """Search for `rows`, and give those for which `room` was not enough."""
+
+        def block(rows: np.ndarray) -> np.ndarray:
+            queries, votes = self.test.take(rows, axis=0), self._no_votes(rows)
+            shortlists, counts = tiles.shortlists(queries, int(self.ranks[-1]), room)
+            check_interrupt()
+            kernels.settle(*voters, queries, shortlists, counts, self.ranks, votes)
+            settled = counts != kernels.OVERFLOWED
+            self.receive(rows[settled], votes[settled])
+            return rows[~settled]
+
+        most = min(QUERIES_PER_PRODUCT, max(8, CELLS_PER_BLOCK // room))
+        cost = _Costs(*voters.x.shape, len(rows)).products
+        return np.concatenate(self._in_blocks(block, cost, rows, most))
+
+    def sparse(self, voters: Voters) -> None:
+        x = voters.x
+        by_row, by_column = _parts(x), _parts(x.tocsc())
+        norms = np.asarray(x.power(2).sum(axis=1)).ravel()
+        longest = max(np.diff(x.indptr).max(), np.diff(self.test.indptr).max())
+        allowance = rounding_allowance(2 * int(longest), np.float64)
+
+        def block(rows: np.ndarray) -> None:
+            queries, votes = _parts(self.test[rows[0] : rows[-1] + 1]), self._no_votes(rows)
+            kernels.search_sparse(
+                by_row, by_column, norms, voters.ballots, queries, *allowance, self.ranks, votes,
+                stop_flag(),
+            )  # fmt: skip
+            check_interrupt()
+            self.receive(rows, votes)
+
+        self._in_blocks(block, 3.0 * x.shape[0] * self.test.shape[0])
+
+    def _no_votes(self, rows: np.ndarray) -> np.ndarray:
+        return np.zeros((len(rows), len(self.ranks), self.nclass), np.int32)
+
+    def _in_blocks(
+        self,
+        block: Callable[[np.ndarray], Any],
+        cost: float,
+        rows: np.ndarray | None = None,
+        most: int | None = None,
+    ) -> list[Any]:
+        """`block`'s results for runs of `rows`, which in all take `cost` nanoseconds."""
+        rows = np.arange(self.test.shape[0]) if rows is None else rows
+        threads = thread_count() if cost > NANOSECONDS_WORTH_THREADS else 1
+        if most is None:
+            blocks = max(cost / NANOSECONDS_PER_BLOCK, 4 * threads if threads > 1 else 1)
+            most = math.ceil(len(rows) / blocks)
+        most = max(1, min(most, CELLS_PER_BLOCK // (len(self.ranks) * self.nclass)))
+        size = math.ceil(len(rows) / (math.ceil(len(rows) / most / threads) * threads))
+        runs = [rows[start : start + size] for start in range(0, len(rows), size)]
+        if cost <= NANOSECONDS_WORTH_THREADS:
+            return [block(run) for run in runs]
+        return parallel_map(lambda _, run: block(run), runs, verb=self.verb, description="knn")
+
+
+def _parts(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return matrix.data, matrix.indices.astype(np.int32, copy=False), matrix.indptr.astype(np.int64)
