@@ -43,7 +43,7 @@ class KnnCurve(Result):
     @property
     def k_min(self) -> int:
         """The first k of least error."""
-        return int(self.error.idxmin())
+        return int(self.k[self.error.to_numpy().argmin()])
 
     def summary(self) -> pd.DataFrame:
         """The error rate and its standard error, with a row per k."""
@@ -91,7 +91,7 @@ def knn_curve(
         >>> fgl = data("fgl")
         >>> curve = knn_curve(scale(fgl.drop(columns="type")), fgl.type)
         >>> curve.k_min, round(float(curve.error[1]), 4)
-        (1, 0.2991)
+        (3, 0.2991)
     """
     training, codes, classes = labelled_rows(train, cl, data, subset)
     if k is None:

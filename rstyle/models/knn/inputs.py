@@ -25,7 +25,7 @@ def labelled_rows(
     training = prepare(train, cl, data=data, subset=subset, sparse=None, names=("train", "cl"))
     require_measurable("train", training.x, training.columns)
     codes, classes = class_response(training)
-    return training, classes.present[codes], classes
+    return training, classes.present.astype(np.int32)[codes], classes
 
 
 def _refuse_classes_as_predictor(column: Any, cl: pd.Series) -> None:

@@ -69,12 +69,12 @@ def _split_nodes(
     """Split the nodes from `done` on, level by level, until all are done or `nodes` is full."""
     misplaced = np.empty((2, len(tags) // 2 + 2), np.uint32)
     while done < made and made + 2 <= len(nodes):
-        start, end = np.int64(nodes[done, START]), np.int64(nodes[done, END])
+        start, end = nodes[done, START], nodes[done, END]
         if end - start > leaf_size:
             step = 1 + (end - start) // SAMPLE_FOR_SPLIT
             column, cut = _choose_cut(columns, start, end, step)
             if column < 0:
-                column, cut = _choose_cut(columns, start, end, np.int64(1))
+                column, cut = _choose_cut(columns, start, end, min(step, 1))
             if column >= 0:
                 middle = _partition(columns, tags, start, end, column, cut, misplaced)
                 nodes[done, LEFT] = made

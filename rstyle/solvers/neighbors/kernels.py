@@ -22,6 +22,7 @@ from rstyle.solvers.neighbors.kdtree import END, LANES, LEFT, START
 # R's rule: squared distances within this factor of the k-th are tied with it.
 TIE_FACTOR = 1 + 1e-4
 LARGEST_K_TO_INSERT = 8
+POINTS_LIKE_A_NODE = 8
 OVERFLOWED = -1
 # Without NaN to consider, min and max are one instruction each.
 NO_NANS = {*REORDER_SUMS, "nnan", "nsz"}
@@ -169,18 +170,23 @@ def search_tree(
     queries: np.ndarray,
     ranks: np.ndarray,
     votes: np.ndarray,
+    room: int,
     stop: np.ndarray,
 ) -> int:
-    """Count each query's votes in a k-d tree. Gives the number of points that were measured."""
-    k, width, measured = ranks[-1], len(columns), 0
-    distances, scratch = np.empty(len(ballots) + LANES), np.empty(len(ballots))
-    voters = np.empty(len(ballots) + LANES, np.int32)
+    """Count each query's votes in a k-d tree.
+
+    Gives the work done, in points measured, or OVERFLOWED if a shortlist outgrew `room`.
+    """
+    k, width, work = ranks[-1], len(columns), 0
+    distances, scratch = np.empty(room + LANES), np.empty(room + LANES)
+    voters = np.empty(room + LANES, np.int32)
     lanes = np.empty((1, LANES))
     later_nodes, later_gaps = np.empty(depth + 2, np.int64), np.empty(depth + 2)
     for query in range(len(queries)):
         if stop[0]:
             break
-        count, due, bound = np.int64(0), k, np.inf
+        count: Any = np.int64(0)  # A plain 0 would compile `_tighten` again, for that value.
+        due, bound = k, np.inf
         later_nodes[0], later_gaps[0], waiting = 0, 0.0, 1
         while waiting:
             waiting -= 1
@@ -198,12 +204,12 @@ def search_tree(
                 swap = np.uint64(to_right < to_left)
                 node, gap = left + swap, min(to_left, to_right)
                 later_nodes[waiting], later_gaps[waiting] = right - swap, max(to_left, to_right)
-                waiting += 1
+                waiting, work = waiting + 1, work + POINTS_LIKE_A_NODE
             if gap > bound:
                 continue
             end = nodes[node, END]
             for first in range(nodes[node, START], end, LANES):
-                measured += LANES
+                work += LANES
                 for lane in range(LANES):
                     lanes[0, lane] = 0.0
                 for column in range(width):
@@ -213,16 +219,18 @@ def search_tree(
                 near = _mask_at_most(lanes, 0, 0, bound)
                 near &= np.uint64((1 << min(LANES, end - first)) - 1)
                 while near:
-                    lane = np.int64(trailing_zeros(near))
+                    bit = np.int64(trailing_zeros(near))
                     near &= near - np.uint64(1)
-                    distances[count], voters[count] = lanes[0, lane], first + lane
+                    distances[count], voters[count] = lanes[0, bit], first + bit
                     count += 1
+                if count > room:
+                    return OVERFLOWED
             if count >= due:
                 count, bound = _tighten(distances, voters, count, k, TIE_FACTOR, 0.0, scratch)
                 due = count + 1 + count // 2
         count, bound = _tighten(distances, voters, count, k, TIE_FACTOR, 0.0, scratch)
         _tally(distances, voters, count, ballots, ranks, votes, query)
-    return measured
+    return work
 
 
 @kernel()
@@ -293,7 +301,8 @@ def settle(
     room = shortlists.shape[1]
     distances, scratch, voters = np.empty(room), np.empty(room), np.empty(room, np.int32)
     for query in range(len(queries)):
-        count, due, bound = np.int64(0), 2 * ranks[-1], np.inf
+        count: Any = np.int64(0)
+        due, bound = 2 * ranks[-1], np.inf
         for at in range(counts[query]):
             voter = np.uint32(shortlists[min(query, len(shortlists) - 1), at])
             distance = 0.0
@@ -344,7 +353,8 @@ def search_sparse(
             for entry in range(column_starts[indices[at]], column_starts[indices[at] + 1]):
                 stored = np.uint64(entry)
                 partial[np.uint64(column_rows[stored])] -= twice * column_values[stored]
-        count, due, bound = np.int64(0), 2 * k, np.inf
+        count: Any = np.int64(0)
+        due, bound = 2 * k, np.inf
         for voter in range(size):
             if partial[voter] + norm <= bound:
                 distances[count], voters[count] = partial[voter] + norm, voter

@@ -11,14 +11,28 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from llvmlite.binding import get_host_cpu_features
 
 from rstyle.base.kernels import kernel
-from rstyle.parallel.mapping import stop_flag
+from rstyle.parallel.mapping import parallel_map, stop_flag
 from rstyle.solvers.neighbors.kdtree import LANES
 from rstyle.solvers.neighbors.kernels import TIE_FACTOR, shortlist_by_products
 
-TILE_SIZE = 256
+HAS_AVX512 = get_host_cpu_features().get("avx512f", False)
 SAMPLE_FOR_CENTRE = 64
+CELLS_PER_THREAD = 500_000
+POINTS_PER_CACHE_LINE = 16
+
+
+def tile_shape(width: int) -> tuple[int, int]:
+    """The queries and points in one product."""
+    if width < 15:
+        return 256, 256
+    # BLAS repacks both sides, which only a large product repays. With AVX-512, OpenBLAS skips
+    # that for products of up to a million multiplications.
+    if width <= 120 and HAS_AVX512:
+        return 256 if width <= 60 else 128, 64
+    return 512, 512
 
 
 def rounding_allowance(terms: int, dtype: Any) -> tuple[float, float]:
@@ -33,8 +47,8 @@ def rounding_allowance(terms: int, dtype: Any) -> tuple[float, float]:
 class Tiles:
     """Points, centred and scaled to within ±2, and cut into tiles that stay in the cache."""
 
-    values: np.ndarray  # (tiles, p + 1, TILE_SIZE): the points as columns, over their |x|².
-    order: np.ndarray  # The row of x at each place.
+    values: np.ndarray  # (tiles, p + 1, points): the points as columns, over their |x|².
+    order: np.ndarray  # (tiles, points): their rows in x.
     centre: np.ndarray
     scale: float
 
@@ -47,10 +61,19 @@ class Tiles:
         scale = 2.0 ** -math.frexp(extent)[1]
         # In sorted data each point would be nearer than the last, and all would be shortlisted.
         step = next(s for s in range(int(0.618 * rows) + 1, 2 * rows + 2) if math.gcd(s, rows) == 1)
-        values = np.zeros((-(-rows // TILE_SIZE), width + 1, TILE_SIZE), dtype)
-        values[-1, width] = np.inf
-        order = np.empty(rows, np.int32)
-        _fill_tiles(x, step, centre, scale, values, order)
+        size = tile_shape(width)[1]
+        values = np.empty((-(-rows // size), width + 1, size), dtype)
+        order = np.resize(np.arange(rows) * step % rows, (len(values), size)).astype(np.int32)
+
+        def fill(_: None, tiles: slice) -> None:
+            _fill_tiles(x, order[tiles], centre, scale, values[tiles])
+
+        run = 1 + CELLS_PER_THREAD // values[0].size
+        if run >= len(values):
+            fill(None, slice(None))
+        else:
+            parallel_map(fill, [slice(at, at + run) for at in range(0, len(values), run)])
+        values[-1, width, 1 + (rows - 1) % size :] = np.inf  # Padding.
         return cls(values, order, centre, scale)
 
     def shortlists(self, queries: np.ndarray, k: int, room: int) -> tuple[np.ndarray, np.ndarray]:
@@ -73,20 +96,18 @@ class Tiles:
 
 @kernel()
 def _fill_tiles(
-    x: np.ndarray,
-    step: int,
-    centre: np.ndarray,
-    scale: float,
-    values: np.ndarray,
-    order: np.ndarray,
+    x: np.ndarray, order: np.ndarray, centre: np.ndarray, scale: float, values: np.ndarray
 ) -> None:
-    rows, width = x.shape
-    for place in range(rows):
-        row = order[place] = place * step % rows
-        tile, at = place // TILE_SIZE, place % TILE_SIZE
-        norm = 0.0
-        for column in range(width):
-            value = (x[row, column] - centre[column]) * scale
-            values[tile, column, at] = value
-            norm += value * value
-        values[tile, width, at] = norm
+    width = x.shape[1]
+    norms = np.empty(POINTS_PER_CACHE_LINE)
+    for tile in range(len(values)):
+        for first in range(0, values.shape[2], POINTS_PER_CACHE_LINE):
+            norms[:] = 0
+            for column in range(width):
+                for at in range(POINTS_PER_CACHE_LINE):
+                    place = np.uint64(first + at)
+                    value = (x[np.uint32(order[tile, place]), column] - centre[column]) * scale
+                    values[tile, column, place] = value
+                    norms[at] += value * value
+            for at in range(POINTS_PER_CACHE_LINE):
+                values[tile, width, first + at] = norms[at]

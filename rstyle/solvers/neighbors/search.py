@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy import sparse
 from rstyle.parallel.mapping import check_interrupt, parallel_map, stop_flag, thread_count
 from rstyle.solvers.neighbors import kernels
 from rstyle.solvers.neighbors.kdtree import Tree, build_tree, nearby_order
-from rstyle.solvers.neighbors.products import Tiles, rounding_allowance
+from rstyle.solvers.neighbors.products import Tiles, rounding_allowance, tile_shape
 from rstyle.solvers.neighbors.voters import Voters, as_voters
 
 # Is given some test rows' positions and their votes[row, rank, class], on any thread.
@@ -21,9 +21,10 @@ NANOSECONDS_WORTH_THREADS = 1e6
 NANOSECONDS_PER_BLOCK = 5e7
 BYTES_IN_CACHE = 500_000
 CELLS_PER_BLOCK = 2**20
-QUERIES_PER_PRODUCT = 256
-QUERIES_TO_TRY_TREE = 16
+QUERIES_TO_TRY_TREE = 12
+ROWS_TO_TRY_TREE = 2000
 ROOM_FOR_TIES = 512
+WIDEST_FOR_TREE = 100
 WIDEST_FOR_FLOAT32 = 100_000
 LEAST_DENSITY_FOR_DENSE = 0.1
 SMALLEST_SAFE_EXTENT = 1e-50
@@ -52,7 +53,7 @@ def count_votes(
     search = _Search(test, np.asarray(ranks, np.int64), nclass, receive, verb)
     if sparse.issparse(train):
         return search.sparse(as_voters(train, classes, merge=False))
-    costs = _Costs(*train.shape, len(test))
+    costs = _Costs.of(train, len(test))
     scan = costs.scan < min(costs.products, costs.tree_building)
     voters = as_voters(train, classes, merge=not scan)
     if scan:
@@ -90,6 +91,10 @@ class _Costs:
     width: int
     queries: int
 
+    @classmethod
+    def of(cls, x: np.ndarray, queries: int) -> "_Costs":
+        return cls(x.shape[0], x.shape[1], queries)
+
     @property
     def scan(self) -> float:
         return self.queries * self.rows * (3 + 0.15 * self.width)
@@ -97,14 +102,14 @@ class _Costs:
     @property
     def products(self) -> float:
         preparing = 1e5 + self.rows * (20 + 2 * self.width)
-        return preparing + self.queries * self.rows * (0.08 + 0.02 * self.width)
+        return preparing + self.queries * (2000 + self.rows * (0.1 + 0.025 * self.width))
 
     @property
     def tree_building(self) -> float:
         return 3e4 + self.rows * math.log2(2 + self.rows / 32) * (1.5 + 0.6 * self.width)
 
-    def tree_search(self, points_per_query: float) -> float:
-        return self.queries * points_per_query * (3 + 0.2 * self.width)
+    def tree_search(self, work_per_query: float) -> float:
+        return self.queries * work_per_query * (2.5 + 0.4 * self.width)
 
 
 @dataclass(frozen=True)
@@ -125,37 +130,52 @@ class _Search:
             )
             self.receive(rows, votes)
 
-        self._in_blocks(block, _Costs(*voters.x.shape, len(self.test)).scan)
+        self._in_blocks(block, _Costs.of(voters.x, len(self.test)).scan)
 
     def tree_if_quicker(self, voters: Voters) -> bool:
         """A tree wins where the data fill few dimensions, which only trying it can show."""
-        costs = _Costs(*voters.x.shape, len(self.test))
-        hopeful = 2**costs.width < costs.rows / 200
-        if costs.tree_building * thread_count() > costs.products * (1 if hopeful else 0.1):
+        costs = _Costs.of(voters.x, len(self.test))
+        few_columns = costs.width <= max(4, math.log2(costs.rows / 200))
+        if costs.tree_building * thread_count() > costs.products * (1 if few_columns else 0.25):
+            return False
+        if costs.width > WIDEST_FOR_TREE or not (few_columns or self._small_tree_prunes(voters)):
             return False
         tree = build_tree(voters)
-        sample = np.arange(0, len(self.test), 1 + len(self.test) // QUERIES_TO_TRY_TREE)
-        cost = costs.tree_search(self._in_tree(tree, sample)[1] / len(sample))
+        cost = costs.tree_search(self._work_per_query(tree))
         if cost > costs.products:
             return False
         order = nearby_order(self.test) if tree.columns.nbytes > BYTES_IN_CACHE else None
         self._in_blocks(lambda rows: self.receive(rows, self._in_tree(tree, rows)[0]), cost, order)
         return True
 
+    def _small_tree_prunes(self, voters: Voters) -> bool:
+        """A cheap look first, for data so wide that a tree would usually be useless."""
+        step = 1 + len(voters.x) // ROWS_TO_TRY_TREE
+        tree = build_tree(Voters(voters.x[::step], voters.ballots[::step]))
+        size = len(tree.ballots)
+        # The second nearest, since a query may itself be in the tree.
+        return replace(self, ranks=np.array([min(2, size)]))._work_per_query(tree) < size / 2
+
+    def _work_per_query(self, tree: Tree) -> float:
+        sample = np.arange(0, len(self.test), 1 + len(self.test) // QUERIES_TO_TRY_TREE)
+        return self._in_tree(tree, sample)[1] / len(sample)
+
     def _in_tree(self, tree: Tree, rows: np.ndarray) -> tuple[np.ndarray, int]:
-        votes = self._no_votes(rows)
-        measured = kernels.search_tree(
-            *tree, self.test.take(rows, axis=0), self.ranks, votes, stop_flag()
-        )
+        queries = self.test.take(rows, axis=0)
+        for room in (self._usual_room(), len(tree.ballots)):
+            votes = self._no_votes(rows)
+            work = kernels.search_tree(*tree, queries, self.ranks, votes, room, stop_flag())
+            if work != kernels.OVERFLOWED:
+                break
         check_interrupt()
-        return votes, measured
+        return votes, work
 
     def products(self, voters: Voters, extent: float) -> None:
         """float32 first. A query whose shortlist grows too long is redone in float64."""
         size, width = voters.x.shape
         rows = np.arange(len(self.test))
         if width <= WIDEST_FOR_FLOAT32:
-            room = min(2 * size, 4 * int(self.ranks[-1]) + ROOM_FOR_TIES)
+            room = min(2 * size, self._usual_room())
             rows = self._with_tiles(voters, Tiles.of(voters.x, extent, np.float32), rows, room)
         if len(rows):
             self._with_tiles(voters, Tiles.of(voters.x, extent, np.float64), rows, 2 * size)
@@ -172,8 +192,8 @@ class _Search:
             self.receive(rows[settled], votes[settled])
             return rows[~settled]
 
-        most = min(QUERIES_PER_PRODUCT, max(8, CELLS_PER_BLOCK // room))
-        cost = _Costs(*voters.x.shape, len(rows)).products
+        most = min(tile_shape(voters.x.shape[1])[0], max(8, CELLS_PER_BLOCK // room))
+        cost = _Costs.of(voters.x, len(rows)).products
         return np.concatenate(self._in_blocks(block, cost, rows, most))
 
     def sparse(self, voters: Voters) -> None:
@@ -193,6 +213,10 @@ class _Search:
             self.receive(rows, votes)
 
         self._in_blocks(block, 3.0 * x.shape[0] * self.test.shape[0])
+
+    def _usual_room(self) -> int:
+        """A length that a shortlist seldom reaches."""
+        return 4 * int(self.ranks[-1]) + ROOM_FOR_TIES
 
     def _no_votes(self, rows: np.ndarray) -> np.ndarray:
         return np.zeros((len(rows), len(self.ranks), self.nclass), np.int32)
