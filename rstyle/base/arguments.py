@@ -87,9 +87,13 @@ def number(
     if math.isnan(real) or (math.isinf(real) and not infinite):
         raise ValueError(f"{name} must be a finite number, not {real}.")
     if real < low or (strict and real == low):
-        raise ValueError(f"{name} must be {'above' if strict else 'at least'} {low:g}, not {value}.")
+        raise ValueError(
+            f"{name} must be {'above' if strict else 'at least'} {low:g}, not {value}."
+        )
     if real > high or (strict and real == high and math.isfinite(high)):
-        raise ValueError(f"{name} must be {'below' if strict else 'at most'} {high:g}, not {value}.")
+        raise ValueError(
+            f"{name} must be {'below' if strict else 'at most'} {high:g}, not {value}."
+        )
     return real
 
 

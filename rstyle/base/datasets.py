@@ -40,4 +40,4 @@ def data(name: str) -> pd.DataFrame:
             f"The data sets are {listing(FACTOR_LEVELS)}."
         )
     factors = {column: pd.CategoricalDtype(order) for column, order in FACTOR_LEVELS[name].items()}
-    return pd.read_csv(shipped("data") / f"{name}.csv", dtype=factors, float_precision="round_trip")
+    return pd.read_csv(shipped("data") / f"{name}.csv", dtype=factors)

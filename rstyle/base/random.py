@@ -23,19 +23,30 @@ class Stream:
     """One sequence of R's random numbers. Without a seed it starts from the system's entropy."""
 
     def __init__(self, seed: int | None = None) -> None:
-        self.bits = np.random.MT19937()
-        self.rounding = False
         self.lock = threading.RLock()
-        if seed is not None:
-            self.seed(seed)
+        self.rounding = False
+        self.seed(seed)
 
-    def seed(self, seed: int) -> None:
-        scrambled = [seed]
-        for _ in range(51 + 624):
-            scrambled.append((69069 * scrambled[-1] + 1) % 2**32)
-        key = np.array(scrambled[-624:], dtype=np.uint32)
+    def seed(self, seed: int | None) -> None:
         with self.lock:
-            self.bits.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": 624}}
+            self._seed = seed
+            self._bits: np.random.MT19937 | None = None
+            # How many sets of task streams have been derived since seeding.
+            self.branches = 0
+
+    @property
+    def bits(self) -> np.random.MT19937:
+        """Built on first use, because most tasks that get a stream never draw from it."""
+        with self.lock:
+            if self._bits is None:
+                self._bits = np.random.MT19937()
+                if self._seed is not None:
+                    scrambled = [self._seed]
+                    for _ in range(51 + 624):
+                        scrambled.append((69069 * scrambled[-1] + 1) % 2**32)
+                    state = {"key": np.array(scrambled[-624:], dtype=np.uint32), "pos": 624}
+                    self._bits.state = {"bit_generator": "MT19937", "state": state}
+            return self._bits
 
     def uniforms(self, count: int) -> np.ndarray:
         require_memory(16 * count, f"{count:,} random numbers", "Draw fewer at a time.")
@@ -266,5 +277,7 @@ def sample(x: Any, size: float | None = None, replace: bool = False, prob: Any =
         return drawn if (x.start, x.step) == (0, 1) else x.start + x.step * np.asarray(drawn)
     items = x if isinstance(x, pd.Series | pd.Categorical | pd.Index) else np.asarray(x)
     if items.ndim != 1:
-        raise TypeError("sample() takes a vector. For rows, write x.iloc[sample_int(len(x), size)].")
+        raise TypeError(
+            "sample() takes a vector. For rows, write x.iloc[sample_int(len(x), size)]."
+        )
     return items.take(np.asarray(sample_int(len(items), size, replace, prob)))

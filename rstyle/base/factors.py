@@ -1,0 +1,173 @@
+"""Factors, which are pandas Categoricals with R's order of levels."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.arguments import checked, whole
+from rstyle.base.errors import listing, suggestion
+from rstyle.base.text import level_text
+from rstyle.base.vectors import as_factor, as_numbers, recode
+
+
+def match_levels(values: Any, levels: Any) -> np.ndarray:
+    """The position of each value among `levels`, or −1. As in R, 2 is "2" and True is "TRUE"."""
+    positions = {level_text(level): position for position, level in enumerate(levels)}
+    return np.array([positions.get(level_text(value), -1) for value in values], dtype=np.intp)
+
+
+def used_levels(x: pd.Categorical) -> pd.Categorical:
+    """`x` without the levels that never occur."""
+    used = np.bincount(x.codes.astype(np.intp) + 1, minlength=len(x.categories) + 1)[1:] > 0
+    if used.all():
+        return x
+    return recode(x.codes, np.cumsum(used) - 1, x.categories[used], bool(x.ordered))
+
+
+@checked
+def factor(
+    x: Any, levels: Any = None, labels: Any = None, ordered: bool | None = None
+) -> pd.Categorical:
+    """A factor. Text is sorted as R sorts it in an English locale.
+
+    Args:
+        x: A vector.
+        levels: The values to keep, in order; others become missing. By default, those that occur.
+        labels: A new name for each level, as a list or a dict. Levels with one name are merged.
+        ordered: Whether the order has meaning. Models code an ordered factor with polynomials.
+
+    Example:
+        >>> from rstyle import *
+        >>> levels(factor(["A32", "A30", "A31"], labels=["good", "good", "poor"]))
+        ['good', 'poor']
+    """
+    found = used_levels(as_factor("x", x))
+    if levels is None and isinstance(labels, Mapping):
+        levels = list(labels)
+        if absent := list(found.categories[match_levels(found.categories, levels) < 0]):
+            raise ValueError(f"labels has no entry for {listing(absent)}.")
+    chosen = pd.Index(found.categories if levels is None else list(levels)).dropna()
+    if chosen.has_duplicates:
+        raise ValueError(f"levels repeats {listing(chosen[chosen.duplicated()])}.")
+    codes = match_levels(found.categories, chosen)
+    if len(codes) and codes.max() < 0:
+        raise ValueError(
+            f"None of x's values ({listing(found.categories)}) is among levels "
+            f"({listing(chosen)}). To rename levels, pass labels=."
+        )
+    if labels is not None:
+        if isinstance(labels, Mapping):
+            labels = [labels.get(level, level) for level in chosen]
+        elif isinstance(labels, str):
+            suffixes = range(1, len(chosen) + 1) if len(chosen) > 1 else [""]
+            labels = [f"{labels}{suffix}" for suffix in suffixes]
+        if len(labels) != len(chosen):
+            raise ValueError(f"labels has {len(labels)} names, for the levels {listing(chosen)}.")
+        merged, chosen = pd.factorize(pd.Index(list(labels)))
+        codes = np.append(merged, -1)[codes]
+    return recode(found.codes, codes, chosen, bool(found.ordered if ordered is None else ordered))
+
+
+@checked
+def levels(x: Any) -> list[Any]:
+    """The levels of a factor, in order. For text, the levels that a model would give it.
+
+    Args:
+        x: A factor, or a vector.
+
+    Example:
+        >>> from rstyle import *
+        >>> levels(["cherry", "Banana", "apple"])
+        ['apple', 'Banana', 'cherry']
+    """
+    return as_factor("x", x).categories.tolist()
+
+
+@checked
+def relevel(x: Any, ref: Any) -> pd.Categorical:
+    """The same factor with `ref` as its first level, the baseline of a model.
+
+    Args:
+        x: A factor that is not ordered, or text.
+        ref: The level itself, never its number.
+
+    Example:
+        >>> from rstyle import *
+        >>> levels(relevel(data("credit").history, ref="poor"))
+        ['poor', 'good', 'terrible']
+    """
+    found = as_factor("x", x)
+    if found.ordered:
+        raise ValueError("x is an ordered factor, so its levels cannot be reordered.")
+    first = match_levels([ref], found.categories)[0]
+    if first < 0:
+        raise ValueError(
+            f"ref={ref!r} is not one of the levels, {listing(found.categories)}."
+            + suggestion(ref, found.categories)
+        )
+    order = np.append(first, np.delete(np.arange(len(found.categories)), first))
+    return recode(found.codes, np.argsort(order), found.categories[order])
+
+
+def cut_points(x: np.ndarray, breaks: Any) -> np.ndarray:
+    """The edges that `cut` uses. A count spans x's range, widened by 0.1% at each end."""
+    if np.size(breaks) != 1:
+        edges = np.sort(as_numbers("breaks", breaks))
+        if len(edges) < 2 or not np.all(np.diff(edges) > 0):
+            raise ValueError("breaks must be distinct numbers.")
+        return edges
+    count = whole("breaks", np.ravel(breaks)[0], 2, 1e6)
+    finite = x[np.isfinite(x)]
+    if finite.size == 0:
+        raise ValueError("x has no finite values to cut.")
+    low, high = finite.min(), finite.max()
+    margin = (high - low or abs(low) or 1) / 1000
+    if low == high:
+        return np.linspace(low - margin, high + margin, count + 1)
+    return np.concatenate(
+        [[low - margin], np.linspace(low, high, count + 1)[1:-1], [high + margin]]
+    )
+
+
+@checked
+def cut(
+    x: Any,
+    breaks: Any,
+    labels: Any = None,
+    include_lowest: bool = False,
+    right: bool = True,
+    ordered_result: bool = False,
+) -> pd.Categorical:
+    """A factor of intervals. Values outside them are missing.
+
+    Args:
+        x: Numbers.
+        breaks: The edges, or how many equal intervals.
+        labels: A name for each interval.
+        include_lowest: Close the one open end too.
+        right: Intervals are (a, b]; otherwise [a, b).
+        ordered_result: Make an ordered factor.
+
+    Example:
+        >>> from rstyle import *
+        >>> list(cut([0, 0.3, 1], [0, 0.5, 1], include_lowest=True))
+        ['[0,0.5]', '[0,0.5]', '(0.5,1]']
+    """
+    values = as_numbers("x", x)
+    edges = cut_points(values, breaks)
+    count = len(edges) - 1
+    codes = np.searchsorted(edges, values, side="left" if right else "right") - 1
+    codes[codes >= count] = -1
+    for digits in range(3, 18):
+        texts = [f"{edge + 0.0:.{digits}g}".replace("inf", "Inf") for edge in edges]
+        if len(set(texts)) == len(texts):
+            break
+    names = [("({},{}]" if right else "[{},{})").format(*texts[i : i + 2]) for i in range(count)]
+    if include_lowest:
+        end = 0 if right else count - 1
+        codes[values == edges[0 if right else -1]] = end
+        names[end] = f"[{names[end][1:-1]}]"
+    intervals = pd.Categorical.from_codes(codes, names)
+    return factor(intervals, levels=names, labels=labels, ordered=ordered_result)

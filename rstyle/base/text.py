@@ -1,0 +1,57 @@
+"""How R writes values as text, and how it sorts text."""
+
+import math
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+
+# An English locale puts these before digits and letters, in this order.
+PUNCTUATION = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+RESERVED_WORDS = frozenset(
+    ["if", "else", "repeat", "while", "function", "for", "next", "break", "in"]
+    + ["TRUE", "FALSE", "NULL", "Inf", "NaN", "NA"]
+)
+NAME = r"(?:[^\W\d_]|\.(?!\d))[\w.]*"
+
+
+def collation_key(text: str) -> tuple[Any, ...]:
+    """Sorts as R does in an English locale: by letters, then accents, then lower case first."""
+    decomposed = unicodedata.normalize("NFKD", text)
+    folded = decomposed.casefold()
+    letters = tuple(_rank(letter) for letter in folded if not unicodedata.combining(letter))
+    accents = tuple(ord(letter) if unicodedata.combining(letter) else 0 for letter in folded)
+    return letters, accents, tuple(letter.isupper() for letter in decomposed), text
+
+
+def _rank(letter: str) -> int:
+    if letter.isalnum():
+        return 0x200000 + ord(letter)
+    return PUNCTUATION.index(letter) if letter in PUNCTUATION else len(PUNCTUATION) + ord(letter)
+
+
+def number_text(value: float, digits: int = 15) -> str:
+    """A double as R writes it: the shorter of fixed and scientific notation."""
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
+    rounded = float(f"{value:.{digits}g}") + 0.0
+    fixed = np.format_float_positional(rounded, trim="-")
+    scientific = np.format_float_scientific(rounded, trim="-", exp_digits=2)
+    return fixed if len(fixed) <= len(scientific) else scientific
+
+
+def level_text(level: Any) -> str:
+    """A level as it appears in a column's name: True is TRUE, and 2.0 is 2."""
+    if isinstance(level, bool | np.bool_):
+        return "TRUE" if level else "FALSE"
+    if isinstance(level, float | np.floating):
+        return str(int(level)) if float(level).is_integer() else number_text(float(level))
+    return str(level)
+
+
+def backticked(name: str) -> str:
+    """`name` as a formula must spell it."""
+    if re.fullmatch(NAME, name) and name not in RESERVED_WORDS and name != ".":
+        return name
+    return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"

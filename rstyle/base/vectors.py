@@ -1,0 +1,142 @@
+"""Whatever users hold, as one of R's three kinds of vector, or as a data frame."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import narwhals
+import numpy as np
+import pandas as pd
+from pandas.arrays import BooleanArray
+
+from rstyle.base.text import collation_key
+
+# Numbers (NaN is missing), logicals, and factors. Text becomes a factor.
+Vector = np.ndarray | BooleanArray | pd.Categorical
+
+NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+
+
+def to_pandas(value: Any) -> Any:
+    """A polars (or other) frame or series as pandas. Anything else is returned as it is."""
+    if isinstance(value, np.ndarray | pd.DataFrame | pd.Series):
+        return value
+    wrapped = narwhals.from_native(value, pass_through=True, allow_series=True)
+    if isinstance(wrapped, narwhals.LazyFrame):
+        wrapped = wrapped.collect()
+    if isinstance(wrapped, narwhals.DataFrame):
+        return pd.DataFrame({column.name: _series(column) for column in wrapped.iter_columns()})
+    return _series(wrapped) if isinstance(wrapped, narwhals.Series) else value
+
+
+def _series(column: Any) -> pd.Series:
+    # Not `.to_pandas()`, which needs pyarrow and orders unordered levels by first appearance.
+    if column.dtype == narwhals.Enum:
+        levels = column.cat.get_categories().to_list()
+        return pd.Series(pd.Categorical(column.to_list(), levels), name=column.name)
+    return pd.Series(column.to_numpy(), name=column.name)
+
+
+def as_frame(name: str, value: Any) -> pd.DataFrame:
+    """The argument `name` as a data frame. A dict of scalars is one row."""
+    value = to_pandas(value)
+    if isinstance(value, pd.DataFrame):
+        return value
+    if isinstance(value, Mapping):
+        columns = {key: _unindexed(to_pandas(column)) for key, column in value.items()}
+        lengths = {key: len(column) for key, column in columns.items() if np.ndim(column)}
+        if len(set(lengths.values())) > 1:
+            raise ValueError(f"The columns of {name} differ in length: {lengths}.")
+        return pd.DataFrame(columns, index=None if lengths else [0])
+    if hasattr(value, "to_frame"):
+        return value.to_frame()
+    raise TypeError(f"{name} must be a data frame or a dict, not a {type(value).__name__}.")
+
+
+def _unindexed(column: Any) -> Any:
+    return column.array if isinstance(column, pd.Series) else column
+
+
+def as_vector(name: str, value: Any) -> Vector:
+    """`value` as a Vector, without its index. The result may share memory: don't write to it."""
+    values = _one_dimensional(name, to_pandas(value))
+    if isinstance(values, pd.Categorical | BooleanArray):
+        return values
+    if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
+        if values.dtype.kind == "b":
+            return BooleanArray(values, np.zeros(len(values), dtype=bool))
+        return values.astype(float, copy=False) if values.dtype.kind == "f" else values
+    series = pd.Series(values)
+    missing = series.isna().to_numpy()
+    kind = pd.api.types.infer_dtype(series[~missing] if missing.any() else series)
+    if kind == "string":
+        return sorted_factor(series)
+    if kind == "boolean":
+        return BooleanArray(series.to_numpy(dtype=bool, na_value=False), missing)
+    if kind in NUMBER_KINDS or missing.all() or series.dtype.kind in "fiu":
+        return series.to_numpy(dtype=float, na_value=np.nan)
+    if kind in ("datetime64", "datetime", "date"):
+        # As R stores them: days for dates, and seconds for times, since 1970.
+        since = pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")
+        return (since / pd.Timedelta(1, "D" if kind == "date" else "s")).to_numpy(dtype=float)
+    types = sorted({type(item).__name__ for item in series[~missing][:10_000]})
+    raise TypeError(
+        f"{name} holds {' and '.join(types)} values. "
+        "Make it all numbers (pd.to_numeric), all text (.astype(str)) or all True/False."
+    )
+
+
+def _one_dimensional(name: str, value: Any) -> Any:
+    if isinstance(value, pd.DataFrame) and value.shape[1] == 1:
+        value = value.iloc[:, 0]
+    if isinstance(value, pd.Series | pd.Index):
+        return value.to_numpy() if isinstance(value.dtype, np.dtype) else value.array
+    if isinstance(value, pd.api.extensions.ExtensionArray):
+        return value
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.where(np.ma.getmaskarray(value), None, value.data.astype(object))
+    if isinstance(value, list | tuple):
+        value = np.array(value, dtype=object)  # numpy would turn [1, "a"] and NaN into text.
+        if value.ndim == 1:
+            return _one_dimensional(name, pd.Series(value).infer_objects())
+    array = np.asarray(value)
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim != 1:
+        shape = getattr(value, "shape", array.shape)
+        found = f"of shape {shape}" if shape else f"a single {type(value).__name__}"
+        raise ValueError(f"{name} must be a vector, not {found}.")
+    return array
+
+
+def sorted_factor(values: Any) -> pd.Categorical:
+    """A factor whose levels are the distinct values, in R's order. Whole numbers become ints."""
+    codes, distinct = pd.factorize(values)
+    levels = np.asarray(distinct).tolist()
+    if all(isinstance(level, float) and level.is_integer() for level in levels):
+        levels = [int(level) for level in levels]
+    is_text = bool(levels) and isinstance(levels[0], str)
+    keys = [collation_key(level) for level in levels] if is_text else levels
+    order = sorted(range(len(levels)), key=keys.__getitem__)
+    return recode(codes, np.argsort(order), [levels[position] for position in order])
+
+
+def recode(codes: np.ndarray, new_codes: Any, levels: Any, ordered: bool = False) -> pd.Categorical:
+    """The factor in which old code i becomes `new_codes[i]`. Missing (−1) stays missing."""
+    recoded = np.append(new_codes, -1).astype(np.intp)[codes]
+    return pd.Categorical.from_codes(recoded, levels, ordered=ordered, validate=False)
+
+
+def as_factor(name: str, value: Any) -> pd.Categorical:
+    """`value` as a factor. One that is already a factor keeps all its levels, in its own order."""
+    vector = as_vector(name, value)
+    return vector if isinstance(vector, pd.Categorical) else sorted_factor(vector)
+
+
+def as_numbers(name: str, value: Any) -> np.ndarray:
+    """`value` as a float64 vector, with NaN for missing. Logicals count as 0 and 1."""
+    vector = as_vector(name, value)
+    if isinstance(vector, pd.Categorical):
+        raise TypeError(f"{name} must be numbers, but it is text or a factor.")
+    if isinstance(vector, BooleanArray):
+        return vector.to_numpy(dtype=float, na_value=np.nan)
+    return vector.astype(float, copy=False)

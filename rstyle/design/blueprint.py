@@ -1,0 +1,203 @@
+"""A fit records a blueprint, and predicting replays it on new data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.errors import listing
+from rstyle.base.frames import numeric_columns
+from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
+from rstyle.base.vectors import as_frame, to_pandas
+from rstyle.design.columns import Term, build, term_label, term_width
+from rstyle.design.evaluation import Evaluator, Memory
+from rstyle.design.functions import numbers
+from rstyle.design.matching import column_order, text_labels
+from rstyle.design.row_arguments import add_offsets, per_row_value
+from rstyle.design.sources import Table, as_table_or_matrix, missing_rows, without_nans
+from rstyle.design.syntax import Node
+from rstyle.design.variables import Variable
+
+DENSE_ONLY = "This model needs dense data; gamlr and glmnet take sparse data."
+
+
+@dataclass(frozen=True, eq=False)
+class NewData:
+    """New rows, in the columns of the fit. There is one row here for each row given."""
+
+    x: Matrix
+    index: pd.Index
+    # Rows that the model cannot predict. Their missing values are 0 in `x`.
+    missing: np.ndarray
+    # The sum of the formula's offset() terms.
+    offset: np.ndarray | None = None
+    table: Table | None = None
+
+    def total_offset(self, name: str, given: Any, required: bool) -> np.ndarray | None:
+        """The formula's offset plus the argument `name`, which is `required` if the fit had one."""
+        if given is None and required:
+            raise ValueError(
+                f"The model was fitted with a value per row that is added to the link. Pass "
+                f"{name}= for the new rows too ({name}=0 gives the rate)."
+            )
+        return add_offsets(
+            self.offset, per_row_value(name, given, len(self.index), self.table), name
+        )
+
+    def blank(self, predictions: np.ndarray) -> np.ndarray:
+        """`predictions`, with NaN written into the rows that have missing values."""
+        predictions[self.missing] = np.nan
+        return predictions
+
+
+@dataclass(frozen=True, eq=False)
+class Blueprint:
+    """How to get the model's columns. Without `terms`, x was a matrix of numbers."""
+
+    columns: pd.Index
+    coding: str
+    keeps_missing: bool
+    allows_sparse: bool
+    # Whether the user named the columns; otherwise new data is matched by position.
+    named: bool = True
+    formula: str | None = None
+    intercept: bool = True
+    terms: list[Term] | None = None
+    variables: dict[str, Variable] = field(default_factory=dict)
+    offsets: tuple[Node, ...] = ()
+    memory: Memory = field(default_factory=Memory)
+    is_sparse: bool = False
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that new data must have."""
+        return list(self.columns if self.terms is None else self.memory.inputs)
+
+    @property
+    def term_labels(self) -> list[str]:
+        return list(self.columns) if self.terms is None else list(map(term_label, self.terms))
+
+    @property
+    def assign(self) -> np.ndarray:
+        """For each column, the position of its term."""
+        if self.terms is None:
+            return np.arange(len(self.columns))
+        return np.repeat(np.arange(len(self.terms)), list(map(term_width, self.terms)))
+
+    @property
+    def factors(self) -> dict[int, Variable]:
+        """With coding="variables": the columns that hold factor codes, with levels and order."""
+        if self.terms is None:
+            return {}
+        variables = (self.terms[term][0].variable for term in self.assign)
+        return {j: variable for j, variable in enumerate(variables) if variable.kind == "factor"}
+
+    def replay(self, newdata: Any, name: str = "newdata") -> NewData:
+        """Build the fit's columns from `newdata`; `name` is what errors call it."""
+        newdata = self._oriented(to_pandas(newdata))
+        if self.terms is None:
+            return self._replay_matrix(name, newdata)
+        if isinstance(newdata, NamedMatrix) and self._is_model_matrix(newdata):
+            return self._replay_matrix(name, newdata)
+        if not isinstance(newdata, pd.DataFrame | NamedMatrix | Mapping):
+            newdata = self._with_input_names(name, newdata)
+        elif not isinstance(newdata, Mapping) and not (self.named and has_names(newdata.columns)):
+            if not set(self.inputs) <= set(map(str, newdata.columns)):
+                newdata = self._with_input_names(name, newdata)
+        return self._replay_terms(Table(name, newdata))
+
+    def _oriented(self, newdata: Any) -> Any:
+        """A lone vector is one row, unless the model has only one input."""
+        if isinstance(newdata, Mapping | pd.DataFrame) or np.ndim(newdata) != 1:
+            return newdata
+        if isinstance(newdata, pd.Series):
+            if len(self.inputs) > 1 or self.inputs == list(newdata.index.intersection(self.inputs)):
+                return newdata.to_frame().T.infer_objects()
+            return newdata.to_frame(0)
+        if len(self.inputs) == 1:
+            return newdata
+        return newdata.reshape(1, -1) if hasattr(newdata, "reshape") else [list(newdata)]
+
+    def _is_model_matrix(self, matrix: NamedMatrix) -> bool:
+        return not self.offsets and bool(self.columns.isin(matrix.columns).all())
+
+    def _with_input_names(self, name: str, newdata: Any) -> Any:
+        """Unnamed columns can be matched by position only where the formula used them as given."""
+        given = as_table_or_matrix(name, newdata)
+        variables = list(self.variables.values())
+        is_plain = all(variable.node.kind == "name" for variable in variables) and not self.offsets
+        if is_plain and len(variables) == 1 and variables[0].kind == "matrix":
+            return {self.inputs[0]: given}
+        if not is_plain or given.shape[1] != len(self.inputs):
+            raise ValueError(
+                f"{name} must be a data frame with the columns {listing(self.inputs)}."
+            )
+        return as_frame(name, given).set_axis(self.inputs, axis=1)
+
+    def _replay_matrix(self, name: str, newdata: Any) -> NewData:
+        table = None
+        if isinstance(newdata, pd.DataFrame | Mapping):
+            # Other columns, such as the response, need not be numbers.
+            frame = as_frame(name, newdata)
+            table = Table(name, frame)
+            order = column_order(name, frame.columns, self.columns, self.named)
+            newdata = frame if order is None else frame.iloc[:, order]
+        matrix = as_table_or_matrix(name, newdata)
+        if isinstance(matrix, pd.DataFrame):
+            matrix = NamedMatrix(numeric_columns(matrix), matrix.columns, matrix.index)
+        order = column_order(name, matrix.columns, self.columns, self.named)
+        x = matrix.values if order is None else matrix.values[:, order]
+        x = x if self.allows_sparse else as_dense(x, DENSE_ONLY)
+        missing = missing_rows(name, x, self.columns)
+        if missing is None or self.keeps_missing:
+            return NewData(x, matrix.index, np.zeros(len(matrix), dtype=bool), table=table)
+        return NewData(without_nans(x), matrix.index, missing, table=table)
+
+    def _replay_terms(self, table: Table) -> NewData:
+        assert self.terms is not None
+        evaluator = Evaluator(self.formula or "", table, self.memory)
+        evaluator.require_replayable()
+        encoded = {
+            label: variable.encode(evaluator.column(variable.node))
+            for label, variable in self.variables.items()
+        }
+        offset = offset_of(evaluator, self.offsets)
+        rows = evaluator.rows or 0
+        missing = np.zeros(rows, dtype=bool)
+        for label, values in encoded.items():
+            variable = self.variables[label]
+            absent = incomplete_rows(table.name, variable, values)
+            if absent is not None and not tolerates(variable.kind, self.coding, self.keeps_missing):
+                missing |= absent
+                encoded[label] = values if values.dtype.kind == "i" else without_nans(values)
+        if (
+            offset is not None
+            and (absent := missing_rows(table.name, offset, ["the offset"])) is not None
+        ):
+            missing |= absent
+        x = build(self.terms, encoded, rows, self.is_sparse)
+        return NewData(x, table.row_labels(rows), missing, offset, table)
+
+
+def offset_of(evaluator: Evaluator, offsets: tuple[Node, ...]) -> np.ndarray | None:
+    values = [numbers(evaluator.column(node)) for node in offsets]
+    return np.sum(values, axis=0) if values else None
+
+
+def tolerates(kind: str, coding: str, keeps_missing: bool) -> bool:
+    """Whether the model can use a row in which a variable of this kind is missing."""
+    return keeps_missing or (coding == "naref" and kind == "factor")
+
+
+def incomplete_rows(name: str, variable: Variable, encoded: Matrix) -> np.ndarray | None:
+    if encoded.dtype.kind == "i":
+        return encoded < 0 if encoded.size and encoded.min() < 0 else None
+    return missing_rows(name, encoded, [variable.label])
+
+
+def default_names(columns: pd.Index, prefix: str) -> pd.Index:
+    if has_names(columns):
+        return text_labels(columns)
+    return pd.Index([f"{prefix}{j}" for j in range(1, len(columns) + 1)])

@@ -1,0 +1,237 @@
+"""From terms and encoded variables to R's columns, dense or sparse."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rstyle.base.errors import listing
+from rstyle.base.memory import TooLargeError, require_memory
+from rstyle.base.named_matrix import Matrix, as_dense
+from rstyle.base.text import level_text
+from rstyle.design.functions import MAX_DEGREE
+from rstyle.design.polynomials import Polynomials
+from rstyle.design.variables import Variable
+
+MAX_COLUMNS = 10_000_000
+
+# One entry per row: which column it is in (the same for all rows, if an int), and its value.
+Slot = tuple[Any, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A variable within a term. `code` is "value", "dummy", "treatment", "polynomial" or "code"."""
+
+    variable: Variable
+    code: str
+
+    @property
+    def width(self) -> int:
+        levels = self.variable.levels
+        if levels is None or self.code == "code":
+            return 1
+        return len(levels) - (self.code in ("treatment", "polynomial"))
+
+    @property
+    def entries_per_row(self) -> int:
+        return self.width if self.code in ("value", "polynomial") else 1
+
+    def names(self) -> list[str]:
+        variable = self.variable
+        if variable.levels is None or self.code == "code":
+            return [variable.label]
+        if self.code == "value":
+            suffixes = variable.matrix_suffixes()
+        elif self.code == "polynomial":
+            suffixes = [".L", ".Q", ".C", *(f"^{k}" for k in range(4, self.width + 1))][
+                : self.width
+            ]
+        else:
+            suffixes = [level_text(level) for level in variable.levels[self.code == "treatment" :]]
+        return [variable.label + suffix for suffix in suffixes]
+
+    def slots(self, encoded: Any) -> list[Slot]:
+        if self.code == "code":
+            return [(0, np.where(encoded < 0, np.nan, encoded))]
+        if self.code in ("dummy", "treatment"):
+            column = encoded - (self.code == "treatment")
+            return [(np.maximum(column, 0), (column >= 0).astype(float))]
+        if self.code == "polynomial":
+            scores = np.arange(self.width + 1.0)
+            encoded = Polynomials.orthonormal_on(scores, self.width)(scores)[encoded]
+        return [(0, encoded)] if encoded.ndim == 1 else list(enumerate(as_dense(encoded).T))
+
+
+Term = tuple[Part, ...]
+
+
+def code_terms(
+    terms: Sequence[tuple[str, ...]],
+    variables: Mapping[str, Variable],
+    coding: str,
+    intercept: bool,
+) -> list[Term]:
+    """R's rule: a factor gets contrasts where the rest of its term is in an earlier term."""
+    containing: dict[str, set[int]] = {label: set() for label in variables}
+    lacks_baseline = not intercept
+    coded = []
+    for position, term in enumerate(terms):
+        if coding == "variables" and len(term) > 1:
+            raise ValueError(
+                f"The formula has the interaction {':'.join(term)}. Trees find interactions "
+                "themselves: join the variables with +."
+            )
+        parts = []
+        for label in term:
+            variable = variables[label]
+            if variable.kind in ("numeric", "matrix"):
+                code = "value"
+            elif coding == "variables":
+                code = "code"
+            elif coding == "naref" and variable.kind == "factor":
+                code, lacks_baseline = "dummy", False
+            else:
+                rest = [containing[other] for other in term if other != label]
+                has_margin = not rest or bool(set.intersection(*rest))
+                code = _contrast(variable) if has_margin and not lacks_baseline else "dummy"
+                lacks_baseline = False
+            parts.append(Part(variable, code))
+        coded.append(tuple(parts))
+        for label in term:
+            containing[label].add(position)
+    return coded
+
+
+def _contrast(variable: Variable) -> str:
+    assert variable.levels is not None
+    if len(variable.levels) < 2:
+        raise ValueError(
+            f"{variable.label!r} has only the level {listing(variable.levels)} in the rows used, "
+            "so it has no effect to estimate. Leave it out of the model."
+        )
+    if variable.ordered and len(variable.levels) > MAX_DEGREE + 1:
+        raise ValueError(
+            f"The ordered factor {variable.label!r} has over {MAX_DEGREE + 1} levels, too many for "
+            f"polynomial contrasts. Use factor({variable.label}, ordered=FALSE)."
+        )
+    return "polynomial" if variable.ordered else "treatment"
+
+
+def term_width(term: Term) -> int:
+    return math.prod(part.width for part in term)
+
+
+def term_label(term: Term) -> str:
+    return ":".join(part.variable.label for part in term)
+
+
+def column_names(terms: Sequence[Term]) -> list[str]:
+    """Within a term, the first variable's levels change fastest."""
+    names = []
+    for term in terms:
+        combinations = itertools.product(*(part.names() for part in reversed(term)))
+        names += [":".join(reversed(parts)) or "(Intercept)" for parts in combinations]
+    return names
+
+
+def count_entries(terms: Sequence[Term], encoded: Mapping[str, Matrix], rows: int) -> int:
+    """At most this many entries are not zero."""
+    return sum(
+        own.nnz
+        if (own := _sparse_main_effect(term, encoded)) is not None
+        else rows * math.prod(part.entries_per_row for part in term)
+        for term in terms
+    )
+
+
+def _sparse_main_effect(term: Term, encoded: Mapping[str, Matrix]) -> Any:
+    own = encoded[term[0].variable.label] if len(term) == 1 else None
+    return own if isinstance(own, sparse.csc_array) else None
+
+
+def build(
+    terms: Sequence[Term], encoded: Mapping[str, Matrix], rows: int, is_sparse: bool
+) -> Matrix:
+    widths = [term_width(term) for term in terms]
+    width = sum(widths)
+    nbytes = 24 * count_entries(terms, encoded, rows) if is_sparse else 8 * rows * width
+    if width > MAX_COLUMNS or nbytes > 1e7:
+        widest = f"The widest term is {term_label(terms[widths.index(max(widths))])!r}"
+        way_out = f"{widest}, with {max(widths):,} columns. Leave it out if it is an ID"
+        if width > MAX_COLUMNS:
+            raise TooLargeError(
+                f"{width:,} columns is over the limit of {MAX_COLUMNS:,}. {way_out}."
+            )
+        way_out += "." if is_sparse else ", or use sparse_model_matrix with gamlr or glmnet."
+        require_memory(nbytes, f"A model matrix of {rows:,} × {width:,}", way_out)
+    slots = _SlotMaker(encoded, rows)
+    if is_sparse:
+        return _build_sparse(terms, widths, slots)
+    matrix = np.zeros((rows, width), order="F")
+    every_row = np.arange(rows)
+    for term, start in zip(terms, itertools.accumulate(widths, initial=0), strict=False):
+        for column, values in slots.of(term):
+            matrix[slice(None) if isinstance(column, int) else every_row, start + column] = values
+    return matrix
+
+
+class _SlotMaker:
+    def __init__(self, encoded: Mapping[str, Matrix], rows: int) -> None:
+        self.encoded, self.rows = encoded, rows
+        self.made: dict[tuple[str, str], list[Slot]] = {}
+
+    def of(self, term: Term) -> Iterator[Slot]:
+        if not term:
+            yield 0, np.ones(self.rows)
+        elif term_width(term):
+            for (column, values), *others in itertools.product(*map(self.of_part, term)):
+                stride = term[0].width
+                for part, (other_column, other_values) in zip(term[1:], others, strict=True):
+                    column, values = column + stride * other_column, values * other_values
+                    stride *= part.width
+                yield column, values
+
+    def of_part(self, part: Part) -> list[Slot]:
+        key = (part.variable.label, part.code)
+        if key not in self.made:
+            self.made[key] = part.slots(self.encoded[key[0]])
+        return self.made[key]
+
+
+def _build_sparse(terms: Sequence[Term], widths: list[int], slots: _SlotMaker) -> sparse.csc_array:
+    capacity = count_entries(terms, slots.encoded, slots.rows)
+    index_type = np.int32 if max(capacity, slots.rows) < 2**31 else np.int64
+    data, indices = np.empty(capacity), np.empty(capacity, dtype=index_type)
+    starts = np.zeros(sum(widths) + 1, dtype=index_type)
+    filled = done = 0
+    for term, width in zip(terms, widths, strict=True):
+        if not width:
+            continue
+        if (own := _sparse_main_effect(term, slots.encoded)) is not None:
+            values, rows, counts = own.data, own.indices, np.diff(own.indptr)
+        else:
+            values, rows, counts = _column_major(list(slots.of(term)), width)
+        data[filled : filled + len(values)] = values
+        indices[filled : filled + len(values)] = rows
+        starts[done + 1 : done + width + 1] = filled + np.cumsum(counts)
+        filled, done = filled + len(values), done + width
+    return sparse.csc_array((data[:filled], indices[:filled], starts), shape=(slots.rows, done))
+
+
+def _column_major(slots: list[Slot], width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A term's nonzero values and their rows, column by column, and the count in each column."""
+    pieces = []
+    for column, values in slots:
+        rows = np.flatnonzero(values != 0)
+        pieces.append((values[rows], rows, np.broadcast_to(column, len(values))[rows]))
+    values, rows, columns = (
+        pieces[0] if len(pieces) == 1 else map(np.hstack, zip(*pieces, strict=True))
+    )
+    # numpy's stable sort is a radix sort on integers of up to 16 bits.
+    order = np.argsort(columns.astype(np.min_scalar_type(width)), kind="stable")
+    return values[order], rows[order], np.bincount(columns, minlength=width)

@@ -1,0 +1,341 @@
+"""R's operators and functions, as a formula sees them.
+
+Every value is a Vector or a NamedMatrix; a scalar is a vector of length one, as in R.
+"""
+
+import functools
+import itertools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.arrays import BooleanArray
+from scipy import special
+
+from rstyle.base import factors
+from rstyle.base.arguments import whole
+from rstyle.base.errors import listing
+from rstyle.base.memory import require_memory
+from rstyle.base.named_matrix import NamedMatrix, as_dense
+from rstyle.base.scaling import scale_columns
+from rstyle.base.text import level_text
+from rstyle.base.vectors import Vector, as_factor, as_numbers, as_vector, recode
+from rstyle.design.polynomials import Polynomials
+
+Value = Vector | NamedMatrix
+# Runs its argument when fitting and gives that same result when predicting.
+Remember = Callable[[Callable[[], Any]], Any]
+
+MAX_DEGREE = 94  # R's limit for an ordered factor's contrasts.
+
+
+def numbers(value: Value) -> np.ndarray:
+    if isinstance(value, NamedMatrix):
+        return as_dense(value.values).astype(float, copy=False)
+    return as_numbers("This value", value)
+
+
+def scalar(value: Any) -> Any:
+    """An option such as `degree`, which arrives as a vector of length one, as a Python value."""
+    if not isinstance(value, Value):
+        return value
+    if len(value) != 1:
+        raise ValueError(f"Expected one value, not {len(value)}.")
+    return np.asarray(value).tolist()[0]
+
+
+def _logical(values: np.ndarray, missing: np.ndarray) -> BooleanArray:
+    return BooleanArray(*(np.array(a, dtype=bool) for a in np.broadcast_arrays(values, missing)))
+
+
+def truth(value: Value) -> BooleanArray:
+    values = numbers(value)
+    return _logical(values != 0, np.isnan(values))
+
+
+def _same_length(*values: Any) -> list[Any]:
+    """Only scalars are recycled: R would also recycle a shorter vector, usually by mistake."""
+    lengths = {len(value) for value in values} - {1}
+    if len(lengths) > 1:
+        raise ValueError(f"The lengths differ: {listing(sorted(lengths))}.")
+    length = lengths.pop() if lengths else 1
+    return [v if len(v) == length else v[np.zeros(length, dtype=np.intp)] for v in values]
+
+
+def _elementwise(function: Callable[..., np.ndarray]) -> Callable[..., Value]:
+    def apply(*values: Value) -> Value:
+        if len(values) != getattr(function, "nin", len(values)):
+            raise TypeError("Wrong number of arguments.")
+        arrays = [numbers(value) for value in _same_length(*values)]
+        matrix = next((value for value in values if isinstance(value, NamedMatrix)), None)
+        if matrix is None:
+            return function(*arrays)
+        result = function(*(array.reshape(len(array), -1) for array in arrays))
+        return NamedMatrix(result, matrix.columns)
+
+    return apply
+
+
+def _texts(value: Value) -> np.ndarray:
+    found = as_factor("This value", value)
+    return np.array([*map(level_text, found.categories), None], dtype=object)[found.codes]
+
+
+def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Value, Value], BooleanArray]:
+    def apply(left: Any, right: Any) -> BooleanArray:
+        sides = _same_length(left, right)
+        missing = pd.isna(sides[0]) | pd.isna(sides[1])
+        among = [side for side in sides if isinstance(side, pd.Categorical)]
+        if not among:
+            return _logical(compare(*map(numbers, sides)), missing)
+        if compare in (operator.eq, operator.ne):
+            return _logical(compare(_texts(left), _texts(right)), missing)
+        order = next((side.categories for side in among if side.ordered), None)
+        if order is None:
+            raise TypeError("Text and unordered factors can be compared only with == and !=.")
+        ranks = [factors.factor(side, levels=order).codes for side in sides]
+        return _logical(compare(*ranks), missing | (np.minimum(*ranks) < 0))
+
+    return apply
+
+
+def _connective(join: Callable[[Any, Any], Any]) -> Callable[[Value, Value], BooleanArray]:
+    return lambda left, right: join(*_same_length(truth(left), truth(right)))
+
+
+def _is_in(x: Value, table: Value) -> BooleanArray:
+    return _logical(pd.Series(_texts(x)).isin(_texts(table)).to_numpy(), np.array(False))
+
+
+def _sequence(start: Value, stop: Value) -> np.ndarray:
+    first, last = float(scalar(start)), float(scalar(stop))
+    require_memory(8 * abs(last - first), "This sequence", "Shorten it.")
+    return first + np.sign(last - first) * np.arange(np.floor(abs(last - first)) + 1)
+
+
+BINARY: dict[str, Callable[..., Value]] = {
+    "+": _elementwise(np.add),
+    "-": _elementwise(np.subtract),
+    "*": _elementwise(np.multiply),
+    "/": _elementwise(np.divide),
+    "^": _elementwise(np.power),
+    "%%": _elementwise(np.mod),
+    "%/%": _elementwise(np.floor_divide),
+    "<": _comparison(operator.lt),
+    ">": _comparison(operator.gt),
+    "<=": _comparison(operator.le),
+    ">=": _comparison(operator.ge),
+    "==": _comparison(operator.eq),
+    "!=": _comparison(operator.ne),
+    "&": _connective(operator.and_),
+    "|": _connective(operator.or_),
+    "%in%": _is_in,
+    ":": _sequence,
+}
+UNARY: dict[str, Callable[..., Value]] = {
+    "+": _elementwise(np.positive),
+    "-": _elementwise(np.negative),
+    "!": lambda value: ~truth(value),
+}
+
+
+def _log(x: Value, base: Value | None = None) -> Value:
+    log = _elementwise(np.log)
+    return log(x) if base is None else BINARY["/"](log(x), log(base))
+
+
+def _round(x: Value, digits: Any = 0) -> Value:
+    return _elementwise(lambda values: np.round(values, int(scalar(digits))))(x)
+
+
+def _ifelse(test: Value, yes: Any, no: Any) -> Value:
+    chosen, yes, no = _same_length(truth(test), yes, no)
+    take = chosen.to_numpy(dtype=bool, na_value=False)
+    if isinstance(yes, pd.Categorical) or isinstance(no, pd.Categorical):
+        texts = np.where(chosen.isna(), None, np.where(take, _texts(yes), _texts(no)))
+        return as_factor("ifelse", texts)
+    values = np.where(chosen.isna(), np.nan, np.where(take, numbers(yes), numbers(no)))
+    is_logical = isinstance(yes, BooleanArray) and isinstance(no, BooleanArray)
+    return truth(values) if is_logical else values
+
+
+def _combine(*values: Value) -> Value:
+    if any(isinstance(value, pd.Categorical) for value in values):
+        return as_factor("c", np.concatenate([_texts(value) for value in values]))
+    joined = np.concatenate([numbers(value) for value in values])
+    return truth(joined) if all(isinstance(v, BooleanArray) for v in values) else joined
+
+
+def _cbind(*values: Value, names: list[str]) -> NamedMatrix:
+    blocks = [numbers(value) for value in _same_length(*values)]
+    labels: list[str] = []
+    for name, value in zip(names, values, strict=True):
+        labels += list(map(str, value.columns)) if isinstance(value, NamedMatrix) else [name]
+    return NamedMatrix(np.column_stack(blocks), labels if any(labels) else None)
+
+
+def _interaction(*values: Value) -> pd.Categorical:
+    parts = [as_factor("interaction", value) for value in _same_length(*values)][::-1]
+    shape = [len(part.categories) for part in parts]
+    require_memory(100 * np.prod(shape, dtype=float), "The interaction's levels", "Use f:g.")
+    cells = itertools.product(*(map(level_text, part.categories) for part in parts))
+    codes = np.ravel_multi_index([part.codes for part in parts], shape, mode="clip")
+    codes[np.any([part.isna() for part in parts], axis=0)] = -1
+    return pd.Categorical.from_codes(codes, [".".join(cell[::-1]) for cell in cells])
+
+
+def _fold(function: np.ufunc) -> Callable[..., Value]:
+    return lambda *values: functools.reduce(_elementwise(function), values)
+
+
+ROW_WISE: dict[str, Callable[..., Value]] = {
+    **{
+        name: _elementwise(getattr(np, name))
+        for name in ["sqrt", "exp", "expm1", "log1p", "log2", "log10", "abs", "sign", "floor"]
+        + ["trunc", "sin", "cos", "tan", "sinh", "cosh", "tanh"]
+        + ["asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh"]
+    },
+    "ceiling": _elementwise(np.ceil),
+    "gamma": _elementwise(special.gamma),
+    "lgamma": _elementwise(special.gammaln),
+    "plogis": _elementwise(special.expit),
+    "qlogis": _elementwise(special.logit),
+    "pnorm": _elementwise(special.ndtr),
+    "qnorm": _elementwise(special.ndtri),
+    "log": _log,
+    "round": _round,
+    "pmin": _fold(np.minimum),
+    "pmax": _fold(np.maximum),
+    "ifelse": _ifelse,
+    "c": _combine,
+    "cbind": _cbind,
+    "interaction": _interaction,
+    "I": lambda x: x,
+    "offset": lambda x: numbers(x),
+    "is.na": lambda x: as_vector("is.na", pd.isna(x)),
+    "as.logical": truth,
+    "as.character": lambda x: as_factor("as.character", _texts(x)),
+    "as.factor": lambda x: as_factor("as.factor", x),
+}
+
+
+def _summary(function: Callable[..., Any]) -> Callable[..., Value]:
+    def apply(remember: Remember, x: Value, *options: Value, na_rm: Any = False) -> Value:
+        def compute() -> np.ndarray:
+            values = numbers(x).ravel()
+            missing = np.isnan(values)
+            if missing.any() and not scalar(na_rm):
+                raise ValueError("There are missing values, so the result is NA. Add na.rm=TRUE.")
+            return np.atleast_1d(function(values[~missing], *map(numbers, options)))
+
+        return remember(compute)
+
+    return apply
+
+
+def _quantile(remember: Remember, x: Value, probs: Any = None, na_rm: Any = False) -> Value:
+    shares = np.linspace(0, 1, 5) if probs is None else probs
+    return _summary(np.quantile)(remember, x, shares, na_rm=na_rm)
+
+
+def _scale(remember: Remember, x: Value, center: Any = True, scale: Any = True) -> Value:
+    values = numbers(x).reshape(len(x), -1)
+    options = [scalar(o) if isinstance(o, BooleanArray) else o for o in (center, scale)]
+    centers, scales = remember(lambda: scale_columns(values, *options)[1:])
+    scaled = (values - centers) / scales
+    return NamedMatrix(scaled, x.columns) if isinstance(x, NamedMatrix) else scaled[:, 0]
+
+
+def _poly(remember: Remember, *values: Value, degree: Any = None, raw: Any = False) -> Value:
+    if degree is None and len(values) > 1 and len(values[-1]) == 1:
+        values, degree = values[:-1], values[-1]
+    top = whole("degree", 1 if degree is None else scalar(degree), 1, MAX_DEGREE)
+    inputs = np.column_stack([numbers(value) for value in values]).T
+
+    def fit(x: np.ndarray) -> Polynomials:
+        known = x[~np.isnan(x)]
+        if np.isinf(known).any() or top >= len(np.unique(known)):
+            raise ValueError(
+                f"Degree {top} needs finite values, {top + 1} or more of them distinct."
+            )
+        return Polynomials.orthonormal_on(known, top)
+
+    if scalar(raw):
+        bases = [x[:, None] ** np.arange(1, top + 1) for x in inputs]
+    else:
+        fits = remember(lambda: [fit(x) for x in inputs])
+        bases = [polynomials(x) for polynomials, x in zip(fits, inputs, strict=True)]
+    require_memory(8.0 * (top + 1) ** len(inputs), "These polynomials", "Lower the degree.")
+    grid = (powers[::-1] for powers in itertools.product(range(top + 1), repeat=len(inputs)))
+    kept = [powers for powers in grid if 0 < sum(powers) <= top]
+    columns = [
+        np.prod([basis[:, k - 1] for basis, k in zip(bases, powers, strict=True) if k], axis=0)
+        for powers in kept
+    ]
+    return NamedMatrix(np.column_stack(columns), [".".join(map(str, powers)) for powers in kept])
+
+
+def _refuse_unseen(x: pd.Categorical, known: Any) -> None:
+    seen = factors.used_levels(x).categories
+    if unseen := list(seen[factors.match_levels(seen, known) < 0]):
+        raise ValueError(f"The value {listing(unseen)} was not in the fitted data.")
+
+
+def _with_fitted_levels(remember: Remember, x: pd.Categorical) -> pd.Categorical:
+    """`x` with the levels that it had when fitting, whichever of them occur now."""
+    known = remember(lambda: x.categories)
+    _refuse_unseen(x, known)
+    return recode(x.codes, factors.match_levels(x.categories, known), known, bool(x.ordered))
+
+
+def _factor(
+    remember: Remember, x: Value, levels: Any = None, labels: Any = None, ordered: Any = None
+) -> Value:
+    found = as_factor("factor", x)
+    if levels is None:
+        found = _with_fitted_levels(remember, factors.used_levels(found))
+        levels = found.categories
+    wanted = as_factor("levels", levels)
+    codes = factors.match_levels(found.categories, wanted)
+    chosen = recode(found.codes, codes, list(wanted), bool(found.ordered))
+    return factors.factor(chosen, list(wanted), labels, scalar(ordered))
+
+
+def _relevel(remember: Remember, x: Value, ref: Value) -> Value:
+    return factors.relevel(_with_fitted_levels(remember, as_factor("relevel", x)), scalar(ref))
+
+
+def _as_numeric(remember: Remember, x: Value) -> Value:
+    if not isinstance(x, pd.Categorical):
+        return numbers(x)
+    codes = _with_fitted_levels(remember, x).codes
+    return np.where(codes < 0, np.nan, codes + 1.0)
+
+
+def _cut(remember: Remember, x: Value, breaks: Value, labels: Any = None, **options: Any) -> Value:
+    edges = remember(lambda: factors.cut_points(numbers(x), numbers(breaks)))
+    return factors.cut(x, edges, labels, **{name: scalar(v) for name, v in options.items()})
+
+
+# These look at all the rows, so predictions reuse what they saw in the fit.
+REMEMBERING: dict[str, Callable[..., Value]] = {
+    "mean": _summary(lambda x: np.mean(x)),
+    "median": _summary(lambda x: np.median(x)),
+    "sum": _summary(lambda x: np.sum(x)),
+    "min": _summary(lambda x: np.min(x)),
+    "max": _summary(lambda x: np.max(x)),
+    "sd": _summary(lambda x: np.std(x, ddof=1)),
+    "var": _summary(lambda x: np.var(x, ddof=1)),
+    "quantile": _quantile,
+    "scale": _scale,
+    "poly": _poly,
+    "cut": _cut,
+    "factor": _factor,
+    "ordered": functools.partial(_factor, ordered=True),
+    "relevel": _relevel,
+    "as.numeric": _as_numeric,
+    "as.double": _as_numeric,
+    "as.integer": lambda remember, x: np.trunc(_as_numeric(remember, x)),
+}

@@ -1,0 +1,37 @@
+"""Lining up the columns of new data with those of a fit."""
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.errors import listing, suggestion
+from rstyle.base.named_matrix import has_names
+
+
+def text_labels(labels: pd.Index) -> pd.Index:
+    return labels if labels.inferred_type == "string" else pd.Index([str(x) for x in labels])
+
+
+def column_order(name: str, given: pd.Index, fitted: pd.Index, named: bool) -> np.ndarray | None:
+    """Where each `fitted` column is among `given`, or None if they line up as they are.
+
+    Columns are matched by name when both sides have names, and otherwise by position.
+    """
+    if not (named and has_names(given)):
+        if len(given) != len(fitted):
+            raise ValueError(f"{name} has {len(given)} columns, but the fit had {len(fitted)}.")
+        return None
+    given, fitted = text_labels(given), text_labels(fitted)
+    if given.equals(fitted):
+        return None
+    if absent := list(fitted.difference(given, sort=False)):
+        raise ValueError(
+            f"{name} has no column {listing(absent)}, which the model needs."
+            + suggestion(absent[0], given.difference(fitted, sort=False)[:10_000])
+        )
+    repeated = given[given.duplicated()].intersection(fitted).union(fitted[fitted.duplicated()])
+    if len(repeated):
+        raise ValueError(
+            f"More than one column is named {listing(repeated)}, so {name} cannot be matched by "
+            "name. Rename them, or keep the columns in their fitted order."
+        )
+    return given.get_indexer_non_unique(fitted)[0]

@@ -1,0 +1,130 @@
+"""Reading what users pass as data: a table of named columns, or a matrix of numbers."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from rstyle.base.errors import listing
+from rstyle.base.frames import is_numeric_frame, numeric_columns
+from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc
+from rstyle.base.vectors import as_frame, as_vector, to_pandas
+
+BULK_COLUMNS = 30
+
+
+class Table(Mapping[str, Any]):
+    """Columns by their names as text. A dict may also hold matrices."""
+
+    def __init__(self, name: str, source: Any) -> None:
+        self.name = name
+        self.matrices: dict[str, Any] = {}
+        if isinstance(source, Mapping):
+            self.matrices = {key: value for key, value in source.items() if np.ndim(value) == 2}
+            source = {key: value for key, value in source.items() if key not in self.matrices}
+        has_columns = source is not None and not (isinstance(source, dict) and not source)
+        self.frame = as_frame(name, source) if has_columns else pd.DataFrame()
+        self.rows = len(self.frame) if has_columns else None
+        self.positions: dict[str, int] = {}
+        self.repeated = set()
+        for position, label in enumerate(map(str, self.frame.columns.tolist())):
+            if self.positions.setdefault(label, position) != position:
+                self.repeated.add(label)
+        self._columns: list[pd.Series] | None = None
+        self._reads = 0
+
+    def __contains__(self, label: object) -> bool:
+        return label in self.positions or label in self.matrices
+
+    def __getitem__(self, label: str) -> Any:
+        if label in self.matrices:
+            return self.matrices[label]
+        if label in self.repeated:
+            raise ValueError(f"{self.name} has more than one column named {label!r}. Rename them.")
+        self._reads += 1
+        if self._reads == BULK_COLUMNS:  # Most columns are wanted, and this is the faster way.
+            self._columns = [column for _, column in self.frame.items()]
+        position = self.positions[label]
+        return self._columns[position] if self._columns else self.frame.iloc[:, position]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self.positions, *self.matrices])
+
+    def __len__(self) -> int:
+        return len(self.positions) + len(self.matrices)
+
+    def row_labels(self, rows: int) -> pd.Index:
+        return pd.RangeIndex(rows) if self.rows is None else self.frame.index
+
+
+def as_table_or_matrix(name: str, x: Any) -> pd.DataFrame | NamedMatrix:
+    """A float64 NamedMatrix if `x` is all numbers, else a data frame. A vector is one column."""
+    x = to_pandas(x)
+    if isinstance(x, NamedMatrix):
+        return NamedMatrix(_floats(name, x.values), x.columns, x.index)
+    if sparse.issparse(x):
+        return NamedMatrix(as_csc(x if x.ndim == 2 else x.reshape(-1, 1)))
+    if isinstance(x, Mapping):
+        x = as_frame(name, x)
+    elif isinstance(x, np.ma.MaskedArray):
+        x = x.astype(float).filled(np.nan)
+    if x is None or isinstance(x, str):
+        raise TypeError(f"{name} must be a data frame, a matrix or a vector, not {x!r}.")
+    if not isinstance(x, pd.DataFrame):
+        if (dimensions := np.ndim(x)) > 2:
+            raise ValueError(f"{name} must have one or two dimensions, not {dimensions}.")
+        if isinstance(x, np.ndarray) and x.dtype.kind in "fiub":
+            return NamedMatrix(_floats(name, x if dimensions == 2 else x.reshape(-1, 1)))
+        x = pd.DataFrame(x if dimensions else [x]).infer_objects()
+    if is_numeric_frame(x):
+        return NamedMatrix(x.to_numpy(dtype=float), x.columns, x.index)
+    if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in x.dtypes):
+        return NamedMatrix(as_csc(x.sparse.to_coo()), x.columns, x.index)
+    vectors = (as_vector(f"Column {label!r}", column) for label, column in x.items())
+    if any(isinstance(vector, pd.Categorical) for vector in vectors):
+        return x
+    return NamedMatrix(numeric_columns(x), x.columns, x.index)
+
+
+def _floats(name: str, values: Any) -> Matrix:
+    if values.dtype.kind not in "fiub":
+        raise TypeError(f"{name} must hold numbers, not {values.dtype} values.")
+    return as_csc(values) if sparse.issparse(values) else np.asarray(values, dtype=float)
+
+
+def missing_rows(name: str, values: Matrix, columns: Any) -> np.ndarray | None:
+    """A mask of the rows with a NaN, or None if there are none. Infinite values are refused."""
+    stored = values.data if isinstance(values, sparse.csc_array) else values
+    with np.errstate(all="ignore"):
+        if np.isfinite(stored.sum()):
+            return None
+    if np.isinf(stored).any():
+        raise ValueError(
+            f"{name} has infinite values, in {listing(columns_where(np.isinf, values, columns))}. "
+            "Drop those rows, or change the transformation (log(x + 1) for counts)."
+        )
+    missing = np.zeros(values.shape[0], dtype=bool)
+    if isinstance(values, sparse.csc_array):
+        missing[values.indices[np.isnan(stored)]] = True
+    else:
+        missing = np.isnan(values).reshape(len(values), -1).any(axis=1)
+    return missing if missing.any() else None
+
+
+def columns_where(test: Any, values: Matrix, columns: Any) -> list[Any]:
+    """The names of the columns in which `test` holds for some value."""
+    if isinstance(values, sparse.csc_array):
+        found = np.searchsorted(values.indptr, np.flatnonzero(test(values.data)), side="right") - 1
+    else:
+        found = np.flatnonzero(test(values).reshape(len(values), -1).any(axis=0))
+    return [columns[min(position, len(columns) - 1)] for position in np.unique(found)]
+
+
+def without_nans(values: Matrix) -> Matrix:
+    if not isinstance(values, sparse.csc_array):
+        return np.nan_to_num(values)
+    return sparse.csc_array(
+        (np.nan_to_num(values.data), values.indices, values.indptr), values.shape
+    )

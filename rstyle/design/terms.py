@@ -1,0 +1,158 @@
+"""A formula's terms, in R's order. This is the only module that touches formulaic."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from formulaic.parser import DefaultOperatorResolver
+from formulaic.parser.types import Factor, OrderedSet, Term
+
+from rstyle.base.memory import TooLargeError, require_memory
+from rstyle.design.syntax import Node, deparse, error_at, parse
+
+MAX_TERMS = 1_000_000
+ALGEBRA: dict[str, Callable[..., Any]] = {
+    operator.symbol: operator.to_terms
+    for operator in DefaultOperatorResolver().operators
+    if operator.arity == 2
+}
+
+
+@dataclass(frozen=True)
+class Terms:
+    """`variables` maps R's label for each expression to its tree; a term is a tuple of labels."""
+
+    response: Node | None
+    variables: dict[str, Node]
+    terms: tuple[tuple[str, ...], ...]
+    offsets: tuple[Node, ...]
+    intercept: bool
+
+
+@functools.lru_cache(maxsize=32)
+def expand(formula: str, columns: tuple[str, ...] | None, rows: int) -> Terms:
+    """The terms of `formula`, where `.` stands for `columns`. `rows` is for the memory limit."""
+    tree = parse(formula)
+    if not tree.is_operator("~"):
+        raise error_at(formula, 0, 'A formula needs a ~, as in "y ~ x" or "~ x".')
+    for node in tree.walk():
+        if node.is_operator("~") and node is not tree:
+            raise error_at(formula, node.position, "A formula has only one ~.")
+    response = tree.operands[0] if len(tree.operands) == 2 else None
+    if columns is not None and response is not None:
+        in_response = {node.text for node in response.walk() if node.kind == "name"}
+        columns = tuple(column for column in columns if column not in in_response)
+    expansion = _Expansion(formula, columns, rows)
+    found = expansion.terms_of(tree.operands[-1])
+    order = {label: position for position, label in enumerate(expansion.variables)}
+    terms = [tuple(sorted((f.expr for f in term.factors), key=order.__getitem__)) for term in found]
+    if response is not None:
+        terms = [term for term in terms if term != (deparse(response),)]
+    return Terms(
+        response,
+        expansion.variables,
+        tuple(sorted(terms, key=len)),
+        tuple(expansion.offsets.values()),
+        expansion.intercept,
+    )
+
+
+class _Expansion:
+    def __init__(self, formula: str, columns: tuple[str, ...] | None, rows: int) -> None:
+        self.formula, self.columns, self.rows = formula, columns, rows
+        self.variables: dict[str, Node] = {}
+        self.offsets: dict[str, Node] = {}
+        self.intercept = True
+
+    def refuse(self, node: Node, message: str) -> Exception:
+        return error_at(self.formula, node.position, message)
+
+    def terms_of(self, node: Node, adding: bool = True) -> OrderedSet:
+        """`adding` is false under a minus sign, where 1 and 0 swap their meanings."""
+        if node.kind == "group":
+            return self.terms_of(node.operands[0], adding)
+        if node.kind == "dot":
+            if self.columns is None:
+                raise self.refuse(node, "'.' stands for the columns of data=, which is not given.")
+            return OrderedSet(self.term(Node("name", name, node.position)) for name in self.columns)
+        if node.kind == "number" and deparse(node) in ("0", "1"):
+            self.intercept = (deparse(node) == "1") == adding
+            return OrderedSet()
+        if node.kind in ("number", "string"):
+            raise self.refuse(
+                node, "This is not a term. Put arithmetic in I(), names in `backticks`."
+            )
+        if node.kind == "call" and node.text == "offset":
+            if not adding:
+                raise self.refuse(node, "An offset cannot be removed. To subtract, use offset(-z).")
+            self.offsets[deparse(node)] = node
+            return OrderedSet()
+        if node.is_operator("+", "-"):
+            return self.sum_of(node, adding)
+        if node.is_operator("^"):
+            return self.power_of(node, adding)
+        if node.is_operator(":", "*", "/", "%in%"):
+            return self.product_of(node, adding)
+        return OrderedSet([self.term(node)])
+
+    def term(self, node: Node) -> Term:
+        label = deparse(node)
+        self.variables.setdefault(label, node)
+        return Term([Factor(label)])
+
+    def sum_of(self, node: Node, adding: bool) -> OrderedSet:
+        if len(node.operands) == 1:
+            terms = self.terms_of(node.operands[0], adding == (node.text == "+"))
+            return terms if node.text == "+" else OrderedSet()
+        first, operators = node.left_spine()
+        total = dict.fromkeys(self.terms_of(first, adding))
+        for operator in operators:
+            for term in self.terms_of(operator.operands[1], adding == (operator.text == "+")):
+                if operator.text == "+":
+                    total[term] = None
+                else:
+                    total.pop(term, None)
+        return OrderedSet(total)
+
+    def factors_of(self, node: Node, adding: bool) -> OrderedSet:
+        """The terms of one side of an interaction. R would drop what this refuses, in silence."""
+        offsets = len(self.offsets)
+        terms = self.terms_of(node, adding)
+        if not terms or len(self.offsets) > offsets:
+            raise self.refuse(node, "Only variables can interact: not a number, nor an offset.")
+        return terms
+
+    def product_of(self, node: Node, adding: bool) -> OrderedSet:
+        left, right = (self.factors_of(operand, adding) for operand in node.operands)
+        if node.text == "%in%":
+            return ALGEBRA[":"](left, [functools.reduce(Term.__mul__, right)])
+        if node.text != "/":
+            self.require_room(len(left) * len(right))
+        return ALGEBRA[node.text](left, right)
+
+    def power_of(self, node: Node, adding: bool) -> OrderedSet:
+        base, exponent = self.factors_of(node.operands[0], adding), node.operands[1]
+        while exponent.kind == "group":
+            exponent = exponent.operands[0]
+        power = float(deparse(exponent)) if exponent.kind == "number" else 0.0
+        if power < 1 or not power.is_integer():
+            raise self.refuse(exponent, "A power of terms must be 1, 2, … For arithmetic, use I().")
+        degree = int(min(power, len(base)))
+        distinct = len({factor for term in base for factor in term.factors})
+        bound = sum(math.comb(len(base), k) for k in range(1, min(degree, 64) + 1))
+        self.require_room(min(bound, 2**distinct))
+        # formulaic's own power enumerates len(base) ** power products.
+        terms = base
+        for _ in range(degree - 1):
+            terms = ALGEBRA[":"](base, terms)
+        return terms
+
+    def require_room(self, count: int) -> None:
+        way_out = "Lower the power, or name the interactions that you need."
+        if count > MAX_TERMS:
+            raise TooLargeError(
+                f"The formula has {count:,} terms, over the limit of {MAX_TERMS:,}. {way_out}"
+            )
+        require_memory(8 * count * self.rows, f"{count:,} terms on {self.rows:,} rows", way_out)

@@ -1,0 +1,373 @@
+"""The one way in: a formula and data, or x and y, become numbers and a blueprint."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.errors import listing
+from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
+from rstyle.base.text import backticked
+from rstyle.base.vectors import as_vector, to_pandas
+from rstyle.design import columns
+from rstyle.design.blueprint import (
+    DENSE_ONLY,
+    Blueprint,
+    default_names,
+    offset_of,
+    tolerates,
+)
+from rstyle.design.evaluation import Evaluator, as_value
+from rstyle.design.functions import Value
+from rstyle.design.row_arguments import add_offsets, finite_numbers, per_row_value, subset_rows
+from rstyle.design.sources import Table, as_table_or_matrix, columns_where, missing_rows
+from rstyle.design.syntax import Node, deparse, error_at
+from rstyle.design.terms import Terms, expand
+from rstyle.design.variables import Variable
+
+# A design with a smaller share of nonzero entries is stored sparse, where the model allows.
+SPARSE_BELOW = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The rows that a fit uses. Arrays may share the caller's memory: never write to them."""
+
+    # float64 and finite, except for NaN with keep_missing. It has no intercept column.
+    x: Matrix
+    y: Value | None
+    y_name: str
+    blueprint: Blueprint
+    # The positions and labels of these rows in the caller's data.
+    rows: np.ndarray
+    index: pd.Index
+    # How many rows of the subset were left out for missing values.
+    dropped: int
+    offset: np.ndarray | None
+    per_row: dict[str, Value | None]
+
+    @property
+    def columns(self) -> pd.Index:
+        return self.blueprint.columns
+
+    def weights(self, name: str) -> np.ndarray | None:
+        """The per-row argument `name`, checked as weights."""
+        if (given := self.per_row[name]) is None:
+            return None
+        weights = finite_numbers(name, given)
+        if weights.ndim != 1 or np.any(weights < 0) or not weights.any():
+            raise ValueError(f"{name} must be a vector with no negative values, and not all 0.")
+        return weights
+
+    def total_offset(self, name: str) -> np.ndarray | None:
+        """The formula's offset() terms plus the per-row argument `name`."""
+        return add_offsets(self.offset, self.per_row[name], name)
+
+    def take(self, kept: np.ndarray) -> "Training":
+        """Only the rows at these positions, with everything that belongs to them."""
+        return replace(
+            self,
+            x=self.x[kept],
+            y=_take(self.y, kept),
+            rows=self.rows[kept],
+            index=self.index[kept],
+            offset=_take(self.offset, kept),
+            per_row={name: _take(value, kept) for name, value in self.per_row.items()},
+        )
+
+
+@dataclass(frozen=True)
+class _Request:
+    coding: str
+    sparse: bool | None
+    keep_missing: bool
+    subset: Any
+    per_row: Mapping[str, Any]
+    names: tuple[str, str]
+    prefix: str
+    intercept_column: bool
+
+
+def prepare(
+    x: Any,
+    y: Any = None,
+    *,
+    data: Any = None,
+    subset: Any = None,
+    coding: str = "contrasts",
+    sparse: bool | None = False,
+    keep_missing: bool = False,
+    per_row: Mapping[str, Any] | None = None,
+    takes_offset: bool = False,
+    needs_y: bool = True,
+    needs_x: bool = True,
+    names: tuple[str, str] = ("x", "y"),
+    prefix: str = "V",
+    intercept_column: bool = False,
+) -> Training:
+    """Check and code a model's input.
+
+    Args:
+        x: A formula, or the predictors.
+        y: The response. After a formula, the data (R's second argument).
+        data: The formula's data.
+        subset: Positions, names, a mask, or an R expression as text.
+        coding: How factors become columns. "contrasts" is R's rule; "declared" is the same with
+            unused levels kept; "naref" is a column per level; "variables" is one column of codes.
+        sparse: True for CSC, False for an array, None for whichever suits the data.
+        keep_missing: The model handles NaN in x. Otherwise a formula drops incomplete rows and the
+            matrix form refuses them.
+        per_row: The model's arguments with a value per row, by name. They are subset with x.
+        takes_offset: Whether the formula may have offset() terms.
+        needs_y: Whether there must be a response.
+        needs_x: Whether there must be a predictor.
+        names: What errors call x and y.
+        prefix: Unnamed columns are called this and their number, from 1.
+        intercept_column: Put the formula's intercept in x, as `model_matrix` does.
+    """
+    request = _Request(
+        coding, sparse, keep_missing, subset, per_row or {}, names, prefix, intercept_column
+    )
+    if isinstance(x, str):
+        if y is not None and data is not None:
+            raise TypeError(f"With a formula, pass data= and leave out {names[1]}.")
+        training = _from_formula(x, y if data is None else data, needs_y, takes_offset, request)
+    elif data is not None:
+        raise TypeError('data= goes with a formula, which is text: "y ~ a + b".')
+    elif y is None and needs_y:
+        raise TypeError(f'{names[1]} is missing. Pass it, or a formula such as "y ~ ." with data=.')
+    else:
+        training = _from_matrix(as_table_or_matrix(names[0], x), y, request)
+    if needs_x and training.x.shape[1] == 0:
+        raise ValueError("There are no predictors.")
+    return training
+
+
+def _take(value: Any, kept: np.ndarray | None) -> Any:
+    return value if value is None or kept is None else value[kept]
+
+
+def _absent(value: Value, name: str, label: str) -> np.ndarray | None:
+    """The rows in which `value` is missing, or None."""
+    if isinstance(value, NamedMatrix | np.ndarray):
+        return missing_rows(
+            name, value.values if isinstance(value, NamedMatrix) else value, [label]
+        )
+    missing = np.asarray(value.isna())
+    return missing if missing.any() else None
+
+
+def _require_rows(count: int, total: int, request: _Request) -> None:
+    if count == 0:
+        cause = "subset chose none" if total and request.subset is not None else "the data is empty"
+        raise ValueError(f"There are no rows to fit: {cause}.")
+
+
+def _assemble(
+    x: Matrix,
+    y: Value | None,
+    y_name: str,
+    blueprint: Blueprint,
+    index: pd.Index,
+    kept: np.ndarray | None,
+    table: Table | None,
+    request: _Request,
+) -> Training:
+    """`x` and `y` hold the `kept` rows (None for all) of the rows that `index` labels."""
+    rows = np.arange(len(index)) if kept is None else kept
+    per_row = {}
+    for name, given in request.per_row.items():
+        # A fit's own foldid, which covers only the rows that it used, can be passed back in.
+        value = per_row_value(
+            name, given, len(index), table, len(rows) if name == "foldid" else None
+        )
+        per_row[name] = _take(value, kept) if value is None or len(value) == len(index) else value
+    return Training(x, y, y_name, blueprint, rows, _take(index, kept), 0, None, per_row)
+
+
+def _from_matrix(x: pd.DataFrame | NamedMatrix, y: Any, request: _Request) -> Training:
+    x_name, y_name = request.names
+    kept = subset_rows(request.subset, x.index, None)
+    _require_rows(len(x.index if kept is None else kept), len(x), request)
+    response = None
+    if y is not None:
+        y = to_pandas(y)
+        is_column = np.ndim(y) != 2 or (np.shape(y)[1] == 1 and not hasattr(y, "tocsc"))
+        response = as_vector(y_name, y) if is_column else as_value(y_name, _two_dimensional(y))
+        if len(response) != len(x):
+            raise ValueError(f"{x_name} has {len(x)} rows, but {y_name} has {len(response)}.")
+        response = _take(response, kept)
+        if (absent := _absent(response, y_name, y_name)) is not None:
+            _refuse_missing(y_name, absent, [])
+        y_name = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else y_name
+    labels = default_names(x.columns, request.prefix)
+    if isinstance(x, pd.DataFrame):
+        matrix, blueprint = _code_frame(x.set_axis(labels, axis=1), kept, request)
+    else:
+        matrix = _take(x.values, kept)
+        matrix = as_dense(matrix, DENSE_ONLY) if request.sparse is False else matrix
+        absent = missing_rows(x_name, matrix, labels)
+        if absent is not None and not request.keep_missing:
+            _refuse_missing(x_name, absent, columns_where(np.isnan, matrix, labels))
+        blueprint = _blueprint(labels, request)
+    blueprint = replace(blueprint, named=has_names(x.columns))
+    return _assemble(matrix, response, y_name, blueprint, x.index, kept, None, request)
+
+
+def _two_dimensional(y: Any) -> Any:
+    return np.asarray(y) if isinstance(y, list | tuple) else y
+
+
+def _refuse_missing(name: str, rows: np.ndarray, labels: list[str]) -> None:
+    where = f", in {listing(labels)}" if labels else ""
+    raise ValueError(
+        f"{name} has missing values{where} ({rows.sum()} of {len(rows)} rows). Leave those rows "
+        "out with subset=, use the formula form, which drops them, or see naref(impute=True)."
+    )
+
+
+def _blueprint(labels: Any, request: _Request, **fields: Any) -> Blueprint:
+    allows_sparse = request.sparse is not False
+    return Blueprint(
+        pd.Index(labels), request.coding, request.keep_missing, allows_sparse, **fields
+    )
+
+
+def _code_frame(
+    frame: pd.DataFrame, kept: np.ndarray | None, request: _Request
+) -> tuple[Matrix, Blueprint]:
+    """A frame with factors is coded as `~ .` would code it, under its columns' own names."""
+    table = Table(request.names[0], frame)
+    nodes = {label: Node("name", label, 0) for label in table}
+    terms = Terms(None, nodes, tuple((label,) for label in nodes), (), True)
+    evaluator = Evaluator("", table)
+    values = {label: _take(evaluator.column(node), kept) for label, node in nodes.items()}
+    for label, value in values.items():
+        absent = _absent(value, table.name, label)
+        if absent is not None and not _is_tolerated(value, request):
+            _refuse_missing(table.name, absent, [label])
+    return _code(terms, values, len(frame if kept is None else kept), evaluator, None, request)
+
+
+def _is_tolerated(value: Value, request: _Request) -> bool:
+    kind = "factor" if isinstance(value, pd.Categorical) else "numeric"
+    return tolerates(kind, request.coding, request.keep_missing)
+
+
+def _code(
+    terms: Terms,
+    values: dict[str, Value],
+    rows: int,
+    evaluator: Evaluator,
+    formula: str | None,
+    request: _Request,
+) -> tuple[Matrix, Blueprint]:
+    variables = {
+        label: Variable.describe(label, terms.variables[label], value, request.coding)
+        for label, value in values.items()
+    }
+    encoded = {label: variables[label].encode(value) for label, value in values.items()}
+    coded = columns.code_terms(terms.terms, variables, request.coding, terms.intercept)
+    if request.intercept_column and terms.intercept:
+        coded.insert(0, ())
+    is_sparse = request.sparse
+    if is_sparse is None:
+        cells = rows * sum(map(columns.term_width, coded))
+        is_sparse = columns.count_entries(coded, encoded, rows) < SPARSE_BELOW * cells
+    matrix = columns.build(coded, encoded, rows, is_sparse)
+    labels = columns.column_names(coded)
+    if request.coding == "variables":
+        plain = {backticked(name): name for name in evaluator.memory.inputs}
+        labels = [plain.get(label, label) for label in labels]
+    blueprint = _blueprint(
+        labels,
+        request,
+        formula=formula,
+        intercept=terms.intercept,
+        terms=coded,
+        variables=variables,
+        offsets=terms.offsets,
+        memory=evaluator.memory,
+        is_sparse=is_sparse,
+    )
+    return matrix, blueprint
+
+
+def _from_formula(
+    formula: str, data: Any, needs_y: bool, takes_offset: bool, request: _Request
+) -> Training:
+    table = Table("data", data)
+    terms = expand(str(formula), None if data is None else tuple(table), table.rows or 0)
+    if needs_y and terms.response is None:
+        raise error_at(formula, formula.index("~"), "The formula needs a response before the ~.")
+    if terms.offsets and not takes_offset:
+        raise error_at(formula, terms.offsets[0].position, "This model cannot use an offset.")
+    # The response and removed variables decide which rows are complete, as in R, but new data
+    # need not have them. So they get an evaluator, and a memory, of their own.
+    aside, evaluator = Evaluator(formula, table), Evaluator(formula, table)
+    y = None if terms.response is None else aside.column(terms.response)
+    evaluator.rows = aside.rows
+    used = dict.fromkeys(label for term in terms.terms for label in term)
+    values = {
+        label: evaluator.column(node) for label, node in terms.variables.items() if label in used
+    }
+    offset = offset_of(evaluator, terms.offsets)
+    index = table.row_labels(evaluator.rows or 0)
+    y_name = "" if terms.response is None else deparse(terms.response)
+    checked = {label: value for label, value in values.items() if not _is_naref(value, request)}
+    for label, node in terms.variables.items():
+        if label not in used and not request.keep_missing:
+            checked |= _removed_variable(label, node, aside, request)
+    required = {k: v for k, v in [(y_name, y), ("the offset", offset)] if v is not None}
+    chosen = subset_rows(request.subset, index, table)
+    count = len(index if chosen is None else chosen)
+    _require_rows(count, len(index), request)
+    kept = _complete_rows(checked, required, chosen, count, request)
+    values = {label: _take(value, kept) for label, value in values.items()}
+    rows = len(index if kept is None else kept)
+    matrix, blueprint = _code(terms, values, rows, evaluator, str(formula), request)
+    training = _assemble(matrix, _take(y, kept), y_name, blueprint, index, kept, table, request)
+    return replace(training, dropped=count - rows, offset=_take(offset, kept))
+
+
+def _is_naref(value: Value, request: _Request) -> bool:
+    return isinstance(value, pd.Categorical) and request.coding == "naref"
+
+
+def _removed_variable(
+    label: str, node: Node, evaluator: Evaluator, request: _Request
+) -> dict[str, Value]:
+    """A stand-in that is missing where the variable is. The variable itself may be of any type."""
+    if node.kind == "name" and node.text in evaluator.data:
+        column = evaluator.data[node.text]
+    else:
+        column = evaluator.column(node)
+    if np.ndim(column) != 1 or (request.coding == "naref" and column.dtype.kind not in "fiub"):
+        return {}
+    return {label: np.where(pd.isna(column), np.nan, 0.0)}
+
+
+def _complete_rows(
+    predictors: dict[str, Value],
+    required: dict[str, Value],
+    chosen: np.ndarray | None,
+    count: int,
+    request: _Request,
+) -> np.ndarray | None:
+    incomplete = np.zeros(count, dtype=bool)
+    culprits = []
+    for label, value in (predictors | required).items():
+        absent = _absent(_take(value, chosen), "data", label)
+        if absent is not None and (label in required or not request.keep_missing):
+            incomplete |= absent
+            culprits.append((-absent.sum(), label))
+    if incomplete.all():
+        worst = [label for _, label in sorted(culprits)]
+        raise ValueError(
+            f"There are no rows to fit: each has a missing value, in {listing(worst)}."
+        )
+    if not culprits:
+        return chosen
+    return np.flatnonzero(~incomplete) if chosen is None else chosen[~incomplete]

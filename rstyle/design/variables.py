@@ -1,0 +1,91 @@
+"""What a fit learns about each variable, and how new values are held to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.arrays import BooleanArray
+
+from rstyle.base.errors import listing, suggestion
+from rstyle.base.factors import match_levels, used_levels
+from rstyle.base.frames import has_reference_level
+from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc, has_names
+from rstyle.base.vectors import as_factor, as_numbers, recode
+from rstyle.design.functions import Value
+from rstyle.design.matching import column_order
+from rstyle.design.syntax import Node
+
+LOGICAL_LEVELS = pd.Index([False, True])
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """`kind` is "numeric", "logical", "factor" or "matrix"."""
+
+    label: str
+    node: Node
+    kind: str
+    # A factor's levels, or a matrix's column names.
+    levels: pd.Index | None = None
+    ordered: bool = False
+    # The level that `naref` added, which stands for a missing value.
+    reference: str | None = None
+
+    @classmethod
+    def describe(cls, label: str, node: Node, value: Value, coding: str) -> "Variable":
+        if isinstance(value, NamedMatrix):
+            return cls(label, node, "matrix", value.columns)
+        if isinstance(value, BooleanArray):
+            return cls(label, node, "logical", LOGICAL_LEVELS)
+        if not isinstance(value, pd.Categorical):
+            return cls(label, node, "numeric")
+        levels = value.categories if coding == "declared" else used_levels(value).categories
+        if coding != "naref":
+            return cls(label, node, "factor", levels, bool(value.ordered))
+        if has_reference_level(value):
+            reference = value.categories[0]
+            return cls(label, node, "factor", levels[levels != reference], reference=reference)
+        return cls(label, node, "factor", levels)
+
+    def encode(self, value: Value) -> Matrix:
+        """Floats with NaN for missing; or, for a factor or logical, codes with −1 for missing."""
+        name = f"Column {self.label!r}"
+        if self.kind == "matrix":
+            return self._encode_matrix(value)
+        if self.kind == "numeric":
+            if isinstance(value, pd.Categorical) and value.isna().all():
+                return np.full(len(value), np.nan)
+            return as_numbers(name, value)
+        assert self.levels is not None
+        if self.kind == "logical" and not isinstance(value, pd.Categorical):
+            numbers = as_numbers(name, value)
+            if np.any((numbers != 0) & (numbers != 1) & ~np.isnan(numbers)):
+                raise TypeError(f"{name} was True/False in the fit, but now has other numbers.")
+            return np.nan_to_num(numbers, nan=-1).astype(np.intp)
+        found = as_factor(name, value)
+        if found.categories is self.levels or found.categories.equals(self.levels):
+            return found.codes.astype(np.intp)
+        found = used_levels(found)
+        codes = match_levels(found.categories, self.levels)
+        if unseen := [level for level in found.categories[codes < 0] if level != self.reference]:
+            raise ValueError(
+                f"{name} has the level {listing(unseen)}, which the fitted data did not have."
+                f"{suggestion(unseen[0], self.levels[:10_000])} Its levels are "
+                f"{listing(self.levels)}. Drop those rows, or give them one of these levels."
+            )
+        return recode(found.codes, codes, self.levels).codes.astype(np.intp)
+
+    def _encode_matrix(self, value: Value) -> Matrix:
+        assert self.levels is not None
+        if not isinstance(value, NamedMatrix):
+            value = NamedMatrix(as_numbers(self.label, value)[:, None])
+        values = as_csc(value.values) if value.is_sparse else value.values.astype(float, copy=False)
+        order = column_order(self.label, value.columns, self.levels, has_names(self.levels))
+        return values if order is None else values[:, order]
+
+    def matrix_suffixes(self) -> list[str]:
+        assert self.levels is not None
+        if len(self.levels) == 1:
+            return [""]
+        names = self.levels if has_names(self.levels) else range(1, len(self.levels) + 1)
+        return [str(name) for name in names]

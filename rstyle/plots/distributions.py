@@ -1,0 +1,127 @@
+"""Scatter, box, bar and mosaic plots."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.arguments import choice
+from rstyle.plots.canvas import PlotOptions, colors, panel, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MARK_OPTIONS = ("type", "pch", "cex", "lwd", "log")
+# R's plotting characters 0 to 25. Those from 15 are filled.
+R_MARKERS = "so^+xDvs*DoPsXsso^Do.osD^v"
+MAX_GROUPS = 200
+
+
+def scatter(
+    x: np.ndarray,
+    y: np.ndarray,
+    xlab: str,
+    ylab: str,
+    options: PlotOptions,
+    type: str = "p",
+    pch: Any = 1,
+    cex: float = 1,
+    lwd: float = 1,
+    log: str = "",
+) -> "Axes":
+    choice("type", type, ("p", "l", "b", "o", "n"))
+    with panel(options, xlab=xlab, ylab=ylab) as ax:
+        per_point = np.ndim(options.get("col")) == 1
+        ink = colors(options, len(x) if per_point else 1, "black")
+        ax.plot(x, y, color=ink[0], linewidth=1.2 * lwd, linestyle="-" if type in "lbo" else "")
+        if type in "pbo":
+            marker = pch if isinstance(pch, str) else R_MARKERS[pch]
+            hollow = not isinstance(pch, str) and pch < 15 and marker not in "+x"
+            paint = {"facecolors": "none", "edgecolors": ink} if hollow else {"c": ink}
+            ax.scatter(x, y, s=22 * cex**2, marker=marker, linewidths=0.8, **paint)
+        _log_axes(ax, log)
+    return ax
+
+
+def _log_axes(ax: "Axes", log: str) -> None:
+    if log not in ("", "x", "y", "xy", "yx"):
+        raise ValueError(f'log must be "x", "y" or "xy", not {log!r}.')
+    ax.set(**{f"{axis}scale": "log" for axis in log})
+
+
+def _require_few(labels: pd.Index, name: str) -> None:
+    if len(labels) > MAX_GROUPS:
+        raise ValueError(f"{name} has {len(labels):,} levels; a plot can show {MAX_GROUPS}.")
+
+
+def _label_groups(ax: "Axes", positions: Any, labels: pd.Index) -> None:
+    texts = [plain(label) for label in labels]
+    room = ax.bbox.width / ax.figure.dpi * 12  # About this many characters fit across the panel.
+    crowded = max(map(len, texts), default=0) * len(texts) > room
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(positions, texts, **(slant if crowded else {}))
+
+
+def boxes(
+    groups: pd.Categorical,
+    y: np.ndarray,
+    xlab: str,
+    ylab: str,
+    options: PlotOptions,
+    varwidth: bool = False,
+    log: str = "",
+) -> "Axes":
+    """With `varwidth`, a box's width is proportional to the square root of its count, as in R."""
+    _require_few(groups.categories, xlab)
+    count = len(groups.categories)
+    samples = [y[(groups.codes == code) & np.isfinite(y)] for code in range(count)]
+    sizes = np.sqrt([len(sample) for sample in samples])
+    with panel(options, xlab=xlab, ylab=ylab) as ax:
+        drawn = ax.boxplot(
+            samples,
+            widths=0.8 * sizes / max(sizes.max(), 1) if varwidth else 0.7,
+            patch_artist=True,
+            medianprops={"color": "black", "linewidth": 2},
+            flierprops={"markersize": 4},
+        )
+        for box, color in zip(drawn["boxes"], colors(options, count, "lightgrey"), strict=True):
+            box.set_facecolor(color)
+        _label_groups(ax, np.arange(1, count + 1), groups.categories)
+        _log_axes(ax, log)
+    return ax
+
+
+def bars(counts: pd.Series, xlab: str, options: PlotOptions) -> "Axes":
+    _require_few(counts.index, xlab)
+    with panel(options, xlab=xlab, ylab="count") as ax:
+        positions = np.arange(len(counts))
+        ax.bar(
+            positions, counts, color=colors(options, len(counts), "lightgrey"), edgecolor="black"
+        )
+        _label_groups(ax, positions, counts.index)
+    return ax
+
+
+def mosaic(counts: pd.DataFrame, xlab: str, ylab: str, options: PlotOptions) -> "Axes":
+    """A column per row of `counts`, as wide as its share, split by the shares within it."""
+    _require_few(counts.index, xlab)
+    _require_few(counts.columns, ylab)
+    counts = counts[counts.sum(axis=1) > 0]
+    totals = counts.sum(axis=1).to_numpy()
+    widths = totals / totals.sum()
+    centers = np.cumsum(widths + 0.015) - widths / 2
+    greys = [str(level) for level in np.linspace(0.35, 0.88, counts.shape[1])]
+    with panel(options, xlab=xlab, ylab=f"{ylab} (share)") as ax:
+        top, blocks = np.ones(len(counts)), []
+        for column, color in zip(counts, colors(options, counts.shape[1], greys), strict=True):
+            shares = counts[column].to_numpy() / totals
+            top = top - shares
+            blocks.append(
+                ax.bar(centers, shares, widths, top, color=color, edgecolor="black", lw=0.6)
+            )
+        _label_groups(ax, centers, counts.index)
+        ax.set_ylim(0, 1)
+        ax.margins(x=0.01)
+        labels = [plain(level) for level in counts.columns]
+        ax.legend(blocks, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
