@@ -46,6 +46,8 @@ class Cluster(ABC):
         bytes_in_tasks: What it has sent in tasks, each of which goes to one worker.
     """
 
+    _why_not_running = "has been stopped"
+
     def __init__(self) -> None:
         self.bytes_shared = 0
         self.bytes_in_tasks = 0
@@ -92,7 +94,8 @@ class Cluster(ABC):
             raise RuntimeError("A cluster works only in the process that made it. Use cl=None.")
         if not self.running:
             raise RuntimeError(
-                "This cluster has been stopped. Start another with makeCluster(), or use cl=None."
+                f"This cluster {self._why_not_running}. Start another with makeCluster(), or use "
+                "cl=None."
             )
 
     def keep(self, value: Any) -> Parcel:

@@ -46,19 +46,32 @@ def map_column_blocks(
         raise ValueError(f"The Dask array must have rows and columns, not shape {array.shape}.")
     if np.isnan(array.shape).any():
         raise ValueError("The Dask array's size is unknown. Call its compute_chunk_sizes() first.")
-    pieces = array.to_delayed()
+    pieces_of = _lazy_pieces(array)
     edges = np.cumsum([0, *array.chunks[1]]).tolist()
     filled = np.flatnonzero(array.chunks[1])
 
     def tasks() -> Iterator[Awaiting]:
         for block in filled:
             columns = range(edges[block], edges[block + 1])
-            yield Awaiting((columns, extra(columns) if extra else None), list(pieces[:, block]))
+            yield Awaiting((columns, extra(columns) if extra else None), pieces_of(block))
 
     return parallel_imap(
         _on_block, tasks(), shared=(function, shared), cl=cl, verb=verb,
         description=description, total=len(filled),
     )  # fmt: skip
+
+
+def _lazy_pieces(array: Any) -> Callable[[int], list[Any]]:
+    """For a block, its chunks from top to bottom, each with only its own part of the graph.
+
+    `array.to_delayed()` gives each the whole graph, and time would grow as the blocks squared.
+    """
+    from dask.delayed import Delayed
+    from dask.optimization import cull
+
+    chunks = array.to_delayed(optimize_graph=False)  # Optimising would drop persisted chunks.
+    graph = dict(chunks[0, 0].__dask_graph__())
+    return lambda block: [Delayed(one.key, cull(graph, [one.key])[0]) for one in chunks[:, block]]
 
 
 def _on_block(job: tuple[Any, Any], task: tuple[tuple[range, Any], Sequence[Any]]) -> Any:

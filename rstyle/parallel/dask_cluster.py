@@ -51,6 +51,8 @@ class _ForgetWithClient(SchedulerPlugin):
 class DaskCluster(Cluster):
     """The workers of a Dask scheduler."""
 
+    _why_not_running = "has been stopped, or has lost its scheduler"
+
     def __init__(self, client: Client) -> None:
         super().__init__()
         if client.asynchronous:

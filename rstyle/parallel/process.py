@@ -109,20 +109,23 @@ def _serve(work: Any, recalls: Any) -> None:
     signal.signal(signal.SIGINT, lambda *_: tasks.check_interrupt())
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))  # For libraries yet to be loaded.
     threadpool_limits(1)
-    threading.Thread(target=_heed_parent, args=(recalls,), daemon=True).start()
+    running: set[str] = set()
+    threading.Thread(target=_heed_parent, args=(recalls, running), daemon=True).start()
     with suppress(EOFError, OSError):
         while True:
             action, name = work.recv_bytes().decode().split()
             if action == "keep":
                 remote.keep(Parcel(name), work.recv_bytes())
             else:
+                running.add(name)
                 outcome = remote.execute(Parcel(name), work.recv_bytes())
+                running.clear()
                 _flush_output()
                 work.send_bytes(outcome)
                 del outcome
 
 
-def _heed_parent(recalls: Any) -> None:
+def _heed_parent(recalls: Any, running: set[str]) -> None:
     """Act on recalls, and end this process when the parent says so or dies."""
     parent = multiprocess.parent_process()
     _die_when_closed(parent.sentinel)
@@ -133,8 +136,16 @@ def _heed_parent(recalls: Any) -> None:
                 if not (name := recalls.recv_bytes().decode()):
                     break
                 remote.forget(Parcel(name))
-                _thread.interrupt_main()
+                if name in running:
+                    _interrupt_task()
     os._exit(0)
+
+
+def _interrupt_task() -> None:
+    if sys.platform == "win32":
+        _thread.interrupt_main()
+    else:  # A real signal also ends a wait, such as time.sleep.
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
 
 
 def _die_when_closed(pipe: int) -> None:

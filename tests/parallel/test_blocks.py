@@ -43,3 +43,9 @@ def test_row_totals_name_a_column_that_holds_no_count(bad):
     counts[2, 4] = bad
     with pytest.raises(ValueError, match="column 4"):
         row_totals(da.from_array(counts, chunks=(-1, 3)))
+
+
+def test_an_array_derived_from_a_persisted_one(dask):
+    persisted = dask.persist(da.from_array(COUNTS, chunks=(5, 4)))
+    counts = (2 * persisted).rechunk((-1, 2))
+    np.testing.assert_array_equal(row_totals(counts, dask), 2 * COUNTS.sum(axis=1))

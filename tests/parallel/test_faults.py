@@ -66,7 +66,7 @@ def test_workers_that_die_while_idle_are_replaced(fork):
     old = fork.pids
     for pid in old:
         os.kill(pid, signal.SIGKILL)
-    assert len({*clusterCall(fork, os.getpid), *old}) == 4
+    assert not {*parallel_map(lambda *_: os.getpid(), range(4), cl=fork)} & {*old}
 
 
 def test_ctrl_c_ends_the_map_and_leaves_the_cluster_usable(cl, tmp_path):
@@ -97,7 +97,7 @@ def test_a_worker_that_ignores_a_recall_is_replaced(fork, tmp_path):
 
     with pytest.raises(ValueError, match="no"):
         parallel_map(fail_or_hang, range(2), shared=tmp_path / "started", cl=fork)
-    assert clusterCall(fork, lambda: 1) == [1, 1]
+    assert [outcome.value for outcome in fork.run_on_each_worker(lambda _, i: i, None)] == [0, 1]
 
 
 def test_a_terminals_ctrl_c_does_not_end_idle_workers(fork):
@@ -135,13 +135,14 @@ def test_a_pool_has_no_address_to_connect_to(psock):
 
 
 SCRIPT = """
-    from rstyle import makeCluster, parLapply
+    from rstyle import makeCluster
+    from rstyle.parallel.mapping import parallel_map
     print("started")
     rate = 3
     def scaled(x):
         return rate * x
     cl = makeCluster(1)
-    print(parLapply(cl, [1, 2], lambda x: scaled(x) + 1))
+    print(parallel_map(lambda _, x: scaled(x) + 1, [1, 2], cl=cl))
 """
 
 
