@@ -1,0 +1,348 @@
+"""R's `randomForest`."""
+
+import math
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.arguments import checked, flag, number, whole
+from rstyle.base.errors import listing, warn
+from rstyle.base.factors import used_levels
+from rstyle.base.memory import require_memory
+from rstyle.base.random import stream
+from rstyle.base.vectors import as_factor
+from rstyle.design.responses import Classes, class_response, is_categorical, numeric_response
+from rstyle.design.training import Training, prepare
+from rstyle.models.trees.forest_fit import (
+    RandomForest,
+    class_cutoff,
+    require_proximity_memory,
+    scores_of,
+)
+from rstyle.models.trees.inputs import (
+    as_response,
+    coded,
+    one_each,
+    per_class,
+    refuse_for_regression,
+)
+from rstyle.parallel.mapping import parallel_imap
+from rstyle.solvers.trees.forest import (
+    ForestCollector,
+    Plan,
+    Tally,
+    add_shares,
+    grow_batch,
+    proximities,
+)
+from rstyle.solvers.trees.layout import (
+    BREADTH_FIRST,
+    DEPTH_FIRST,
+    FOLLOW_MAJORITY,
+    GINI,
+    SQUARES,
+    UNLIMITED,
+    Rules,
+    Target,
+)
+from rstyle.solvers.trees.routing import reach
+
+# With three or more classes, every subset of up to this many levels is tried.
+EXHAUSTIVE_LEVELS = 10
+# A forest takes at least this much memory for each row of each tree's sample, if y is noisy.
+BYTES_PER_DRAW = 8
+
+
+@checked
+def randomForest(
+    x: Any,
+    y: Any = None,
+    *,
+    data: Any = None,
+    subset: Any = None,
+    xtest: Any = None,
+    ytest: Any = None,
+    ntree: int = 500,
+    mtry: float | None = None,
+    weights: Any = None,
+    replace: bool = True,
+    classwt: Any = None,
+    cutoff: Any = None,
+    strata: Any = None,
+    sampsize: Any = None,
+    nodesize: int | None = None,
+    maxnodes: int | None = None,
+    importance: bool = False,
+    localImp: bool = False,
+    nPerm: int = 1,
+    proximity: bool = False,
+    oob_prox: bool = True,
+    norm_votes: bool = True,
+    do_trace: bool | None = None,
+    keep_forest: bool = True,
+    keep_inbag: bool = False,
+    cl: Any = None,
+) -> RandomForest:
+    """Grow a random forest, as R's `randomForest` does. With `mtry` at its largest, this is bagging.
+
+    The response decides: numbers give regression; a factor, text or True/False gives
+    classification. A seed gives the same forest on any number of workers.
+
+    Args:
+        x: A formula, or the predictors. A formula leaves out incomplete rows.
+        y: The response. After a formula, the data.
+        data: The formula's data.
+        subset: The rows to use.
+        xtest: Predictors to predict as the forest grows; the results are in the field `test`.
+        ytest: Their response.
+        ntree: The number of trees.
+        mtry: How many predictors each split chooses among: √p for classes, and p / 3 for numbers.
+        weights: Each row's relative chance of being drawn.
+        replace: Whether a tree's sample is drawn with replacement.
+        classwt: The classes' prior probabilities.
+        cutoff: A number for each class. The class with the most votes per cutoff wins.
+        strata: A group for each row, for `sampsize`. By default, the class.
+        sampsize: The size of a tree's sample: n, or 0.632 n without replacement. Several numbers
+            are the sizes to draw from each stratum.
+        nodesize: A node with no more rows than this is not split: 1 for classes, 5 for numbers.
+        maxnodes: The most leaves in a tree.
+        importance: Whether to measure importance by shuffling the out-of-bag rows.
+        localImp: Whether to measure it for each row too.
+        nPerm: How many shuffles for each tree.
+        proximity: Whether to record how often each pair of rows shares a leaf.
+        oob_prox: Whether to count only the trees for which both rows are out of bag.
+        norm_votes: Whether the field `votes` has shares, or counts.
+        do_trace: Whether to show progress. By default, once the work has taken two seconds.
+        keep_forest: Whether to keep the trees, which `predict` needs for new data.
+        keep_inbag: Whether to record how often each tree drew each row.
+        cl: A cluster for the trees. By default they grow on threads.
+
+    Example:
+        >>> from rstyle import *
+        >>> set_seed(1)
+        >>> fit = randomForest("type ~ .", data=data("fgl"), importance=True)
+        >>> fit.mtry, bool(0.15 < fit.err_rate.loc[500, "OOB"] < 0.25)
+        (3, True)
+        >>> predict(fit, data("fgl").head(2), type="prob").shape
+        (2, 6)
+    """
+    ntree, localImp = whole("ntree", ntree, 1), flag("localImp", localImp)
+    importance, keep_forest = (
+        flag("importance", importance) or localImp,
+        flag("keep_forest", keep_forest),
+    )
+    proximity, oob_prox = flag("proximity", proximity), flag("oob_prox", oob_prox)
+    norm_votes, keep_inbag = flag("norm_votes", norm_votes), flag("keep_inbag", keep_inbag)
+    per_row = {"weights": weights, "strata": strata}
+    training = prepare(x, y, data=data, subset=subset, coding="variables", per_row=per_row)
+    n, p = training.x.shape
+    if proximity:
+        require_proximity_memory(n, ntree)
+    target, classes = _target(training, classwt, cutoff)
+    cutoffs = class_cutoff(cutoff, classes) if classes else np.empty(0)
+    chances, replace = training.weights("weights"), flag("replace", replace)
+    groups, sizes = _strata(training, classes, chances, sampsize, replace)
+    rules = _rules(target.n_classes, p, mtry, nodesize, maxnodes)
+    _require_forest_memory(
+        ntree, sum(sizes), rules, keep_forest, keep_inbag * n, n * target.n_classes
+    )
+    test_x, test_y, test_index = _test_set(training, classes, xtest, ytest)
+    n_permutations = whole("nPerm", nPerm, 1) * importance
+    plan = Plan(
+        coded(training), target, rules, groups, sizes, replace, chances, n_permutations, localImp
+    )
+
+    batch_sizes = plan.batch_sizes(ntree)
+    tasks = list(zip(stream().seeds(len(batch_sizes)).tolist(), batch_sizes, strict=True))
+    collector, inbag, leaves, n_nodes = ForestCollector(), [], [], 0
+    out_of_bag, test = (
+        Tally(target.y, target.n_classes, cutoffs),
+        Tally(test_y, target.n_classes, cutoffs),
+    )
+    shares, purity = np.zeros((n, target.n_classes)), np.zeros(p)
+    rises, casewise = np.zeros((2, p, max(target.n_classes, 1) + 1)), np.zeros((p * localImp, n))
+    for batch in parallel_imap(
+        grow_batch, tasks, shared=plan, cl=cl, verb=do_trace, description="randomForest"
+    ):
+        trees = batch.forest.trees
+        out_of_bag.add(batch.leaves, batch.forest.value, batch.counts)
+        purity += batch.purity
+        casewise += batch.casewise_rises
+        if classes:
+            add_shares(batch.leaves, batch.counts, *batch.forest[1:], shares)
+        if importance:
+            rises += [batch.rises.sum(axis=0), (batch.rises**2).sum(axis=0)]
+        if xtest is not None:
+            test.add(reach(trees, test_x.T), batch.forest.value)
+        if proximity:
+            everyone = batch.leaves if oob_prox else reach(trees, plan.columns.values)
+            leaves.append(everyone + np.uint32(n_nodes))
+            n_nodes += len(trees.steps)
+        if keep_inbag or proximity:
+            inbag.append(batch.counts)
+        if keep_forest:
+            collector.add_forest(batch.forest)
+
+    counts, index = np.concatenate(inbag) if inbag else np.empty((0, n)), training.index
+    nearness = (
+        proximities(np.concatenate(leaves), counts == 0 if oob_prox else None)
+        if proximity
+        else None
+    )
+    casewise /= np.maximum(out_of_bag.times, 1)
+    means, errors = _importance_tables(
+        training.columns, classes, purity / ntree, rises / ntree if importance else None, ntree
+    )
+    return RandomForest(
+        **vars(scores_of(out_of_bag, classes, index, norm_votes, True, "OOB")),
+        type="classification" if classes else "regression",
+        ntree=ntree,
+        mtry=rules.mtry,
+        y=classes.label(target.y.astype(np.intp)) if classes else target.y,
+        oob_times=out_of_bag.times,
+        importance=means,
+        importanceSD=errors,
+        localImportance=pd.DataFrame(casewise, training.columns, index) if localImp else None,
+        proximity=None if nearness is None else pd.DataFrame(nearness, index, index, copy=False),
+        inbag=counts.T if keep_inbag else None,
+        test=None
+        if xtest is None
+        else scores_of(test, classes, test_index, norm_votes, ytest is not None, "Test"),
+        blueprint=training.blueprint,
+        _classes=classes,
+        _forest=collector.forest(target.n_classes) if keep_forest else None,
+        _cutoff=cutoffs,
+        _oob_sums=(out_of_bag.sums, shares),
+        _index=index,
+        _dropped=training.dropped,
+    )
+
+
+def _target(training: Training, classwt: Any, cutoff: Any) -> tuple[Target, Classes | None]:
+    n = len(training.rows)
+    if not is_categorical(training):
+        refuse_for_regression(classwt=classwt, cutoff=cutoff)
+        y = np.array(numeric_response(training), float)
+        if 1 < len(np.unique(y)) <= 5 < n:
+            warn(
+                f"The response {training.y_name} has five or fewer values, and is taken as numbers. "
+                f"For classification, use factor({training.y_name})."
+            )
+        return Target(y, np.ones(n), 0), None
+    codes, classes = class_response(training)
+    weights = np.ones(n)
+    if classwt is not None:
+        prior = per_class("classwt", classwt, classes)
+        weights = (prior / prior.sum() * n / np.bincount(codes))[codes]
+    return Target(codes.astype(float), weights, len(classes.present)), classes
+
+
+def _rules(n_classes: int, p: int, mtry: Any, nodesize: Any, maxnodes: Any) -> Rules:
+    if mtry is None:
+        mtry = math.isqrt(p) if n_classes else max(p // 3, 1)
+    if number("mtry", mtry, 1) > p:
+        raise ValueError(f"mtry is {mtry}, but there are only {p} predictors. mtry={p} is bagging.")
+    if nodesize is None:
+        nodesize = 1 if n_classes else 5
+    return Rules(
+        # With two classes, the Gini index is twice the squared error, which is quicker to search.
+        criterion=GINI if n_classes > 2 else SQUARES,
+        min_split=whole("nodesize", nodesize, 1) + 1,
+        min_gain=-1.0
+        if n_classes
+        else 0.0,  # A split that gains nothing may lead to one that does.
+        max_splits=UNLIMITED if maxnodes is None else whole("maxnodes", maxnodes, 1, UNLIMITED) - 1,
+        order=DEPTH_FIRST if maxnodes is None else BREADTH_FIRST,
+        mtry=round(mtry),
+        unplaced=FOLLOW_MAJORITY,
+        exhaustive_levels=EXHAUSTIVE_LEVELS,
+    )
+
+
+def _strata(
+    training: Training,
+    classes: Classes | None,
+    chances: np.ndarray | None,
+    sampsize: Any,
+    replace: bool,
+) -> tuple[list[np.ndarray], list[int]]:
+    """The rows of each stratum that can be drawn, and how many to draw."""
+    n, strata = len(training.rows), training.per_row["strata"]
+    drawable = np.ones(n, bool) if chances is None else chances > 0
+    if strata is None and (sampsize is None or isinstance(sampsize, Real)):
+        default = n if replace else math.ceil(0.632 * drawable.sum())
+        sizes = [default if sampsize is None else int(number("sampsize", sampsize, 1, UNLIMITED))]
+        groups, labels = [np.flatnonzero(drawable)], ["the data"]
+    else:
+        if strata is None and classes is None:
+            raise ValueError("For regression, sampsize must be one number, unless strata is given.")
+        factor = used_levels(as_factor("strata", training.y if strata is None else strata))
+        if factor.isna().any():
+            raise ValueError("strata has missing values.")
+        given = one_each("sampsize", sampsize, factor.categories, "stratum")
+        if given.min() < 0 or given.max() < 1:
+            raise ValueError("sampsize must not be negative, nor all 0.")
+        used = np.flatnonzero(given >= 1)
+        sizes = given[used].astype(int).tolist()
+        groups = [np.flatnonzero(drawable & (factor.codes == code)) for code in used]
+        labels = [f"the stratum {listing([level])}" for level in factor.categories[used]]
+    for rows, size, label in zip(groups, sizes, labels, strict=True):
+        if len(rows) < (1 if replace else size):
+            raise ValueError(f"sampsize asks for {size} rows, but {label} has {len(rows)} to draw.")
+    return groups, sizes
+
+
+def _require_forest_memory(
+    ntree: int, drawn: int, rules: Rules, keep_forest: bool, kept_rows: int, votes: int
+) -> None:
+    size = min(drawn / (rules.min_split - 1), 10 * rules.max_splits) if keep_forest else 0
+    require_memory(
+        ntree * (BYTES_PER_DRAW * size + 8 * kept_rows + 100),
+        f"A forest of {ntree:,} trees on {drawn:,} rows",
+        "Lower ntree, sampsize or maxnodes, or raise nodesize.",
+    )
+    require_memory(
+        32 * votes, "The table of votes", "Check that the response is not an identifier."
+    )
+
+
+def _test_set(
+    training: Training, classes: Classes | None, xtest: Any, ytest: Any
+) -> tuple[Any, np.ndarray, Any]:
+    if xtest is None:
+        if ytest is not None:
+            raise ValueError("ytest needs xtest.")
+        return None, np.empty(0), None
+    new = training.blueprint.replay(xtest, "xtest")
+    if new.missing.any():
+        raise ValueError(f"xtest has missing values in {new.missing.sum()} rows. Leave those out.")
+    y = np.zeros(len(new.index)) if ytest is None else as_response("ytest", ytest, classes)
+    if len(y) != len(new.index):
+        raise ValueError(f"xtest has {len(new.index)} rows, but ytest has {len(y)}.")
+    return np.asfortranarray(new.x), y, new.index
+
+
+def _importance_tables(
+    names: pd.Index,
+    classes: Classes | None,
+    purity: np.ndarray,
+    moments: np.ndarray | None,
+    ntree: int,
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """The importances, and the standard errors of those that come from shuffling."""
+    purities = pd.DataFrame({"MeanDecreaseGini" if classes else "IncNodePurity": purity}, names)
+    if moments is None:
+        return purities, None
+
+    def table(values: np.ndarray) -> pd.DataFrame:
+        if classes is None:
+            return pd.DataFrame({"%IncMSE": values[:, -1]}, names)
+        by_class = classes.table(values[:, :-1], names)
+        return pd.concat(
+            [by_class, pd.DataFrame({"MeanDecreaseAccuracy": values[:, -1]}, names)], axis=1
+        )
+
+    errors = np.sqrt(np.maximum(moments[1] - moments[0] ** 2, 0) / ntree)
+    return pd.concat([table(moments[0]), purities], axis=1), table(errors)

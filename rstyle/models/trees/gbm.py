@@ -1,0 +1,271 @@
+"""R's `gbm`: gradient boosting."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.arguments import checked, choice, flag, number, whole
+from rstyle.base.errors import listing
+from rstyle.base.memory import require_memory
+from rstyle.base.positions import numbered
+from rstyle.base.random import Stream, stream
+from rstyle.design.responses import (
+    Classes,
+    binary_response,
+    class_response,
+    is_categorical,
+    numeric_response,
+)
+from rstyle.design.training import Training, prepare
+from rstyle.models.trees.gbm_fit import Gbm
+from rstyle.models.trees.inputs import coded, detached, one_each
+from rstyle.parallel.mapping import check_cluster, parallel_map
+from rstyle.solvers.trees.boosting import DISTRIBUTIONS, Boosted, Problem, boost, staged_links
+from rstyle.validation import Folds, make_folds
+
+BYTES_PER_NODE = 56
+
+
+@checked
+def gbm(
+    x: Any,
+    y: Any = None,
+    *,
+    data: Any = None,
+    distribution: str | None = None,
+    weights: Any = None,
+    offset: Any = None,
+    subset: Any = None,
+    var_monotone: Any = None,
+    n_trees: int = 100,
+    interaction_depth: int = 1,
+    n_minobsinnode: int = 10,
+    shrinkage: float = 0.1,
+    bag_fraction: float = 0.5,
+    train_fraction: float = 1,
+    cv_folds: int = 0,
+    class_stratify_cv: bool | None = None,
+    verbose: bool | None = None,
+    cl: Any = None,
+) -> Gbm:
+    """Fit boosted trees, as R's `gbm` does. After the same seed, the samples and folds are R's.
+
+    A missing predictor takes a third branch of its own at each split.
+
+    Args:
+        x: A formula, or the predictors.
+        y: The response. After a formula, the data.
+        data: The formula's data.
+        distribution: "gaussian", "bernoulli", "adaboost", "poisson" or "multinomial". By default
+            bernoulli for 0 and 1 or two classes, multinomial for more classes, and else gaussian.
+        weights: A weight for each row.
+        offset: A value for each row that is added to the link, like an `offset()` term.
+        subset: The rows to use.
+        var_monotone: For each predictor, in order or by name: 1 if a split on it may only raise
+            the prediction, −1 if it may only lower it, and 0 if it may do either.
+        n_trees: The number of iterations.
+        interaction_depth: The number of splits in each tree.
+        n_minobsinnode: The fewest rows in a leaf.
+        shrinkage: The share of each tree's step that is taken.
+        bag_fraction: The share of the training rows that each tree is grown on.
+        train_fraction: The share of the rows, from the top, to train on. The rest are scored.
+        cv_folds: The number of folds for `cv_error`; 0 for none.
+        class_stratify_cv: Whether each fold gets its share of each class. By default, only for
+            the multinomial.
+        verbose: Whether to show progress. By default, once the work has taken two seconds.
+        cl: A cluster for the folds. By default they run on threads.
+
+    Example:
+        >>> from rstyle import *
+        >>> set_seed(1)
+        >>> gbm("Sales ~ .", data=data("Carseats"), n_trees=300, interaction_depth=2, cv_folds=5)
+        gbm(formula = Sales ~ .)
+        A gradient boosted model with gaussian loss function.
+        300 iterations were performed.
+        The best cross-validation iteration was ...
+    """
+    check_cluster(cl)
+    if isinstance(x, str) and isinstance(y, str) and distribution is None:
+        y, distribution = None, y  # R's second argument.
+    training = prepare(
+        x, y, data=data, subset=subset, coding="variables", keep_missing=True, takes_offset=True,
+        per_row={"weights": weights, "offset": offset},
+    )  # fmt: skip
+    n, given = len(training.rows), training.weights("weights")
+    distribution = _distribution(distribution, training)
+    response, classes = _response(distribution, training, given)
+    row_weights = np.ones(n) if given is None else given * (n / given.sum())
+    offsets = training.total_offset("offset")
+    if offsets is not None and (distribution == "multinomial" or offsets.ndim != 1):
+        raise ValueError("offset must be one value per row, and the multinomial takes none.")
+    problem = Problem(
+        coded(training),
+        np.array(response, float),
+        row_weights,
+        np.zeros(n) if offsets is None else offsets,
+        DISTRIBUTIONS.index(distribution),
+        len(classes.present) if classes and distribution == "multinomial" else 1,
+        whole("n_trees", n_trees, 1),
+        whole("interaction_depth", interaction_depth, 1, 10**6),
+        whole("n_minobsinnode", n_minobsinnode, 1),
+        number("shrinkage", shrinkage, 0, strict=True),
+        _fraction("bag_fraction", bag_fraction),
+        _monotone(var_monotone, training, distribution),
+    )
+    n_train = int(_fraction("train_fraction", train_fraction) * n)
+    labels = (
+        classes.label(problem.y.astype(np.intp), row_weights == 0)[:n_train] if classes else None
+    )
+    _check_training_rows(problem, n_train, labels, classes)
+    cv_folds, is_training = whole("cv_folds", cv_folds), np.arange(n) < n_train
+    n_nodes = min(3 * problem.n_splits, 2 * n // problem.min_leaf) + 1
+    require_memory(
+        BYTES_PER_NODE * problem.n_trees * problem.n_links * n_nodes * (cv_folds + 1)
+        + 32 * n * problem.n_links,
+        f"{problem.n_trees * problem.n_links * (cv_folds + 1):,} trees",
+        "Lower n_trees, or check that the response is not an identifier.",
+    )
+    cv_error = cv_fitted = None
+    if cv_folds > 1:
+        stratify = (
+            distribution == "multinomial"
+            if class_stratify_cv is None
+            else flag("class_stratify_cv", class_stratify_cv)
+        )
+        folds = _folds(n_train, cv_folds, labels, stratify)
+        fit, cv_error, cv_fitted = _cross_validate(problem, folds, cl, verbose)
+    else:
+        fit = boost(problem, is_training, ~is_training, stream(), verbose)
+    return Gbm(
+        distribution=distribution,
+        n_trees=problem.n_trees,
+        interaction_depth=problem.n_splits,
+        n_minobsinnode=problem.min_leaf,
+        shrinkage=problem.shrinkage,
+        bag_fraction=problem.bag_fraction,
+        train_fraction=train_fraction,
+        nTrain=n_train,
+        cv_folds=cv_folds,
+        train_error=numbered(fit.train_error, "train_error", "trees"),
+        valid_error=numbered(fit.valid_error, "valid_error", "trees"),
+        oobag_improve=numbered(fit.oobag_improve, "oobag_improve", "trees"),
+        cv_error=None if cv_error is None else numbered(cv_error, "cv_error", "trees"),
+        blueprint=training.blueprint,
+        _classes=classes,
+        _ensemble=fit.ensemble,
+        _link=fit.link.T + problem.offset[:, None],
+        _cv_link=cv_fitted,
+        _index=training.index,
+        _x=np.asarray(detached(training).x),
+        _offset=None if offsets is None else offsets.copy(),
+        _needs_offset=offset is not None,
+        _dropped=training.dropped,
+    )
+
+
+def _fraction(name: str, value: Any) -> float:
+    return number(name, number(name, value, 0, strict=True), 0, 1)
+
+
+def _distribution(given: Any, training: Training) -> str:
+    if given is not None:
+        return choice("distribution", given, DISTRIBUTIONS)
+    if is_categorical(training):
+        return "bernoulli" if len(class_response(training)[1].present) == 2 else "multinomial"
+    values = np.unique(numeric_response(training))
+    return "bernoulli" if values.tolist() == [0, 1] else "gaussian"
+
+
+def _response(
+    distribution: str, training: Training, weights: np.ndarray | None
+) -> tuple[np.ndarray, Classes | None]:
+    if distribution in ("gaussian", "poisson"):
+        return numeric_response(training, distribution), None
+    return (class_response if distribution == "multinomial" else binary_response)(training, weights)
+
+
+def _monotone(given: Any, training: Training, distribution: str) -> np.ndarray:
+    if given is None:
+        return np.zeros(len(training.columns), np.int64)
+    signs = one_each("var_monotone", given, training.columns, "predictor", 0)
+    if not np.isin(signs, (-1, 0, 1)).all():
+        raise ValueError("var_monotone must be −1, 0 or 1 for each predictor.")
+    factors = training.blueprint.factors.items()
+    if unordered := [
+        training.columns[j] for j, factor in factors if signs[j] and not factor.ordered
+    ]:
+        raise ValueError(f"var_monotone must be 0 for the unordered factor {listing(unordered)}.")
+    if signs.any() and distribution == "multinomial":
+        raise ValueError("var_monotone has no meaning for the multinomial.")
+    return signs.astype(np.int64)
+
+
+def _check_training_rows(
+    problem: Problem, n_train: int, labels: pd.Categorical | None, classes: Classes | None
+) -> None:
+    if n_train * problem.bag_fraction <= 2 * problem.min_leaf + 1:
+        raise ValueError(
+            f"Each tree would get {int(n_train * problem.bag_fraction)} rows, too few to split with "
+            f"n_minobsinnode={problem.min_leaf}. Lower that, or raise bag_fraction or train_fraction."
+        )
+    if not problem.weights[:n_train].any():
+        raise ValueError("Every training row has weight 0.")
+    if labels is not None and classes is not None:
+        if absent := list(classes.seen[~np.isin(classes.present, labels.codes)]):
+            raise ValueError(
+                f"The training rows have no case, with any weight, of the class {listing(absent)}. "
+                "train_fraction takes rows from the top, so shuffle sorted data first."
+            )
+
+
+def _folds(n_train: int, count: int, labels: pd.Categorical | None, stratify: bool) -> Folds:
+    drawn = None
+    if stratify:
+        if labels is None:
+            raise ValueError("class_stratify_cv is for a response that has classes.")
+        drawn = np.empty(n_train, np.intp)
+        for code in np.unique(labels.codes):
+            size = np.count_nonzero(labels.codes == code)
+            drawn[labels.codes == code] = stream().indices(size, size) % count
+    return make_folds(n_train, count, classes=labels, name="cv_folds", drawn=drawn)
+
+
+def _cross_validate(
+    problem: Problem, folds: Folds, cl: Any, verbose: bool | None
+) -> tuple[Boosted, np.ndarray, np.ndarray]:
+    """The fit to all the training rows; the cross-validated error; the held-out links at its least."""
+    n, n_train = len(problem.y), len(folds.codes)
+    fold_of = np.append(folds.codes, np.full(n - n_train, -1))
+    # As in R, each fold gets a seed, and the main fit goes on with the caller's stream.
+    seeds = (
+        np.trunc(stream().uniforms(folds.count) * (2**32 - 1) - (2**31 - 1)).astype(int).tolist()
+    )
+    used = np.unique(folds.codes).tolist()
+    tasks = [(fold_of >= 0, fold_of < 0, stream().bits.state)]
+    tasks += [
+        ((fold_of >= 0) & (fold_of != fold), fold_of == fold, Stream(seeds[fold]).bits.state)
+        for fold in used
+    ]
+    (fit, state), *others = parallel_map(
+        _boost_from, tasks, shared=problem, cl=cl, verb=verbose, description="gbm folds"
+    )
+    stream().bits.state = state
+    # A fold counts by its number of rows, as in R, unless they all have weight 0.
+    sizes = np.array(
+        [np.sum(fold_of == fold) * problem.weights[fold_of == fold].any() for fold in used]
+    )
+    errors = np.array([part.valid_error for part, _ in others])
+    error = np.average(errors[sizes > 0], axis=0, weights=sizes[sizes > 0])
+    link, best = np.empty((n_train, problem.n_links)), np.argmin(error, keepdims=True) + 1
+    for fold, (part, _) in zip(used, others, strict=True):
+        held_out = problem.columns.values[:, fold_of == fold].T
+        link[folds.codes == fold] = staged_links(part.ensemble, held_out, best)[:, :, 0]
+    return fit, error, link + problem.offset[:n_train, None]
+
+
+def _boost_from(problem: Problem, task: tuple[np.ndarray, np.ndarray, Any]) -> tuple[Boosted, Any]:
+    """Boost from a state of the random stream, and give its state afterwards too."""
+    random = Stream()
+    training, held_out, random.bits.state = task
+    return boost(problem, training, held_out, random, False), random.bits.state

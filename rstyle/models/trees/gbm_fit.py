@@ -1,0 +1,431 @@
+"""The result of `gbm`, and `gbm_perf`."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+
+from rstyle.base.arguments import checked, choice, flag, refuse_unknown, whole
+from rstyle.base.memory import require_memory
+from rstyle.base.results import Result, Section, dropped_note
+from rstyle.design.blueprint import Blueprint
+from rstyle.design.responses import Classes
+from rstyle.models.trees.inputs import call_text, factor_levels, require_fit, variable_positions
+from rstyle.plots.canvas import PlotOptions, panel_options
+from rstyle.solvers.trees.boosting import Ensemble, first_trees, partial_dependence, staged_links
+
+# With more levels than this, a factor is drawn as a row of colours and not as lines.
+MAX_LINES = 8
+LOSS_NAMES = {
+    "gaussian": "Squared error loss",
+    "bernoulli": "Bernoulli deviance",
+    "adaboost": "AdaBoost exponential bound",
+    "poisson": "Poisson deviance",
+    "multinomial": "Multinomial deviance",
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Gbm(Result):
+    """A fit by `gbm`. The error curves are labelled by the number of trees, from 1.
+
+    Attributes:
+        initF: The link before any tree.
+        fit: The link for the rows of the fit, after all the trees.
+        train_error: The mean loss on the training rows.
+        valid_error: The mean loss on the rows that `train_fraction` left out.
+        cv_error: The cross-validated mean loss.
+        cv_fitted: Each training row's held-out link, at the least `cv_error`.
+        oobag_improve: How much each tree lowered the loss of the rows that it was not grown on.
+    """
+
+    distribution: str
+    n_trees: int
+    interaction_depth: int
+    n_minobsinnode: int
+    shrinkage: float
+    bag_fraction: float
+    train_fraction: float
+    nTrain: int
+    cv_folds: int
+    train_error: pd.Series
+    valid_error: pd.Series
+    oobag_improve: pd.Series
+    cv_error: pd.Series | None
+    blueprint: Blueprint
+    _classes: Classes | None
+    _ensemble: Ensemble
+    _link: np.ndarray
+    _cv_link: np.ndarray | None
+    _x: np.ndarray
+    _offset: np.ndarray | None
+    _index: pd.Index
+    _needs_offset: bool
+    _dropped: int
+
+    @property
+    def var_names(self) -> list[str]:
+        return list(self.blueprint.columns)
+
+    @property
+    def initF(self) -> Any:
+        start = self._ensemble.start
+        return (
+            float(start[0])
+            if len(start) == 1
+            else self._on_scale(start[None], "link", None).iloc[0]
+        )
+
+    @property
+    def fit(self) -> Any:
+        return self._on_scale(self._link, "link", self._index)
+
+    @property
+    def cv_fitted(self) -> Any:
+        return (
+            None
+            if self._cv_link is None
+            else self._on_scale(self._cv_link, "link", self._index[: self.nTrain])
+        )
+
+    def fitted(self) -> Any:
+        """The rows of the fit after all the trees, on the scale of the response."""
+        return self._on_scale(self._link, "response", self._index)
+
+    def _best_iterations(self) -> dict[str, int]:
+        """The best iteration by each estimate of the error that this fit has, the default first."""
+        curves = {"test": self.valid_error, "cv": self.cv_error}
+        return {
+            method: int(np.nanargmin(curve.to_numpy())) + 1
+            for method, curve in curves.items()
+            if curve is not None and curve.notna().any()
+        }
+
+    def _default_iterations(self) -> int:
+        return next(iter(self._best_iterations().values()), self.n_trees)
+
+    def _iterations(self, n_trees: Any) -> int:
+        return self.n_trees if n_trees is None else whole("n_trees", n_trees, 0, self.n_trees)
+
+    def _on_scale(self, link: np.ndarray, type: str, index: Any) -> Any:
+        """Rows × links as the user asked for them."""
+        if type == "class":
+            if self._classes is None:
+                raise ValueError(
+                    f'type="class" is for classes, not the {self.distribution} distribution.'
+                )
+            codes = link.argmax(axis=1) if link.shape[1] > 1 else (link[:, 0] > 0).astype(np.intp)
+            return self._classes.label(codes, np.isnan(link[:, 0]))
+        if self._classes is not None and link.shape[1] > 1:
+            if type == "link":
+                return self._classes.table(link.copy(), index, -np.inf)
+            return self._classes.table(softmax(link, axis=1), index)
+        if type == "link" or self.distribution == "gaussian":
+            return link[:, 0].copy()
+        if self.distribution == "poisson":
+            return np.exp(link[:, 0])
+        return expit(link[:, 0] * (2 if self.distribution == "adaboost" else 1))
+
+    @checked
+    def predict(
+        self,
+        newdata: Any = None,
+        n_trees: Any = None,
+        type: str = "link",
+        single_tree: bool = False,
+        offset: Any = None,
+    ) -> Any:
+        """Predict new rows, or those of the fit.
+
+        Args:
+            newdata: The predictors.
+            n_trees: How many trees to use. By default, the best number by the test rows or by
+                cross-validation, or else all. Several numbers give a column for each.
+            type: "link"; "response" for probabilities or expected counts; or "class".
+            single_tree: Whether to give only the step that tree number `n_trees` adds to the link.
+            offset: The new rows' offsets, if the fit was given `offset=`.
+        """
+        type = choice("type", type, ("link", "response", "class"))
+        asked = self._default_iterations() if n_trees is None else n_trees
+        stages = np.array([self._iterations(count) for count in np.ravel(asked).tolist()])
+        if not len(stages):
+            raise ValueError("n_trees is empty.")
+        if newdata is None:
+            if offset is not None:
+                raise ValueError("offset goes with newdata.")
+            x, index, shift = self._x, self._index, self._offset
+        else:
+            new = self.blueprint.replay(newdata)
+            x, index, shift = (
+                np.asarray(new.x),
+                new.index,
+                new.total_offset("offset", offset, self._needs_offset),
+            )
+        require_memory(
+            32 * len(x) * len(stages) * len(self._ensemble.start),
+            f"Predictions for {len(x):,} rows at {len(stages):,} numbers of trees",
+            "Pass fewer of either.",
+        )
+        links = staged_links(self._ensemble, x, stages)
+        if flag("single_tree", single_tree):
+            if type != "link" or stages.min() == 0:
+                raise ValueError('single_tree needs type="link", and trees are counted from 1.')
+            links -= staged_links(self._ensemble, x, stages - 1)
+        elif shift is not None:
+            links += shift[:, None, None]
+        if np.ndim(asked) == 0:
+            return self._on_scale(links[:, :, 0], type, index)
+        parts = [self._on_scale(links[:, :, stage], type, index) for stage in range(len(stages))]
+        if isinstance(parts[0], pd.DataFrame):
+            return pd.concat(parts, axis=1, keys=stages, names=["trees", None])
+        return pd.DataFrame(dict(enumerate(parts)), index).set_axis(
+            pd.Index(stages, name="trees"), axis=1
+        )
+
+    def _influence(self, n_iterations: int) -> np.ndarray:
+        variables = first_trees(self._ensemble, n_iterations).steps["variable"]
+        return np.bincount(variables, self._ensemble.gain[: len(variables)], len(self.var_names))
+
+    def summary(
+        self,
+        cBars: int | None = None,
+        n_trees: int | None = None,
+        plotit: bool = True,
+        order: bool = True,
+        normalize: bool = True,
+        **options: Unpack[PlotOptions],
+    ) -> pd.DataFrame:
+        """Each predictor's relative influence: the squared error that its splits removed.
+
+        Args:
+            cBars: How many bars to draw; by default up to 30.
+            n_trees: How many trees to count; by default all.
+            plotit: Whether to draw the bars.
+            order: Whether the most influential come first.
+            normalize: Whether the influences add up to 100.
+            **options: `main`, `xlab`, `col`, `ax` and the like.
+        """
+        refuse_unknown(
+            "summary",
+            options,
+            ["cBars", "n_trees", "plotit", "order", "normalize", *PlotOptions.__annotations__],
+        )
+        influence = pd.Series(self._influence(self._iterations(n_trees)), self.blueprint.columns)
+        if flag("normalize", normalize) and influence.any():
+            influence *= 100 / influence.sum()
+        if flag("order", order):
+            influence = influence.sort_values(ascending=False, kind="stable")
+        if flag("plotit", plotit):
+            from rstyle.plots.trees_curves import draw_influence
+
+            draw_influence(
+                influence.head(30 if cBars is None else whole("cBars", cBars, 1)), options
+            )
+        return pd.DataFrame({"var": influence.index, "rel_inf": influence})
+
+    def plot(
+        self,
+        i_var: Any = 0,
+        n_trees: int | None = None,
+        continuous_resolution: int = 100,
+        return_grid: bool = False,
+        type: str = "link",
+        **options: Unpack[PlotOptions],
+    ) -> Any:
+        """Draw the partial dependence on one predictor or two, with the others averaged out.
+
+        Args:
+            i_var: Their names, or their positions from 0.
+            n_trees: How many trees to use; by default all.
+            continuous_resolution: The number of values to try for a numeric predictor.
+            return_grid: Whether to give the table, for any number of predictors, and draw nothing.
+            type: "link" or "response". Offsets are taken as 0.
+            **options: `main`, `xlab`, `ylab`, `col`, `ax` and the like.
+        """
+        from rstyle.plots.trees_curves import draw_dependence, draw_surface
+
+        refuse_unknown(
+            "plot",
+            options,
+            [
+                "i_var",
+                "n_trees",
+                "continuous_resolution",
+                "return_grid",
+                "type",
+                *PlotOptions.__annotations__,
+            ],
+        )
+        type, columns = (
+            choice("type", type, ("link", "response")),
+            variable_positions("i_var", i_var, self.blueprint),
+        )
+        if not columns or len(set(columns)) < len(columns):
+            raise ValueError("i_var must name one or more different predictors.")
+        if not flag("return_grid", return_grid) and len(columns) > 2:
+            raise ValueError(
+                "Only one or two predictors can be drawn. For more, pass return_grid=True."
+            )
+        resolution = whole("continuous_resolution", continuous_resolution, 2, 10**6)
+        axes = [self._grid_axis(column, resolution) for column in columns]
+        size = math.prod(map(len, axes))
+        require_memory(
+            100 * size * len(axes), f"A grid of {size:,} points", "Lower continuous_resolution."
+        )
+        # As in R's expand.grid, the first predictor changes fastest.
+        points = (
+            pd.MultiIndex.from_product(axes[::-1])
+            .to_frame(index=False, allow_duplicates=True)
+            .iloc[:, ::-1]
+        )
+        coded = [
+            values.cat.codes if values.dtype == "category" else values
+            for _, values in points.items()
+        ]
+        link = partial_dependence(
+            self._ensemble, columns, np.column_stack(coded), self._iterations(n_trees)
+        )
+        heights = self._on_scale(link, type, None)
+        heights = heights if isinstance(heights, pd.DataFrame) else pd.DataFrame({"y": heights})
+        if return_grid:
+            return pd.concat([points, heights], axis=1)
+        label = "y" if type == "link" else "response"
+        if len(axes) == 1:
+            return draw_dependence(heights.set_axis(axes[0]), label, options)
+        drawn = []
+        for (name, values), own in zip(
+            heights.items(), panel_options(heights.shape[1], options), strict=True
+        ):
+            surface = pd.DataFrame(values.to_numpy().reshape(len(axes[1]), -1).T, *axes)
+            surface = (
+                surface.T
+                if axes[0].dtype == "category" and axes[1].dtype != "category"
+                else surface
+            )
+            as_lines = surface.columns.dtype == "category" and surface.shape[1] <= MAX_LINES
+            drawn.append((draw_dependence if as_lines else draw_surface)(surface, name, own))
+        return drawn[0] if len(drawn) == 1 else np.array(drawn)
+
+    def _grid_axis(self, column: int, resolution: int) -> pd.Index:
+        name = self.blueprint.columns[column]
+        if (factor := self.blueprint.factors.get(column)) is None:
+            values = self._x[:, column]
+            return pd.Index(
+                np.unique(np.linspace(np.fmin.reduce(values), np.fmax.reduce(values), resolution)),
+                name=name,
+            )
+        return pd.CategoricalIndex(factor_levels(factor), factor_levels(factor), name=name)
+
+    def _sections(self) -> Iterator[Section]:
+        lines = [
+            call_text("gbm", self.blueprint),
+            f"A gradient boosted model with {self.distribution} loss function.",
+            f"{self.n_trees} iterations were performed.",
+        ]
+        best = self._best_iterations()
+        for method, name in (("cv", "cross-validation"), ("test", "test-set")):
+            if method in best:
+                lines.append(f"The best {name} iteration was {best[method]}.")
+        influential = np.count_nonzero(self._influence(self._default_iterations()))
+        lines.append(
+            f"There were {len(self.var_names)} predictors of which {influential} had non-zero influence."
+        )
+        if self._classes is not None and self.distribution != "multinomial":
+            lines.append(self._classes.success_note())
+        yield "\n".join(lines)
+        yield dropped_note(self._dropped)
+
+
+def gbm_perf(
+    object: Gbm,
+    plot_it: bool = True,
+    oobag_curve: bool = False,
+    method: str | None = None,
+    **options: Unpack[PlotOptions],
+) -> int:
+    """Estimate the best number of trees for a `gbm` fit, and draw its error curves.
+
+    Args:
+        object: A fit by `gbm`.
+        plot_it: Whether to draw the curves.
+        oobag_curve: Whether to draw the out-of-bag improvements too, in a second plot.
+        method: "test" (the rows that `train_fraction` left out), "cv" or "OOB"; by default the
+            first of these that the fit has. "OOB" tends to choose too few trees.
+        **options: `main`, `ylim`, `ax` and the like.
+
+    Example:
+        >>> from rstyle import *
+        >>> set_seed(1)
+        >>> fit = gbm("Default ~ .", data=data("credit"), n_trees=200, cv_folds=5)
+        >>> gbm_perf(fit, method="cv") == which_min(fit.cv_error)
+        True
+    """
+    require_fit("object", object, Gbm, "gbm()")
+    refuse_unknown(
+        "gbm_perf", options, ["plot_it", "oobag_curve", "method", *PlotOptions.__annotations__]
+    )
+    best = object._best_iterations()
+    if object.oobag_improve.notna().all():
+        smooth = _loess(object.oobag_improve.to_numpy())
+        best["OOB"] = int(np.argmax(np.cumsum(smooth))) + 1
+    method = (
+        next(iter(best), "cv")
+        if method is None
+        else choice("method", method, ("test", "cv", "OOB"))
+    )
+    for needed in (method, *["OOB"] * flag("oobag_curve", oobag_curve)):
+        if needed not in best:
+            setting = {
+                "test": "train_fraction below 1",
+                "cv": "cv_folds above 1",
+                "OOB": "bag_fraction below 1",
+            }
+            raise ValueError(f"The {needed} estimate needs a fit with {setting[needed]}.")
+    if flag("plot_it", plot_it):
+        from rstyle.plots.trees_curves import draw_errors
+
+        curves = {"train": object.train_error, "test": object.valid_error, "cv": object.cv_error}
+        panels = [
+            (
+                pd.DataFrame({name: curves[name] for name in curves if name in ("train", *best)}),
+                LOSS_NAMES[object.distribution],
+            )
+        ]
+        if oobag_curve:
+            panels.append(
+                (pd.DataFrame({"OOB": object.oobag_improve, "smoothed": smooth}), "OOB improvement")
+            )
+        for (table, label), own in zip(panels, panel_options(len(panels), options), strict=True):
+            draw_errors(table, "Iteration", label, best[method], own)
+    return best[method]
+
+
+def _loess(values: np.ndarray) -> np.ndarray:
+    """Loess against position, at the span that R's gbm.perf uses.
+
+    As in R, quadratics are fitted at a few knots and blended (Cleveland and Grosse, 1991).
+    """
+    from scipy.interpolate import CubicHermiteSpline
+
+    n = len(values)
+    if n < 5:
+        return values
+    neighbours = int(n * 3.6 / min(max(4, n / 10), 50) + 1e-5)
+    knots, cells = [-0.005 * (n - 1), 1.005 * (n - 1)], [(0, n - 1)]
+    for first, last in cells:
+        if last - first >= max(neighbours // 5, 1):
+            knots.append(middle := (first + last) // 2)
+            cells += [(first, middle), (middle + 1, last)]
+    places, fits = np.arange(n), []
+    for knot in sorted(knots):
+        offsets = places - knot
+        radius = np.sort(np.abs(offsets))[neighbours - 1]
+        near = np.abs(offsets) < radius
+        root_weights = (1 - np.abs(offsets[near] / radius) ** 3) ** 1.5
+        design = np.vander(offsets[near], 3, increasing=True) * root_weights[:, None]
+        fits.append(np.linalg.lstsq(design, values[near] * root_weights)[0][:2])
+    return CubicHermiteSpline(sorted(knots), *np.transpose(fits))(places)

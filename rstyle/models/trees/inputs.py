@@ -1,0 +1,164 @@
+"""What the tree models ask of the shared input path."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.errors import listing
+from rstyle.base.factors import match_levels, used_levels
+from rstyle.base.positions import resolve_positions
+from rstyle.base.text import backticked
+from rstyle.base.vectors import as_factor, as_numbers, as_vector
+from rstyle.design.blueprint import Blueprint
+from rstyle.design.row_arguments import finite_numbers, per_row_value
+from rstyle.design.sources import Table
+from rstyle.design.training import Training
+from rstyle.solvers.trees.coding import code_columns
+from rstyle.solvers.trees.layout import Columns
+
+
+def coded(training: Training) -> Columns:
+    """The predictors as the grower reads them. An ordered factor is split like a number."""
+    n_levels = np.zeros(len(training.columns), np.int64)
+    for column, variable in training.blueprint.factors.items():
+        n_levels[column] = 0 if variable.ordered else len(factor_levels(variable))
+    return code_columns(np.asarray(training.x), n_levels)
+
+
+def factor_levels(variable: Any) -> pd.Index:
+    return variable.levels
+
+
+def call_text(function: str, blueprint: Blueprint) -> str:
+    return f"{function}({f'formula = {blueprint.formula}' if blueprint.formula else 'x, y'})"
+
+
+def variable_positions(name: str, chosen: Any, blueprint: Blueprint) -> list[int]:
+    """The argument `name`, which gives predictors by name or by position."""
+    columns = blueprint.columns
+    return resolve_positions(name, chosen, len(columns), columns, unit="predictor").tolist()
+
+
+def one_each(name: str, given: Any, labels: pd.Index, unit: str, fill: float | None = None) -> Any:
+    """A number for each of `labels`, given in order or by name. `fill` is for those not named."""
+    if isinstance(given, pd.Series) and given.index.isin(labels).all():
+        given = given.to_dict()
+    if isinstance(given, dict):
+        if unknown := [label for label in given if label not in labels]:
+            raise ValueError(
+                f"{name} names {listing(unknown)}, which is not among {listing(labels)}."
+            )
+        if fill is None and (absent := [label for label in labels if label not in given]):
+            raise ValueError(f"{name} has no value for {listing(absent)}.")
+        given = [given.get(label, fill) for label in labels]
+    values = np.atleast_1d(given)
+    if values.shape != (len(labels),) or values.dtype.kind not in "iuf":
+        raise ValueError(
+            f"{name} must have one number for each {unit}: {len(labels)} in all, "
+            f"for {listing(labels)}."
+        )
+    if not np.isfinite(values).all():
+        raise ValueError(f"{name} has missing or infinite values.")
+    return values.astype(float)
+
+
+def per_class(name: str, given: Any, classes: Any) -> np.ndarray:
+    """A positive number for each class in the fit. Unused levels may be listed or left out."""
+    is_complete = np.size(list(given) if isinstance(given, dict) else given) == len(classes.levels)
+    values = one_each(name, given, classes.levels if is_complete else classes.seen, "class")
+    values = values[classes.present] if is_complete else values
+    if np.any(values <= 0):
+        raise ValueError(f"{name} must be positive for every class.")
+    return values
+
+
+def loss_matrix(given: Any, classes: Any) -> np.ndarray:
+    """The loss of predicting each class (column) for each true class (row); 0–1 by default."""
+    seen, levels = classes.seen, classes.levels
+    if given is None:
+        return 1 - np.eye(len(seen))
+    if isinstance(given, pd.DataFrame) and all(seen.isin(axis).all() for axis in given.axes):
+        given = given.loc[list(seen), list(seen)] if seen.dtype != bool else given
+    loss = np.asarray(given, dtype=float)
+    if loss.shape == (len(levels), len(levels)):
+        loss = loss[np.ix_(classes.present, classes.present)]
+    if loss.shape != (len(seen), len(seen)):
+        raise ValueError(
+            f"loss must be a {len(seen)} × {len(seen)} matrix, with a row for each true class and a "
+            f"column for each prediction, in the order {listing(seen)}."
+        )
+    if not np.isfinite(loss).all() or np.any(loss < 0) or not loss.any(axis=1).all():
+        raise ValueError("loss must be finite and not negative, with no row that is all zero.")
+    return loss
+
+
+def refuse_for_regression(**given: Any) -> None:
+    for name, value in given.items():
+        if value is not None:
+            raise ValueError(
+                f"{name} is for classification, but the response is numeric. "
+                "If its values are classes, write factor(...) around it."
+            )
+
+
+def detached(training: Training) -> Training:
+    """`training` for a fit to keep: its x is not memory that the caller can go on to change."""
+    x = np.asarray(training.x)
+    is_ours = training.blueprint.terms is not None
+    return replace(training, x=x if is_ours else x.copy(order="F"), y=None, per_row={})
+
+
+def require_fit(name: str, given: Any, kind: type, source: str) -> None:
+    if not isinstance(given, kind):
+        raise TypeError(f"{name} is a {type(given).__name__}, but it must come from {source}.")
+
+
+def given_folds(name: str, given: Any, training: Training, weights: np.ndarray) -> np.ndarray:
+    """Fold labels, one for each row of the fit, as codes."""
+    if np.shape(given) != (len(training.rows),):
+        note = f" ({training.dropped} incomplete rows were left out)" if training.dropped else ""
+        raise ValueError(
+            f"{name} has {np.size(given)} values, but the fit has {len(training.rows)} rows{note}."
+        )
+    folds = pd.factorize(np.asarray(given), sort=True)[0]
+    if folds.min() < 0 or len(np.unique(folds[weights > 0])) < 2:
+        raise ValueError(f"{name} must put the rows in two or more folds, with no missing values.")
+    return folds
+
+
+def as_response(name: str, given: Any, classes: Any) -> np.ndarray:
+    """A response for new rows as floats: numbers, or the codes of the fit's classes."""
+    vector = as_vector(name, given)
+    if pd.isna(vector).any():
+        raise ValueError(f"{name} has missing values. Leave those rows out.")
+    if classes is None:
+        return as_numbers(name, vector)
+    found = used_levels(as_factor(name, vector))
+    codes = match_levels(found.categories, classes.seen)
+    if np.any(codes < 0):
+        unseen = listing(found.categories[codes < 0])
+        raise ValueError(f"{name} has the class {unseen}, which the fitted data did not have.")
+    return codes[found.codes].astype(float)
+
+
+def new_response(
+    training: Training, classes: Any, newdata: Any, weights: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """The response in `newdata`, and its rows' weights."""
+    table = Table("newdata", newdata)
+    text = training.y_name if training.blueprint.formula else backticked(training.y_name)
+    if text == backticked(training.y_name) and training.y_name not in table:
+        raise ValueError(f"newdata needs the response, in a column named {training.y_name!r}.")
+    y = as_response(
+        f"The response {training.y_name}",
+        per_row_value("newdata", text, table.rows or 0, table),
+        classes,
+    )
+    given = finite_numbers(
+        "nwts", per_row_value("nwts", 1 if weights is None else weights, len(y), table)
+    )
+    if np.any(given < 0):
+        raise ValueError("nwts must not be negative.")
+    return y, given

@@ -1,0 +1,294 @@
+"""Pruning a `tree`, and choosing its size by cross-validation."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.arguments import checked, choice, number, whole
+from rstyle.base.errors import warn
+from rstyle.base.random import stream
+from rstyle.base.results import Result, Section
+from rstyle.models.trees.inputs import (
+    coded,
+    given_folds,
+    loss_matrix,
+    new_response,
+    refuse_for_regression,
+    require_fit,
+)
+from rstyle.models.trees.tree import Tree, TreeControl, grow_tree
+from rstyle.parallel.mapping import parallel_map
+from rstyle.plots.canvas import PlotOptions
+from rstyle.solvers.trees.layout import Columns, Target
+from rstyle.solvers.trees.pruning import merge_ties, pruned_losses, sum_above, weakest_links
+
+# Prices closer than this share of the root's risk are the same price.
+SAME_PRICE = 1e-11
+# Splits whose prices are relatively this close are pruned in one step, as in R.
+NEAR_PRICE = 1e-4
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class TreeSequence(Result):
+    """Nested subtrees, largest first.
+
+    Attributes:
+        size: The number of leaves.
+        dev: The deviance, or the loss from misclassification.
+        k: The price per leaf from which each subtree is the best one.
+        method: "deviance" or "misclass".
+    """
+
+    size: np.ndarray
+    dev: np.ndarray
+    k: np.ndarray
+    method: str
+
+    def plot(self, **options: Unpack[PlotOptions]) -> Any:
+        """Draw `dev` against `size`. It takes `main`, `xlab`, `ylab`, `col`, `ax` and the like."""
+        from rstyle.plots.trees_curves import draw_sequence
+
+        return draw_sequence(self.size, self.dev, self.k, self.method, options)
+
+    def _sections(self) -> Iterator[Section]:
+        yield f"Pruning sequence, method: {self.method}"
+        yield pd.DataFrame({"size": self.size, "dev": self.dev, "k": self.k})
+
+
+@dataclass(frozen=True)
+class _Measure:
+    """How subtrees are judged. `loss` is None for deviance."""
+
+    loss: np.ndarray | None
+    eps: float
+
+    @property
+    def method(self) -> str:
+        return "deviance" if self.loss is None else "misclass"
+
+    def case_losses(self, fit: Tree, y: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        if fit._classes is None:
+            return (y - fit._value[nodes]) ** 2
+        if self.loss is not None:
+            return self.loss[y.astype(np.intp), fit._value[nodes]]
+        chance = fit._shares[nodes, y.astype(np.intp)]
+        return -2 * np.log(np.where(chance > 0, chance, self.eps))
+
+    def complexities(self, fit: Tree) -> tuple[np.ndarray, float]:
+        """Each split's complexity, and the rounding error to allow for."""
+        risk = fit._risk
+        if self.loss is not None:
+            risk = (fit._grown.class_weights * self.loss.T[fit._value]).sum(axis=1)
+        tolerance = SAME_PRICE * risk[0]
+        complexity = weakest_links(fit._grown.nodes, risk)
+        complexity[np.abs(complexity) < tolerance] = 0
+        # R's margin is NEAR_PRICE × (1 + price). Here the 1 shrinks for a y in small units.
+        margin = NEAR_PRICE * min(1, risk[0])
+        return merge_ties(complexity, max(margin, tolerance), NEAR_PRICE), tolerance
+
+    def total_losses(
+        self, fit: Tree, where: np.ndarray, y: np.ndarray, weights: np.ndarray, prices: np.ndarray
+    ) -> np.ndarray:
+        def loss(cases: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+            return weights[cases] * self.case_losses(fit, y[cases], nodes)[None]
+
+        complexity, tolerance = self.complexities(fit)
+        return pruned_losses(fit._grown.nodes, complexity, where, loss, prices + tolerance)[0]
+
+
+def _measure(fit: Tree, method: str, loss: Any, eps: float) -> _Measure:
+    by_errors = choice("method", method, ("deviance", "misclass")) == "misclass"
+    if fit._classes is None:
+        refuse_for_regression(**{"Pruning by misclassification": by_errors or None, "loss": loss})
+    elif loss is not None and not by_errors:
+        raise ValueError('loss goes with prune_misclass, or with method="misclass".')
+    matrix = loss_matrix(loss, fit._classes) if by_errors else None
+    return _Measure(matrix, number("eps", eps, 0, 1, strict=True))
+
+
+@checked
+def prune_tree(
+    tree: Tree,
+    k: Any = None,
+    best: int | None = None,
+    newdata: Any = None,
+    nwts: Any = None,
+    method: str = "deviance",
+    loss: Any = None,
+    eps: float = 1e-3,
+) -> Any:
+    """Cost-complexity pruning: one subtree of a `tree`, or the whole nested sequence.
+
+    Args:
+        tree: A fit by `tree`.
+        k: The price of a leaf. One number gives a subtree, and several give a sequence.
+        best: The number of leaves. If no subtree in the sequence has it, the next larger one.
+        newdata: Rows, with the response, on which to score the sequence.
+        nwts: Their weights.
+        method: "deviance", or "misclass" for classes.
+        loss: With "misclass", the loss for each true class (row) and prediction (column).
+        eps: The probability that stands in for 0 in the deviance of `newdata`.
+
+    Returns:
+        A tree, given `best` or a single `k`. Otherwise the sequence: `size`, `dev` and `k`.
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = tree("log(Salary) ~ Years + Hits", data=data("Hitters"))
+        >>> prune_tree(fit).size
+        array([8, 7, 6, 5, 4, 3, 2, 1])
+        >>> summary(prune_tree(fit, best=3)).used
+        ['Years', 'Hits']
+    """
+    require_fit("tree", tree, Tree, "tree(). For an rpart fit, use prune(fit, cp=...)")
+    measure = _measure(tree, method, loss, eps)
+    complexity, tolerance = measure.complexities(tree)
+    prices = np.unique(complexity) if k is None else _prices(k)
+    sizes = 1 + sum_above(complexity, np.ones(len(complexity), int), prices + tolerance)
+    wants_subtree = best is not None or (k is not None and np.ndim(k) == 0)
+    if k is not None and best is not None:
+        raise ValueError("Pass k or best, not both.")
+    if (wants_subtree and newdata is not None) or (newdata is None and nwts is not None):
+        raise ValueError(
+            "newdata scores the whole sequence, so it goes without best or a single k; nwts needs it."
+        )
+    if best is not None:
+        if whole("best", best, 1) > sizes[0]:
+            warn(f"best={best} is more than the tree's {sizes[0]} leaves, so nothing is pruned.")
+        prices = prices[sizes >= min(best, sizes[0])]
+    if wants_subtree:
+        return tree._snipped(complexity > prices[-1] + tolerance)
+    where, y, weights = tree._fitted_nodes, tree._y, tree._weights
+    if newdata is not None:
+        where = tree._nodes_of(newdata)[0]
+        y, weights = new_response(tree._training, tree._classes, newdata, nwts)
+    return TreeSequence(
+        sizes, measure.total_losses(tree, where, y, weights, prices), prices, measure.method
+    )
+
+
+def _prices(k: Any) -> np.ndarray:
+    prices = np.array([number("k", price, infinite=True) for price in np.ravel(k).tolist()])
+    if not len(prices):
+        raise ValueError("k is empty.")
+    return prices
+
+
+@checked
+def prune_misclass(
+    tree: Tree,
+    k: Any = None,
+    best: int | None = None,
+    newdata: Any = None,
+    nwts: Any = None,
+    loss: Any = None,
+    eps: float = 1e-3,
+) -> Any:
+    """`prune_tree` by the number of misclassified rows.
+
+    Args:
+        tree: A classification tree from `tree`.
+        k: The price of a leaf. One number gives a subtree, and several give a sequence.
+        best: The number of leaves. If no subtree in the sequence has it, the next larger one.
+        newdata: Rows, with the response, on which to score the sequence.
+        nwts: Their weights.
+        loss: The loss for each true class (row) and prediction (column).
+        eps: As in `prune_tree`.
+
+    Example:
+        >>> from rstyle import *
+        >>> prune_misclass(tree("type ~ .", data=data("fgl"))).dev
+        array([ 33.,  33.,  37.,  39.,  44.,  58.,  65.,  73.,  84., 138.])
+    """
+    return prune_tree(tree, k, best, newdata, nwts, "misclass", loss, eps)
+
+
+@checked
+def cv_tree(
+    object: Tree,
+    rand: Any = None,
+    FUN: Callable[..., Any] = prune_tree,
+    K: int = 10,
+    *,
+    method: str | None = None,
+    loss: Any = None,
+    eps: float = 1e-3,
+    control: TreeControl | None = None,
+    cl: Any = None,
+    verb: bool | None = None,
+) -> TreeSequence:
+    """Cross-validate each subtree in a `tree`'s pruning sequence. The folds are R's, seed for seed.
+
+    Args:
+        object: A fit by `tree`.
+        rand: A fold number for each row. By default each row draws one from 1 to `K`.
+        FUN: `prune_tree` or `prune_misclass`.
+        K: The number of folds.
+        method: As in `prune_tree`.
+        loss: As in `prune_tree`.
+        eps: As in `prune_tree`.
+        control: The limits for the folds' trees; by default those of `object`. R uses the default
+            limits whatever the tree was grown with: `control=tree_control()` does the same.
+        cl: A cluster for the folds. By default they run on threads.
+        verb: Whether to show progress. By default, once the work has taken two seconds.
+
+    Returns:
+        The sequence, with `dev` summed over the held-out rows.
+
+    Example:
+        >>> from rstyle import *
+        >>> set_seed(1)
+        >>> cv = cv_tree(tree("type ~ .", data=data("fgl")), FUN=prune_misclass)
+        >>> cv.size
+        array([20, 16, 12, 11,  9,  6,  5,  4,  3,  1])
+    """
+    require_fit("object", object, Tree, "tree(). An rpart fit cross-validates itself: see printcp")
+    if FUN not in (prune_tree, prune_misclass):
+        raise TypeError("FUN must be prune_tree or prune_misclass (the function, not its name).")
+    if FUN is prune_misclass and method is not None:
+        raise TypeError("method goes with FUN=prune_tree.")
+    if control is not None:
+        require_fit("control", control, TreeControl, "tree_control()")
+    method = method or ("misclass" if FUN is prune_misclass else "deviance")
+    measure = _measure(object, method, loss, eps)
+    sequence = prune_tree(object, method=method, loss=loss, eps=eps)
+    if rand is None:
+        rand = 1 + stream().indices(whole("K", K, 2), len(object._y), replace=True)
+    folds = given_folds("rand", rand, object._training, object._weights)
+    bare = replace(object, control=control or object.control)
+    losses = parallel_map(
+        _fold_losses,
+        [folds == fold for fold in np.unique(folds)],
+        shared=(bare, coded(object._training), measure, sequence.k),
+        cl=cl,
+        verb=verb,
+        description="cv_tree",
+    )
+    return replace(sequence, dev=np.sum(losses, axis=0))
+
+
+def _fold_losses(
+    shared: tuple[Tree, Columns, _Measure, np.ndarray], held_out: np.ndarray
+) -> np.ndarray:
+    fit, columns, measure, prices = shared
+    target = Target(fit._y, fit._weights, fit._shares.shape[1])
+    fold = replace(fit, **grow_tree(columns, target, fit.control, fit.split, ~held_out))
+    if measure.loss is not None:
+        fold = replace(fold, _value=_classes_as_in_r(fold, fit._labels[~held_out]))
+    where = fold._reach(columns.values[:, held_out].T)
+    return measure.total_losses(fold, where, fit._y[held_out], fit._weights[held_out], prices)
+
+
+def _classes_as_in_r(fold: Tree, labels: np.ndarray) -> np.ndarray:
+    """Each node's class, with ties broken by R's arbitrary rule, so that the errors are R's.
+
+    A tie goes to the class of the row that has the same position as the node's parent has in the
+    listing, if that class is in the tie.
+    """
+    nodes = np.arange(len(fold._value))
+    favoured = labels[fold._frame_positions(fold._grown.nodes["parent"]) % len(labels)]
+    is_tied = fold._shares[nodes, favoured] == fold._shares[nodes, fold._value]
+    return np.where(is_tied & (nodes > 0), favoured, fold._value)

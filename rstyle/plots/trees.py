@@ -1,0 +1,157 @@
+"""A tree drawn with its labels, laid out so that none of them overlap."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rstyle.plots.canvas import PlotOptions, colors, panel, plain
+
+# Lengths are in units of the font size.
+CHARACTER_WIDTH = 0.6
+LINE_HEIGHT = 1.25
+GAP = 1.5
+BRANCH = 2.2
+FONT_POINTS = 9.0
+LARGEST_INCHES = (22.0, 14.0)
+# Past this many, the deepest splits are left out: nobody could read them.
+MAX_TIPS = 100
+
+
+class DrawnNode(NamedTuple):
+    """Nodes come parent first, then its left side, then its right.
+
+    `shade` is a leaf's class, or its value scaled to run from 0 to 1.
+    """
+
+    parent: int
+    lines: list[str]
+    improvement: float
+    shade: float
+
+
+def draw_tree(
+    nodes: list[DrawnNode],
+    has_classes: bool,
+    uniform: bool,
+    cex: float | None,
+    options: PlotOptions,
+) -> Any:
+    from matplotlib.collections import LineCollection
+
+    children, is_cut_short = _visible_part(nodes)
+    labels = {node: nodes[node].lines + ["…"] * is_cut_short[node] for node in children}
+    widths = {node: CHARACTER_WIDTH * max(map(len, labels[node])) + GAP for node in children}
+    x = _across(children, widths, uniform)
+    y = _down(nodes, children, uniform)
+    left = min(x[node] - widths[node] / 2 for node in x)
+    right = max(x[node] + widths[node] / 2 for node in x)
+    top, bottom = (
+        LINE_HEIGHT + 1,
+        min(y[node] - LINE_HEIGHT * len(labels[node]) for node in y) - 2.5,
+    )
+    size = np.array([right - left, top - bottom])
+    inches = np.clip(size * FONT_POINTS * (cex or 1) / 72 + 0.5, (6.4, 4.0), LARGEST_INCHES)
+    with panel(options, inches=tuple(inches)) as ax:
+        corners = [
+            [(x[node], y[node]), (x[child], y[node]), (x[child], y[child])]
+            for node in children
+            for child in children[node]
+        ]
+        ax.add_collection(LineCollection(corners, colors="0.45", linewidths=1))
+        ax.set(xlim=(left, right), ylim=(bottom, top))
+        ax.set_axis_off()
+        room = ax.get_position().size * ax.figure.get_size_inches() * 72
+        if ax.figure.get_layout_engine() is not None and len(ax.figure.axes) == 1:
+            room = (ax.figure.get_size_inches() - 0.5) * 72  # The layout will drop the margins.
+        points = min(FONT_POINTS + 2, *(room / size)) if cex is None else FONT_POINTS * cex
+        n_shades = int(max(node.shade for node in nodes)) + 1
+        palette = colors(options, n_shades)
+        for node, lines in labels.items():
+            box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": "none"}
+            is_leaf = not children[node] and not is_cut_short[node]
+            if is_leaf:
+                shade = nodes[node].shade
+                fill = palette[int(shade)] if has_classes else palette[0]
+                box.update(
+                    facecolor=_tint(fill, 0.35 if has_classes else 0.05 + 0.55 * shade),
+                    edgecolor="0.45",
+                )
+            ax.text(
+                x[node], y[node], "\n".join(map(plain, lines)), fontsize=points, bbox=box,
+                ha="center", va="top" if not children[node] else "center", in_layout=False,
+            )  # fmt: skip
+        if children[0]:
+            note = "Left where the condition holds." + " Deeper splits are left out." * any(
+                is_cut_short
+            )
+            ax.text(
+                0,
+                0,
+                note,
+                transform=ax.transAxes,
+                fontsize=min(points, 8),
+                color="0.4",
+                va="bottom",
+            )
+    return ax
+
+
+def _tint(color: Any, strength: float) -> Any:
+    from matplotlib.colors import to_rgb
+
+    return tuple(1 - strength * (1 - np.array(to_rgb(color))))
+
+
+def _visible_part(nodes: list[DrawnNode]) -> tuple[dict[int, list[int]], list[bool]]:
+    """The children of each node that is drawn, and which nodes have children that are not."""
+    depths = [0] * len(nodes)
+    for node in range(1, len(nodes)):
+        depths[node] = depths[nodes[node].parent] + 1
+    deepest = np.count_nonzero(np.cumsum(np.bincount(depths)) < 2 * MAX_TIPS) - 1
+    children: dict[int, list[int]] = {0: []}
+    is_cut_short = [False] * len(nodes)
+    for node in range(1, len(nodes)):
+        if depths[node] <= deepest:
+            children[node] = []
+            children[nodes[node].parent].append(node)
+        else:
+            is_cut_short[nodes[node].parent] = True
+    return children, is_cut_short
+
+
+def _across(
+    children: dict[int, list[int]], widths: dict[int, float], by_level: bool
+) -> dict[int, float]:
+    """Push sibling subtrees as close as their outlines allow (Reingold and Tilford, 1981)."""
+    outlines: dict[int, np.ndarray] = {}  # The least and greatest x at each level of a subtree.
+    reach: dict[int, float] = {}
+    for node in reversed(children):
+        outline = np.array([[-widths[node] / 2, widths[node] / 2]])
+        if children[node]:
+            left, right = (outlines.pop(child) for child in children[node])
+            shared = min(len(left), len(right))
+            reach[node] = max((left[:shared, 1] - right[:shared, 0]).max(), widths[node]) / 2
+            below = (left - reach[node] if len(left) > shared else right + reach[node]).copy()
+            below[:shared, 0], below[:shared, 1] = (
+                left[:shared, 0] - reach[node],
+                right[:shared, 1] + reach[node],
+            )
+            outline = np.vstack([outline, below])
+        outlines[node] = outline if by_level else np.array([[outline.min(), outline.max()]])
+    x = {0: 0.0}
+    for node in sorted(reach):
+        x[children[node][0]], x[children[node][1]] = x[node] - reach[node], x[node] + reach[node]
+    return x
+
+
+def _down(
+    nodes: list[DrawnNode], children: dict[int, list[int]], uniform: bool
+) -> dict[int, float]:
+    tallest = max(len(nodes[node].lines) for node in children)
+    level = LINE_HEIGHT * tallest + BRANCH
+    largest = max(node.improvement for node in nodes) or 1.0
+    y = {0: 0.0}
+    for node, below in children.items():
+        length = level if uniform else max(BRANCH, 3 * level * nodes[node].improvement / largest)
+        y.update((child, y[node] - length) for child in below)
+    return y

@@ -1,0 +1,326 @@
+"""Gradient boosting (Friedman, 2001 and 2002), with the losses and conventions of R's gbm."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from rstyle.base.kernels import kernel
+from rstyle.base.random import Stream
+from rstyle.parallel.mapping import progress
+from rstyle.solvers.trees.growth import Collector, Grower, preferences_for
+from rstyle.solvers.trees.layout import BEST_FIRST, OWN_BRANCH, Columns, Rules, Target, Trees
+from rstyle.solvers.trees.routing import Router, add_values, map_blocks, reach
+
+Array = np.ndarray
+
+DISTRIBUTIONS = ("gaussian", "bernoulli", "adaboost", "poisson", "multinomial")
+GAUSSIAN, BERNOULLI, ADABOOST, POISSON, MULTINOMIAL = range(5)
+# As in R, a Poisson step may not take the link past this.
+POISSON_LIMIT = 19.0
+UNIFORMS_PER_DRAW = 2**16
+
+
+@dataclass(frozen=True)
+class Problem:
+    columns: Columns
+    y: Array
+    weights: Array
+    offset: Array
+    distribution: int
+    n_links: int  # The number of classes for the multinomial, and otherwise 1.
+    n_trees: int
+    n_splits: int
+    min_leaf: int
+    shrinkage: float
+    bag_fraction: float
+    monotone: Array
+
+
+class Ensemble(NamedTuple):
+    """`len(start)` trees for each iteration. The other arrays have one entry per node."""
+
+    trees: Trees
+    start: Array
+    value: Array
+    gain: Array
+    weight: Array
+
+
+class Boosted(NamedTuple):
+    ensemble: Ensemble
+    link: Array  # Links × all rows, without the offset.
+    train_error: Array
+    valid_error: Array
+    oobag_improve: Array
+
+
+def _starting_link(problem: Problem, training: Array) -> Array:
+    y, weights, offset = (part[training] for part in (problem.y, problem.weights, problem.offset))
+    if problem.distribution == GAUSSIAN:
+        return np.average(y - offset, weights=weights, keepdims=True)
+    if problem.distribution == MULTINOMIAL:
+        logs = np.log(np.bincount(y.astype(np.intp), weights, problem.n_links))
+        return logs - logs.mean()
+    if problem.distribution == POISSON:
+        return np.log([weights @ y / (weights @ np.exp(offset))])
+    if problem.distribution == ADABOOST:
+        return (
+            np.log([weights @ (y * np.exp(-offset)) / (weights @ ((1 - y) * np.exp(offset)))]) / 2
+        )
+    log_odds = math.log(weights @ y / (weights @ (1 - y)))
+    if not offset.any():
+        return np.array([log_odds])
+    from scipy.optimize import brentq
+
+    bracket = log_odds - offset.max() - 1, log_odds - offset.min() + 1
+    return np.array([brentq(lambda start: weights @ (y - expit(start + offset)), *bracket)])
+
+
+def _bags(random: Stream, problem: Problem, training: Array) -> Iterator[Array]:
+    """Each iteration's sample, as 1 × rows. Like R, it takes one uniform for each training row."""
+    rows = np.flatnonzero(training)
+    size, step = int(problem.bag_fraction * len(rows)), max(1, UNIFORMS_PER_DRAW // len(rows))
+    for first in range(0, problem.n_trees, step):
+        bags = np.zeros((min(step, problem.n_trees - first), 1, len(training)), np.int32)
+        _select(random.uniforms(len(bags) * len(rows)), rows, size, bags)
+        yield from bags
+
+
+@kernel(_nrt=False)
+def _select(uniforms: Array, rows: Array, size: int, bags: Array) -> None:
+    """Selection sampling (Knuth's Algorithm S)."""
+    n = len(rows)
+    for bag in range(len(bags)):
+        wanted = size
+        for i in range(n):
+            is_taken = int(uniforms[bag * n + i] * (n - i)) < wanted
+            bags[bag, 0, rows[i]] = is_taken
+            wanted -= is_taken
+
+
+def boost(
+    problem: Problem, training: Array, held_out: Array, random: Stream, verb: int | None
+) -> Boosted:
+    """Boost on the rows that `training` marks, and score those that `held_out` marks."""
+    n, n_links = len(problem.y), problem.n_links
+    start = _starting_link(problem, training)
+    link = start[:, None] + problem.offset
+    gradient, curvature, loss = np.empty((n_links, n)), np.empty((n_links, n)), np.zeros(n)
+    y, weights = np.array(problem.y, float), np.array(problem.weights, float)
+    rules = Rules(
+        min_split=2 * problem.min_leaf, min_leaf=problem.min_leaf, max_splits=problem.n_splits,
+        order=BEST_FIRST, unplaced=OWN_BRANCH,
+    )  # fmt: skip
+    # R's AdaBoost trees fit the negated gradient, which decides where an unseen level goes.
+    sign = -1 if problem.distribution == ADABOOST else 1
+    preferences = preferences_for(len(problem.monotone), monotone=sign * problem.monotone)
+    grower = Grower(problem.columns, Target(np.empty(n), weights, 0), rules, preferences)
+    router, collector = Router(problem.columns.values, 1), Collector()
+    errors = np.zeros((problem.n_trees, 4))
+    scored = np.array([weights * training, weights * held_out])
+    _refresh(
+        problem.distribution,
+        y,
+        link,
+        gradient,
+        curvature,
+        loss,
+        scored,
+        np.zeros(n, np.int32),
+        np.zeros(4),
+    )
+    bags = progress(_bags(random, problem, training), problem.n_trees, verb, "gbm")
+    for iteration, bag in enumerate(bags):
+        for k in range(n_links):
+            np.multiply(gradient[k], sign, out=grower.target.y)
+            grown = grower.grow(bag)
+            by_node = np.zeros((6, len(grown.nodes)))
+            _advance(
+                grown.nodes, grown.splits, router.reach(grown.trees)[0], bag[0], weights, gradient[k],
+                curvature[k], problem.distribution, problem.shrinkage * ((n_links - 1) / n_links or 1),
+                problem.min_leaf, by_node, link[k],
+            )  # fmt: skip
+            collector.add(grown.trees, value=by_node[0], gain=by_node[1], weight=by_node[2])
+        _refresh(
+            problem.distribution,
+            y,
+            link,
+            gradient,
+            curvature,
+            loss,
+            scored,
+            bag[0],
+            errors[iteration],
+        )
+    ensemble = Ensemble(
+        collector.trees(), start, *(collector[name] for name in Ensemble._fields[2:])
+    )
+    with np.errstate(invalid="ignore"):  # With no rows to score, the error is NaN.
+        train_error, valid_error = errors[:, :2].T / scored.sum(axis=1, keepdims=True)
+        return Boosted(
+            ensemble, link - problem.offset, train_error, valid_error, errors[:, 2] / errors[:, 3]
+        )
+
+
+@kernel(_nrt=False)
+def _refresh(
+    distribution: int,
+    y: Array,
+    link: Array,
+    gradient: Array,
+    curvature: Array,
+    loss: Array,
+    scored: Array,
+    bag: Array,
+    errors: Array,
+) -> None:
+    """Each row's loss and derivatives at `link`.
+
+    `errors` gets the training and held-out losses, then the fall in loss and the weight of the
+    training rows outside `bag`.
+    """
+    training = held_out = improvement = outside = 0.0
+    for row in range(len(y)):
+        f = link[0, row]
+        if distribution == GAUSSIAN:
+            slope, bend = y[row] - f, 1.0
+            deviance = slope * slope
+        elif distribution == BERNOULLI:
+            odds = math.exp(-abs(f))
+            larger = 1 / (1 + odds)
+            slope, bend = y[row] - (larger if f > 0 else odds * larger), odds * larger * larger
+            deviance = 2 * (max(f, 0.0) - y[row] * f + math.log(1 + odds))
+        elif distribution == ADABOOST:
+            deviance = bend = math.exp((1 - 2 * y[row]) * f)
+            slope = (2 * y[row] - 1) * bend
+        elif distribution == POISSON:
+            bend = math.exp(f)
+            slope, deviance = y[row] - bend, 2 * (bend - y[row] * f)
+        else:
+            top, total = f, 0.0
+            for k in range(len(link)):
+                top = max(top, link[k, row])
+            for k in range(len(link)):
+                gradient[k, row] = math.exp(link[k, row] - top)
+                total += gradient[k, row]
+            for k in range(len(link)):
+                share = gradient[k, row] / total
+                gradient[k, row], curvature[k, row] = (k == y[row]) - share, share * (1 - share)
+            slope, bend = gradient[0, row], curvature[0, row]
+            deviance = math.log(total) + top - link[int(y[row]), row]
+        weight = scored[0, row] * (1 - bag[row])
+        improvement += weight * (loss[row] - deviance)
+        outside += weight
+        training += scored[0, row] * deviance
+        held_out += scored[1, row] * deviance
+        gradient[0, row], curvature[0, row], loss[row] = slope, bend, deviance
+    # R reports these two improvements in log-likelihood, which is half the deviance.
+    halved = distribution == BERNOULLI or distribution == POISSON
+    errors[0], errors[1], errors[3] = training, held_out, outside
+    errors[2] = improvement / 2 if halved else improvement
+
+
+@kernel(_nrt=False)
+def _advance(
+    nodes: Array,
+    splits: Array,
+    reached: Array,
+    bag: Array,
+    weights: Array,
+    gradient: Array,
+    curvature: Array,
+    distribution: int,
+    shrinkage: float,
+    min_leaf: int,
+    by_node: Array,
+    link: Array,
+) -> None:
+    """Give each node its step (and gain and weight, in `by_node`), and add the steps to `link`."""
+    value, gain, weight = by_node[0], by_node[1], by_node[2]
+    bends, lowest, highest = by_node[3], by_node[4], by_node[5]
+    for row in range(len(link)):
+        value[reached[row]] += bag[row] * weights[row] * gradient[row]
+        bends[reached[row]] += bag[row] * weights[row] * curvature[row]
+    for row in range(len(link) if distribution == POISSON else 0):
+        lowest[reached[row]] = min(lowest[reached[row]], link[row])
+        highest[reached[row]] = max(highest[reached[row]], link[row])
+    for index in range(len(nodes) - 1, -1, -1):
+        node = nodes[index]
+        weight[index] = node.weight
+        if node.jump == 0:
+            step = value[index] / bends[index] if bends[index] > 0 else 0.0
+            if distribution == POISSON:
+                step = math.log(1 + step) if step > 1e-14 - 1 else -POISSON_LIMIT
+                step = max(
+                    min(step, POISSON_LIMIT - highest[index]), -POISSON_LIMIT - lowest[index]
+                )
+            value[index] = shrinkage * step
+            continue
+        # A split's own value is its children's mean. Missing values take it, unless enough of
+        # them were seen here to have a value of their own.
+        low, high, missing = index + node.jump, index + node.jump + 1, index + node.jump + 2
+        gain[index], known = splits[index, 0].gain, weight[low] + weight[high]
+        value[index] = (weight[low] * value[low] + weight[high] * value[high]) / known
+        if node.n_children == 3:
+            if nodes[missing].size < min_leaf:
+                value[missing] = value[index]
+            value[index] += (value[missing] - value[index]) * weight[missing] / node.weight
+    for row in range(len(link)):
+        link[row] += value[reached[row]]
+
+
+def first_trees(ensemble: Ensemble, n_iterations: int) -> Trees:
+    trees, count = ensemble.trees, n_iterations * len(ensemble.start)
+    end = trees.roots[count] if count < len(trees.roots) else len(trees.steps)
+    return trees._replace(roots=trees.roots[:count], steps=trees.steps[:end])
+
+
+def _block_links(shared: tuple[Ensemble, Array], values: Array) -> Array:
+    ensemble, stages = shared
+    n_links = len(ensemble.start)
+    reached = reach(first_trees(ensemble, stages[-1]), values)
+    link = np.repeat(ensemble.start[:, None], values.shape[1], axis=1)
+    staged, done = np.empty((len(stages), *link.shape)), 0
+    for stage, end in enumerate(stages * n_links):
+        for k in range(n_links):
+            nodes = np.ascontiguousarray(reached[done + k : end : n_links])
+            add_values(nodes, ensemble.value, link[k])
+        staged[stage], done = link, end
+    return staged.T
+
+
+def staged_links(ensemble: Ensemble, x: Array, stages: Array) -> Array:
+    """Rows × links × stages: the link after each number of iterations in `stages`."""
+    ordered, places = np.unique(stages, return_inverse=True)
+    links = map_blocks(_block_links, (ensemble, ordered), x, ordered[-1] * len(ensemble.start))
+    return links if np.array_equal(ordered, stages) else links[:, :, places]
+
+
+def partial_dependence(
+    ensemble: Ensemble, variables: list[int], grid: Array, n_iterations: int
+) -> Array:
+    """Grid rows × links, by Friedman's weighted traversal: other splits send a share each way."""
+    trees = first_trees(ensemble, n_iterations)
+    n_links, steps, detours = len(ensemble.start), trees.steps.tolist(), trees.detours.tolist()
+    links = np.repeat(ensemble.start[:, None], len(grid), axis=1)
+    for number, root in enumerate(trees.roots.tolist()):
+        waiting: list[tuple[int, Array | float]] = [(root, 1.0)]
+        while waiting:
+            node, share = waiting.pop()
+            cut, variable, jump = steps[node]
+            low, high = node + jump - 1, node + jump
+            if jump == 0:
+                links[number % n_links] += share * ensemble.value[node]
+                continue
+            if variable in variables:
+                column = grid[:, variables.index(variable)]
+                entries = trees.levels[detours[node][0] : detours[node][1]]
+                low_share = np.isin(4 * column, entries) if len(entries) else column < cut
+            else:
+                low_share = ensemble.weight[low] / (ensemble.weight[low] + ensemble.weight[high])
+            waiting += [(low, share * low_share), (high, share * (1 - low_share))]
+    return links.T

@@ -1,0 +1,71 @@
+"""Rank codes for the predictors, made once and shared by every tree."""
+
+import numpy as np
+
+from rstyle.base.kernels import kernel
+from rstyle.solvers.trees.layout import MISSING_CODE, Columns
+
+# A variable with no more values than this gets the codes 0, 1, 2, ...
+FEW_VALUES = 256
+CELLS_PER_SORT = 2**17
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A contiguous, read-only view. numba would compile again for each other kind of array."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def code_columns(x: np.ndarray, n_levels: np.ndarray) -> Columns:
+    """Code `x` (rows × variables, NaN where missing). Factors already hold their level's number."""
+    values = read_only(x.T)
+    p, n = values.shape
+    codes, span = np.empty((p, n), np.uint32), np.empty(p, np.int64)
+    n_levels = np.array(n_levels, np.int64)
+    # The search groups rows by their codes' leading bits. A cut's gain changes fastest near the
+    # ends of a variable, so codes are spread out there and the groups come out smaller.
+    spread = np.arcsin(np.sqrt((np.arange(n) + 0.5) / n)) * (2 / np.pi)
+    step = max(1, CELLS_PER_SORT // n)
+    for first in range(0, p, step):
+        part = slice(first, first + step)
+        order = np.argsort(values[part], axis=1)
+        _assign_codes(values[part], order, n_levels[part], spread, codes[part], span[part])
+    return Columns(values, codes, span, n_levels, codes.max(axis=1) == MISSING_CODE)
+
+
+@kernel(_nrt=False)
+def _assign_codes(
+    values: np.ndarray,
+    order: np.ndarray,
+    n_levels: np.ndarray,
+    spread: np.ndarray,
+    codes: np.ndarray,
+    span: np.ndarray,
+) -> None:
+    p, n = values.shape
+    for variable in range(p):
+        distinct, previous = 0, np.nan
+        for row in order[variable]:
+            value = values[variable, row]
+            distinct += value != previous and value == value
+            previous = value
+        width = max(distinct, 1)
+        if distinct > FEW_VALUES:
+            width = 2 * FEW_VALUES
+            while width < min(3 * distinct, 2**31):
+                width *= 2
+        span[variable] = n_levels[variable] if n_levels[variable] else width
+        rank, code, previous = 0, 0, np.nan
+        for place in range(n):
+            row = order[variable, place]
+            value = values[variable, row]
+            if value != value:
+                code = MISSING_CODE
+            elif n_levels[variable]:
+                code = int(value)
+            elif value != previous:
+                code = rank + int(spread[place] * (width - distinct))
+                rank += 1
+            codes[variable, row] = code
+            previous = value

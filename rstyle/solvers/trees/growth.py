@@ -1,0 +1,174 @@
+"""Calling the grower: its memory, and its trees in the form that prediction reads."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from rstyle.base.memory import require_memory
+from rstyle.parallel.mapping import check_interrupt, stop_flag
+from rstyle.solvers.trees import grower
+from rstyle.solvers.trees.coding import read_only
+from rstyle.solvers.trees.layout import (
+    AMOUNTS,
+    DETOUR,
+    ITEM,
+    LISTED_LEVELS,
+    NODE,
+    SPLIT,
+    STEP,
+    Columns,
+    Grown,
+    Preferences,
+    Rules,
+    Scratch,
+    Target,
+    Trees,
+)
+
+FIRST_CAPACITY = 2**15
+
+
+def preferences_for(
+    p: int,
+    cost: np.ndarray | None = None,
+    monotone: np.ndarray | None = None,
+    loss: np.ndarray | None = None,
+    surrogate_weights: np.ndarray | None = None,
+) -> Preferences:
+    return Preferences(
+        np.ones(p) if cost is None else np.array(cost, float),
+        np.zeros(p, np.int64) if monotone is None else np.array(monotone, np.int64),
+        np.empty((0, 0)) if loss is None else np.array(loss, float, order="C"),
+        np.empty(0) if surrogate_weights is None else np.array(surrogate_weights, float),
+    )
+
+
+class Grower:
+    """Grows trees on one thread. Each result is overwritten by the next."""
+
+    def __init__(
+        self,
+        columns: Columns,
+        target: Target,
+        rules: Rules,
+        preferences: Preferences | None = None,
+    ) -> None:
+        # Every argument gets one fixed type, also after a trip to a worker, so we compile once.
+        self.columns = Columns(*map(read_only, columns))
+        y, weights = (np.require(part, float, "CW") for part in (target.y, target.weights))
+        self.target = Target(y, weights, int(target.n_classes))
+        kinds = Rules.__annotations__.values()
+        self.rules = Rules(*(kind(value) for kind, value in zip(kinds, rules, strict=True)))
+        self.preferences = preferences_for(len(columns.span), *(preferences or ()))
+        self.scratch = _scratch(columns, target.n_classes)
+        self.storage = self._storage(0, 0, 0)
+
+    def grow(self, counts: np.ndarray, seeds: np.ndarray | None = None) -> Grown:
+        """A tree for each row of `counts`, which says how often each case is in its sample."""
+        counts = np.require(counts, np.int32, "CW")
+        n_trees, n = counts.shape
+        seeds = np.zeros(n_trees, np.int64) if seeds is None else seeds
+        if len(self.storage.trees.roots) != n_trees:
+            most = min(2 * n / max(self.rules.min_leaf, 1), 3 * self.rules.max_splits) + 1
+            most = most * n_trees * 2 / 3 if self.rules.mtry else min(most, FIRST_CAPACITY)
+            n_entries = 16 * int(most) if self.columns.n_levels.any() else 0
+            self.storage = self._storage(n_trees, int(most) + 1, n_entries)
+        while True:
+            n_nodes = grower.grow(
+                self.columns, self.target, counts, seeds, self.rules, self.preferences,
+                self.scratch, self.storage, stop_flag(),
+            )  # fmt: skip
+            check_interrupt()
+            (roots, steps, detours, surrogates, levels), nodes, class_weights, splits = self.storage
+            if n_nodes > 0:
+                used, levels = slice(n_nodes), levels[: self.scratch.levels_used[0]]
+                trees = Trees(roots, steps[used], detours[used], surrogates[used], levels)
+                return Grown(trees, nodes[used], class_weights[used], splits[used])
+            if n_nodes == grower.OUT_OF_NODES:
+                self.storage = self._storage(n_trees, 4 * len(nodes), len(levels))
+            else:
+                self.storage = self._storage(n_trees, len(nodes), 4 * len(levels))
+
+    def _storage(self, n_trees: int, n_nodes: int, n_entries: int) -> Grown:
+        n_classes, rules = self.target.n_classes, self.rules
+        n_splits = 1 + rules.n_competitors
+        require_memory(
+            n_nodes * (8 * n_classes + SPLIT.itemsize * (n_splits + rules.n_surrogates)),
+            f"A tree of {n_nodes:,} nodes" + (f" and {n_classes:,} classes" if n_classes else ""),
+            "Grow a smaller tree, or check that the response is not an identifier.",
+        )
+        trees = Trees(
+            np.empty(n_trees, np.int64),
+            np.empty(n_nodes, STEP),
+            np.empty(n_nodes, DETOUR),
+            np.zeros((n_nodes, rules.n_surrogates), SPLIT),
+            np.empty(n_entries, np.int32),
+        )
+        splits = np.zeros((n_nodes, n_splits), SPLIT)
+        return Grown(trees, np.empty(n_nodes, NODE), np.empty((n_nodes, n_classes)), splits)
+
+
+def _scratch(columns: Columns, n_classes: int) -> Scratch:
+    p, n = columns.codes.shape
+    n_levels = int(columns.n_levels.max())
+    width = AMOUNTS + max(n_classes, 2)
+    n_buckets = max(min(int(5 * n**0.5), grower.MAX_BUCKETS), 256, min(n_levels, n)) + 2
+
+    def positions(length: int = n + max(grower.SORT_BLOCK, LISTED_LEVELS)) -> np.ndarray:
+        return np.empty(length, np.uint32)
+
+    return Scratch(
+        rows=positions(),
+        high_rows=positions(),
+        unplaced=positions(),
+        known_rows=positions(),
+        sides=np.empty(n),
+        items=np.empty(n, ITEM),
+        known_items=np.empty(n if columns.incomplete.any() else 0, ITEM),
+        keys=positions(),
+        picked=positions(),
+        order=positions(),
+        spare_order=positions(),
+        counters=positions(grower.MAX_BUCKETS + 2),
+        tallies=np.zeros((n_buckets, width)),
+        total=np.empty(width),
+        known_total=np.empty(width),
+        left=np.empty(width),
+        place_of_level=np.full(n_levels, -1, np.int32),
+        present_levels=positions(n_levels),
+        level_scores=np.empty(n_levels),
+        variables=np.empty(p, np.int64),
+        waiting=np.empty(n + 1, np.int64),
+        random_state=np.empty(1, np.uint64),
+        levels_used=np.zeros(1, np.int64),
+    )
+
+
+class Collector:
+    """Gathers trees without surrogates, and arrays that go with them, with no second copy."""
+
+    def __init__(self) -> None:
+        self.buffers: dict[str, bytearray] = defaultdict(bytearray)
+        self.dtypes: dict[str, np.dtype] = {}
+        self.n_nodes = self.n_entries = 0
+
+    def add(self, trees: Trees, **others: np.ndarray) -> None:
+        detours = trees.detours
+        if len(trees.levels):
+            detours = detours.copy()
+            detours["first"] += self.n_entries
+            detours["last"] += self.n_entries
+        roots = trees.roots + self.n_nodes
+        parts = dict(others, roots=roots, steps=trees.steps, detours=detours, levels=trees.levels)
+        for name, part in parts.items():
+            self.buffers[name] += part.tobytes()
+            self.dtypes[name] = part.dtype
+        self.n_nodes += len(trees.steps)
+        self.n_entries += len(trees.levels)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return np.frombuffer(self.buffers[name], self.dtypes[name])
+
+    def trees(self) -> Trees:
+        surrogates = np.zeros((self.n_nodes, 0), SPLIT)
+        return Trees(self["roots"], self["steps"], self["detours"], surrogates, self["levels"])

@@ -1,0 +1,155 @@
+"""The arrays that the tree kernels share.
+
+Compiled kernels freeze these constants, and numba's cache does not notice an edit here: delete
+this folder's `__pycache__` after changing one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# What a split improves. AGREEMENT counts the rows that a surrogate sends the primary's way.
+SQUARES, GINI, ENTROPY, AGREEMENT = range(4)
+# Which waiting node is split next. It matters only when the number of splits is limited.
+DEPTH_FIRST, BREADTH_FIRST, BEST_FIRST = range(3)
+# What becomes of a row that neither the split nor a surrogate can place.
+STAY, FOLLOW_MAJORITY, OWN_BRANCH = range(3)
+# The sides of a split, which are also the children's order.
+LOW, HIGH, UNKNOWN = range(3)
+# A tally is a row of sums: size, weight, then one amount per class. Squared error has two
+# amounts, the negative and the positive part of weight × (y − mean).
+SIZE, WEIGHT, AMOUNTS = range(3)
+
+MISSING_CODE = 2**32 - 1
+UNLIMITED = 2**31 - 1
+# A split on a factor with no more levels than this lists them all, so a lookup needs no search.
+LISTED_LEVELS = 32
+
+
+def _record(**fields: str) -> np.dtype:
+    return np.dtype(list(fields.items()), align=True)
+
+
+# One row of a node, as the split search reads it. `slot` is the amount's place in a tally.
+ITEM = _record(amount="f8", size="f8", weight="f8", row="u4", slot="u4")
+
+# `jump` leads from a node to its LOW child, and is 0 at a leaf. The node's rows are
+# `rows[start:stop]`. `budget` bounds the risk that splits below it can still save after paying for
+# those above. `low_weight` and `high_weight` are what the split itself sent each way, which the
+# grower records only for surrogates.
+NODE = _record(
+    size="f8", weight="f8", mean="f8", squares="f8", risk="f8", budget="f8", low_weight="f8",
+    high_weight="f8", parent="i4", jump="i4", n_children="i4", start="i4", stop="i4", depth="i4",
+    n_splits="i4", n_surrogates="i4",
+)  # fmt: skip
+
+# A number goes LOW if it is below `cut`, that is if its code is at most `code`. For a factor, `cut`
+# is NaN and `levels[first:last]` holds 4 × level + side, in order. `size` counts the rows that
+# have the variable, or that a surrogate placed.
+# `flipped` says that the LOW side has the larger mean response.
+SPLIT = _record(
+    gain="f8", cut="f8", size="f8", variable="i4", code="u4", first="i4", last="i4", flipped="?"
+)
+
+# A step is all that prediction reads of a node. Its `jump` leads to the HIGH child, and one less
+# to the LOW one; a leaf has jump 0 and cut −∞. A factor or a missing value takes the detour, whose
+# `fallback` is the jump for a row that cannot be placed.
+STEP = _record(cut="f8", variable="u4", jump="u4")
+DETOUR = _record(first="i4", last="i4", fallback="i4", n_surrogates="u2", unseen_goes_high="?")
+
+
+class Columns(NamedTuple):
+    """The predictors, one per row of `values` and of `codes`."""
+
+    values: np.ndarray
+    codes: np.ndarray  # In the order of the values, and equal only where those are.
+    span: np.ndarray  # Each variable's codes are below this.
+    n_levels: np.ndarray  # 0 unless the variable is an unordered factor.
+    incomplete: np.ndarray
+
+
+class Target(NamedTuple):
+    """What is predicted: numbers (`n_classes` is 0), or class codes held as floats."""
+
+    y: np.ndarray
+    weights: np.ndarray
+    n_classes: int
+
+
+class Rules(NamedTuple):
+    """How a tree grows. A size is a number of rows, or their weight with `size_is_weight`."""
+
+    criterion: int = SQUARES
+    min_split: float = 2.0
+    min_leaf: float = 1.0
+    min_gain: float = 0.0
+    # Risk that a split must save to outlast pruning. Growth stops where none can.
+    split_price: float = 0.0
+    size_is_weight: bool = False
+    max_depth: int = UNLIMITED
+    max_splits: int = UNLIMITED
+    order: int = DEPTH_FIRST
+    mtry: int = 0  # Variables drawn at each node; 0 takes all of them, in order.
+    unplaced: int = STAY
+    n_competitors: int = 0
+    n_surrogates: int = 0
+    use_surrogates: bool = True
+    # With three or more classes, every subset of up to this many levels is tried.
+    exhaustive_levels: int = 20
+    orient: bool = False  # Whether to fill in each split's `flipped`. Surrogates need it.
+
+
+class Preferences(NamedTuple):
+    """The rules that are arrays."""
+
+    cost: np.ndarray  # Divides each variable's gain.
+    monotone: np.ndarray  # +1 or −1 where the mean may only rise or only fall with the variable.
+    loss: np.ndarray  # Risk of a unit of weight, by true and predicted class. May be empty.
+    surrogate_weights: np.ndarray
+
+
+class Trees(NamedTuple):
+    """Trees as prediction reads them: one after another, with parents before children."""
+
+    roots: np.ndarray
+    steps: np.ndarray
+    detours: np.ndarray
+    surrogates: np.ndarray  # Nodes × surrogates, best first.
+    levels: np.ndarray
+
+
+class Grown(NamedTuple):
+    """Trees with all that the grower learnt about their nodes."""
+
+    trees: Trees
+    nodes: np.ndarray
+    class_weights: np.ndarray  # Nodes × classes.
+    splits: np.ndarray  # Nodes × (the split, then its competitors).
+
+
+class Scratch(NamedTuple):
+    """The grower's working memory. Its kernels allocate nothing."""
+
+    rows: np.ndarray
+    high_rows: np.ndarray
+    unplaced: np.ndarray
+    known_rows: np.ndarray
+    sides: np.ndarray
+    items: np.ndarray
+    known_items: np.ndarray
+    keys: np.ndarray
+    picked: np.ndarray
+    order: np.ndarray
+    spare_order: np.ndarray
+    counters: np.ndarray
+    tallies: np.ndarray
+    total: np.ndarray
+    known_total: np.ndarray
+    left: np.ndarray
+    place_of_level: np.ndarray
+    present_levels: np.ndarray
+    level_scores: np.ndarray
+    variables: np.ndarray
+    waiting: np.ndarray
+    random_state: np.ndarray
+    levels_used: np.ndarray

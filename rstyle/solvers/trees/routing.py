@@ -1,0 +1,223 @@
+"""Dropping rows down trees."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rstyle.base.kernels import kernel
+from rstyle.parallel.mapping import parallel_map, thread_count
+from rstyle.solvers.trees.coding import read_only
+from rstyle.solvers.trees.layout import LISTED_LEVELS, UNKNOWN, Trees
+
+Array = np.ndarray
+
+# Rows that descend together, so that the processor never waits for one row's next node.
+LANES = 96
+# A tree with no more nodes than this is quicker to apply node by node, to all rows at once.
+FEW_NODES = 48
+MAX_BLOCK_ROWS = 2000
+MAX_BLOCK_CELLS = 2**20
+# Below this many rows × trees, starting threads takes longer than the work.
+THREADED_CELLS = 2**17
+
+NO_COUNTS = np.empty((0, 0), np.int32)
+
+
+class Router:
+    """Drops the same cases (`values` is variables × cases) down trees, into one reused array."""
+
+    def __init__(self, values: Array, n_trees: int) -> None:
+        self.values = read_only(values)
+        self.nodes = np.empty((n_trees, values.shape[1]), np.uint32)
+        self.lanes = np.empty(LANES, np.uint32), np.empty(LANES, np.uint32)
+
+    def reach(self, trees: Trees, counts: Array = NO_COUNTS) -> Array:
+        _reach(trees, self.values, counts, *self.lanes, self.nodes)
+        return self.nodes
+
+
+def reach(trees: Trees, values: Array, counts: Array = NO_COUNTS) -> Array:
+    """The node at which each case stops, as trees × cases.
+
+    With `counts`, only the cases that a tree's sample left out are sure to be filled in.
+    """
+    return Router(values, len(trees.roots)).reach(trees, counts)
+
+
+def map_blocks(
+    function: Callable[[Any, Array], Array], model: Any, x: Array, n_trees: int
+) -> Array:
+    """`function(model, values)` on blocks of x's rows that fit the cache, stacked row by row."""
+    n = len(x)
+    most = min(MAX_BLOCK_ROWS, max(256, MAX_BLOCK_CELLS // max(n_trees, 1)))
+    threads = thread_count() if n * n_trees >= THREADED_CELLS else 1
+    n_blocks = min(max(-(-n // (most * threads)), 1) * threads, max(n, 1))
+    blocks = [x[n * block // n_blocks : n * (block + 1) // n_blocks].T for block in range(n_blocks)]
+    if threads == 1:
+        return np.concatenate([function(model, block) for block in blocks])
+    return np.concatenate(parallel_map(function, blocks, shared=model, description="predict"))
+
+
+@kernel(_nrt=False, forceinline=True)
+def _side(value: float, cut: float, first: int, last: int, levels: Array) -> int:
+    if value != value:
+        return UNKNOWN
+    if first == last:
+        return int(value >= cut)
+    level, place, length = int(value), np.int64(first), np.int64(last - first)
+    if level < min(length, LISTED_LEVELS) and levels[place + level] >> 2 == level:
+        return levels[place + level] & 3
+    while length > 1:
+        half = length >> 1
+        place += half if levels[place + half] >> 2 <= level else 0
+        length -= half
+    return levels[place] & 3 if levels[place] >> 2 == level else UNKNOWN
+
+
+@kernel(_nrt=False, forceinline=True)
+def _detour(trees: Trees, node: int, values: Array, row: int) -> int:
+    """The jump from a node that splits on a factor, or whose variable is missing."""
+    step, detour = trees.steps[node], trees.detours[node]
+    if step.jump == 0:
+        return 0
+    value = values[step.variable, row]
+    side = _side(value, step.cut, detour.first, detour.last, trees.levels)
+    if side == UNKNOWN and detour.unseen_goes_high and value == value:
+        return step.jump
+    turn = 0
+    while side == UNKNOWN and turn < detour.n_surrogates:
+        other = trees.surrogates[node, turn]
+        side = _side(values[other.variable, row], other.cut, other.first, other.last, trees.levels)
+        side = side if side == UNKNOWN else side ^ other.flipped
+        turn += 1
+    return detour.fallback if side == UNKNOWN else step.jump - 1 + side
+
+
+@kernel(_nrt=False, forceinline=True)
+def _sweep(trees: Trees, root: int, end: int, values: Array, reached: Array) -> None:
+    for row in range(len(reached)):
+        reached[row] = root
+    for node in range(root, end):
+        step, detour = trees.steps[node], trees.detours[node]
+        if step.jump == 0:
+            continue
+        here, column, cut = np.uint32(node), values[step.variable], step.cut
+        if cut != cut or detour.n_surrogates:
+            for row in range(len(reached)):
+                if reached[row] == here:
+                    reached[row] += _detour(trees, node, values, row)
+            continue
+        low, high = np.uint32(node + step.jump - 1), np.uint32(node + step.jump)
+        fallback = np.uint32(node + detour.fallback)
+        for row in range(len(reached)):
+            value, before = column[row], reached[row]
+            after = low if value < cut else high if value >= cut else fallback
+            reached[row] = after if before == here else before
+
+
+@kernel(_nrt=False, forceinline=True)
+def _step(trees: Trees, values: Array, rows: Array, nodes: Array, reached: Array) -> np.uint32:
+    """Move each row down one level. Those still moving stay at the front, and are counted."""
+    steps, kept = trees.steps, np.uint32(0)
+    for lane in range(len(rows)):
+        row, node = rows[lane], nodes[lane]
+        step = steps[node]
+        value, cut, jump = values[step.variable, row], step.cut, step.jump
+        following = np.uint32(node + jump - np.uint32(value < cut))
+        if value != value or cut != cut:
+            jump = np.uint32(_detour(trees, np.int64(node), values, np.int64(row)))
+            following = np.uint32(node + jump)
+        rows[kept], nodes[kept], reached[row] = row, following, following
+        kept = np.uint32(kept + np.uint32(jump != 0))
+    return kept
+
+
+@kernel(_nrt=False)
+def _reach(
+    trees: Trees, values: Array, counts: Array, lane_rows: Array, lane_nodes: Array, nodes: Array
+) -> None:
+    n_trees, n = nodes.shape
+    for tree in range(n_trees):
+        root, reached = trees.roots[tree], nodes[tree]
+        end = trees.roots[tree + 1] if tree + 1 < n_trees else len(trees.steps)
+        if end - root <= FEW_NODES:
+            _sweep(trees, root, end, values, reached)
+            continue
+        entering = 0
+        while entering < n:
+            n_active = np.uint32(0)
+            while entering < n and n_active < LANES:
+                lane_rows[n_active], lane_nodes[n_active] = entering, root
+                n_active = np.uint32(n_active + (len(counts) == 0 or counts[tree, entering] == 0))
+                entering += 1
+            while n_active:
+                n_active = _step(trees, values, lane_rows[:n_active], lane_nodes, reached)
+
+
+@kernel(_nrt=False)
+def add_values(nodes: Array, value: Array, totals: Array) -> None:
+    """Add to each case's total the value of the node that it reached in each tree."""
+    for tree in range(len(nodes)):
+        for row in range(len(totals)):
+            totals[row] += value[nodes[tree, row]]
+
+
+@kernel(_nrt=False, forceinline=True)
+def _follow(trees: Trees, node: int, value: float) -> int:
+    """The next node, in a tree that places every row."""
+    step = trees.steps[node]
+    if step.cut == step.cut:
+        return node + step.jump - (value < step.cut)
+    detour = trees.detours[node]
+    side = _side(value, step.cut, detour.first, detour.last, trees.levels)
+    return node + (detour.fallback if side == UNKNOWN else step.jump - 1 + side)
+
+
+@kernel(_nrt=False)
+def permutation_losses(
+    trees: Trees,
+    root: int,
+    values: Array,
+    rows: Array,
+    leaves: Array,
+    offsets: Array,
+    y: Array,
+    value: Array,
+    last_seen: Array,
+    by_class: Array,
+    by_case: Array,
+) -> None:
+    """Add up how much worse one tree predicts `rows` when each variable is shuffled among them.
+
+    `rows` come in random order, and each borrows a variable from the row that is that variable's
+    offset further on. Only the variables on a row's own path can change its leaf. `by_class` is
+    variables × classes, with one column for squared error; `by_case` may be empty.
+    """
+    steps, is_regression = trees.steps, by_class.shape[1] == 1
+    for variable in range(len(last_seen)):
+        last_seen[variable] = -1
+    for place in range(len(rows)):
+        row, node = rows[place], root
+        error = value[leaves[row]] - y[row]
+        loss = error * error if is_regression else 1.0 * (error != 0)
+        while steps[node].jump:
+            variable = steps[node].variable
+            donor = place + offsets[variable]
+            borrowed = values[variable, rows[donor - len(rows) if donor >= len(rows) else donor]]
+            other, node = (
+                _follow(trees, node, borrowed),
+                _follow(trees, node, values[variable, row]),
+            )
+            if other == node or last_seen[variable] == place:
+                continue
+            last_seen[variable] = place
+            while steps[other].jump:
+                tested = steps[other].variable
+                own = values[tested, row]
+                other = _follow(trees, other, borrowed if tested == variable else own)
+            error = value[other] - y[row]
+            change = (error * error if is_regression else 1.0 * (error != 0)) - loss
+            by_class[variable, 0 if is_regression else int(y[row])] += change
+            if len(by_case):
+                by_case[variable, row] += change
