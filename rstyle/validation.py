@@ -132,6 +132,12 @@ def mean_and_error(scores: np.ndarray, weights: np.ndarray | None = None) -> tup
     return mean, np.sqrt(spread / (len(scores) - 1))
 
 
+def gamlr_mean_and_error(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """cv.gamlr's wider error: the sample standard deviation over √(folds − 1)."""
+    mean, error = mean_and_error(scores)
+    return mean, error * np.sqrt(len(scores) / (len(scores) - 1))
+
+
 def best_and_simplest(mean: np.ndarray, error: np.ndarray) -> tuple[int, int]:
     """The position of the first least mean, and of the first within one standard error of it."""
     best = int(np.nanargmin(mean))

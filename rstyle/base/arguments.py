@@ -114,3 +114,33 @@ def flag(name: str, value: Any) -> bool:
 def _brief(value: Any) -> str:
     text = repr(value)
     return text if len(text) <= 40 and "\n" not in text else f"a {type(value).__name__}"
+
+
+def forwards(
+    target: Callable[..., Any], without: Collection[str] = ()
+) -> Callable[[Callable[Parameters, Returned]], Callable[Parameters, Returned]]:
+    """For a function whose `**options` are `target`'s arguments: R's `...`, but checked.
+
+    They appear in its signature, and `options` always arrives complete, with `target`'s defaults.
+    """
+
+    def decorate(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+        signature = inspect.signature(function)
+        *own, _ = signature.parameters.values()
+        borrowed = [
+            parameter.replace(kind=parameter.KEYWORD_ONLY)
+            for name, parameter in inspect.signature(target).parameters.items()
+            if name not in signature.parameters and name not in ("x", "y", *without)
+        ]
+        defaults = {parameter.name: parameter.default for parameter in borrowed}
+        known = [parameter.name for parameter in own + borrowed]
+
+        @functools.wraps(function)
+        def with_defaults(*args: Any, **kwargs: Any) -> Returned:
+            refuse_unknown(function.__name__, kwargs, known)
+            return function(*args, **{**defaults, **kwargs})
+
+        vars(with_defaults)["__signature__"] = signature.replace(parameters=own + borrowed)
+        return with_defaults
+
+    return decorate

@@ -18,6 +18,19 @@ def match_levels(values: Any, levels: Any) -> np.ndarray:
     return np.array([positions.get(level_text(value), -1) for value in values], dtype=np.intp)
 
 
+def find_levels(name: str, wanted: Any, levels: pd.Index) -> np.ndarray:
+    """The positions of the level, or levels, that the argument `name` gives."""
+    wanted = [wanted] if np.ndim(wanted) == 0 else list(wanted)
+    positions = match_levels(wanted, levels)
+    if np.any(positions < 0):
+        absent = wanted[positions.argmin()]
+        raise ValueError(
+            f"{name}={absent!r} is not one of the levels, {listing(levels)}."
+            + suggestion(absent, levels[:10_000])
+        )
+    return positions
+
+
 def used_levels(x: pd.Categorical) -> pd.Categorical:
     """`x` without the levels that never occur."""
     used = np.bincount(x.codes.astype(np.intp) + 1, minlength=len(x.categories) + 1)[1:] > 0
@@ -101,12 +114,7 @@ def relevel(x: Any, ref: Any) -> pd.Categorical:
     found = as_factor("x", x)
     if found.ordered:
         raise ValueError("x is an ordered factor, so its levels cannot be reordered.")
-    first = match_levels([ref], found.categories)[0]
-    if first < 0:
-        raise ValueError(
-            f"ref={ref!r} is not one of the levels, {listing(found.categories)}."
-            + suggestion(ref, found.categories)
-        )
+    (first,) = find_levels("ref", ref, found.categories)
     order = np.append(first, np.delete(np.arange(len(found.categories)), first))
     return recode(found.codes, np.argsort(order), found.categories[order])
 

@@ -81,7 +81,9 @@ class NamedMatrix(Result):
     __array_priority__ = 100
     __pandas_priority__ = 5000
 
-    def __init__(self, values: Any, columns: Any = None, index: Any = None, dropped: int = 0):
+    def __init__(
+        self, values: Any, columns: Any = None, index: Any = None, dropped: int = 0
+    ) -> None:
         if isinstance(values, pd.DataFrame | NamedMatrix):
             columns = values.columns if columns is None else columns
             index = values.index if index is None else index

@@ -9,9 +9,8 @@ import numpy as np
 
 # An English locale puts these before digits and letters, in this order.
 PUNCTUATION = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
-RESERVED_WORDS = frozenset(
-    ["if", "else", "repeat", "while", "function", "for", "next", "break", "in"]
-    + ["TRUE", "FALSE", "NULL", "Inf", "NaN", "NA"]
+RESERVED_WORDS = re.compile(
+    r"if|else|repeat|while|function|for|next|break|in|TRUE|FALSE|NULL|Inf|NaN|NA|\."
 )
 NAME = r"(?:[^\W\d_]|\.(?!\d))[\w.]*"
 
@@ -52,6 +51,6 @@ def level_text(level: Any) -> str:
 
 def backticked(name: str) -> str:
     """`name` as a formula must spell it."""
-    if re.fullmatch(NAME, name) and name not in RESERVED_WORDS and name != ".":
+    if re.fullmatch(NAME, name) and not RESERVED_WORDS.fullmatch(name):
         return name
     return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"

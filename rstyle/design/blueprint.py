@@ -101,11 +101,8 @@ class Blueprint:
             return self._replay_matrix(name, newdata)
         if isinstance(newdata, NamedMatrix) and self._is_model_matrix(newdata):
             return self._replay_matrix(name, newdata)
-        if not isinstance(newdata, pd.DataFrame | NamedMatrix | Mapping):
+        if not self._can_match_by_name(newdata):
             newdata = self._with_input_names(name, newdata)
-        elif not isinstance(newdata, Mapping) and not (self.named and has_names(newdata.columns)):
-            if not set(self.inputs) <= set(map(str, newdata.columns)):
-                newdata = self._with_input_names(name, newdata)
         return self._replay_terms(Table(name, newdata))
 
     def _oriented(self, newdata: Any) -> Any:
@@ -119,6 +116,14 @@ class Blueprint:
         if len(self.inputs) == 1:
             return newdata
         return newdata.reshape(1, -1) if hasattr(newdata, "reshape") else [list(newdata)]
+
+    def _can_match_by_name(self, newdata: Any) -> bool:
+        if not isinstance(newdata, pd.DataFrame | NamedMatrix):
+            return isinstance(newdata, Mapping)
+        both_named = self.named and has_names(newdata.columns)
+        return both_named or (
+            self.formula is not None and set(self.inputs) <= set(map(str, newdata.columns))
+        )
 
     def _is_model_matrix(self, matrix: NamedMatrix) -> bool:
         return not self.offsets and bool(self.columns.isin(matrix.columns).all())

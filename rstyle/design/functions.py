@@ -28,6 +28,10 @@ Value = Vector | NamedMatrix
 # Runs its argument when fitting and gives that same result when predicting.
 Remember = Callable[[Callable[[], Any]], Any]
 
+NUMPY_NAMES = (
+    "sqrt exp expm1 log1p log2 log10 abs sign floor trunc sin cos tan sinh cosh tanh "
+    "asin acos atan atan2 asinh acosh atanh"
+)
 MAX_DEGREE = 94  # R's limit for an ordered factor's contrasts.
 
 
@@ -191,12 +195,7 @@ def _fold(function: np.ufunc) -> Callable[..., Value]:
 
 
 ROW_WISE: dict[str, Callable[..., Value]] = {
-    **{
-        name: _elementwise(getattr(np, name))
-        for name in ["sqrt", "exp", "expm1", "log1p", "log2", "log10", "abs", "sign", "floor"]
-        + ["trunc", "sin", "cos", "tan", "sinh", "cosh", "tanh"]
-        + ["asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh"]
-    },
+    **{name: _elementwise(getattr(np, name)) for name in NUMPY_NAMES.split()},
     "ceiling": _elementwise(np.ceil),
     "gamma": _elementwise(special.gamma),
     "lgamma": _elementwise(special.gammaln),

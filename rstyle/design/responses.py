@@ -56,7 +56,7 @@ def _vector(training: Training) -> Any:
         if training.y.shape[1] == 1:
             return training.y.toarray()[:, 0]
         raise ValueError(
-            f"The response {training.y_name} has {training.y.shape[1]} columns; this model takes one."
+            f"The response {training.y_name} has {training.y.shape[1]} columns, not one."
         )
     return training.y
 
@@ -93,8 +93,8 @@ def class_response(
     weighted = present if weights is None else np.flatnonzero(np.bincount(y.codes, weights))
     if len(weighted) < 2:
         raise ValueError(
-            f"The response {training.y_name} has only one class, {listing(y.categories[weighted])}, "
-            "in the rows used. A classifier needs two or more."
+            f"The response {training.y_name} has only one class, "
+            f"{listing(y.categories[weighted])}, in the rows used. A classifier needs two or more."
         )
     return np.searchsorted(present, y.codes), Classes(y.dtype, present)
 

@@ -1,0 +1,173 @@
+"""The gamma lasso, cross-validated."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.arguments import checked, flag, forwards
+from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
+from rstyle.base.results import Section
+from rstyle.models.gamlr import GamlrFit, GamlrProblem, gamlr
+from rstyle.models.penalised import output
+from rstyle.models.penalised.arguments import (
+    classes_for_folds,
+    require_fold_weights,
+    warn_of_trouble,
+)
+from rstyle.models.penalised.criteria import one_of
+from rstyle.models.penalised.curve import CrossValidatedPath
+from rstyle.parallel.mapping import check_cluster
+from rstyle.plots import paths
+from rstyle.plots.canvas import PlotOptions
+from rstyle.solvers.path import Path, gamlr_lambdas, mean_deviance
+from rstyle.validation import cross_validate, gamlr_mean_and_error, make_folds
+
+
+@forwards(gamlr)
+def cv_gamlr(
+    x: Any,
+    y: Any = None,
+    nfold: int = 5,
+    foldid: Any = None,
+    verb: bool | None = None,
+    cl: Any = None,
+    **options: Any,
+) -> "CvGamlrFit":
+    """A gamlr path with its cross-validated deviance. `coef` and `predict` use the 1se rule.
+
+    Args:
+        x: A formula, or the predictors.
+        y: The response.
+        nfold: How many folds. After `set_seed` they are R's folds.
+        foldid: A fold label per row, instead of random folds.
+        verb: True always shows a progress bar and False never does.
+        cl: A cluster for the folds. None uses this machine's cores.
+        **options: Any argument of `gamlr`, such as `family` and `data`.
+
+    Example:
+        >>> from rstyle import *
+        >>> set_seed(1)
+        >>> fit = cv_gamlr("Default ~ .^2", data=data("credit"), family="binomial")
+        >>> fit.seg_1se, int((coef(fit) != 0).sum())
+        (23, 13)
+    """
+    check_cluster(cl)
+    problem = GamlrProblem.pose(x, y, options, foldid=foldid)
+    settings, weights = problem.settings, problem.weights
+    classes = classes_for_folds(settings.family, problem.y, problem.classes, weights)
+    folds = make_folds(len(problem.y), nfold, problem.training.per_row["foldid"], classes=classes)
+    require_fold_weights(folds.codes, weights)
+    lambdas = gamlr_lambdas(
+        problem.training.x, problem.y, settings, weights=weights, shift=problem.shift
+    )
+    path, *scores = cross_validate(
+        _fit_or_score, (problem, lambdas), folds, with_full_fit=True, cl=cl, verb=verb
+    )
+    return CvGamlrFit(problem.result(path), folds, *gamlr_mean_and_error(np.array(scores)))
+
+
+def _fit_or_score(
+    job: tuple[GamlrProblem, np.ndarray], train: np.ndarray | None, test: np.ndarray | None
+) -> Path | np.ndarray:
+    problem, lambdas = job
+    if test is None:
+        return problem.solve()
+    path = problem.solve(train, lambdas)
+    warn_of_trouble(path, is_fold=True)
+    link = path.link(problem.training.x, test)
+    if problem.shift is not None:
+        link += problem.shift[test, None]
+    weights = None if problem.weights is None else problem.weights[test]
+    return mean_deviance(problem.settings.family, problem.y[test], link, weights)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CvGamlrFit(CrossValidatedPath):
+    """`gamlr` is the path on all rows. `cvm` and `cvs` are labelled by segment, from 1."""
+
+    _fit: GamlrFit
+
+    @property
+    def gamlr(self) -> GamlrFit:
+        return self._fit
+
+    @property
+    def nfold(self) -> int:
+        return self._folds.count
+
+    @cached_property
+    def cvs(self) -> NumberedSeries:
+        """The standard error of `cvm`."""
+        return numbered(self._error.copy(), "cvs")
+
+    @checked
+    def coef(self, select: Any = None, *, s: Any = None, sparse: bool = False) -> Any:
+        """The coefficients.
+
+        Args:
+            select: "1se" (the default), "min", or anything that a gamlr fit takes.
+            s: Short for `select`.
+            sparse: Return a sparse NamedMatrix.
+        """
+        return self._fit.coef(self._select(one_of(select, s)), sparse=sparse)
+
+    @checked
+    def predict(
+        self,
+        newdata: Any = None,
+        select: Any = None,
+        type: str = "link",
+        *,
+        s: Any = None,
+        shift: Any = None,
+    ) -> Any:
+        """Predictions.
+
+        Args:
+            newdata: The rows to predict.
+            select: As in `coef`.
+            type: "link", "response", or "class" for the binomial family.
+            s: Short for `select`.
+            shift: The new rows' shift. It is required if the fit had one per row.
+        """
+        return self._fit.predict(newdata, type, self._select(one_of(select, s)), shift=shift)
+
+    def summary(self) -> NumberedFrame:
+        """A row per segment: lambda, par (nonzero coefficients) and the out-of-sample R²."""
+        null = self._mean[0]
+        table = self._fit.summary()[["lambda", "par"]]
+        return table.assign(oos_r2=1 - self._mean / null if 0 < null < np.inf else np.nan)
+
+    def plot(self, select: bool = True, df: bool = True, **options: Unpack[PlotOptions]) -> Any:
+        """The error curve, with bars of one standard error.
+
+        Args:
+            select: Mark the min and 1se segments.
+            df: Show degrees of freedom along the top.
+            **options: `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `add`, `ax`.
+        """
+        path = self._fit.path
+        return paths.error_curve(
+            path.lambdas,
+            self._mean,
+            self._error,
+            options,
+            ylab="mean squared error" if self.family == "gaussian" else f"{self.family} deviance",
+            top=path.df if flag("df", df) else None,
+            marks=[self.seg_min - 1, self.seg_1se - 1] if flag("select", select) else [],
+        )
+
+    def _sections(self) -> Iterator[Section]:
+        fit, labels = self._fit, [self.seg_min, self.seg_1se]
+        yield (
+            f"{self.nfold}-fold {self.family} cv_gamlr with {fit.path.ncol:,} inputs and "
+            f"{len(self._mean)} segments, on {fit.nobs:,} rows."
+        )
+        chosen = self.summary().assign(cvm=self._mean, cvs=self._error).loc[labels]
+        yield pd.DataFrame(chosen).reset_index().set_axis(["min", "1se"])
+        yield from output.fit_notes(fit.blueprint, fit.classes, self.family, fit.dropped)
+        yield self._fold_note()

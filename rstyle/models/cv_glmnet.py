@@ -1,0 +1,262 @@
+"""The elastic net, cross-validated."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rstyle.base.arguments import choice, forwards
+from rstyle.base.errors import warn
+from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
+from rstyle.base.results import Section
+from rstyle.models.glmnet import GlmnetFit, GlmnetProblem, glmnet
+from rstyle.models.glmnet.interpolation import interpolated
+from rstyle.models.penalised import output
+from rstyle.models.penalised.arguments import (
+    classes_for_folds,
+    require_fold_weights,
+    warn_of_trouble,
+)
+from rstyle.models.penalised.criteria import one_of
+from rstyle.models.penalised.curve import CrossValidatedPath
+from rstyle.parallel.mapping import check_cluster, parallel_map
+from rstyle.plots import paths
+from rstyle.plots.canvas import PlotOptions
+from rstyle.solvers.path import Path
+from rstyle.validation import Folds, cross_validate, make_folds, mean_and_error
+
+MEASURES = {
+    "gaussian": ("mse", "deviance", "mae"),
+    "binomial": ("deviance", "class", "auc", "mse", "mae"),
+    "poisson": ("deviance", "mse", "mae"),
+    "multinomial": ("deviance", "class", "mse", "mae"),
+}
+MEASURE_NAMES = {
+    "mse": "Mean-Squared Error",
+    "mae": "Mean Absolute Error",
+    "class": "Misclassification Error",
+    "auc": "AUC",
+}
+# R keeps held-out probabilities this far from 0 and 1 when it scores their deviance.
+LEAST_PROBABILITY = 1e-5
+# With fewer rows per fold, R takes the standard error over rows instead of over folds.
+ROWS_FOR_A_FOLD_MEAN = 3
+ROWS_FOR_AN_AUC = 10
+
+
+@forwards(glmnet)
+def cv_glmnet(
+    x: Any,
+    y: Any = None,
+    *,
+    type_measure: str = "default",
+    nfolds: int = 10,
+    foldid: Any = None,
+    cl: Any = None,
+    verb: bool | None = None,
+    **options: Any,
+) -> "CvGlmnetFit":
+    """A glmnet path with its cross-validated error. `coef` and `predict` use `lambda_1se`.
+
+    Args:
+        x: A formula, or the predictors.
+        y: The response.
+        type_measure: "deviance" (the default), "mse" or "mae"; for classifiers "class"; for
+            two classes "auc".
+        nfolds: How many folds. After `set_seed` they are R's folds.
+        foldid: A fold label per row, instead of random folds.
+        cl: A cluster for the folds. None uses this machine's cores.
+        verb: True always shows a progress bar and False never does.
+        **options: Any argument of `glmnet`, such as `family`, `alpha` and `data`.
+
+    Example:
+        >>> from rstyle import *
+        >>> set_seed(1)
+        >>> fit = cv_glmnet("Default ~ .", data=data("credit"), family="binomial")
+        >>> fit.lambda_min < fit.lambda_1se
+        True
+    """
+    check_cluster(cl)
+    problem = GlmnetProblem.pose(x, y, options, foldid=foldid)
+    family, rows = problem.settings.family, len(problem.y)
+    measure = choice("type_measure", type_measure, ("default", *MEASURES[family]))
+    if measure == "default" or (family, measure) == ("gaussian", "deviance"):
+        measure = MEASURES[family][0]
+    classes = classes_for_folds(family, problem.y, problem.classes, problem.weights)
+    folds = make_folds(
+        rows, nfolds, problem.training.per_row["foldid"], classes=classes, name="nfolds"
+    )
+    if measure == "auc" and rows < ROWS_FOR_AN_AUC * folds.count:
+        raise ValueError(
+            f'type_measure="auc" needs {ROWS_FOR_AN_AUC} rows per fold. Use fewer folds.'
+        )
+    by_fold = rows >= ROWS_FOR_A_FOLD_MEAN * folds.count
+    require_fold_weights(folds.codes, problem.weights if by_fold else None)
+    path, *fold_paths = cross_validate(_fit, problem, folds, with_full_fit=True, cl=cl, verb=verb)
+    job = (problem, folds, path.lambdas, measure, by_fold)
+    scored = parallel_map(_score_fold, list(enumerate(fold_paths)), shared=job, verb=False)
+    scores, weights = (np.concatenate(parts) for parts in zip(*scored, strict=True))
+    if (unscored := np.isnan(scores).all(axis=1)).any():
+        warn(f"{unscored.sum()} folds hold only one class, so they have no AUC and are left out.")
+        if np.sum(~unscored) < 2:
+            raise ValueError("Too few folds have both classes for an AUC. Use fewer folds.")
+    curve = mean_and_error(scores[~unscored], weights[~unscored])
+    return CvGlmnetFit(problem.result(path), folds, *curve, measure)
+
+
+def _fit(problem: GlmnetProblem, train: np.ndarray | None, _: np.ndarray | None) -> Path:
+    path = problem.solve(train)
+    if train is not None:
+        warn_of_trouble(path, is_fold=True)
+    return path
+
+
+def _score_fold(
+    job: tuple[GlmnetProblem, Folds, np.ndarray, str, bool], task: tuple[int, Path]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Scores (one row, or one per held-out row) × λ, and their weights."""
+    (problem, folds, lambdas, measure, by_fold), (fold, path) = job, task
+    test = folds.split(fold)[1]
+    # As in R, a fold has its own λ sequence, and is read off at the λ values of the full fit.
+    link = interpolated(path, lambdas).link(problem.training.x, test)
+    if problem.offset is not None:
+        link += problem.offset[test][..., None]
+    y = problem.y[test]
+    weights = np.ones(len(test)) if problem.weights is None else problem.weights[test]
+    total = np.array([weights.sum()])
+    if measure == "auc":
+        return np.array([[_auc(column, y, weights) for column in link.T]]), total
+    losses = _row_losses(problem.settings.family, measure, y, link)
+    return ((weights @ losses / total)[None], total) if by_fold else (losses, weights)
+
+
+def _row_losses(family: str, measure: str, y: np.ndarray, link: np.ndarray) -> np.ndarray:
+    """Rows × λ."""
+    mean, y = output.mean_of(family, link), y[..., None]
+    if family == "binomial":
+        mean, y = np.stack([1 - mean, mean], axis=1), np.stack([1 - y, y], axis=1)
+    if measure == "class":
+        return 1 - np.take_along_axis(y[:, :, 0], mean.argmax(axis=1), axis=1)
+    if measure != "deviance":
+        losses = np.abs(y - mean) if measure == "mae" else (y - mean) ** 2
+    elif family == "poisson":
+        losses = 2 * special.kl_div(y, mean)
+    else:
+        bounded = np.clip(mean, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+        losses = 2 * (special.xlogy(y, y) - y * np.log(bounded))
+    return losses.sum(axis=1) if losses.ndim == 3 else losses
+
+
+def _auc(score: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+    """The weighted share of (success, failure) pairs in the right order; a tie counts a half."""
+    rank = np.unique(score, return_inverse=True)[1]
+    successes, failures = np.bincount(rank, weights * y), np.bincount(rank, weights * (1 - y))
+    pairs = successes.sum() * failures.sum()
+    return successes @ (np.cumsum(failures) - failures / 2) / pairs if pairs else np.nan
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CvGlmnetFit(CrossValidatedPath):
+    """`glmnet_fit` is the path on all rows. `cvm` and `cvsd` are labelled by segment, from 1."""
+
+    _fit: GlmnetFit
+    type_measure: str
+
+    @property
+    def glmnet_fit(self) -> GlmnetFit:
+        return self._fit
+
+    @property
+    def name(self) -> str:
+        """The measure, in words."""
+        return MEASURE_NAMES.get(self.type_measure, f"{self.family.title()} Deviance")
+
+    @cached_property
+    def cvsd(self) -> NumberedSeries:
+        """The standard error of `cvm`."""
+        return numbered(self._error.copy(), "cvsd")
+
+    @property
+    def cvup(self) -> NumberedSeries:
+        return self.cvm + self.cvsd
+
+    @property
+    def cvlo(self) -> NumberedSeries:
+        return self.cvm - self.cvsd
+
+    @cached_property
+    def nzero(self) -> NumberedSeries:
+        """Nonzero coefficients; for multinomial, the median over classes, rounded up, as in R."""
+        counts = np.count_nonzero(self._fit.path.values, axis=1)
+        counts = np.ceil(np.median(counts, axis=1)) if counts.ndim == 2 else counts
+        return numbered(counts.astype(int), "nzero")
+
+    def _loss(self) -> np.ndarray:
+        return -self._mean if self.type_measure == "auc" else self._mean
+
+    def _choice(self, s: Any, select: Any) -> dict[str, Any]:
+        one_of(select, s)
+        if isinstance(s, str):
+            rules = ("lambda_1se", "lambda_min", "1se", "min")
+            s, select = None, choice("s", s.replace(".", "_"), rules).removeprefix("lambda_")
+        return {"select": self._select(select)} if s is None else {"s": s}
+
+    def coef(self, s: Any = None, *, select: Any = None, **options: Any) -> Any:
+        """The coefficients.
+
+        Args:
+            s: "lambda_1se" (the default), "lambda_min", or λ values. R's dots work too.
+            select: Instead of `s`: "1se", "min", or anything that a glmnet fit takes.
+            **options: As for a glmnet fit: `sparse`, and `exact` with its data.
+        """
+        return self._fit.coef(**self._choice(s, select), **options)
+
+    def predict(
+        self, newx: Any = None, s: Any = None, *, select: Any = None, **options: Any
+    ) -> Any:
+        """Predictions.
+
+        Args:
+            newx: The rows to predict.
+            s: As in `coef`.
+            select: As in `coef`.
+            **options: As for a glmnet fit: `type`, `newoffset`, and `exact` with its data.
+        """
+        return self._fit.predict(newx, **self._choice(s, select), **options)
+
+    def summary(self) -> NumberedFrame:
+        """A row per segment: Lambda, Measure, SE and Nonzero."""
+        columns = {"Lambda": self.lambda_, "Measure": self.cvm, "SE": self.cvsd}
+        return NumberedFrame({**columns, "Nonzero": self.nzero})
+
+    def plot(self, **options: Unpack[PlotOptions]) -> Any:
+        """The error curve, with bars of one standard error and lines at the min and 1se λ.
+
+        Args:
+            **options: `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `add`, `ax`.
+        """
+        return paths.error_curve(
+            self._fit.path.lambdas,
+            self._mean,
+            self._error,
+            options,
+            ylab=self.name,
+            top=self.nzero.to_numpy(),
+            marks=[self.seg_min - 1, self.seg_1se - 1],
+            color="red",
+        )
+
+    def _sections(self) -> Iterator[Section]:
+        fit = self._fit
+        yield (
+            f"{self._folds.count}-fold {self.family} cv_glmnet with {fit.path.ncol:,} inputs, on "
+            f"{fit.nobs:,} rows.\nMeasure: {self.name}"
+        )
+        chosen = self.summary().loc[[self.seg_min, self.seg_1se]]
+        yield pd.DataFrame(chosen).reset_index(names="Index").set_axis(["min", "1se"])
+        yield from output.fit_notes(fit.blueprint, fit.classes, self.family, fit.dropped)
+        yield self._fold_note()

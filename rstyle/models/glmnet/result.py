@@ -1,0 +1,331 @@
+"""A glmnet fit."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from rstyle.base.arguments import choice, flag, forwards
+from rstyle.base.factors import find_levels
+from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
+from rstyle.base.results import Section
+from rstyle.base.vectors import as_numbers
+from rstyle.design.blueprint import NewData
+from rstyle.design.matching import column_order
+from rstyle.design.responses import Classes
+from rstyle.models.glmnet.interpolation import interpolated
+from rstyle.models.penalised import output
+from rstyle.models.penalised.criteria import PathFit, one_of, segment_labels
+from rstyle.plots import paths
+from rstyle.plots.canvas import PlotOptions, panel_options
+from rstyle.solvers.path import GlmnetSettings, Path
+
+# A λ copied from a printout may be this far outside the path.
+ROUNDING = 1e-6
+MAX_PANELS = 30
+
+
+def _fitted_data(
+    *, data: Any = None, weights: Any = None, offset: Any = None, subset: Any = None
+) -> None:
+    """The arguments with which `exact=True` is given the fitted data again."""
+
+
+def class_offsets(name: str, offset: Any, given: Any, classes: Classes) -> np.ndarray | None:
+    """A multinomial offset, with a column for each class that occurs."""
+    if offset is None or (offset.ndim == 1 and not offset.any()):
+        return None
+    if offset.ndim != 2:
+        raise ValueError(f"A multinomial {name} needs a column per class.")
+    labels = getattr(given, "columns", pd.RangeIndex(offset.shape[1]))
+    order = column_order(name, labels, classes.levels, named=True)
+    return np.ascontiguousarray((offset if order is None else offset[:, order])[:, classes.present])
+
+
+@dataclass(frozen=True, eq=False)
+class _Chosen:
+    """Some models of a path. `segments` is an int if the user asked for just one."""
+
+    path: Path
+    segments: int | np.ndarray
+    labels: pd.Index
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GlmnetFit(PathFit):
+    """A glmnet path. `lambda_`, `a0`, `df` and `dev_ratio` are labelled by segment, from 1."""
+
+    settings: GlmnetSettings
+    # Whether the fit had an offset argument, so that predictions need `newoffset`.
+    offset: bool
+    # Whether the first segment is also the fit at any greater λ.
+    _starts_empty: bool
+    _refit: Callable[[np.ndarray, Mapping[str, Any]], "GlmnetFit"]
+
+    @cached_property
+    def a0(self) -> NumberedSeries | NumberedFrame:
+        """The intercepts; for multinomial, classes × segments."""
+        intercepts = self.path.intercepts.copy()
+        if intercepts.ndim == 1:
+            return numbered(intercepts, "a0")
+        return NumberedFrame(intercepts.T, self.classnames, self.lambda_.index)
+
+    @cached_property
+    def beta(self) -> pd.DataFrame:
+        """The coefficients, with a column per segment; for multinomial, `beta[class]` is that."""
+        return self.coef().iloc[1:]
+
+    @property
+    def nulldev(self) -> float:
+        return self.path.null_deviance
+
+    @cached_property
+    def dev_ratio(self) -> NumberedSeries:
+        """The share of the null deviance explained."""
+        explained = self.nulldev - self.path.deviance
+        return numbered(
+            explained / self.nulldev if self.nulldev > 0 else 0 * explained, "dev_ratio"
+        )
+
+    @property
+    def classnames(self) -> pd.Index | None:
+        return None if self.classes is None else self.classes.seen
+
+    def _parameters(self) -> np.ndarray:
+        if self.settings.alpha < 1:
+            raise ValueError(
+                "AIC, AICc and BIC count nonzero coefficients, which is the degrees of freedom "
+                "only for the lasso. With alpha below 1, choose λ with cv_glmnet."
+            )
+        nonzero = self.path.values != 0
+        if nonzero.ndim == 2:
+            return nonzero.sum(axis=1) + self.settings.intercept
+        # Adding one number to a column's coefficient in every class changes nothing.
+        free = nonzero.shape[2] - 1
+        return np.minimum(nonzero.sum(axis=2), free).sum(axis=1) + free * self.settings.intercept
+
+    def _choose(self, s: Any, select: Any, exact: bool, given: Mapping[str, Any]) -> _Chosen:
+        one_of(select, s)
+        if s is None:
+            segments = self._segments(0 if select is None else select)
+            if select is None and len(self.path.lambdas) == 1:
+                segments = 0
+            return _Chosen(self.path, segments, segment_labels(np.atleast_1d(segments)))
+        if isinstance(s, str):
+            raise ValueError(f"s={s!r} needs cv_glmnet. Here s is a λ, and select= takes 'aicc'.")
+        wanted = as_numbers("s", np.atleast_1d(s))
+        if not len(wanted) or not np.all(wanted >= 0):
+            raise ValueError("s must be λ values, which are not negative.")
+        path = self.path
+        if flag("exact", exact) and not np.isin(wanted, path.lambdas).all():
+            path = self._exact_path(wanted, given)
+        else:
+            self._require_on_path(wanted)
+        segments = 0 if np.ndim(s) == 0 else np.arange(len(wanted))
+        return _Chosen(interpolated(path, wanted), segments, pd.Index(wanted, name="s"))
+
+    def _require_on_path(self, wanted: np.ndarray) -> None:
+        first, last = self.path.lambdas[[0, -1]]
+        above = wanted > first * (1 + ROUNDING)
+        outside = (wanted < last * (1 - ROUNDING)) | (above & (not self._starts_empty))
+        if outside.any():
+            raise ValueError(
+                f"s={wanted[outside][0]:g} is outside the fitted path, from {first:.7g} to "
+                f"{last:.7g}. Pass exact=True with x and y (or data), or fit with lambda_=."
+            )
+
+    def _exact_path(self, wanted: np.ndarray, given: Mapping[str, Any]) -> Path:
+        x = self.blueprint.formula if given["x"] is None else given["x"]
+        if x is None or (given["y"] is None and given["data"] is None):
+            raise ValueError("exact=True refits the model, so it needs x= and y=, or data=.")
+        earlier = self.path.lambdas[self.path.lambdas > wanted.min()]
+        refit = self._refit(np.union1d(earlier, wanted)[::-1].copy(), {**given, "x": x})
+        if not refit.blueprint.columns.equals(self.blueprint.columns):
+            raise ValueError("exact=True needs the fitted columns, in their fitted order.")
+        return refit.path
+
+    def _class_columns(self, chosen: _Chosen, classes: pd.Index) -> pd.Index:
+        if isinstance(chosen.segments, int):
+            return classes
+        return pd.MultiIndex.from_product([classes.rename("class"), chosen.labels])
+
+    @forwards(_fitted_data)
+    def coef(
+        self,
+        s: Any = None,
+        exact: bool = False,
+        *,
+        select: Any = None,
+        sparse: bool = False,
+        x: Any = None,
+        y: Any = None,
+        **given: Any,
+    ) -> Any:
+        """The coefficients: by default, of the whole path.
+
+        A multinomial fit gives a column per class, or for several λ, per (class, λ).
+
+        Args:
+            s: One or more λ values. Between fitted ones, coefficients are interpolated.
+            exact: Refit at `s` instead. Pass the fit's `x` and `y`, or `data`, again, and its
+                `weights`, `offset` and `subset` if it had them.
+            select: Instead of `s`: segments by label, from 1, or "aicc", "aic", "bic".
+            sparse: Return a sparse NamedMatrix, as more than 50 million numbers must be.
+            x: For `exact`.
+            y: For `exact`.
+            **given: For `exact`.
+        """
+        return self._coefficients(self._choose(s, select, exact, {**given, "x": x, "y": y}), sparse)
+
+    def _coefficients(
+        self, chosen: _Chosen, as_sparse: bool
+    ) -> pd.Series | pd.DataFrame | NamedMatrix:
+        path, rows = chosen.path, self.blueprint.columns.insert(0, "(Intercept)")
+        if self.family != "multinomial" or self.classes is None:
+            return output.path_coefficients(path, chosen.segments, rows, chosen.labels, as_sparse)
+        segments, seen = np.atleast_1d(chosen.segments), self.classes.seen
+        slopes = [path.sparse_coefficients(k)[:, segments] for k in range(len(seen))]
+        intercepts, columns = path.intercepts[segments].T.ravel(), self._class_columns(chosen, seen)
+        joined = sparse.hstack(slopes, format="csc")
+        return output.coefficient_table(intercepts, joined, rows, columns, as_sparse)
+
+    @forwards(_fitted_data)
+    def predict(
+        self,
+        newx: Any = None,
+        s: Any = None,
+        type: str = "link",
+        exact: bool = False,
+        newoffset: Any = None,
+        *,
+        select: Any = None,
+        x: Any = None,
+        y: Any = None,
+        **given: Any,
+    ) -> Any:
+        """Predictions: by default, with a column for each segment of the path.
+
+        Args:
+            newx: The rows to predict. A row with a missing number gets a missing prediction.
+            s: As in `coef`.
+            type: "link", "response", "class", "coefficients", or "nonzero" for the names of the
+                columns in the model.
+            exact: As in `coef`.
+            newoffset: The new rows' offset. It is required if the fit had one.
+            select: As in `coef`.
+            x: For `exact`.
+            y: For `exact`.
+            **given: For `exact`.
+        """
+        kind = choice("type", type, ("link", "response", "class", "coefficients", "nonzero"))
+        chosen = self._choose(s, select, exact, {**given, "x": x, "y": y})
+        if kind == "coefficients":
+            return self._coefficients(chosen, False)
+        if kind == "nonzero":
+            return self._nonzero(chosen)
+        new = output.replay(self.blueprint, newx, "newx")
+        offset = new.total_offset("newoffset", newoffset, self.offset)
+        output.require_prediction_room(len(new.index), chosen.path.intercepts[chosen.segments].size)
+        link = chosen.path.link(new.x, segments=chosen.segments)
+        if self.family == "multinomial" and self.classes is not None:
+            offset = class_offsets("newoffset", offset, newoffset, self.classes)
+            link = link if offset is None else (link.T + offset.T).T
+            return self._class_predictions(link, kind, self.classes, new, chosen)
+        link = link if offset is None else (link.T + offset).T
+        return output.vector_predictions(self.family, link, kind, self.classes, new, chosen.labels)
+
+    def _class_predictions(
+        self, link: np.ndarray, kind: str, classes: Classes, new: NewData, chosen: _Chosen
+    ) -> Any:
+        if kind == "class":
+            return output.class_predictions(link.argmax(axis=1), classes, new, chosen.labels)
+        shape = (len(link), len(classes.levels), *link.shape[2:])
+        values = np.full(shape, 0.0 if kind == "response" else -np.inf)
+        values[:, classes.present] = (
+            output.mean_of(self.family, link) if kind == "response" else link
+        )
+        columns = self._class_columns(chosen, classes.levels)
+        return pd.DataFrame(new.blank(values).reshape(len(link), len(columns)), new.index, columns)
+
+    def _nonzero(self, chosen: _Chosen) -> Any:
+        """A list of names; a dict of them by class for multinomial, and by λ for several."""
+        names = self.blueprint.columns[chosen.path.columns]
+
+        def listed(values: np.ndarray) -> Any:
+            if values.ndim == 1 or self.classes is None:
+                return list(names[values != 0])
+            return dict(zip(self.classes.seen, map(listed, values.T), strict=True))
+
+        values = chosen.path.values[chosen.segments]
+        if isinstance(chosen.segments, int):
+            return listed(values)
+        return dict(zip(chosen.labels, map(listed, values), strict=True))
+
+    def summary(self) -> NumberedFrame:
+        """R's printout: a row per segment with Df, %Dev and Lambda."""
+        columns = {
+            "Df": self.path.df.astype(int),
+            "%Dev": 100 * self.dev_ratio.to_numpy(),
+            "Lambda": self.path.lambdas,
+        }
+        return NumberedFrame(columns, self.lambda_.index)
+
+    def plot(
+        self,
+        xvar: str = "norm",
+        label: bool = False,
+        classes: Any = None,
+        **options: Unpack[PlotOptions],
+    ) -> Any:
+        """The coefficients' paths, with the count of nonzero ones along the top.
+
+        Args:
+            xvar: "norm" for their L1 norm, "lambda" for log λ, or "dev" for deviance explained.
+            label: Name the largest.
+            classes: For multinomial, which classes get a panel; all by default.
+            **options: `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `add`, `ax`.
+        """
+        path, xvar = self.path, choice("xvar", xvar, ("norm", "lambda", "dev"))
+        if xvar == "norm":
+            xlab, position = (
+                "L1 norm",
+                np.abs(path.values).reshape(len(path.values), -1).sum(axis=1),
+            )
+        elif xvar == "lambda":
+            xlab, position = "log lambda", paths.log_lambda(path.lambdas)
+        else:
+            xlab, position = "fraction of deviance explained", self.dev_ratio.to_numpy()
+        names = list(self.blueprint.columns[path.columns]) if flag("label", label) else None
+
+        def draw(values: np.ndarray, main: Any, each: PlotOptions) -> Any:
+            top = np.count_nonzero(values, axis=1)
+            return paths.coefficient_paths(
+                position, values, each, xlab=xlab, top=top, main=main, color=None, labels=names
+            )
+
+        if self.family != "multinomial" or self.classes is None:
+            return draw(path.values, None, options)
+        seen = self.classes.seen
+        shown = find_levels("classes", seen if classes is None else classes, seen)
+        if len(shown) > MAX_PANELS:
+            raise ValueError(
+                f"There are {len(shown)} classes. Choose up to {MAX_PANELS} with classes=."
+            )
+        panels = zip(shown, panel_options(len(shown), options), strict=True)
+        return np.array([draw(path.values[:, :, k], seen[k], each) for k, each in panels])
+
+    def _sections(self) -> Iterator[Section]:
+        yield (
+            f"{self.family} glmnet with alpha = {self.settings.alpha:g}, {self.path.ncol:,} inputs "
+            f"and {len(self.path.lambdas)} segments, on {self.nobs:,} rows."
+        )
+        table = pd.DataFrame(self.summary()).round({"%Dev": 2})
+        shown = np.unique(np.linspace(0, len(table) - 1, 12).round().astype(int))
+        yield table.iloc[shown] if len(table) > 20 else table
+        yield "summary() lists every segment." if len(table) > 20 else ""
+        yield from output.fit_notes(self.blueprint, self.classes, self.family, self.dropped)

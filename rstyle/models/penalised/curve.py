@@ -1,0 +1,82 @@
+"""A cross-validated path: its error curve and the two segments that it selects."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rstyle.base.arguments import choice
+from rstyle.base.positions import NumberedSeries, numbered
+from rstyle.base.results import Result
+from rstyle.design.blueprint import Blueprint
+from rstyle.design.responses import Classes
+from rstyle.models.penalised.criteria import CRITERIA, PathFit
+from rstyle.validation import STRATIFIED_NOTE, Folds, best_and_simplest
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class CrossValidatedPath(Result):
+    _fit: PathFit
+    _folds: Folds
+    _mean: np.ndarray
+    _error: np.ndarray
+
+    @property
+    def family(self) -> str:
+        return self._fit.family
+
+    @property
+    def blueprint(self) -> Blueprint:
+        return self._fit.blueprint
+
+    @property
+    def classes(self) -> Classes | None:
+        return self._fit.classes
+
+    @property
+    def lambda_(self) -> NumberedSeries:
+        return self._fit.lambda_
+
+    @property
+    def foldid(self) -> np.ndarray:
+        """Each row's fold, from 1."""
+        return self._folds.foldid
+
+    @cached_property
+    def cvm(self) -> NumberedSeries:
+        """The mean held-out score of each segment."""
+        return numbered(self._mean.copy(), "cvm")
+
+    def _loss(self) -> np.ndarray:
+        """The scores, with less being better."""
+        return self._mean
+
+    @property
+    def seg_min(self) -> int:
+        """The label of the best segment."""
+        return best_and_simplest(self._loss(), self._error)[0] + 1
+
+    @property
+    def seg_1se(self) -> int:
+        """The label of the first segment within one standard error of the best."""
+        return best_and_simplest(self._loss(), self._error)[1] + 1
+
+    @property
+    def lambda_min(self) -> float:
+        return float(self._fit.path.lambdas[self.seg_min - 1])
+
+    @property
+    def lambda_1se(self) -> float:
+        return float(self._fit.path.lambdas[self.seg_1se - 1])
+
+    def _select(self, select: object) -> object:
+        """`select` with "min" and "1se", the default, turned into segment labels."""
+        if select is None:
+            return self.seg_1se
+        if not isinstance(select, str):
+            return select
+        rule = choice("select", select, ("min", "1se", *CRITERIA, "all"))
+        return {"min": self.seg_min, "1se": self.seg_1se}.get(rule, rule)
+
+    def _fold_note(self) -> str:
+        return STRATIFIED_NOTE if self._folds.stratified else ""
