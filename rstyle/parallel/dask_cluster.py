@@ -7,7 +7,15 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
-from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin
+from distributed import (
+    Client,
+    KilledWorker,
+    Reschedule,
+    SchedulerPlugin,
+    Status,
+    WorkerPlugin,
+    get_worker,
+)
 
 from rstyle.parallel import remote
 from rstyle.parallel.backend import Awaiting, Cluster, WorkerDied
@@ -46,6 +54,14 @@ class _ForgetWithClient(SchedulerPlugin):
                 removal = asyncio.ensure_future(scheduler.unregister_worker_plugin(None, name))
                 self.removals.add(removal)
                 removal.add_done_callback(self.removals.discard)
+
+
+def _execute(job: Parcel, packed_task: bytes, *pieces: Any) -> bytes:
+    outcome = remote.execute(job, packed_task, *pieces)
+    # A worker that is closing tears its plugins down, which cuts its tasks short.
+    if get_worker().status in (Status.closing, Status.closed):
+        raise Reschedule
+    return outcome
 
 
 class DaskCluster(Cluster):
@@ -108,7 +124,7 @@ class DaskCluster(Cluster):
         self.require_running()
         task, pieces = (task.task, task.pieces) if isinstance(task, Awaiting) else (task, [])
         return self.client.submit(
-            remote.execute,
+            _execute,
             job,
             self._pack_task(task),
             *(self.client.compute(list(pieces)) if pieces else ()),

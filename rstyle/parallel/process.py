@@ -1,12 +1,13 @@
 """One worker process of a local pool: its two ends, joined by pipes that have no address."""
 
 import _thread
+import gc
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import multiprocess
@@ -35,7 +36,9 @@ class WorkerProcess:
     def __init__(self, start_method: str) -> None:
         context = multiprocess.get_context(start_method)
         self.parcels: set[Parcel] = set()
-        with _starting, _main_script_hidden():
+        if multiprocess.current_process().daemon:
+            raise RuntimeError("A worker cannot start a cluster of its own. There, use cl=None.")
+        with _starting, _main_script_hidden() if start_method == "spawn" else nullcontext():
             self._work, their_work = context.Pipe()
             their_recalls, self._recalls = context.Pipe(duplex=False)
             with their_work, their_recalls:
@@ -105,6 +108,7 @@ def _main_script_hidden() -> Iterator[None]:
 
 def _serve(work: Any, recalls: Any) -> None:
     """The worker's life: keep the parcels and run the tasks that arrive, in order."""
+    gc.freeze()  # After a fork, the parent's garbage must not be finalised here as well.
     # A terminal's Ctrl-C reaches every worker. Only a task that has been recalled may heed it.
     signal.signal(signal.SIGINT, lambda *_: tasks.check_interrupt())
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))  # For libraries yet to be loaded.

@@ -115,7 +115,7 @@ def run_task(
     try:
         check_interrupt()
         outcome.value = function(shared, task)
-    except (Exception, SystemExit, Interrupted) as error:
+    except BaseException as error:
         outcome.error = error
     finally:
         _running.reset(token)

@@ -33,8 +33,8 @@ def fork():
 
 @pytest.fixture
 def dask(dask_client):
-    dask_client.wait_for_workers(2, timeout=60)
-    return dask_client
+    yield dask_client
+    dask_client.wait_for_workers(2, timeout=60)  # A test may have ended one.
 
 
 @pytest.fixture(params=["psock", "fork", "dask"])

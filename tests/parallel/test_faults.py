@@ -56,6 +56,26 @@ def test_a_dead_workers_task_is_redone_with_the_same_set_up(cluster, tmp_path):
     wait_until(lambda: clusterCall(cluster, lambda: doubled) == [100, 100])
 
 
+def test_a_dask_worker_that_closes_hands_its_task_on(dask, tmp_path):
+    def close_once(closed, task):
+        from distributed import get_worker
+
+        if not closed.exists():
+            closed.touch()
+            get_worker().loop.add_callback(get_worker().close, nanny=False)
+            while True:
+                check_interrupt()
+                time.sleep(0.001)
+        return task
+
+    assert parallel_map(close_once, [7], shared=tmp_path / "closed", cl=dask) == [7]
+
+
+def test_a_worker_cannot_start_a_pool(fork):
+    with pytest.raises(RuntimeError, match="cannot start a cluster"):
+        parallel_map(lambda *_: makeCluster(1), [1], cl=fork)
+
+
 def test_a_task_that_kills_every_worker_is_an_error_and_the_pool_lives_on(fork):
     with pytest.raises(WorkerDied, match=r"^class b: A worker died on each of 3 .*exit code 9"):
         parallel_map(lambda _, x: x and os._exit(9), [0, 1], cl=fork, labels=["a", "class b"])
