@@ -1,0 +1,349 @@
+"""R's readers of text tables, on pandas' parser."""
+
+import csv
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.io.common import get_handle
+
+from rstyle.base.arguments import choice, flag, refuse_unknown, whole
+from rstyle.base.errors import listing, warn
+from rstyle.base.positions import resolve_positions
+from rstyle.base.text_columns import COLUMN_CLASSES, Conversion, make_names
+from rstyle.base.text_layout import (
+    Layout,
+    Record,
+    require_header_first,
+    require_right_separator,
+    uneven,
+)
+
+TOO_MANY = (
+    "Check sep= and dec=. A field that holds the separator must be in quotes, and lines above the "
+    "table need skip=."
+)
+TOO_FEW = "To fill short lines with missing values, pass fill=True."
+
+
+@dataclass(frozen=True)
+class _Options:
+    """The arguments that the three readers share; see `read_table`."""
+
+    fill: bool
+    comment_char: str
+    text: str | None = None
+    row_names: Any = None
+    col_names: Any = None
+    na_strings: Any = "NA"
+    colClasses: Any = None
+    nrows: int = -1
+    skip: int = 0
+    check_names: bool = True
+    strip_white: bool = False
+    stringsAsFactors: bool = False
+    fileEncoding: str = "utf-8"
+    thousands: str = ""
+
+
+def read_table(
+    file: Any = None,
+    header: bool | None = None,
+    sep: str = "",
+    quote: str = '"',
+    dec: str = ".",
+    **options: Any,
+) -> pd.DataFrame:
+    """Read a text table by R's rules. Rows without names are numbered from 0.
+
+    Only `NA`, and a blank among numbers, is missing. TRUE and FALSE are logical. Empty rows, and
+    empty columns without a name, are left out.
+
+    Args:
+        file: A path (which may be compressed), a URL or an open file.
+        header: Whether the first line has the names. By default, only if it is one field short,
+            which also makes the first column the row names.
+        sep: The character between fields; "" is any white space.
+        quote: The quoting character; "" for none.
+        dec: The decimal mark.
+        **options: `text` (the content, instead of a file); `row_names` (a column's name or position
+            from 0, or a name per row); `col_names`; `na_strings`; `colClasses` ("character",
+            "factor", "numeric", "integer", "logical", "Date" or "NULL": one, a list, or a dict by
+            name); `nrows`; `skip`; `check_names`; `fill`; `strip_white`; `comment_char`;
+            `stringsAsFactors`; `fileEncoding`; and, beyond R, `thousands`.
+
+    Example:
+        >>> from rstyle import *
+        >>> read_table(text="1 a\\n2 b").columns.tolist()
+        ['V1', 'V2']
+    """
+    settings = _options("read_table", {"fill": False, "comment_char": "#", **options})
+    return _read(file, header, sep, quote, dec, settings)
+
+
+def read_csv(
+    file: Any = None,
+    header: bool = True,
+    sep: str = ",",
+    quote: str = '"',
+    dec: str = ".",
+    **options: Any,
+) -> pd.DataFrame:
+    """Read comma-separated values by R's rules, which `read_table` lists.
+
+    Args:
+        file: A path (which may be compressed), a URL or an open file.
+        header: Whether the first line has the names.
+        sep: The character between fields.
+        quote: The quoting character; "" for none.
+        dec: The decimal mark.
+        **options: As for `read_table`, such as `stringsAsFactors`, `row_names` and `na_strings`.
+
+    Example:
+        >>> from rstyle import *
+        >>> read_csv(text="loan size,cover\\n10,None\\n,NA").to_dict("list")
+        {'loan.size': [10.0, nan], 'cover': ['None', nan]}
+    """
+    settings = _options("read_csv", {"fill": True, "comment_char": "", **options})
+    return _read(file, header, sep, quote, dec, settings)
+
+
+def read_csv2(
+    file: Any = None,
+    header: bool = True,
+    sep: str = ";",
+    quote: str = '"',
+    dec: str = ",",
+    **options: Any,
+) -> pd.DataFrame:
+    """Read a table with semicolons and decimal commas, as European spreadsheets save it.
+
+    Args:
+        file: A path (which may be compressed), a URL or an open file.
+        header: Whether the first line has the names.
+        sep: The character between fields.
+        quote: The quoting character; "" for none.
+        dec: The decimal mark.
+        **options: As for `read_table`, such as `stringsAsFactors`, `row_names` and `na_strings`.
+
+    Example:
+        >>> from rstyle import *
+        >>> read_csv2(text="a;b\\n1,5;x").a.tolist()
+        [1.5]
+    """
+    settings = _options("read_csv2", {"fill": True, "comment_char": "", **options})
+    return _read(file, header, sep, quote, dec, settings)
+
+
+def _options(owner: str, given: dict[str, Any]) -> _Options:
+    known = ["file", "header", "sep", "quote", "dec", *(field.name for field in fields(_Options))]
+    refuse_unknown(owner, given, known)
+    for name in ("fill", "check_names", "strip_white", "stringsAsFactors"):
+        flag(name, given.get(name, False))
+    return _Options(**given)
+
+
+def _read(
+    file: Any, header: bool | None, sep: str, quote: str, dec: str, options: _Options
+) -> pd.DataFrame:
+    marks = {"sep": sep, "quote": quote, "dec": dec}
+    marks |= {"comment_char": options.comment_char, "thousands": options.thousands}
+    for name, mark in marks.items():
+        if not isinstance(mark, str) or len(mark) > 1 or (name == "dec" and not mark):
+            raise ValueError(f"{name} must be one character, not {mark!r}.")
+    if options.thousands == dec:
+        raise ValueError("thousands and dec must differ.")
+    layout = Layout(
+        _content(file, options), sep, quote, options.comment_char, whole("skip", options.skip)
+    )
+    if not (sample := layout.sample()):
+        raise ValueError("There are no lines to read: the file is empty, or skip is too large.")
+    if options.colClasses is None:
+        require_right_separator(layout, sample)
+    if header is None:
+        header = len(sample) > 1 and len(sample[0].fields) == len(sample[1].fields) - 1
+        if not header and options.col_names is None:
+            _question_first_line(sample)
+    header = flag("header", header)
+    if header and options.col_names is None:
+        require_header_first(sample)
+    nrows = whole("nrows", options.nrows, -1)
+    rows = sample[header:][: None if nrows < 0 else nrows]
+    names, has_row_names = _names(sample[0] if header else None, rows, options)
+    labels = make_names(names) if options.check_names else names
+    classes = _classes(options.colClasses, labels, names)
+    start = sample[0].last_line if header else layout.skip
+    table = _parse(layout, start, classes, rows, nrows, dec, options)
+    na_strings = _na_strings(options)
+    conversion = Conversion(
+        dec, options.thousands, na_strings, options.strip_white, options.stringsAsFactors
+    )
+    kept = [
+        j
+        for j, wanted in enumerate(classes)
+        if wanted != "NULL" and (names[j] or not _is_blank(table[j]).all())
+    ]
+    columns = {j: conversion.convert(labels[j], table[j], classes[j]) for j in kept}
+    frame = pd.DataFrame(columns).set_axis([labels[j] for j in kept], axis=1)
+    return _with_row_names(frame, 0 if has_row_names else None, options.row_names)
+
+
+def _content(file: Any, options: _Options) -> str:
+    if (file is None) == (options.text is None):
+        raise TypeError("Pass either a file or text=.")
+    text = options.text
+    if text is None:
+        encoding = options.fileEncoding.lower().removesuffix("-bom")
+        try:
+            with get_handle(file, "r", encoding=encoding, compression="infer") as opened:
+                text = opened.handle.read()
+        except UnicodeError as error:
+            raise ValueError(
+                f'The file is not {encoding} text ({error}). Pass fileEncoding=: "cp1252" for '
+                'Excel on Windows, or "utf-16" for its Unicode text. Save a workbook as CSV first, '
+                "and read R's own files with load() or readRDS()."
+            ) from None
+    if "\0" in text:
+        raise ValueError('The file has zero bytes in it. For UTF-16, pass fileEncoding="utf-16".')
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _question_first_line(sample: list[Record]) -> None:
+    if len(sample) > 1 and not sample[0].has_number and all(r.has_number for r in sample[1:]):
+        raise ValueError(
+            f"{sample[0]} looks like the names. Pass header=True, or header=False if it is data."
+        )
+
+
+def _names(header: Record | None, rows: list[Record], options: _Options) -> tuple[list[str], bool]:
+    """A name for each field, and whether the first field holds row names that the header omits."""
+    width = max((len(record.fields) for record in rows), default=0)
+    if options.col_names is not None:
+        names = list(map(str, options.col_names))
+        if rows and (len(names) > width or any(any(r.fields[len(names) :]) for r in rows)):
+            raise ValueError(
+                f"col_names has {len(names)} names, but the lines have {width} fields."
+            )
+    elif header is not None:
+        names = [field.strip() for field in header.fields]
+    else:
+        names = [f"V{j}" for j in range(1, width + 1)]
+    overlong = [record for record in rows if any(map(str.strip, record.fields[len(names) :]))]
+    if not overlong:  # Any further fields come from separators at the ends of lines.
+        return names + [""] * (width - len(names)), False
+    if all(len(record.fields) == len(names) + 1 for record in rows):
+        return ["row.names", *names], True
+    raise uneven(overlong[0], len(names), TOO_MANY)
+
+
+def _classes(given: Any, labels: list[str], names: list[str]) -> list[str | None]:
+    if given is None or isinstance(given, str):
+        given = [given] * len(labels)
+    elif isinstance(given, Mapping):
+        if unknown := [name for name in given if name not in labels + names]:
+            raise ValueError(
+                f"colClasses has {listing(unknown)}; the columns are {listing(labels)}."
+            )
+        given = [given.get(a, given.get(b)) for a, b in zip(labels, names, strict=True)]
+    elif len(given) != len(labels):
+        raise ValueError(f"colClasses has {len(given)} classes, for {len(labels)} columns.")
+    return [each and choice("colClasses", each, COLUMN_CLASSES) for each in given]
+
+
+def _na_strings(options: _Options) -> list[str]:
+    given = options.na_strings
+    return [str(each) for each in ([given] if np.isscalar(given) else given)]
+
+
+def _parse(
+    layout: Layout,
+    start: int,
+    classes: list[str | None],
+    rows: list[Record],
+    nrows: int,
+    dec: str,
+    options: _Options,
+) -> pd.DataFrame:
+    """The lines after `start`, less empty ones. Blanks are still text here, as they may stay."""
+    width = len(classes)
+    body = layout.text.split("\n", start)[start] if rows else ""
+    try:
+        table = pd.read_csv(
+            io.BytesIO(body.encode()),
+            sep=layout.sep or r"\s+",
+            header=None,
+            names=range(width),
+            dtype={j: object for j, wanted in enumerate(classes) if wanted},
+            decimal=dec,
+            quotechar=layout.quote or None,
+            quoting=csv.QUOTE_MINIMAL if layout.quote else csv.QUOTE_NONE,
+            comment=layout.comment or None,
+            skipinitialspace=options.strip_white,
+            keep_default_na=False,
+            na_values=[text for text in _na_strings(options) if text],
+            nrows=None if nrows < 0 else nrows,
+            low_memory=False,
+            float_precision="round_trip",
+        )
+    except pd.errors.ParserError as error:
+        for record in layout.records():
+            if len(record.fields) > width:
+                raise uneven(record, width, TOO_MANY) from None
+        raise ValueError(
+            f'A quote is not closed ({error}). If it is text, pass quote="".'
+        ) from None
+    is_blank = _is_blank(table[width - 1]) if width else np.zeros(0, dtype=bool)
+    if is_blank.any():
+        _check_short_lines(layout, start, width, len(table), options.fill)
+    for j in range(width - 1):
+        is_blank = is_blank & _is_blank(table[j]) if is_blank.any() else is_blank
+    return table[~is_blank] if is_blank.any() else table
+
+
+def _is_blank(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind in "fiub":
+        return np.zeros(len(column), dtype=bool)
+    return (column.astype(str).str.strip() == "").to_numpy(dtype=bool)
+
+
+def _check_short_lines(layout: Layout, start: int, width: int, count: int, fill: bool) -> None:
+    record = None
+    for record in islice((r for r in layout.records() if r.line > start), count):
+        if not fill and len(record.fields) < width:
+            raise uneven(record, width, TOO_FEW)
+    if record is not None and width > 2 and record.filled == 1 and not record.has_number:
+        warn(f"{record} looks like a note, but was read as a row. To leave it out, pass nrows=.")
+
+
+def _with_row_names(frame: pd.DataFrame, implied: int | None, given: Any) -> pd.DataFrame:
+    if given is None or given is False:
+        if implied is None or given is False:
+            return frame
+        given = implied
+    if np.ndim(given) == 1:
+        if len(given) != len(frame):
+            raise ValueError(f"row_names has {len(given)} names, for {len(frame)} rows.")
+        index = pd.Index(list(given))
+    else:
+        if not isinstance(given, str) and given == 1:
+            raise ValueError(
+                "Columns count from 0, so R's row.names=1 is row_names=0. "
+                "For the second column, give its name."
+            )
+        (j,) = resolve_positions("row_names", given, frame.shape[1], frame.columns, unit="column")
+        index = pd.Index(np.asarray(frame.iloc[:, j]))
+        frame = frame.iloc[:, np.arange(frame.shape[1]) != j]
+    if index.has_duplicates or index.hasnans:
+        faulty = index[index.duplicated() | index.isna()]
+        raise ValueError(
+            f"Row names must be distinct and not missing, unlike {listing(faulty, 3)}. (A header "
+            "that is one field short makes the first column the row names; row_names=False keeps "
+            "it as a column.)"
+        )
+    # R writes its automatic row names as 1 … n.
+    is_automatic = index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)) + 1)
+    return frame if is_automatic and implied is not None else frame.set_axis(index)

@@ -1,0 +1,137 @@
+"""The lines and fields of a text table, and the signs that it is being read the wrong way."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
+
+SAMPLED_RECORDS = 50
+SEPARATORS = {
+    ";": 'sep=";" (and dec="," for decimal commas, or use read_csv2)',
+    "\t": r'sep="\t"',
+    ",": 'sep="," (or use read_csv)',
+    "|": 'sep="|"',
+    "": 'sep="" (or use read_table)',
+}
+NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?\s*")
+
+
+class Record(NamedTuple):
+    # Lines count from 1, as an editor shows them. A quoted field may span several.
+    line: int
+    last_line: int
+    fields: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(field.strip()) for field in self.fields)
+
+    @property
+    def has_number(self) -> bool:
+        return any(map(NUMBER.fullmatch, self.fields))
+
+    def __str__(self) -> str:
+        return f"Line {self.line} ({', '.join(self.fields)[:50].rstrip(', ')!r})"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`sep` is "" for any white space. An empty `quote` or `comment` turns it off."""
+
+    text: str
+    sep: str
+    quote: str
+    comment: str
+    skip: int
+
+    def records(self) -> Iterator[Record]:
+        """The records after the skipped lines that have anything in them."""
+        reader = csv.reader(
+            self._lines(),
+            delimiter=self.sep or " ",
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=True,
+        )
+        line = self.skip + 1
+        try:
+            for fields in reader:
+                record = Record(line, self.skip + reader.line_num, fields)
+                if record.filled:
+                    yield record
+                line = record.last_line + 1
+        except csv.Error:  # A field too long for the csv module, although not for pandas.
+            return
+
+    def _lines(self) -> Iterator[str]:
+        quote, comment = re.escape(self.quote or "\n"), re.escape(self.comment)
+        before_comment = re.compile(f"(?:[^{quote}{comment}]|{quote}[^{quote}]*{quote}?)*")
+        for raw in islice(io.StringIO(self.text), self.skip, None):
+            found = before_comment.match(raw) if self.comment else None
+            line = found[0] if found else raw
+            yield line if self.sep else line.replace("\t", " ").strip(" \n") + "\n"
+
+    def sample(self) -> list[Record]:
+        return list(islice(self.records(), SAMPLED_RECORDS))
+
+
+def _usual_width(records: list[Record]) -> int:
+    return Counter(len(record.fields) for record in records).most_common(1)[0][0]
+
+
+def require_right_separator(layout: Layout, sample: list[Record]) -> None:
+    """Refuse a file whose lines, the header included, split evenly on another separator."""
+    width = _usual_width(sample)
+    head = replace(layout, text="\n".join(layout.text.split("\n", sample[-1].last_line)[:-1]))
+    for sep, advice in SEPARATORS.items():
+        others = [] if sep == layout.sep else replace(head, sep=sep).sample()
+        if not others or (other_width := _usual_width(others)) < 2:
+            continue
+        even = [record for record in others if len(record.fields) == other_width]
+        if len(even) < 0.7 * len(others):
+            continue
+        splits_header = len(others[0].fields) >= other_width - (width == 1)
+        if sep == "":  # Any sentence splits on spaces, so ask for more evidence.
+            is_better = width == 1 and splits_header and all(r.has_number for r in even[1:])
+            is_better &= len(others[0].fields) > 1 and not others[0].has_number
+        else:
+            is_unsplit = width == 1 or len(sample[0].fields) == 1
+            is_better = is_unsplit or (splits_header and other_width > width)
+        if is_better:
+            raise ValueError(
+                f"The fields seem to be separated by {repr(sep) if sep else 'spaces'}: "
+                f"pass {advice}. "
+                'If it is all text as it stands, pass colClasses="character".'
+            )
+
+
+def require_header_first(sample: list[Record]) -> None:
+    """Refuse a title or notes above the header, which would otherwise become the names."""
+    first, widest = sample[0], max(record.filled for record in sample)
+    # R's write.csv and write.table leave out the name of the row names.
+    lacks_one = first.filled == widest - 1 and not (first.fields[0] and first.fields[-1] == "")
+    if first.filled == widest:
+        return
+    for record, below in zip(sample[1:], [*sample[2:], None], strict=False):
+        if record.filled <= max(first.filled, widest - 2):
+            continue
+        names_numbers = not record.has_number and below is not None and below.has_number
+        if names_numbers or (
+            2 * first.filled <= widest and not lacks_one and not record.has_number
+        ):
+            raise ValueError(
+                f"{first} looks like a title, and line {record.line} like the header. "
+                f"Pass skip={record.line - 1}. If it is the header, pass col_names=."
+            )
+        return
+
+
+def uneven(record: Record, width: int, advice: str) -> ValueError:
+    count = len(record.fields)
+    return ValueError(
+        f"{record} has {count} {'field' if count == 1 else 'fields'}, not {width}. {advice}"
+    )
