@@ -102,12 +102,12 @@ class GlmnetFit(PathFit):
                 "AIC, AICc and BIC count nonzero coefficients, which is the degrees of freedom "
                 "only for the lasso. With alpha below 1, choose λ with cv_glmnet."
             )
-        nonzero = self.path.values != 0
-        if nonzero.ndim == 2:
-            return nonzero.sum(axis=1) + self.settings.intercept
-        # Adding one number to a column's coefficient in every class changes nothing.
-        free = nonzero.shape[2] - 1
-        return np.minimum(nonzero.sum(axis=2), free).sum(axis=1) + free * self.settings.intercept
+        values = self.path.values
+        if values.ndim == 2:
+            return np.count_nonzero(values, axis=1) + self.settings.intercept
+        # Only differences between classes matter, so a column has its distinct values less one.
+        steps = np.count_nonzero(np.diff(np.sort(values, axis=2), axis=2), axis=(1, 2))
+        return steps + (values.shape[2] - 1) * self.settings.intercept
 
     def _choose(self, s: Any, select: Any, exact: bool, given: Mapping[str, Any]) -> _Chosen:
         one_of(select, s)

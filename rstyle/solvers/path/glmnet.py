@@ -76,6 +76,8 @@ def glmnet_path(
         path = problem.fit(solver, grid, relative)
         if family != "multinomial":
             return path
+        if settings.alpha == 1 and not settings.grouped and y.shape[1] % 2 == 0:
+            _centre_on_medians(path, settings)
         unlimited = np.isinf(settings.lower_limits) & np.isinf(settings.upper_limits)
         return centre_classes(path, (penalty.factors == 0) & unlimited)
 
@@ -93,6 +95,18 @@ def glmnet_lambdas(
     """The grid that `glmnet_path` takes, before any early stop, for the cost of one segment."""
     first = glmnet_path(x, y, replace(settings, nlambda=1), weights=weights, offset=offset).lambdas
     return first if first[0] == 0 else first[0] * _grid(settings, *x.shape)
+
+
+def _centre_on_medians(path: Path, settings: GlmnetSettings) -> None:
+    """With an even number of classes, a lasso is as good at any shift between a column's middle
+    two coefficients. R takes the midpoint, as far as the limits allow."""
+    lower, upper = (
+        np.broadcast_to(limits, path.ncol)[path.columns]
+        for limits in (settings.lower_limits, settings.upper_limits)
+    )
+    ordered, half = np.sort(path.values, axis=2), path.values.shape[2] // 2
+    median = (ordered[..., half - 1] + ordered[..., half]) / 2
+    path.values[:] -= np.clip(median, ordered[..., -1] - upper, ordered[..., 0] - lower)[..., None]
 
 
 def centre_classes(path: Path, unpenalised: np.ndarray) -> Path:
