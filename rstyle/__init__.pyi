@@ -41,6 +41,7 @@ from .base.rfiles import load as load
 from .base.rfiles import readRDS as readRDS
 from .base.scaling import scale as scale
 from .base.tables import table as table
+from .base.vignettes import vignette as vignette
 from .design.matrices import model_matrix as model_matrix
 from .design.matrices import sparse_model_matrix as sparse_model_matrix
 from .generics import AIC as AIC

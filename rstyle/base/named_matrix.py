@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from rstyle.base.memory import require_memory
 from rstyle.base.positions import resolve_positions
 from rstyle.base.results import Result, Section, dropped_note
 
-Matrix = np.ndarray | sparse.csc_array
+Matrix: TypeAlias = np.ndarray | sparse.csc_array
 
 CORNER = (6, 8)
 

@@ -2,13 +2,13 @@
 
 import html
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
 from rstyle.base.errors import suggestion
 
-Section = str | pd.DataFrame | pd.Series
+Section: TypeAlias = str | pd.DataFrame | pd.Series
 
 MAX_ROWS = 60
 MAX_COLUMNS = 20

@@ -1,7 +1,7 @@
 """Whatever users hold, as one of R's three kinds of vector, or as a data frame."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import narwhals
 import numpy as np
@@ -11,7 +11,7 @@ from pandas.arrays import BooleanArray
 from rstyle.base.text import collation_key
 
 # Numbers (NaN is missing), logicals, and factors. Text becomes a factor.
-Vector = np.ndarray | BooleanArray | pd.Categorical
+Vector: TypeAlias = np.ndarray | BooleanArray | pd.Categorical
 
 NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 

@@ -7,7 +7,7 @@ import functools
 import itertools
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from rstyle.base.text import level_text
 from rstyle.base.vectors import Vector, as_factor, as_numbers, as_vector, recode
 from rstyle.design.polynomials import Polynomials
 
-Value = Vector | NamedMatrix
+Value: TypeAlias = Vector | NamedMatrix
 # Runs its argument when fitting and gives that same result when predicting.
 Remember = Callable[[Callable[[], Any]], Any]
 
