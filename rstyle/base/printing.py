@@ -1,0 +1,100 @@
+"""Numbers, named vectors and tables of tests, laid out as R prints them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.text import level_text
+
+WIDTH = 80
+MAX_SHOWN = 500
+STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
+STARS_LEGEND = "---\nSignif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
+
+
+def aligned_numbers(values: Any, digits: int = 7, missing: str = "NA") -> list[str]:
+    """The numbers in one notation, with the decimals that show each to `digits` digits."""
+    numbers = (np.asarray(values, dtype=float).ravel() + 0.0).tolist()
+    finite = [number for number in numbers if np.isfinite(number)]
+    decimals = figures = 0
+    for number in finite:
+        mantissa, exponent = f"{abs(number):.{digits - 1}e}".split("e")
+        needed = len(mantissa.rstrip("0")[2:])
+        figures, decimals = max(figures, needed), max(decimals, needed - int(exponent))
+    form = min(
+        (f".{decimals}f", f".{figures}e"),
+        key=lambda form: max((len(format(number, form)) for number in finite), default=0),
+    )
+    words = {"nan": missing, "inf": "Inf", "-inf": "-Inf"}
+    return [words.get(str(number), format(number, form)) for number in numbers]
+
+
+def brief(value: float, digits: int = 4) -> str:
+    return aligned_numbers(value, digits)[0]
+
+
+def p_value_texts(values: Any, digits: int, floor: str, missing: str = "NA") -> list[str]:
+    """Small values share one notation and the rest another. Those lost in rounding are `floor`."""
+    p = np.asarray(values, dtype=float)
+    texts = np.full(len(p), missing, dtype=object)
+    lost = p < np.finfo(float).eps
+    for group in (p >= 1e-4, (p < 1e-4) & ~lost):
+        texts[group] = aligned_numbers(p[group], digits)
+    is_roomy = digits > 3 or max(map(len, texts), default=0) > len(floor) + 1
+    texts[lost] = f"< {floor}" if is_roomy else f"<{floor}"
+    return list(texts)
+
+
+def vector_text(vector: pd.Series, digits: int = 7, gap: int = 1) -> str:
+    """Names above values, wrapped to the line."""
+    names = [level_text(name) for name in vector.index[:MAX_SHOWN]]
+    texts = aligned_numbers(vector.iloc[:MAX_SHOWN], digits)
+    width = max(map(len, names + texts), default=0)
+    across = max(WIDTH // (width + gap), 1)
+    lines = [
+        (" " * gap).join(text.rjust(width) for text in row[start : start + across])
+        for start in range(0, len(names), across)
+        for row in (names, texts)
+    ]
+    return "\n".join(lines) + _omitted(len(vector))
+
+
+def table_text(
+    labels: Iterable[Any], columns: Mapping[str, Sequence[str]], p_values: Any = None
+) -> str:
+    """Right-aligned columns of text, with R's stars and their legend if any p-value earns one."""
+    names = ["", *map(level_text, labels)]
+    width = max(map(len, names[: MAX_SHOWN + 1]))
+    lines = [name.ljust(width) for name in names[: MAX_SHOWN + 1]]
+    for heading, texts in columns.items():
+        cells = [heading, *texts[:MAX_SHOWN]]
+        width = max(map(len, cells))
+        lines = [f"{line} {cell.rjust(width)}" for line, cell in zip(lines, cells, strict=True)]
+    legend = ""
+    for row, p in enumerate([] if p_values is None else p_values[:MAX_SHOWN], start=1):
+        if mark := next((mark for limit, mark in STARS if p < limit), ""):
+            lines[row] += f" {mark}"
+            legend = f"\n{STARS_LEGEND}"
+    return "\n".join(map(str.rstrip, lines)) + _omitted(len(names) - 1) + legend
+
+
+def matrix_text(matrix: pd.DataFrame, digits: int = 7) -> str:
+    """Each column in its own notation. Columns that pass the line's end continue below."""
+    margin = max(len(level_text(label)) for label in matrix.index)
+    pages: list[dict[str, list[str]]] = []
+    room = 0
+    for name, values in matrix.iloc[:, :MAX_SHOWN].items():
+        heading, texts = level_text(name), aligned_numbers(values.iloc[:MAX_SHOWN], digits)
+        width = 1 + max(map(len, [heading, *texts]))
+        if width > room or heading in pages[-1]:
+            pages.append({})
+            room = WIDTH - margin
+        pages[-1][heading] = texts
+        room -= width
+    return "\n".join(table_text(matrix.index, page) for page in pages) + _omitted(matrix.shape[1])
+
+
+def _omitted(count: int) -> str:
+    return f"\n... and {count - MAX_SHOWN:,} more" if count > MAX_SHOWN else ""

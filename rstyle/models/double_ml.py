@@ -1,0 +1,187 @@
+"""Double machine learning: treatment effects, with the controls taken out by the lasso."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.arguments import choice, forwards
+from rstyle.base.errors import listing, suggestion, warn
+from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.text import backticked
+from rstyle.base.vectors import as_frame, to_pandas
+from rstyle.design.blueprint import Blueprint
+from rstyle.design.responses import numeric_response
+from rstyle.design.sources import Table, as_table_or_matrix
+from rstyle.design.terms import expand
+from rstyle.design.training import Training, prepare
+from rstyle.models.gamlr import FAMILIES, GamlrProblem, gamlr, gamlr_settings, prepare_for_gamlr
+from rstyle.models.glm.families import gaussian
+from rstyle.models.glm.fitting import LM_TOL, solve_checked
+from rstyle.models.glm.results import LmFit
+from rstyle.models.penalised.arguments import (
+    classes_for_folds,
+    require_fold_weights,
+    vector_response,
+)
+from rstyle.models.penalised.output import mean_of
+from rstyle.parallel.mapping import check_cluster
+from rstyle.solvers.glm.fitting import Control
+from rstyle.validation import cross_validate, make_folds
+
+# A treatment with less than this share of its variance left is as good as one of the controls.
+LEAST_LEFT = 1e-3
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class DoubleMlFit(LmFit):
+    """The lm of the response's held-out residuals, `y`, on the treatments', `x`."""
+
+    x: pd.DataFrame
+    foldid: np.ndarray
+
+    @property
+    def formula(self) -> str:
+        return f"{self.y_name} ~ {' + '.join(self.x.columns)} - 1"
+
+    @property
+    def call(self) -> str:
+        return f"{super().call}, on doubleML's residuals from {self.foldid.max()} folds"
+
+
+@forwards(gamlr, without=("shift",))
+def doubleML(
+    x: Any,
+    d: Any,
+    y: Any = None,
+    nfold: int = 2,
+    foldid: Any = None,
+    family: str = "gaussian",
+    cl: Any = None,
+    verb: bool | None = None,
+    **options: Any,
+) -> DoubleMlFit:
+    """Estimate the effect of treatments on a response, given many controls.
+
+    The response and each treatment are predicted from the controls by `gamlr`, out of sample and at
+    the AICc segment. The result is the `lm` of one set of residuals on the other, with no intercept.
+
+    Args:
+        x: The controls, or a formula of the response on them. Terms that involve a treatment are
+            left out, so "y ~ ." works.
+        d: The treatments: a vector, a matrix or a data frame; or the names of columns of `data`
+            (or of x). A factor is compared with its first level.
+        y: The numeric response. After a formula, the data.
+        nfold: How many folds to draw.
+        foldid: Each row's fold, in place of drawn ones.
+        family: How the treatments are modelled: "gaussian", "binomial" or "poisson".
+        cl: A cluster for the folds. None uses this machine's cores.
+        verb: True always shows a progress bar and False never does.
+        **options: Any argument of `gamlr` but `shift`. `obsweight` weights the last fit too.
+
+    Example:
+        >>> from rstyle import *
+        >>> set_seed(1)
+        >>> fit = doubleML("Sales ~ .", d="Price", data=data("Carseats"), nfold=5)
+        >>> round(float(coef(fit)["Price"]), 2)
+        -0.1
+    """
+    check_cluster(cl)
+    family = choice("family", family, FAMILIES)
+    training, treatments = _controls_and_treatments(x, d, y, foldid, options)
+    weights, names = training.weights("obsweight"), treatments.columns
+    settings = gamlr_settings("gaussian", training.columns, options)
+    outcome = GamlrProblem(training, numeric_response(training), None, weights, None, 0, settings)
+    problems = [outcome]
+    for name, column in zip(names, treatments.x.T, strict=True):
+        if np.ptp(column if weights is None else column[weights > 0]) == 0:
+            raise ValueError(f"The treatment {name} is constant, so it has no effect to estimate.")
+        values, classes = vector_response(replace(training, y=column, y_name=name), family, weights)
+        own = replace(settings, family=family)
+        problems.append(replace(outcome, y=values, classes=classes, settings=own))
+    rarest = min(problems[1:], key=lambda problem: np.count_nonzero(problem.y))
+    needed = classes_for_folds(family, rarest.y, rarest.classes, weights)
+    folds = make_folds(len(outcome.y), nfold, training.per_row["foldid"], classes=needed)
+    require_fold_weights(folds.codes, weights)
+    residuals = np.empty((len(outcome.y), len(problems)))
+    for fold, part in enumerate(cross_validate(_residuals, problems, folds, cl=cl, verb=verb)):
+        residuals[folds.codes == fold] = part
+    left = residuals[:, 1:]
+    if (explained := left.var(axis=0) < LEAST_LEFT * treatments.x.var(axis=0)).any():
+        warn(
+            f"The controls predict the treatment {listing(names[explained])} almost exactly, so "
+            "its effect cannot be told from theirs. Check that it is not among them."
+        )
+    blueprint = Blueprint(names, "contrasts", False, False, intercept=False)
+    per_row = {"weights": weights, "offset": None}
+    last = replace(training, x=left, blueprint=blueprint, per_row=per_row)
+    solution = solve_checked(last, residuals[:, 0], weights, gaussian(), Control(LM_TOL), True)
+    table = pd.DataFrame(left, training.index, names)
+    return DoubleMlFit.of(solution, last, None, x=table, foldid=folds.foldid)
+
+
+def _residuals(problems: list[GamlrProblem], train: Any, test: Any) -> np.ndarray:
+    columns = []
+    for problem in problems:
+        fit = problem.result(problem.solve(train))
+        best = int(fit.AICc().to_numpy().argmin())
+        link = fit.path.link(problem.training.x, test, best)
+        columns.append(problem.y[test] - mean_of(problem.settings.family, link))
+    return np.column_stack(columns)
+
+
+def _controls_and_treatments(
+    x: Any, d: Any, y: Any, foldid: Any, options: dict[str, Any]
+) -> tuple[Training, Training]:
+    """Both on the same rows."""
+    x, d = to_pandas(x), to_pandas(d)
+    if isinstance(x, str):
+        table = Table("data", y if options["data"] is None else options["data"])
+    else:
+        table = Table("x", x if isinstance(x, pd.DataFrame) else None)
+    names = _names_in(d, x.columns if isinstance(x, NamedMatrix) else table)
+    if names is not None:
+        source = x if isinstance(x, NamedMatrix) else table
+        d = as_frame("d", {name: source[name] for name in names})
+    elif np.ndim(d) == 1:
+        label = getattr(d, "name", None)
+        d = as_frame("d", {label if isinstance(label, str) else "d": d})
+    d = as_table_or_matrix("d", d)
+    if isinstance(x, str):
+        x = _without_terms(x, table, [name for name in d.columns if name in table])
+    elif isinstance(x, pd.DataFrame | NamedMatrix) and names is not None:
+        x = x.iloc[:, ~x.columns.isin(names)]
+    per_row = {"obsweight": options["obsweight"], "foldid": foldid, "d": np.arange(len(d))}
+    training = prepare_for_gamlr(x, y, options, per_row=per_row)
+    rows = None if len(training.rows) == len(d) and options["subset"] is None else training.rows
+    return training, prepare(d, subset=rows, needs_y=False, names=("d", "y"), prefix="d")
+
+
+def _names_in(d: Any, columns: Any) -> list[str] | None:
+    """The columns that `d` names, or None if it holds values."""
+    if isinstance(d, str):
+        if d not in columns:
+            raise ValueError(
+                f"d={d!r} is not a column of the data.{suggestion(d, columns)} "
+                "Pass a column's name, or the treatment's values."
+            )
+        return [d]
+    is_text = isinstance(d, list | tuple) and all(isinstance(name, str) for name in d)
+    if is_text and len(set(d)) == len(d) > 0:
+        return [name for each in d for name in _names_in(each, columns) or []]
+    return None
+
+
+def _without_terms(formula: str, table: Table, treatments: list[str]) -> str:
+    """`formula`, less each term that involves a treatment. Rows that lack one are then dropped."""
+    if not treatments:
+        return formula
+    terms = expand(formula, tuple(table), table.rows or 0)
+    involved = {
+        label
+        for label, node in terms.variables.items()
+        if any(part.kind == "name" and part.text in treatments for part in node.walk())
+    }
+    removed = [":".join(term) for term in terms.terms if involved.intersection(term)]
+    return " - ".join([formula, *removed, *map(backticked, treatments)])

@@ -1,0 +1,109 @@
+"""R's family functions, and reading the `family` argument."""
+
+from typing import Any
+
+from rstyle.base.arguments import checked, choice
+from rstyle.solvers.glm.families import LINKS, Family
+
+
+def _family(name: str, link: Any) -> Family:
+    return Family(name, choice(f"The {name} link", link, LINKS[name.removeprefix("quasi")]))
+
+
+@checked
+def gaussian(link: str = "identity") -> Family:
+    """The family for a numeric response with constant variance.
+
+    Args:
+        link: "identity" or "log".
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = glm("Sales ~ Price", family=gaussian, data=data("Carseats"))
+        >>> fit.family.link
+        'identity'
+    """
+    return _family("gaussian", link)
+
+
+@checked
+def binomial(link: str = "logit") -> Family:
+    """The family for two classes, or for successes out of a number of trials.
+
+    Args:
+        link: "logit", "probit", "cloglog" or "log".
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = glm("Default ~ age", family=binomial(link="probit"), data=data("credit"))
+        >>> fit.family.link
+        'probit'
+    """
+    return _family("binomial", link)
+
+
+@checked
+def poisson(link: str = "log") -> Family:
+    """The family for counts.
+
+    Args:
+        link: "log", "identity" or "sqrt".
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = glm("HmRun ~ Hits", family=poisson, data=data("Hitters"))
+        >>> fit.family.link
+        'log'
+    """
+    return _family("poisson", link)
+
+
+@checked
+def quasibinomial(link: str = "logit") -> Family:
+    """The binomial family with an estimated dispersion.
+
+    Args:
+        link: "logit", "probit", "cloglog" or "log".
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = glm("Hits / AtBat ~ Years", quasibinomial, data("Hitters"), weights="AtBat")
+        >>> fit.family.link
+        'logit'
+    """
+    return _family("quasibinomial", link)
+
+
+@checked
+def quasipoisson(link: str = "log") -> Family:
+    """The poisson family with an estimated dispersion.
+
+    Args:
+        link: "log", "identity" or "sqrt".
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = glm("HmRun ~ Hits", family=quasipoisson, data=data("Hitters"))
+        >>> fit.family.link
+        'log'
+    """
+    return _family("quasipoisson", link)
+
+
+FAMILIES = {
+    function.__name__: function
+    for function in (gaussian, binomial, poisson, quasibinomial, quasipoisson)
+}
+
+
+def is_family(value: Any) -> bool:
+    return isinstance(value, str | Family) or any(value is known for known in FAMILIES.values())
+
+
+def as_family(value: Any) -> Family:
+    """A family from its name, its function, or the function's result."""
+    if isinstance(value, Family):
+        return value
+    if is_family(value) and callable(value):
+        return value()
+    return FAMILIES[choice("family", value, FAMILIES)]()

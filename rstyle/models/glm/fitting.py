@@ -1,0 +1,242 @@
+"""glm and lm: arguments in, a fit out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rstyle.base.arguments import checked, flag, number, refuse_unknown, whole
+from rstyle.base.errors import listing, warn
+from rstyle.base.memory import require_memory
+from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.vectors import as_numbers
+from rstyle.design.responses import Classes, binary_response, numeric_response
+from rstyle.design.training import Training, prepare
+from rstyle.models.arguments import formula_or_x
+from rstyle.models.glm.families import as_family, gaussian, is_family
+from rstyle.models.glm.results import GlmFit, LmFit
+from rstyle.solvers.glm.families import Family
+from rstyle.solvers.glm.fitting import Control, Solution, fit_model
+
+# R's glm keeps columns that are closer to aliased than its lm does.
+LM_TOL, GLM_TOL = 1e-7, 1e-11
+# How many square matrices the reduced problem and its decomposition hold at once.
+SQUARE_COPIES = 8
+
+
+@checked
+def lm(
+    x: Any = None,
+    y: Any = None,
+    *,
+    formula: str | None = None,
+    data: Any = None,
+    subset: Any = None,
+    weights: Any = None,
+    offset: Any = None,
+    singular_ok: bool = True,
+    tol: float = LM_TOL,
+) -> LmFit:
+    """Fit a linear model by least squares.
+
+    Args:
+        x: A formula, or the predictors, to which an intercept is added.
+        y: The response. After a formula, the data.
+        formula: R's name for a formula passed by keyword.
+        data: The formula's data. Rows with missing values are left out.
+        subset: The rows to use: positions, names, a mask, or an R expression as text.
+        weights: Inverse variances. A row with weight 0 is predicted, but not counted.
+        offset: A known part of each row's mean.
+        singular_ok: Whether a column that the earlier ones explain gets a missing coefficient.
+            Otherwise it is an error.
+        tol: A column counts as explained when less than this share of its spread is left.
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = lm("Sales ~ Price + Urban + US", data=data("Carseats"))
+        >>> round(float(coef(fit)["Price"]), 6), round(summary(fit).r_squared, 4)
+        (-0.054459, 0.2393)
+    """
+    training = _training(x, y, formula, data, subset, weights, offset)
+    control = Control(number("tol", tol, 0, 1))
+    response, prior = numeric_response(training), training.weights("weights")
+    solution = solve_checked(training, response, prior, gaussian(), control, singular_ok)
+    return LmFit.of(solution, training, offset)
+
+
+@checked
+def glm(
+    x: Any = None,
+    y: Any = None,
+    data: Any = None,
+    *,
+    family: Any = None,
+    formula: str | None = None,
+    subset: Any = None,
+    weights: Any = None,
+    offset: Any = None,
+    start: Any = None,
+    control: Mapping[str, Any] | None = None,
+    epsilon: float = 1e-8,
+    maxit: int = 100,
+    singular_ok: bool = True,
+) -> GlmFit:
+    """Fit a generalised linear model by maximum likelihood.
+
+    Args:
+        x: A formula, or the predictors, to which an intercept is added.
+        y: The response. After a formula, the family (as in R) or the data. A binomial response is
+            0 and 1, logical, a factor whose second level is the success, proportions with the
+            trials as `weights`, or two columns: successes and failures.
+        data: The formula's data. Rows with missing values are left out.
+        family: gaussian (the default), binomial, poisson, quasibinomial or quasipoisson: as text,
+            as the function, or as its call, such as `binomial(link="probit")`.
+        formula: R's name for a formula passed by keyword.
+        subset: The rows to use: positions, names, a mask, or an R expression as text.
+        weights: Prior weights. A row with weight 0 is predicted, but not counted.
+        offset: A known part of each row's linear predictor.
+        start: Coefficients to start from, with the intercept first.
+        control: `epsilon` and `maxit` in a dict.
+        epsilon: The relative change in deviance at which `iter` stops counting and separation is
+            looked for. The fit itself always runs to convergence.
+        maxit: The most iterations.
+        singular_ok: Whether a column that the earlier ones explain gets a missing coefficient.
+            Otherwise it is an error.
+
+    Example:
+        >>> from rstyle import *
+        >>> Smarket = data("Smarket")
+        >>> fit = glm("Direction ~ Lag1 + Lag2", data=Smarket, family=binomial, subset="Year < 2005")
+        >>> predict(fit, {"Lag1": [1.2, 1.5], "Lag2": [1.1, -0.8]}, type="response").round(7)
+        array([0.4791462, 0.4960939])
+    """
+    in_place = y if isinstance(x, str) else data
+    if is_family(in_place):
+        if family is not None:
+            raise TypeError("glm() got the family twice: by position, and as family=.")
+        family, y, data = (y, None, data) if isinstance(x, str) else (data, y, None)
+    chosen = gaussian() if family is None else as_family(family)
+    if not isinstance(control, Mapping | None):
+        raise TypeError('control must be a dict, such as {"maxit": 200}.')
+    settings = {"epsilon": epsilon, "maxit": maxit, **(control or {})}
+    refuse_unknown("glm_control", settings, ("epsilon", "maxit"))
+    limits = Control(
+        GLM_TOL,
+        number("epsilon", settings["epsilon"], 0, strict=True),
+        whole("maxit", settings["maxit"], 1),
+    )
+    training = _training(x, y, formula, data, subset, weights, offset)
+    response, prior, trials, classes = _response(training, chosen)
+    first = None if start is None else _starting_link(training, start, chosen)
+    solution = solve_checked(training, response, prior, chosen, limits, singular_ok, first)
+    if trouble := _trouble(solution, training, limits):
+        warn(trouble)
+    return GlmFit.of(solution, training, offset, trials=trials, classes=classes)
+
+
+def _training(
+    x: Any, y: Any, formula: Any, data: Any, subset: Any, weights: Any, offset: Any
+) -> Training:
+    x, y = formula_or_x(x, y, formula)
+    per_row = {"weights": weights, "offset": offset}
+    return prepare(
+        x, y, data=data, subset=subset, per_row=per_row, takes_offset=True, needs_x=False
+    )
+
+
+def _response(
+    training: Training, family: Family
+) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None, Classes | None]:
+    """y, the prior weights, the trials of a two-column response, and a binary one's classes."""
+    weights, name = training.weights("weights"), training.y_name
+    trials = classes = None
+    if family.distribution != "binomial":
+        y = counts = numeric_response(training, family.family)
+    elif isinstance(training.y, NamedMatrix) and training.y.shape[1] > 1:
+        counts = training.y.toarray().astype(float)
+        if counts.shape[1] != 2 or counts.min() < 0:
+            raise ValueError(
+                f"The binomial response {name} must have two columns with no negative values: "
+                "the successes and the failures."
+            )
+        trials = counts.sum(axis=1)
+        y = counts[:, 0] / np.where(trials > 0, trials, 1)
+        weights = trials if weights is None else weights * trials
+        if not weights.any():
+            raise ValueError(f"The response {name} has no trials in the rows used.")
+    else:
+        y, classes = binary_response(training, weights, proportions=True)
+        shares = (y > 0) & (y < 1)
+        counts = (y if weights is None else y * weights)[shares]
+        classes = None if len(counts) else classes
+    if not family.has_dispersion and np.abs(counts - np.rint(counts)).max(initial=0) > 1e-3:
+        advice = "Pass the trials as weights=, or use" if family.family == "binomial" else "Use"
+        warn(
+            f"The response {name} gives counts that are not whole numbers, so {family.family} "
+            f"standard errors and AIC do not apply. {advice} quasi{family.family}."
+        )
+    return y, weights, trials, classes
+
+
+def _starting_link(training: Training, start: Any, family: Family) -> np.ndarray:
+    values, intercept = as_numbers("start", np.atleast_1d(start)), int(training.blueprint.intercept)
+    count = len(training.columns) + intercept
+    if len(values) != count or not np.isfinite(values).all():
+        raise ValueError(f"start must be {count} finite numbers, one for each coefficient.")
+    link = training.x @ values[intercept:] + values[:intercept].sum()
+    offset = training.total_offset("offset")
+    if not family.allows(link if offset is None else link + offset):
+        raise ValueError(f"start gives means that are impossible with {family}.")
+    return link
+
+
+def solve_checked(
+    training: Training,
+    y: np.ndarray,
+    weights: np.ndarray | None,
+    family: Family,
+    control: Control,
+    singular_ok: Any,
+    start: np.ndarray | None = None,
+) -> Solution:
+    allows_aliases = flag("singular_ok", singular_ok)
+    rows, width = training.x.shape
+    require_memory(
+        8 * width * (rows + SQUARE_COPIES * min(rows, width)),
+        f"A fit to {rows:,} rows and {width:,} columns",
+        "Use fewer columns, or gamlr or glmnet, which take sparse data.",
+    )
+    offset, intercept = training.total_offset("offset"), training.blueprint.intercept
+    if offset is not None and offset.ndim != 1:
+        raise ValueError("offset must be a vector, with one value for each row.")
+    solution = fit_model(training.x, y, weights, offset, family, intercept, control, start)
+    if len(solution.basis.aliased) and not allows_aliases:
+        names = training.columns[solution.basis.aliased - intercept]
+        raise ValueError(
+            f"The fit is singular: earlier columns explain {listing(names)}. "
+            "Leave them out, or pass singular_ok=True."
+        )
+    return solution
+
+
+def _trouble(solution: Solution, training: Training, control: Control) -> str:
+    """The one warning that a fit deserves, if any."""
+    problem, point = solution.problem, solution.point
+    family = problem.family
+    edge = "probabilities numerically 0 or 1"
+    edge = edge if family.distribution == "binomial" else "rates numerically 0"
+    if solution.separated:
+        return (
+            f"Fitted {edge} occurred: there is perfect separation of {training.y_name} in some or "
+            "all rows. Some coefficients have no finite estimate, and their standard errors mean "
+            "nothing. Drop or merge the predictors with huge errors, or use gamlr or glmnet."
+        )
+    if not solution.converged:
+        advice = "Raise maxit." if family.is_canonical else "Raise maxit, or use the default link."
+        return f"The fit did not converge with maxit={control.maxit}. {advice}"
+    if np.any((family.limited(point.eta) != point.eta) & (np.abs(problem.y - point.mu) > 1e-6)):
+        return (
+            f"Fitted {edge} occurred in rows whose response says otherwise, so the fit and its "
+            "deviance are not exact. Look for outliers among the predictors."
+        )
+    return ""

@@ -1,0 +1,204 @@
+"""R's summaries of lm and glm fits."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rstyle.base.arguments import checked, number
+from rstyle.base.printing import aligned_numbers, brief, p_value_texts, table_text, vector_text
+from rstyle.base.results import Result, Section, dropped_note
+from rstyle.solvers.triangular import column_norms
+
+if TYPE_CHECKING:
+    from rstyle.models.glm.results import GlmFit, LmFit, Regression
+
+DIGITS = 4
+# Residuals this small beside the fitted values are only rounding.
+PERFECT_FIT = 1e-15
+T_COLUMNS = pd.Index(["Estimate", "Std. Error", "t value", "Pr(>|t|)"])
+Z_COLUMNS = pd.Index(["Estimate", "Std. Error", "z value", "Pr(>|z|)"])
+
+
+def unit_errors(fit: "Regression") -> np.ndarray:
+    """The standard errors of the estimated coefficients, for a dispersion of 1."""
+    return column_norms(fit.solution.basis.uncentre(fit.solution.root).T)
+
+
+def _tests(fit: "Regression", dispersion: float, is_estimated: bool) -> pd.DataFrame:
+    basis = fit.solution.basis
+    estimates = basis.uncentre(fit.solution.point.beta)
+    errors = unit_errors(fit) * np.sqrt(dispersion)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = estimates / errors
+    far = -np.abs(ratios)
+    tails = special.stdtr(fit.df_residual, far) if is_estimated else special.ndtr(far)
+    return pd.DataFrame(
+        np.column_stack([estimates, errors, ratios, 2 * tails]),
+        fit.names[basis.kept] if len(basis.aliased) else fit.names,
+        T_COLUMNS if is_estimated else Z_COLUMNS,
+    )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class _Summary(Result):
+    fit: Any
+    # A row for each coefficient that is not aliased.
+    coefficients: pd.DataFrame
+
+    @checked
+    def coef(self) -> pd.DataFrame:
+        """The table of estimates, standard errors and tests."""
+        return self.coefficients
+
+    @property
+    def aliased(self) -> pd.Series:
+        return self.fit.coef().isna()
+
+    @property
+    def df(self) -> tuple[int, int, int]:
+        """The rank, the residual degrees of freedom, and the number of coefficients."""
+        return self.fit.rank, self.fit.df_residual, len(self.fit.names)
+
+    @property
+    def cov_unscaled(self) -> pd.DataFrame:
+        root = self.fit.solution.basis.uncentre(self.fit.solution.root)
+        return pd.DataFrame(root @ root.T, self.coefficients.index, self.coefficients.index)
+
+    def _residual_lines(self, title: str) -> str:
+        values = self.fit.residuals("deviance")[self.fit.solution.used]
+        quartiles = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
+        if (largest := np.abs(quartiles).max()) > 0:
+            quartiles = quartiles.round(max(0, DIGITS + 1 - round(np.log10(largest))))
+        labelled = pd.Series(quartiles, ["Min", "1Q", "Median", "3Q", "Max"])
+        return f"{title}:\n{vector_text(labelled, DIGITS)}"
+
+    def _coefficient_lines(self) -> str:
+        names, basis = self.fit.names, self.fit.solution.basis
+        if not len(names):
+            return "No Coefficients"
+        table = np.full((len(names), 4), np.nan)
+        table[basis.kept] = self.coefficients.to_numpy()
+        pairs = table[:, :2].T
+        sizes = np.abs(pairs[np.isfinite(pairs) & (pairs != 0)])
+        decimals = DIGITS - 1 - int(np.floor(np.log10(sizes.min()))) if len(sizes) else 1
+        both = aligned_numbers(pairs.round(min(max(decimals, 1), 300)), DIGITS)
+        texts = [
+            both[: len(names)],
+            both[len(names) :],
+            aligned_numbers(table[:, 2].round(DIGITS - 1), DIGITS),
+            p_value_texts(table[:, 3], DIGITS - 1, "2e-16"),
+        ]
+        title = "Coefficients:"
+        if len(basis.aliased):
+            title += f" ({len(basis.aliased)} not defined because of singularities)"
+        columns = dict(zip(self.coefficients.columns, texts, strict=True))
+        return f"{title}\n{table_text(names, columns, table[:, 3])}"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LmSummary(_Summary):
+    """The fields are those of R's summary.lm."""
+
+    sigma: float
+    r_squared: float
+    adj_r_squared: float
+
+    @classmethod
+    def of(cls, fit: "LmFit") -> "LmSummary":
+        total = fit.null_deviance
+        unexplained = fit.deviance / total if total > 0 else np.nan
+        adjusted = unexplained * fit.df_null / fit.df_residual if fit.df_residual else np.nan
+        sigma = float(np.sqrt(fit.dispersion))
+        return cls(fit, _tests(fit, fit.dispersion, True), sigma, 1 - unexplained, 1 - adjusted)
+
+    @property
+    def residuals(self) -> np.ndarray:
+        """Times the roots of the weights."""
+        return self.fit.residuals("pearson")
+
+    @property
+    def fstatistic(self) -> pd.Series | None:
+        """value, numdf and dendf; None if the model has no predictors."""
+        fit = self.fit
+        if (count := fit.df_null - fit.df_residual) == 0:
+            return None
+        with np.errstate(divide="ignore", invalid="ignore"):
+            value = np.float64(fit.null_deviance - fit.deviance) / count / fit.dispersion
+        return pd.Series([value, count, fit.df_residual], ["value", "numdf", "dendf"])
+
+    def _sections(self) -> Iterator[Section]:
+        fit = self.fit
+        yield f"Call:\n{fit.call}"
+        yield self._residual_lines("Weighted Residuals" if fit.is_weighted else "Residuals")
+        yield self._coefficient_lines()
+        lines = [
+            f"Residual standard error: {self.sigma:.4g} on {fit.df_residual} degrees of freedom"
+        ]
+        if fit.dropped:
+            lines.append(f"  {dropped_note(fit.dropped)}")
+        if (test := self.fstatistic) is not None:
+            value, above, below = test
+            p = p_value_texts([special.fdtrc(above, below, value)], DIGITS, "2.2e-16")[0]
+            lines += [
+                f"Multiple R-squared:  {brief(self.r_squared)},"
+                f"    Adjusted R-squared:  {brief(self.adj_r_squared)}",
+                f"F-statistic: {brief(value)} on {above:.0f} and {below:.0f} DF,  p-value: {p}",
+            ]
+        problem = fit.solution.problem
+        if fit.deviance <= PERFECT_FIT**2 * (problem.weights @ problem.y**2):
+            lines.append("The fit is essentially perfect, so the tests are unreliable.")
+        yield "\n".join(lines)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GlmSummary(_Summary):
+    """The fields are those of R's summary.glm."""
+
+    dispersion: float
+    deviance: float
+    null_deviance: float
+    df_residual: int
+    df_null: int
+    aic: float
+    iter: int
+
+    @classmethod
+    def of(cls, fit: "GlmFit", known: float | None) -> "GlmSummary":
+        scale = fit.dispersion if known is None else number("dispersion", known, 0, strict=True)
+        tests = _tests(fit, scale, known is None and fit.family.has_dispersion)
+        deviances = fit.deviance, fit.null_deviance, fit.df_residual, fit.df_null
+        return cls(fit, tests, scale, *deviances, fit.aic, fit.iter)
+
+    @property
+    def cov_scaled(self) -> pd.DataFrame:
+        return self.cov_unscaled * self.dispersion
+
+    @property
+    def deviance_resid(self) -> np.ndarray:
+        return self.fit.residuals("deviance")
+
+    def _sections(self) -> Iterator[Section]:
+        fit = self.fit
+        yield f"Call:\n{fit.call}"
+        yield self._residual_lines("Deviance Residuals")
+        yield self._coefficient_lines()
+        yield (
+            f"(Dispersion parameter for {fit.family.family} family "
+            f"taken to be {brief(self.dispersion, 7)})"
+        )
+        deviances = aligned_numbers([self.null_deviance, self.deviance], DIGITS + 1)
+        null, residual = (text.rjust(max(map(len, deviances))) for text in deviances)
+        width = len(str(self.df_null))
+        lines = [
+            f"    Null deviance: {null}  on {self.df_null}  degrees of freedom",
+            f"Residual deviance: {residual}  on {self.df_residual:{width}}  degrees of freedom",
+            *([f"  {dropped_note(fit.dropped)}"] if fit.dropped else []),
+            f"AIC: {brief(self.aic, DIGITS + 1)}",
+        ]
+        yield "\n".join(lines)
+        yield f"Number of Fisher Scoring iterations: {self.iter}"
+        yield fit.notes

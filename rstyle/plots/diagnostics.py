@@ -1,0 +1,113 @@
+"""R's diagnostic plots of a regression."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rstyle.base.arguments import whole
+from rstyle.plots.canvas import R_PALETTE, PlotOptions, colors, panel, panel_options, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+TITLES = {
+    1: "Residuals vs Fitted",
+    2: "Normal Q-Q",
+    3: "Scale-Location",
+    4: "Cook's distance",
+    5: "Residuals vs Leverage",
+}
+COOK_LEVELS = (0.5, 1.0)
+MOST_SMOOTHED = 5000
+GUIDE: dict[str, Any] = {"color": "grey", "linestyle": ":", "linewidth": 1}
+
+
+def diagnostic_plots(
+    rows: pd.DataFrame, rank: int, is_glm: bool, which: Any, id_n: Any, options: PlotOptions
+) -> "Axes | list[Axes]":
+    """`rows` has the columns fitted, residual, standardized, pearson, leverage and cook."""
+    numbers = [whole("which", number, 1, len(TITLES)) for number in np.ravel(which).tolist()]
+    labelled = whole("id_n", id_n)
+    if len(numbers) > 1 and options.get("ax") is not None and np.ndim(options["ax"]) == 0:
+        raise ValueError(f"There are {len(numbers)} plots, but one ax. Choose one, as in which=1.")
+    axes = []
+    for number, own in zip(numbers, panel_options(len(numbers), options), strict=True):
+        x, y, extremity, xlab, ylab = _coordinates(number, rows, is_glm)
+        shown = np.isfinite(x) & np.isfinite(y)
+        x, y, extremity = x[shown], y[shown], extremity[shown]
+        with panel(own, main=TITLES[number], xlab=xlab, ylab=ylab) as ax:
+            ink = colors(own, 1, "black")[0]
+            if number == 4:
+                ax.vlines(x, 0, y, color=ink, linewidth=0.8)
+            else:
+                ax.plot(x, y, "o", color=ink, markerfacecolor="none", markersize=4, mew=0.6)
+            if len(x):
+                _guides(ax, number, x, y, rank, is_glm)
+                worst = np.argsort(-extremity)[:labelled]
+                _label(ax, x[worst], y[worst], rows.index[shown][worst])
+        axes.append(ax)
+    return axes[0] if len(axes) == 1 else axes
+
+
+def _coordinates(
+    number: int, rows: pd.DataFrame, is_glm: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, str, str]:
+    """x, y, what makes a row worth a label, and the names of the axes."""
+    fitted, residual, standardized, pearson, leverage, cook = rows.to_numpy().T
+    fitted_name = "Predicted values" if is_glm else "Fitted values"
+    pearson_name = "Std. Pearson resid." if is_glm else "Standardized residuals"
+    if number == 1:
+        name = "Pearson residuals" if is_glm else "Residuals"
+        return fitted, residual, np.abs(residual), fitted_name, name
+    if number == 2:
+        count = np.isfinite(standardized).sum()
+        edge = 3 / 8 if count <= 10 else 1 / 2
+        ranks = np.argsort(np.argsort(standardized)) + 1
+        quantiles = special.ndtri((ranks - edge) / (count + 1 - 2 * edge or 1))
+        name = "Std. deviance resid." if is_glm else pearson_name
+        return quantiles, standardized, np.abs(standardized), "Theoretical quantiles", name
+    if number == 3:
+        return fitted, np.sqrt(np.abs(pearson)), np.abs(pearson), fitted_name, f"√|{pearson_name}|"
+    if number == 4:
+        return np.arange(len(cook)), cook, cook, "Row", "Cook's distance"
+    return leverage, pearson, cook, "Leverage", pearson_name
+
+
+def _guides(ax: "Axes", number: int, x: np.ndarray, y: np.ndarray, rank: int, is_glm: bool) -> None:
+    if number in (1, 5):
+        ax.axhline(0, **GUIDE)
+    if number in (1, 3, 5) and np.ptp(x) > 1e-10 * np.abs(x).max():
+        # Robust smoothing would treat a binary response's rarer class as outliers.
+        ax.plot(*_smooth(x, y, robust=not is_glm), color=R_PALETTE[1])
+    if number == 2:
+        ax.axline(
+            *zip(special.ndtri([0.25, 0.75]), np.quantile(y, [0.25, 0.75]), strict=True), **GUIDE
+        )
+    if number == 5 and x.max() > 0:
+        limits = ax.get_ylim()
+        leverage = np.linspace(x.max() / 100, min(1.05 * x.max(), 1), 100)
+        for level in COOK_LEVELS:
+            bound = np.sqrt(level * rank * (1 - leverage) / leverage)
+            lines = ax.plot(leverage, bound, leverage, -bound, color="grey", linestyle="--", lw=1)
+        ax.legend(lines[:1], ["Cook's distance 0.5, 1"], loc="lower right", fontsize="x-small")
+        ax.set(xlim=(0, None), ylim=limits)
+
+
+def _smooth(x: np.ndarray, y: np.ndarray, robust: bool) -> np.ndarray:
+    from statsmodels.nonparametric.smoothers_lowess import lowess
+
+    chosen = np.argsort(x)[:: -(-len(x) // MOST_SMOOTHED)]
+    with np.errstate(all="ignore"):  # Tied x leaves some windows with no width.
+        return lowess(y[chosen], x[chosen], it=3 * robust, delta=0.01 * np.ptp(x)).T
+
+
+def _label(ax: "Axes", x: np.ndarray, y: np.ndarray, labels: pd.Index) -> None:
+    middle = np.mean(ax.get_xlim())
+    for across, up, label in zip(x, y, labels, strict=True):
+        side, shift = ("right", -4) if across > middle else ("left", 4)
+        ax.annotate(
+            plain(label), (across, up), (shift, 0), textcoords="offset points",
+            ha=side, va="center", fontsize="x-small",
+        )  # fmt: skip

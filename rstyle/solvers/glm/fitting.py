@@ -1,0 +1,138 @@
+"""Fitting a model: condition it, reduce it to a square problem, and give that to statsmodels."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rstyle.solvers.glm.basis import Basis, Reduced, find_basis, reduce_rows
+from rstyle.solvers.glm.families import Family
+from rstyle.solvers.glm.scoring import Point, Problem, ascend, working
+from rstyle.solvers.triangular import column_norms, solve
+
+
+@dataclass(frozen=True)
+class Control:
+    tol: float
+    epsilon: float = 1e-8
+    maxit: int = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A fit in the columns of `basis`."""
+
+    basis: Basis
+    # Every row, and then only the rows with positive weights, at the positions `used`.
+    whole: Problem
+    problem: Problem
+    used: np.ndarray | slice
+    point: Point
+    # root @ root.T is the covariance of `point.beta`, for a dispersion of 1.
+    root: np.ndarray
+    # For a linear model, their squares are what each column in turn takes off the deviance.
+    effects: np.ndarray
+    iterations: int
+    converged: bool
+    separated: bool
+
+
+def fit_model(
+    x: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray | None,
+    offset: np.ndarray | None,
+    family: Family,
+    intercept: bool,
+    control: Control,
+    start: np.ndarray | None = None,
+) -> Solution:
+    """`x` has no intercept column. `start` is a linear predictor, without the offset."""
+    prior = np.ones(len(y)) if weights is None else weights.copy()
+    offset = np.zeros(len(y)) if offset is None else offset.copy()
+    used: np.ndarray | slice = slice(None) if prior.all() else np.flatnonzero(prior)
+    if family.is_linear:
+        target, first_weights = y - offset, weights
+    else:
+        mu = family.starting_means(y, prior) if start is None else family.linkinv(start + offset)
+        target, first_weights = _first_regression(family, y, prior, offset, mu)
+    # Measured from one of its own values, a constant response has an exact mean.
+    anchor = target[used][0]
+    level = anchor + prior @ (target - anchor) / prior.sum() if intercept else 0.0
+    basis, z, reduced = find_basis(x, target - level, first_weights, intercept, control.tol)
+    whole = Problem(z, y.copy(), prior, offset, family)
+    problem = Problem(z[used], whole.y[used], prior[used], offset[used], family)
+    beta = np.zeros(z.shape[1])
+    beta[: int(intercept)] = level
+    iterations, converged, separated = 2, True, False
+    if not family.is_linear:
+        first = _allowed(problem, beta + solve(reduced.factor, reduced.effects), intercept)
+        ascent = ascend(problem, first, control.maxit - 1, control.epsilon)
+        beta, reduced, iterations = ascent.point.beta, ascent.reduced, ascent.steps + 1
+        converged, separated = ascent.converged, ascent.separated
+    step, root = _least_squares(reduced)
+    point = problem.at(beta + step if converged else beta)
+    return Solution(
+        basis, whole, problem, used, point, root, reduced.effects, iterations, converged, separated
+    )
+
+
+def _first_regression(
+    family: Family, y: np.ndarray, weights: np.ndarray, offset: np.ndarray, mu: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The response and weights whose regression gives first coefficients from the means `mu`."""
+    eta = family.linkfun(mu)
+    residuals, working_weights = working(family, y, weights, eta, mu)
+    return eta - offset + residuals, working_weights
+
+
+def _least_squares(reduced: Reduced) -> tuple[np.ndarray, np.ndarray]:
+    """statsmodels' estimates and the root of their covariance, from columns of equal length."""
+    from statsmodels.regression.linear_model import OLS
+
+    if not len(reduced.effects):
+        return reduced.effects, reduced.factor
+    norms = column_norms(reduced.factor)
+    model = OLS(reduced.effects, reduced.factor / norms, hasconst=False)
+    return model.fit().params / norms, model.pinv_wexog / norms[:, None]
+
+
+def _allowed(problem: Problem, beta: np.ndarray, intercept: bool) -> Point:
+    """The point at `beta` or, if the family rules it out, one with every slope 0."""
+    point = problem.at(beta)
+    if np.isinf(point.deviance) and intercept:
+        point = problem.at(_null_coefficients(problem))
+    if not np.isfinite(point.deviance):
+        raise ValueError(
+            f"No coefficients were found that give possible means with {problem.family}. "
+            "Pass start=, or use the family's default link."
+        )
+    return point
+
+
+def _null_coefficients(problem: Problem) -> np.ndarray:
+    family, offset = problem.family, problem.offset
+    means = family.starting_means(problem.y, problem.weights)
+    level = family.linkfun(np.average(means, weights=problem.weights))
+    beta = np.zeros(problem.z.shape[1])
+    beta[0] = level - (offset.max() if family.link == "log" else offset.min())
+    return beta
+
+
+def leading_deviance(solution: Solution, width: int) -> float:
+    """The deviance of the model with only the first `width` of the kept columns."""
+    full, intercept = solution.problem, solution.basis.intercept
+    if width == full.z.shape[1]:
+        return solution.point.deviance
+    if full.family.is_linear:
+        return solution.point.deviance + float(np.sum(solution.effects[width:] ** 2))
+    problem = replace(full, z=full.z[:, :width])
+    if width == 0:
+        return problem.at(np.zeros(0)).deviance
+    if width == 1 and intercept and not full.offset.any():
+        mean = np.full(1, np.average(full.y, weights=full.weights))
+        return problem.at(full.family.linkfun(mean)).deviance
+    mu = full.family.starting_means(full.y, full.weights)
+    target, weights = _first_regression(full.family, full.y, full.weights, full.offset, mu)
+    reduced = reduce_rows(problem.z, target, weights)
+    first = _allowed(problem, solve(reduced.factor, reduced.effects), intercept)
+    return ascend(problem, first, accuracy=1e-7).point.deviance

@@ -1,0 +1,136 @@
+"""Fisher scoring with step halving, which brings a fit to its last least-squares problem."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rstyle.solvers.glm.basis import Reduced, reduce_rows
+from rstyle.solvers.glm.families import LINK_LIMITS, Family
+from rstyle.solvers.triangular import solve
+
+# Sizes of a step: its largest change to the linear predictor.
+CONVERGED = 1e-10
+NEAR_ROUNDING = 1e-6
+SURELY_DOWNHILL = 1e-4
+MAX_HALVINGS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    beta: np.ndarray
+    eta: np.ndarray
+    mu: np.ndarray
+    # Infinite where the family does not allow the means.
+    deviance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Independent columns z, and rows with positive weights."""
+
+    z: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    offset: np.ndarray
+    family: Family
+
+    def at(self, beta: np.ndarray, eta: np.ndarray | None = None) -> Point:
+        eta = self.z @ beta + self.offset if eta is None else eta
+        mu = self.family.linkinv(eta)
+        if not self.family.allows(eta):
+            return Point(beta, eta, mu, np.inf)
+        with np.errstate(over="ignore"):
+            deviance = self.family.statsmodels.deviance(self.y, mu, self.weights)
+        return Point(beta, eta, mu, float(deviance))
+
+    def linearised(self, point: Point) -> Reduced:
+        """The least-squares problem whose solution is the next step."""
+        return reduce_rows(self.z, *working(self.family, self.y, self.weights, point.eta, point.mu))
+
+
+def working(
+    family: Family, y: np.ndarray, weights: np.ndarray, eta: np.ndarray, mu: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The working residuals and the working weights."""
+    variance = family.variance(mu)
+    if family.is_canonical:
+        return (y - mu) / variance, weights * variance
+    slope = family.mu_eta(eta)
+    return (y - mu) / slope, weights * slope * (slope / variance)
+
+
+@dataclass(frozen=True, eq=False)
+class Ascent:
+    point: Point
+    # Linearised at `point`.
+    reduced: Reduced
+    # The steps after which R, which only watches the deviance, would have stopped.
+    steps: int
+    converged: bool
+    separated: bool
+
+
+def ascend(
+    problem: Problem,
+    point: Point,
+    maxit: int = 100,
+    epsilon: float = 1e-8,
+    accuracy: float = CONVERGED,
+    held: np.ndarray | None = None,
+) -> Ascent:
+    """Maximise the likelihood from `point`, keeping `held` @ β as it is."""
+    flat_after, last_size = None, np.inf
+    converged = separated = False
+    for steps in range(maxit + 1):
+        reduced = problem.linearised(point)
+        effects = reduced.effects
+        if held is not None:
+            normal = solve(reduced.factor, held, transposed=True)
+            effects = effects - normal * (normal @ effects / (normal @ normal))
+        step = solve(reduced.factor, effects)
+        change = problem.z @ step
+        size = np.abs(change).max() / link_unit(problem.family, point.eta)
+        converged = bool(size <= accuracy or last_size <= size <= NEAR_ROUNDING)
+        if not converged and flat_after is not None and size > max(last_size / 2, 1e-3):
+            separated = _separates(problem, point, change)
+        if converged or separated or steps == maxit:
+            break
+        moved = _downhill(problem, point, step, change, size)
+        if moved is None:
+            break
+        gain = abs(point.deviance - moved.deviance) / (moved.deviance + 0.1)
+        if flat_after is None and gain < epsilon:
+            flat_after = steps + 1
+        point, last_size = moved, size
+    return Ascent(point, reduced, flat_after or steps + converged, converged, separated)
+
+
+def link_unit(family: Family, eta: np.ndarray) -> float:
+    """What counts as a large change. Logs and probits have no units; the other links have y's."""
+    return 1.0 if family.link in LINK_LIMITS else float(np.abs(eta).max()) or 1.0
+
+
+def _downhill(
+    problem: Problem, point: Point, step: np.ndarray, change: np.ndarray, size: float
+) -> Point | None:
+    for _ in range(MAX_HALVINGS):
+        moved = problem.at(point.beta + step, point.eta + change)
+        # The gain from a tiny step can be lost in the rounding of the deviance.
+        is_safe = size < SURELY_DOWNHILL and np.isfinite(moved.deviance)
+        if is_safe or moved.deviance <= point.deviance * (1 + 1e-12):
+            return moved
+        step, change, size = step / 2, change / 2, size / 2
+    return None
+
+
+def _separates(problem: Problem, point: Point, change: np.ndarray) -> bool:
+    """Whether `change` only takes rows at the edge of y's range further out, so it has no end."""
+    family, y = problem.family, problem.y
+    if family.link not in LINK_LIMITS:
+        return False
+    may_fall = y <= 0
+    may_rise = (y == 1) & (family.distribution == "binomial" and family.link != "log")
+    if (may_fall | may_rise).all() and np.abs(y - point.mu).max() < 1e-6:
+        return True
+    against = np.where(may_fall, change, np.where(may_rise, -change, np.abs(change)))
+    return bool(against.max() <= 1e-5 * np.abs(change).max())

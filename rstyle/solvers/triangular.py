@@ -1,0 +1,127 @@
+"""Reducing a tall matrix A to a triangle R with RᵀR = AᵀA, and finding its dependent columns."""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rstyle.parallel.mapping import check_interrupt, parallel_imap
+
+# Gives A's rows in a slice, so that A itself need never exist.
+Block = Callable[[slice], np.ndarray]
+
+CELLS_IN_CACHE = 2**16
+CELLS_FOR_A_THREAD = 2**19
+MAX_PARTS = 8
+# Cross-products square the condition number; up to this one, ten digits survive.
+MAX_CONDITION = 3e3
+# What is left of a column is taken for rounding below this share of its values' size.
+ROUNDING = 1e-13
+
+
+def row_blocks(rows: range, width: int) -> Iterator[slice]:
+    """`rows` in pieces that stay in the processor's cache."""
+    size = max(CELLS_IN_CACHE // max(width, 1), min(4 * width, 2048))
+    for start in range(rows.start, rows.stop, size):
+        check_interrupt()
+        yield slice(start, min(start + size, rows.stop))
+
+
+def over_parts(function: Callable[[range], Any], rows: int, width: int) -> Iterator[Any]:
+    """`function` of each part of the rows. The parts do not depend on the number of threads."""
+    count = min(rows * width // CELLS_FOR_A_THREAD, rows // (4 * width + 1), MAX_PARTS)
+    if count < 2:
+        return iter([function(range(rows))])
+    parts = [range(rows * k // count, rows * (k + 1) // count) for k in range(count)]
+    return parallel_imap(lambda _, part: function(part), parts, verb=False)
+
+
+def for_blocks(function: Callable[[slice], Any], rows: int, width: int) -> list[Any]:
+    """`function` of each block of rows, in order, on threads if there are many."""
+    parts = over_parts(lambda part: list(map(function, row_blocks(part, width))), rows, width)
+    return [value for part in parts for value in part]
+
+
+def triangular_factor(block: Block, rows: int, width: int, responses: int = 0) -> np.ndarray:
+    """The first `width` rows of R, for A with `width` + `responses` columns.
+
+    Cross-products are several times faster than reflections, and are used where they are accurate.
+    """
+    if width == 0:
+        return np.empty((0, responses))
+    total = width + responses
+
+    def cross_products(part: range) -> np.ndarray:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return reduce(np.add, (a.T @ a for a in map(block, row_blocks(part, total))))
+
+    def reflections(part: range) -> np.ndarray:
+        return reduce(_absorb, map(block, row_blocks(part, total)), np.empty((0, total)))
+
+    if rows >= width:
+        factor = _cholesky(reduce(np.add, over_parts(cross_products, rows, total)), width)
+        if factor is not None:
+            return factor
+    return reduce(_absorb, over_parts(reflections, rows, total))[:width]
+
+
+def _cholesky(products: np.ndarray, width: int) -> np.ndarray | None:
+    norms = np.sqrt(products.diagonal()[:width])
+    if not 1e-140 < norms.min() <= norms.max() < 1e140:
+        return None
+    scaled = products[:width] / norms[:, None]
+    factor, failed = lapack.dpotrf(scaled[:, :width] / norms)
+    # The 1-norm estimate overstates the condition number by up to about the width.
+    if failed or lapack.dtrcon(factor)[0] * MAX_CONDITION * np.sqrt(width) < 1:
+        return None
+    if len(products) == width:
+        return factor * norms
+    return np.column_stack([factor * norms, solve(factor, scaled[:, width:], transposed=True)])
+
+
+def _absorb(factor: np.ndarray, more: np.ndarray) -> np.ndarray:
+    stacked = np.empty((len(factor) + len(more), more.shape[1]), order="F")
+    stacked[: len(factor)], stacked[len(factor) :] = factor, more
+    reflected = lapack.dgeqrt(min(32, *stacked.shape), stacked, overwrite_a=True)[0]
+    return np.triu(reflected[: more.shape[1]])
+
+
+def solve(factor: np.ndarray, right: np.ndarray, transposed: bool = False) -> np.ndarray:
+    """R⁻¹ right, or R⁻ᵀ right, without the overhead of scipy's checks."""
+    return lapack.dtrtrs(factor, right, trans=int(transposed))[0] if len(factor) else right
+
+
+def column_norms(matrix: np.ndarray) -> np.ndarray:
+    """Euclidean norms, safe from overflow and underflow."""
+    return np.hypot.reduce(matrix, axis=0, initial=0.0)
+
+
+def independent_columns(factor: np.ndarray, floors: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The positions of the columns that add something to the ones kept before them.
+
+    A column must add more than its entry of `floors`, and more than the rounding in the columns
+    that explain it, whose norms before any centring are `sizes`.
+    """
+    rows, width = factor.shape
+    if rows == width and (np.abs(factor.diagonal()) > floors).all():
+        if width == 0 or (sizes @ np.abs(lapack.dtrtri(factor)[0])).max() * ROUNDING < 1:
+            return np.arange(width)
+    kept: list[int] = []
+    directions, inverse = np.zeros((rows, rows)), np.zeros((rows, rows))
+    for column in range(width):
+        rank = len(kept)
+        if rank == rows:
+            break
+        known, left, along = directions[:rank], factor[:, column], np.zeros(rank)
+        for _ in range(2):  # Gram-Schmidt is exact to rounding when done twice.
+            shares = known @ left
+            left, along = left - shares @ known, along + shares
+        slopes = inverse[:rank, :rank] @ along
+        length = column_norms(left)
+        if length > max(floors[column], ROUNDING * (sizes[column] + np.abs(slopes) @ sizes[kept])):
+            directions[rank] = left / length
+            inverse[:rank, rank], inverse[rank, rank] = -slopes / length, 1 / length
+            kept.append(column)
+    return np.array(kept, dtype=np.intp)
