@@ -32,7 +32,7 @@ def problem() -> tuple[np.ndarray, sparse.csc_array, Any]:
 def dask_cluster(workers: int) -> Iterator[Any]:
     from distributed import Client
 
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": "CRITICAL"}
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": "CRITICAL"}
     with Client(n_workers=workers, threads_per_worker=1, **settings) as client:
         yield client
 

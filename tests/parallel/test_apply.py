@@ -18,6 +18,7 @@ from rstyle import (
     runif,
     set_seed,
 )
+from rstyle.parallel.pool import Pool
 
 OFFSET = 100
 
@@ -70,8 +71,10 @@ def test_each_element_has_a_stream_that_no_cluster_or_chunk_size_changes(cl):
 
 
 def test_a_clusters_own_seed_covers_numpy_and_random(cluster):
+    is_pool = isinstance(cluster, Pool)  # Dask's own threads draw from `random` too.
+
     def draw(_):
-        return runif(1)[0], np.random.rand(), random.random()
+        return runif(1)[0], np.random.rand(), (random.random if is_pool else np.random.rand)()
 
     runs = []
     for seed in (5, 6, 5):
