@@ -76,7 +76,7 @@ class DmrPaths:
 
     @property
     def converged(self) -> np.ndarray:
-        return self.segments_converged.all(axis=1)
+        return np.asarray(self.segments_converged.all(axis=1))
 
     def coefficients_at(self, segments: np.ndarray) -> tuple[np.ndarray, sparse.csc_array]:
         """The intercepts (C,) and coefficients (p, C) at one segment of each class."""
@@ -214,7 +214,7 @@ def _score_fold(
     check_interrupt()
     train, test = np.flatnonzero(~held), np.flatnonzero(held)
     weights, mu = design.weights, design.mu
-    if weights[train] @ y[train] > 0:
+    if np.any(weights[train] * y[train]):
         path = gamlr_path(
             design.x, y, design.settings, weights=weights, shift=mu, rows=train, lambdas=lambdas
         )
@@ -237,7 +237,7 @@ def refine_dmr(
 
     def fit() -> Path:
         dense = counts if isinstance(counts, np.ndarray) else counts.toarray()
-        seen = (np.ones(len(dense)) if weights is None else weights) @ dense > 0
+        seen = dense[slice(None) if weights is None else weights > 0].sum(axis=0) > 0
         problem = pose(x, dense[:, seen], "multinomial", weights, None, None)
         solver = Solver(
             problem.data,
@@ -251,7 +251,7 @@ def refine_dmr(
             classes=int(seen.sum()),
         )
         path = problem.fit(solver, np.ones(1), relative=False)
-        path = centre_classes(path, ~penalties[seen].any(axis=0))
+        path = centre_classes(path, penalties[seen].max(axis=0) == 0)
         intercepts = np.full((1, len(seen)), -np.inf)
         values = np.zeros((1, len(path.columns), len(seen)))
         intercepts[:, seen], values[:, :, seen] = path.intercepts, path.values

@@ -147,6 +147,7 @@ class Freedom:
         scale = np.outer(dispersion, self.gamma) / self.n
         shape, pull = fitted["lam"][:, None] / scale, pressures[:, self.concave] / scale
         counts = (pull > shape - NEGLIGIBLE_TAIL * np.sqrt(shape)) & (shape > 0)
+        counts &= pull > 1e-7 * shape  # A gradient of 0, but for rounding, must count for nothing.
         shares = np.zeros(pull.shape)
         shares[counts] = special.gammainc(shape[counts], pull[counts])
         self.partial[segments] = shares.sum(axis=1)

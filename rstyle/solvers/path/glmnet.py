@@ -7,7 +7,7 @@ import numpy as np
 from rstyle.solvers.path.problem import Problem, geometric_grid, pose
 from rstyle.solvers.path.result import Path
 from rstyle.solvers.path.solver import EarlyStop, Penalty, Solver, interruptible
-from rstyle.solvers.path.standardise import Matrix
+from rstyle.solvers.path.standardise import Matrix, weighted_sum
 
 EARLY_STOPS = {
     "gaussian": EarlyStop(lag=1, least_gain=1e-5, relative=True, most_explained=0.999),
@@ -76,7 +76,7 @@ def glmnet_path(
         path = problem.fit(solver, grid, relative)
         if family != "multinomial":
             return path
-        if settings.alpha == 1 and not settings.grouped and y.shape[1] % 2 == 0:
+        if settings.alpha == 1 and not settings.grouped:
             _centre_on_medians(path, settings)
         unlimited = np.isinf(settings.lower_limits) & np.isinf(settings.upper_limits)
         return centre_classes(path, (penalty.factors == 0) & unlimited)
@@ -97,23 +97,24 @@ def glmnet_lambdas(
     return first if first[0] == 0 else first[0] * _grid(settings, *x.shape)
 
 
-def _centre_on_medians(path: Path, settings: GlmnetSettings) -> None:
-    """With an even number of classes, a lasso is as good at any shift between a column's middle
-    two coefficients. R takes the midpoint, as far as the limits allow."""
-    lower, upper = (
-        np.broadcast_to(limits, path.ncol)[path.columns]
-        for limits in (settings.lower_limits, settings.upper_limits)
-    )
-    ordered, half = np.sort(path.values, axis=2), path.values.shape[2] // 2
-    median = (ordered[..., half - 1] + ordered[..., half]) / 2
-    path.values[:] -= np.clip(median, ordered[..., -1] - upper, ordered[..., 0] - lower)[..., None]
-
-
 def centre_classes(path: Path, unpenalised: np.ndarray) -> Path:
     """Centre over the classes what no penalty pins down: intercepts and unpenalised columns."""
     loose = unpenalised[path.columns]
     path.values[:, loose] -= path.values[:, loose].mean(axis=2, keepdims=True)
     return replace(path, intercepts=path.intercepts - path.intercepts.mean(axis=1, keepdims=True))
+
+
+def _centre_on_medians(path: Path, settings: GlmnetSettings) -> None:
+    """A lasso costs the same for any shift between the two middle classes. R takes the midpoint."""
+    lower, upper = (
+        np.broadcast_to(limit, path.ncol)[path.columns]
+        for limit in (settings.lower_limits, settings.upper_limits)
+    )
+    ordered, classes = np.sort(path.values, axis=2), path.values.shape[2]
+    median = (ordered[..., (classes - 1) // 2] + ordered[..., classes // 2]) / 2
+    shift = np.clip(median, ordered[..., -1] - upper, ordered[..., 0] - lower)
+    real = (median != 0) & (np.abs(shift) > 1e-9 * np.abs(median))  # not a limit's rounding error
+    path.values[...] -= np.where(real, shift, 0.0)[..., None]
 
 
 def _grid(settings: GlmnetSettings, n: int, p: int) -> np.ndarray:
@@ -131,7 +132,7 @@ def _penalty(problem: Problem, settings: GlmnetSettings) -> Penalty:
     spread = deviation if settings.standardize else 1.0
     l2_share = 1.0 - settings.alpha
     if problem.family == "gaussian":  # glmnet fits y at unit variance, which the ridge part feels.
-        l2_share /= np.sqrt(problem.weights @ problem.y**2 / total) or 1.0
+        l2_share /= np.sqrt(weighted_sum(problem.weights, problem.y**2) / total) or 1.0
     return Penalty(
         np.where(excluded, np.inf, factors * spread),
         ridge=factors * spread * spread,

@@ -6,7 +6,7 @@ import numpy as np
 
 from rstyle.solvers.path.result import Path, saturated_loss
 from rstyle.solvers.path.solver import Solver, starting_intercept, takes_every_column
-from rstyle.solvers.path.standardise import Matrix, Standardised, standardise
+from rstyle.solvers.path.standardise import Matrix, Standardised, standardise, weighted_sum
 
 # Below this many cells, solving far past the tolerance takes no time that anyone would notice.
 SMALL_CELLS = 20_000
@@ -14,7 +14,7 @@ SMALL_CELLS = 20_000
 
 @dataclass(frozen=True)
 class Problem:
-    """A gaussian response comes without its offset and less `level`, so that it keeps its digits."""
+    """A gaussian y comes less its offset and its `level`, so that it keeps its digits."""
 
     family: str
     data: Standardised
@@ -30,7 +30,7 @@ class Problem:
 
     def fit(self, solver: Solver, lambdas: np.ndarray, relative: bool) -> Path:
         y, weights, n = self.y, self.weights, len(self.y)
-        if self.family == "poisson" and self.intercept and not weights @ y > 0:
+        if self.family == "poisson" and self.intercept and not weighted_sum(weights, y) > 0:
             return path_without_counts(
                 np.zeros(1) if relative else lambdas, len(solver.rules) - 1, n
             )
@@ -64,7 +64,7 @@ def pose(
         y, offset = y if offset is None else y - offset, None
         if intercept:
             origin = y[np.argmax(weights)]
-            mean = weights @ (y - origin) / weights.sum()
+            mean = weighted_sum(weights, y - origin) / weights.sum()
             y, level = y - origin - mean, float(origin + mean)
     classes = y.shape[1] if y.ndim == 2 else 1
     is_sparse = not isinstance(x, np.ndarray)

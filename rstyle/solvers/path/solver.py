@@ -9,10 +9,21 @@ from scipy import special
 
 from rstyle.parallel.mapping import check_interrupt, parallel_map, stop_flag
 from rstyle.solvers.path.compiled import records
+from rstyle.solvers.path.compiled.descent import solve_by_descent
 from rstyle.solvers.path.compiled.follow import follow_path
-from rstyle.solvers.path.compiled.records import Gram, Output, Panel, Rows, Screen, Working
+from rstyle.solvers.path.compiled.records import (
+    Design,
+    Gram,
+    Output,
+    Outside,
+    Panel,
+    Rows,
+    Screen,
+    Working,
+)
+from rstyle.solvers.path.compiled.screening import COARSE_STEPS
 from rstyle.solvers.path.result import Path
-from rstyle.solvers.path.standardise import Matrix, Standardised, find_twins
+from rstyle.solvers.path.standardise import Matrix, Standardised, find_twins, weighted_sum
 
 Value = TypeVar("Value")
 
@@ -65,6 +76,10 @@ def takes_every_column(n: int, p: int, classes: int, family: str, is_sparse: boo
     return p * classes <= 16
 
 
+def largest_gram(design: Design) -> int:
+    return int((max(GRAM_BYTES, design.values.nbytes) / 16) ** 0.5)
+
+
 class Solver:
     """Fits paths on one design and penalty. It can be run again, for another response."""
 
@@ -105,9 +120,13 @@ class Solver:
             np.empty((classes, records.BASIS_SIZE, n)),
             np.empty((classes, records.BASIS_SIZE, count)),
             np.zeros(classes, np.int64),
-            np.empty(classes * count),
+            np.array([data.features["norm"], data.features["reach"] / COARSE_STEPS]),
             data.coarse,
             np.empty(n if len(data.coarse) else 0, np.float32),
+        )
+        gradients, gates = np.zeros((2, classes, count))
+        self.outside = Outside(
+            gradients, gates, np.zeros(gates.size, np.int64), np.zeros(gates.size)
         )
         stop = early_stop or EarlyStop()
         settings = {
@@ -124,9 +143,9 @@ class Solver:
             "segments": segments,
             "tracking": on_pressures is not None,
             "take_all": takes_every_column(n, count - 1, classes, family, is_sparse),
-            "gram_limit": int((max(GRAM_BYTES, design.values.nbytes) / 16) ** 0.5),
+            "gram_limit": largest_gram(design),
             "sweeps_per_segment": 4.0 if is_sparse else 30.0,
-            "outside": np.count_nonzero(self._first_variables["role"] != records.EXCLUDED),
+            "outside": self._watched,
             "gain_lag": stop.lag,
             "least_gain": stop.least_gain,
             "gain_is_relative": stop.relative,
@@ -159,16 +178,17 @@ class Solver:
         rules["lower"], rules["upper"] = penalty.lower * scale, penalty.upper * scale
         factors = penalty.factors / scale
         excluded = self.data.constant | np.isinf(factors)
-        roles = np.where(excluded, records.EXCLUDED, records.CANDIDATE)
+        twins = np.zeros(len(scale), bool)
         if factors.ndim == 1:
             unlimited = np.isinf(rules["lower"]) & np.isinf(rules["upper"])
             lasso = (factors == 0) | (penalty.l2_share == 0)
             twins = find_twins(self.data, factors, ~excluded & unlimited & lasso)
-            roles[twins] = records.TWIN if self.on_pressures else records.EXCLUDED
         variables = np.zeros((classes, len(self.rules)), records.VARIABLE)
         variables["factor"][:, :-1] = np.where(excluded, 0.0, factors)
-        variables["role"][:, :-1] = roles
-        variables["role"][:, -1] = records.CANDIDATE if intercept else records.EXCLUDED
+        self._first_gates = np.full(variables.shape, 0.0 if intercept else np.inf)
+        self._first_gates[:, :-1] = np.where(excluded | twins, np.inf, factors)
+        # A twin stays 0, but its gradient counts toward the gamma lasso's df.
+        self._watched = np.isfinite(self._first_gates).sum() + twins.sum() * bool(self.on_pressures)
         variables["omega"], variables["stored"] = 1.0, -1
         self._first_variables = variables
 
@@ -188,32 +208,37 @@ class Solver:
         # Copying records as bytes is many times quicker than field by field.
         self.state.view(np.uint8)[:] = self._first_state.view(np.uint8)
         self.variables.view(np.uint8)[:] = self._first_variables.view(np.uint8)
-        state = self.state[0]
+        state, n = self.state[0], self.data.design.n
         self.rows.response[:] = response.T
         state["relative_grid"], state["saturated"] = relative, saturated
-        state["noise"] = (
-            1e-15
-            * np.abs(self.rows.response * self.rows.weights).sum() ** 1.0
-            / max(1.0, self.data.design.n**0.5)
-        )
+        state["noise"] = 1e-15 * np.abs(self.rows.response * self.rows.weights).sum() / n**0.5
         self.output.segments["lam"], self.output.intercepts[0] = lambdas, start
         self.output.values[:], self.screen.sizes[:] = 0.0, 0
+        self.outside.gates[:], self.outside.gradients[:] = self._first_gates, 0.0
         self.working.class_starts[:] = 0
         reported, stop = 0, stop_flag()
         while True:
             status = follow_path(
                 self.data.design, self.rows, self.working, self.gram, self.panel, self.screen,
-                self.output, self.data.features, self.rules, self.variables, self.state, stop,
+                self.outside, self.output, self.data.features, self.rules, self.variables,
+                self.state, stop,
             )  # fmt: skip
             check_interrupt()
-            done = int(state["segment"])
             if status == records.NEEDS_ROOM:
                 self._make_room()
-            elif self.on_pressures and done > reported:
-                self.on_pressures(slice(reported, done), self.output.pressures[: done - reported])
-                reported = done
-            if status != records.NEEDS_ROOM and done == state["segments"]:
-                return done
+            elif status == records.NEEDS_DESCENT:
+                grouped = bool(state["grouped"]) or None
+                solve_by_descent(
+                    self.data.design, self.rows, self.working, self.state, grouped, stop
+                )
+            else:
+                done = int(state["segment"])
+                if self.on_pressures and done > reported:
+                    pressures = self.output.pressures[: done - reported]
+                    self.on_pressures(slice(reported, done), pressures)
+                    reported = done
+                if done == state["segments"]:
+                    return done
 
     def _make_room(self) -> None:
         state, most = self.state[0], self.variables.size
@@ -290,7 +315,7 @@ class Solver:
 def _working_set(capacity: int, class_starts: np.ndarray) -> Working:
     order, columns = np.zeros((2, capacity), np.int64)
     numbers, sums = np.zeros((2, capacity))
-    members = np.zeros(capacity, records.MEMBER_FIELDS)
+    members = np.zeros(capacity, records.MEMBER)
     return Working(members, order, columns, class_starts, numbers, sums)
 
 
@@ -306,12 +331,12 @@ def starting_intercept(
     """The null model's intercept; only near it for a binomial or multinomial with an offset."""
     if family == "gaussian":
         return 0.0
-    total = weights @ y
+    total = weighted_sum(weights, y)
     if family == "poisson":
         if offset is None:
             return np.log(total / weights.sum())
         top = offset.max()
-        return np.log(total / (weights @ np.exp(offset - top))) - top
+        return np.log(total / weighted_sum(weights, np.exp(offset - top))) - top
     share = np.clip(total / weights.sum(), 1e-12, 1 - 1e-12)
     link = special.logit(share) if family == "binomial" else np.log(share)
-    return link if offset is None else link - weights @ offset / weights.sum()
+    return link if offset is None else link - weighted_sum(weights, offset) / weights.sum()

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -10,14 +11,13 @@ from rstyle.base.kernels import REORDER_SUMS, kernel
 from rstyle.solvers.path.compiled.records import FEATURE, Design, Record
 from rstyle.solvers.path.compiled.screening import COARSE_STEPS
 
-Matrix = np.ndarray | sparse.csc_array
+Matrix: TypeAlias = np.ndarray | sparse.csc_array
 
 # A sparse x this small, or this full, is faster and hardly larger as a dense one.
 SMALL_CELLS = 200_000
 FULL_SHARE = 0.6
 # Past the size of the cache, screening reads an int16 copy.
 COARSE_CELLS = 200_000
-CELLS_PER_CALL = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,11 @@ class Standardised:
     @property
     def constant(self) -> np.ndarray:
         return self.features["deviation"][:-1] == 0
+
+
+def weighted_sum(weights: np.ndarray, values: np.ndarray) -> Any:
+    """`weights @ values` without BLAS, whose rounding depends on its number of threads."""
+    return np.einsum("i,i...", weights, values)
 
 
 def standardise(
@@ -45,17 +50,17 @@ def standardise(
     standard deviation of 0, and does no harm.
     """
     n, p = len(weights), x.shape[1]
-    if not isinstance(x, np.ndarray):
-        if x.shape[0] * p <= SMALL_CELLS or x.nnz >= FULL_SHARE * x.shape[0] * p:
-            x = x.toarray(order="F")
+    cells = x.shape[0] * p
+    if not isinstance(x, np.ndarray) and (cells <= SMALL_CELLS or x.nnz >= FULL_SHARE * cells):
+        x = x.toarray(order="F")
     dense = isinstance(x, np.ndarray)
     design = _dense_layout(x, n, rows) if dense else _sparse_layout(x, n, rows)
     features = np.zeros(p + 1, FEATURE)
     has_coarse = dense and screened and n * p > COARSE_CELLS
     coarse = np.empty((p + 1 if has_coarse else 0, n), np.int16)
-    probe = np.sin(np.arange(n, dtype=float) ** 2 % 1009.7)
+    probe = np.random.default_rng(0).random(n)
     shares = weights / weights.sum()
-    probe = (probe - probe @ shares) * shares
+    probe = (probe - weighted_sum(shares, probe)) * shares
     _scale_columns(*design[:3], shares, probe, centre, features, coarse)
     return Standardised(design, features, coarse)
 
@@ -116,7 +121,7 @@ def _scale_column(
 ) -> None:
     """Standardise one column's stored entries in place; the other rows are zeros."""
     full = len(x) == n
-    # Differences from a weighted row's value are exact for a constant, and keep a timestamp's digits.
+    # Differences from one row's value are exact for a constant, and keep a timestamp's digits.
     origin = 0.0
     for i in range(len(x) if full else 0):
         if shares[i] > 0.0:
@@ -147,8 +152,7 @@ def _scale_column(
     feature.scale = feature.deviation if variance > 0.0 else 1.0
     if not centre:
         feature.scale = math.hypot(feature.scale, feature.mean)
-    shift = mean if centre or not full else -origin
-    shift = shift if full else 0.0
+    shift = mean if centre and full else -origin
     inverse = 1.0 / feature.scale if variance > 0.0 else 0.0
     square = signature = 0.0
     top = np.int64(0)

@@ -19,7 +19,7 @@ def refactor(members: np.ndarray, gram: Gram, state: Record, stop: np.ndarray) -
         member.damping, member.factored = member.l2, 0
         inside = member.lower < member.target < member.upper
         if inside and (member.target != 0.0 or member.l1 == 0.0) and not stop[0]:
-            member.factored = append(gram, state, a, gram.hessian[a, a] + member.l2, a < 0)
+            member.factored = append(gram, state, a, gram.hessian[a, a] + member.l2, False)
 
 
 @inner
@@ -73,15 +73,15 @@ def _release(members: np.ndarray, gram: Gram, state: Record, noise: float, guess
         if max(up, down) <= margin:
             continue
         side = member.target if member.target != 0.0 else up - down
-        member.sign, member.damping = math.copysign(1.0, side), member.l2
-        member.factored = append(gram, state, a, gram.hessian[a, a] + member.l2, a < 0)
+        member.sign = math.copysign(1.0, side)
+        member.factored = append(gram, state, a, gram.hessian[a, a] + member.l2, False)
         if member.factored:
             released = True
         elif dependent < 0 and not guess and max(up, down) > 100.0 * margin:
             dependent = a
     if dependent >= 0 and not released:
         diagonal = gram.hessian[dependent, dependent] + members[dependent].l2
-        released = append(gram, state, dependent, diagonal, dependent >= 0)
+        released = append(gram, state, dependent, diagonal, True)
         members[dependent].factored = released
     return released
 

@@ -37,21 +37,10 @@ def column_dot(design: Design, j: int, vector: np.ndarray) -> float:
     values = design.values[design.starts[j] : design.starts[j + 1]]
     if len(values) == design.n:
         return dot(values, vector)
-    rows = design.rows[design.starts[j] :]
-    # Separate sums hide the latency of the additions; vector gathers are slower than this.
-    first = second = third = fourth = 0.0
-    e, end = np.uint64(0), np.uint64(len(values))
-    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
-    while e + four <= end:
-        first += values[e] * vector[rows[e]]
-        second += values[e + one] * vector[rows[e + one]]
-        third += values[e + two] * vector[rows[e + two]]
-        fourth += values[e + three] * vector[rows[e + three]]
-        e += four
-    while e < end:
-        first += values[e] * vector[rows[e]]
-        e += one
-    return first + second + third + fourth
+    rows, total = design.rows[design.starts[j] :], 0.0
+    for e in range(len(values)):
+        total += values[e] * vector[rows[e]]
+    return total
 
 
 @inner

@@ -12,8 +12,8 @@ from rstyle.solvers.path.compiled.columns import (
     correlate,
     dot,
 )
-from rstyle.solvers.path.compiled.decorators import inner
-from rstyle.solvers.path.compiled.objective import allowance, move, rounding
+from rstyle.solvers.path.compiled.decorators import entry, inner
+from rstyle.solvers.path.compiled.objective import allowance, evaluate, move, rounding
 from rstyle.solvers.path.compiled.records import (
     GAUSSIAN,
     MULTINOMIAL,
@@ -28,24 +28,27 @@ MOST_CONJUGATE_STEPS = 100
 
 
 @inner
-def _respond(design: Design, rows: Rows, working: Working, state: Record) -> None:
-    """Put in `rows.frozen` the change of the model's residual for a step of `direction`."""
+def _respond(design: Design, rows: Rows, working: Working, state: Record) -> float:
+    """The loss's curvature along `direction`. The residual's change is left in `rows.frozen`."""
     for a in range(state.size):
         working.numbers[a] = working.members[working.order[a]].direction
-    common, coupled = rows.spare[2], state.family == MULTINOMIAL
-    clear(common)
+    common, coupled, total = rows.spare[2], state.family == MULTINOMIAL, 0.0
+    if coupled:
+        clear(common)
     for k in range(len(rows.response)):
         link, curvature = rows.frozen[k], rows.curvature[k]
         clear(link)
-        combine(design, working, k, state.size * 0, link)
-        for i in range(design.n):
-            link[i] *= curvature[i]
-            common[i] += link[i]
-    for k in range(len(rows.response) if coupled else 0):
+        combine(design, working, k, 0, link)
+        for i in range(design.n if coupled else 0):
+            common[i] += link[i] * curvature[i]
+    for k in range(len(rows.response)):
         link, curvature = rows.frozen[k], rows.curvature[k]
         for i in range(design.n):
-            link[i] = rows.weights[i] * (link[i] - curvature[i] * common[i])
+            change = link[i] - common[i] if coupled else link[i]
+            link[i] = change * (rows.weights[i] * curvature[i] if coupled else curvature[i])
+            total += change * link[i]
     state.segment_passes += 1
+    return total
 
 
 @inner
@@ -53,7 +56,7 @@ def _products(design: Design, working: Working, size: int, vectors: np.ndarray) 
     """Put in each member's `push` its column's product with its class's row of `vectors`."""
     clear(working.sums[:size])
     for k in range(len(vectors)):
-        correlate(design, working, k, size * 0, vectors[k])
+        correlate(design, working, k, 0, vectors[k])
     for a in range(size):
         working.members[working.order[a]].push = working.sums[a]
 
@@ -117,11 +120,13 @@ def _conjugate_gradients(
                 member.push += member.l2 * member.direction
                 member.push += member.damping * (member.direction - radial * member.sign)
                 curvature += member.push * member.direction
-        if not curvature > 1e-12 * product:
-            break
+        # Among dependent columns the model is flat, and the step runs until one of them meets 0.
+        length = product / max(curvature, 1e-9 * product)
         for a in range(size):
-            members[a].step += product / curvature * members[a].direction
-            members[a].remainder -= product / curvature * members[a].push
+            members[a].step += length * members[a].direction
+            members[a].remainder -= length * members[a].push
+        if not curvature > 1e-9 * product:
+            break
         previous = product
 
 
@@ -130,10 +135,18 @@ def _take_step(design: Design, rows: Rows, working: Working, state: Record) -> N
     """Add to `target` as much of `step` as lowers the model, stopping members at 0 or a limit."""
     members, size = working.members, state.size
     width, share = len(rows.response) if state.grouped else 1, 1.0
-    for _ in range(8):
+    safe = 1.0  # the share of the step that stops nobody, and so must go downhill
+    for a in range(size):
+        member = members[a]
+        edge = member.upper if member.step > 0.0 else member.lower
+        if member.l1 > 0.0 and member.step * member.target < 0.0 and not state.grouped:
+            edge = 0.0
+        if member.step != 0.0:
+            safe = min(safe, (1.0 + 1e-12) * (edge - member.target) / member.step)
+    for attempt in range(12):
         change = 0.0
         for first in range(0, size, width):
-            along = old = new = 0.0
+            along = old = growth = 0.0
             for a in range(first, first + width):
                 along += members[a].target * (members[a].target + share * members[a].step)
             for a in range(first, first + width):
@@ -141,20 +154,18 @@ def _take_step(design: Design, rows: Rows, working: Working, state: Record) -> N
                 moved = min(max(member.target + share * member.step, member.lower), member.upper)
                 member.anchor = 0.0 if along < 0.0 and member.l1 > 0.0 else moved
                 member.direction = member.anchor - member.target
-                old, new = old + member.target * member.target, new + member.anchor * member.anchor
-            change += members[first].l1 * (math.sqrt(new) - math.sqrt(old))
-            change += 0.5 * members[first].l2 * (new - old)
-        _respond(design, rows, working, state)
-        _products(design, working, size, rows.frozen)
-        for a in range(size):
-            change += members[a].direction * (members[a].base + 0.5 * members[a].push)
-        if change <= rounding(state):
+                old += member.target * member.target
+                growth += member.direction * (member.anchor + member.target)
+                change += member.direction * member.base
+            lengths = math.sqrt(old) + math.sqrt(max(old + growth, 0.0)) + 1e-300
+            change += growth / lengths * members[first].l1 + 0.5 * growth * members[first].l2
+        if change < 0.0 and change + 0.5 * _respond(design, rows, working, state) < 0.0:
             for a in range(size):
                 members[a].target = members[a].anchor
             for k in range(len(rows.response)):
                 add_multiple(rows.residual[k], 1.0, rows.frozen[k])
             return
-        share *= 0.35
+        share = safe if share > safe and (attempt >= 3 or 0.35 * share < safe) else 0.35 * share
 
 
 @inner
@@ -170,36 +181,47 @@ def _model_error(rows: Rows, state: Record) -> float:
 
 
 @inner
-def solve_by_descent(
-    design: Design, rows: Rows, working: Working, state: Record, ahead: float, stop: np.ndarray
+def _descend(
+    design: Design,
+    rows: Rows,
+    working: Working,
+    state: Record,
+    grouped: bool | None,
+    stop: np.ndarray,
 ) -> bool:
-    """Proximal Newton steps from `ahead` times the last segment's move further on."""
+    """Proximal Newton steps from `state.ahead` times the last segment's move further on."""
     members, size, quadratic = working.members, state.size, state.family == GAUSSIAN
     differs = False
     for a in range(size):
         member = members[a]
-        guess = member.target + ahead * (member.target - member.beta1)
+        guess = member.target + state.ahead * (member.target - member.beta1)
         if guess * member.target > 0.0 or member.l1 == 0.0:
             member.target = min(max(guess, member.lower), member.upper)
         else:
             member.target = 0.0
         differs = differs or member.target != member.beta
     if differs:
-        move(design, rows, working, state, differs)
+        move(design, rows, working, state, True)
     while True:
         for a in range(size):
             members[a].target = members[a].beta
             members[a].curvature = members[a].curvature if quadratic else -1.0
         measure_members(design, rows, working, state)
-        goal, total, previous, in_a_row = 0.1 * allowance(state), 0.0, np.inf, 0
+        goal, total, previous, in_a_row = allowance(state), 0.0, np.inf, 0
         while True:
-            if state.grouped:
+            if grouped is not None:
                 change = sweep_groups(design, rows, working, state, stop)
             else:
                 change = sweep(design, rows, working, state, stop)
             state.segment_passes += 1
             total, in_a_row = total + change, in_a_row + 1
-            rate = min(max(change / previous, 0.1), 0.999) if in_a_row > 1 else 0.9
+            rate = (
+                min(max(change / previous, 0.1), 0.999)
+                if in_a_row > 1
+                else 0.9
+                if total == change
+                else 0.5
+            )
             left = change * rate / (1.0 - rate)
             finished = left <= goal or change <= 1e-12 * rounding(state)
             # Far from the solution the model is wrong, and not worth solving closely.
@@ -209,7 +231,7 @@ def solve_by_descent(
             if finished or rough or stop[0] or state.segment_passes >= state.maxit:
                 break
             if in_a_row >= 3 and rate > 0.4:
-                _conjugate_gradients(design, rows, working, state, 0.1 * goal, stop)
+                _conjugate_gradients(design, rows, working, state, 0.2 * goal, stop)
                 _take_step(design, rows, working, state)
                 in_a_row = 0
             previous = change
@@ -222,9 +244,35 @@ def solve_by_descent(
             return finished
         for k in range(len(rows.response)):
             copy(rows.frozen[k], rows.residual[k])
-        arrived = move(design, rows, working, state, size < 0)
+        arrived = move(design, rows, working, state, False)
         converged = finished and (total <= goal or (arrived and _model_error(rows, state) <= goal))
         if converged or stop[0] or state.segment_passes >= state.maxit:
             for a in range(size):
                 members[a].target = members[a].beta
             return converged
+
+
+@entry
+def solve_by_descent(
+    design: Design,
+    rows: Rows,
+    working: Working,
+    states: np.ndarray,
+    grouped: bool | None,
+    stop: np.ndarray,
+) -> None:
+    """An entry of its own, so that small problems never wait for it to compile.
+
+    `grouped` is True or None: on None, numba leaves the groups' code out.
+    """
+    state = states[0]
+    passes = state.segment_passes
+    if not state.residual_is_current:
+        evaluate(design, rows, working, state, False)
+    state.converged, state.residual_is_current = (
+        _descend(design, rows, working, state, grouped, stop),
+        1,
+    )
+    if state.segment >= 0:
+        state.sweeps_per_segment *= 0.75 if passes == 0 else 1.0
+        state.sweeps_per_segment += 0.25 * (state.segment_passes - passes)

@@ -4,23 +4,21 @@ import math
 
 import numpy as np
 
-from rstyle.solvers.path.compiled.columns import column_dot, dot
+from rstyle.solvers.path.compiled.columns import dot
 from rstyle.solvers.path.compiled.decorators import entry, inner
-from rstyle.solvers.path.compiled.descent import solve_by_descent
 from rstyle.solvers.path.compiled.membership import (
     admit,
     choose_intake,
     dismiss,
-    score_candidates,
     set_penalties,
+    shortlist_candidates,
 )
 from rstyle.solvers.path.compiled.newton import pass_cost, rebuild_cost, solve_with_gram
 from rstyle.solvers.path.compiled.objective import evaluate
 from rstyle.solvers.path.compiled.records import (
-    CANDIDATE,
     FINISHED,
     FREE_FIT,
-    GAUSSIAN,
+    NEEDS_DESCENT,
     NEEDS_ROOM,
     NULL_FIT,
     PRESSURES_FULL,
@@ -28,6 +26,7 @@ from rstyle.solvers.path.compiled.records import (
     Design,
     Gram,
     Output,
+    Outside,
     Panel,
     Record,
     Rows,
@@ -46,7 +45,7 @@ def _gram_pays(design: Design, state: Record, size: int) -> bool:
     if state.grouped or size > state.gram_limit:
         return False
     reading = pass_cost(design, state)
-    descent = state.sweeps_per_segment * reading
+    descent = state.sweeps_per_segment * reading * (1.0 if len(design.rows) else 3.0)
     gram = 2.0 * reading + size * size * (1.0 + size / 400.0) + rebuild_cost(design, state) / 10.0
     return size <= 8 or gram < descent * (1.3 if state.use_gram else 0.8)
 
@@ -70,17 +69,15 @@ def _extrapolation(segments: np.ndarray, state: Record) -> tuple[float, float, f
 
 
 @inner
-def _first_lambda(features: np.ndarray, variables: np.ndarray, state: Record) -> float:
-    largest = 0.0
-    width = len(variables) if state.grouped else 1
-    for first in range(0, len(variables), width):
+def _first_lambda(features: np.ndarray, outside: Outside, state: Record) -> float:
+    largest, classes = 0.0, len(outside.gates)
+    for first in range(1 if state.grouped else classes):
         for j in range(len(features)):
             square = 0.0
-            for k in range(first, first + width):
-                square += variables[k, j].gradient ** 2
-            pulled = math.sqrt(square) > state.noise * features[j].norm
-            if variables[first, j].role == CANDIDATE and pulled:
-                largest = max(largest, math.sqrt(square) / variables[first, j].factor)
+            for k in range(first, classes if state.grouped else first + 1):
+                square += outside.gradients[k, j] * outside.gradients[k, j]
+            if math.sqrt(square) > state.noise * features[j].norm:
+                largest = max(largest, math.sqrt(square) / outside.gates[first, j])
     return largest / max(state.l1_share, LEAST_L1_SHARE)
 
 
@@ -90,6 +87,7 @@ def _record(
     features: np.ndarray,
     rules: np.ndarray,
     variables: np.ndarray,
+    gradients: np.ndarray,
     output: Output,
     state: Record,
 ) -> None:
@@ -104,9 +102,6 @@ def _record(
         member = members[a]
         j, k = member.column, member.klass
         variable, value = variables[k, j], member.target / features[j].scale
-        variable.score = 0.0
-        if state.use_gram:
-            variable.gradient = member.slope
         if j == p:
             output.intercepts[t, k] += value
         elif value != 0.0:
@@ -118,13 +113,13 @@ def _record(
             output.intercepts[t, k] -= value * features[j].centre
             segment.nonzero += 1
             variable.omega = 1.0 / (1.0 + rules[j].gamma * abs(value))
-            variable.score = -1.0
-        elif rules[j].gamma < np.inf:
-            variable.omega = 1.0
+        else:
+            variable.omega = 1.0 if rules[j].gamma < np.inf else variable.omega
+            variable.pressure = abs(member.slope) / variable.factor
     for j in range(p if state.tracking else 0):
         variable = variables[0, j]
-        if variable.score >= 0.0 and variable.factor > 0.0:
-            variable.pressure = abs(variable.gradient) / variable.factor
+        if not variable.member and variable.factor > 0.0:
+            variable.pressure = abs(gradients[0, j]) / variable.factor
         output.pressures[t % len(output.pressures), j] = variable.pressure
 
 
@@ -157,6 +152,7 @@ def follow_path(
     gram: Gram,
     panel: Panel,
     screen: Screen,
+    outside: Outside,
     output: Output,
     features: np.ndarray,
     rules: np.ndarray,
@@ -180,11 +176,13 @@ def follow_path(
                 state.cutoff = max(2.0 - segments[t - 1].lam / state.lam, 0.8)
             set_penalties(members, rules, variables, state)
             if t > 0 and state.outside:
-                dismiss(design, working, gram, variables, state)
-        level, count = 1.0, 0
+                dismiss(design, working, gram, variables, outside, state)
+        for k in range(classes if state.unchecked and state.outside else 0):
+            update_gradients(design, screen, outside, k, rows.residual[k], state, stop)
+        level, listed, count, state.unchecked = 1.0, 0, 0, 0
         if state.outside and not (t == 0 and state.relative_grid):
-            listed = score_candidates(features, rules, variables, state, screen.scratch)
-            level, count = choose_intake(screen.scratch[:listed], state)
+            listed = shortlist_candidates(features, rules, outside, state)
+            level, count = choose_intake(outside.scores[:listed], state)
         if count or not state.solved:
             size = state.size + count
             use_gram = _gram_pays(design, state, size)
@@ -197,34 +195,19 @@ def follow_path(
                 for a in range(state.size):
                     members[a].curvature, members[a].factored = -1.0, 0
             if count:
-                admit(design, rows, working, rules, variables, state, level)
+                admit(design, rows, working, rules, variables, outside, state, listed, level)
             if t == NULL_FIT:
                 for k in range(count):
                     members[k].beta = members[k].target = output.intercepts[0, k]
-            first, second, slope = _extrapolation(segments, state)
-            passes = state.segment_passes
-            if use_gram:
-                state.converged = solve_with_gram(
-                    design, rows, working, gram, panel, state, (first, second), stop
-                )
-            else:
-                if t == NULL_FIT or state.family == GAUSSIAN and not state.residual_is_current:
-                    evaluate(design, rows, working, state, use_gram)
-                state.converged = solve_by_descent(design, rows, working, state, slope, stop)
-                if t >= 0 and not state.solved:
-                    passes = state.segment_passes - passes
-                    state.sweeps_per_segment += 0.25 * (passes - state.sweeps_per_segment)
-            state.residual_is_current = not use_gram
-            state.solved, state.cutoff = 1, 1.0
-            if t >= 0:
-                for k in range(classes if state.outside else 0):
-                    update_gradients(
-                        design, features, variables[k], screen, k, rows.residual[k], state, stop
-                    )
-                for a in range(state.size if state.tracking and not use_gram else 0):
-                    j = members[a].column
-                    variables[0, j].gradient = column_dot(design, j, rows.residual[0])
-                continue
+            first, second, state.ahead = _extrapolation(segments, state)
+            state.solved, state.unchecked, state.cutoff = 1, t >= 0, 1.0
+            if not use_gram:
+                return NEEDS_DESCENT
+            state.residual_is_current = 0
+            state.converged = solve_with_gram(
+                design, rows, working, gram, panel, state, (first, second), stop
+            )
+            continue
         state.passes += state.segment_passes
         if t == NULL_FIT:
             state.null_deviance = max(2.0 * (state.model_loss - state.saturated), 0.0)
@@ -236,21 +219,19 @@ def follow_path(
                 if abs(member.target - member.beta) * features[member.column].reach > 0.3:
                     state.diverging = 1
                 member.beta = member.target
-            evaluate(design, rows, working, state, t < 0)
+            evaluate(design, rows, working, state, True)
             for a in range(state.size):
                 members[a].slope = members[a].gradient
             for k in range(classes):
-                update_gradients(
-                    design, features, variables[k], screen, k, rows.residual[k], state, stop
-                )
+                update_gradients(design, screen, outside, k, rows.residual[k], state, stop)
             if state.relative_grid:
-                top = _first_lambda(features, variables, state)
+                top = _first_lambda(features, outside, state)
                 state.segments = state.segments if top > 0.0 else 1
                 for later in range(state.segments):
                     segments[later].lam *= top
             state.tolerance = state.path_tolerance
         else:
-            _record(members, features, rules, variables, output, state)
+            _record(members, features, rules, variables, outside.gradients, output, state)
             _age(members, state)
             if _stops_early(segments, state):
                 state.segments = t + 1

@@ -7,12 +7,10 @@ import numpy as np
 from rstyle.solvers.path.compiled.columns import column_dot
 from rstyle.solvers.path.compiled.decorators import inner
 from rstyle.solvers.path.compiled.records import (
-    CANDIDATE,
     FREE_FIT,
-    MEMBER,
-    NULL_FIT,
     Design,
     Gram,
+    Outside,
     Record,
     Rows,
     Working,
@@ -25,39 +23,34 @@ SMALLEST_INTAKE = 8
 
 
 @inner
-def score_candidates(
-    features: np.ndarray,
-    rules: np.ndarray,
-    variables: np.ndarray,
-    state: Record,
-    scores: np.ndarray,
+def shortlist_candidates(
+    features: np.ndarray, rules: np.ndarray, outside: Outside, state: Record
 ) -> int:
-    """Set every `score`, list those near the cutoff or past it in `scores`, and count them."""
-    classes, count = variables.shape
-    width, listed = classes if state.grouped else 1, 0
-    for first in range(0, classes, width):
+    """List the candidates whose scores are near the cutoff or past it, and count them."""
+    gradients, gates = outside.gradients, outside.gates
+    classes, count = gates.shape
+    per_factor, listed = state.lam * state.l1_share, 0
+    near = LOOK_AHEAD * state.cutoff
+    by_rule = state.segment < 0 or state.take_all or per_factor == 0.0
+    hurdle = -1.0 if by_rule or state.grouped else near * per_factor
+    for first in range(1 if state.grouped else classes):
+        last = classes if state.grouped else first + 1
         for j in range(count):
-            leader, score = variables[first, j], 0.0
-            if leader.role != CANDIDATE:
-                score = 0.0
-            elif state.segment == NULL_FIT:
-                score = np.inf if j == count - 1 else 0.0
-            elif state.segment == FREE_FIT:
-                score = np.inf if leader.factor == 0.0 else 0.0
-            elif state.take_all or state.lam * state.l1_share == 0.0:
-                score = np.inf
-            else:
-                for k in range(first, first + width):
-                    gradient = variables[k, j].gradient
-                    if (rules[j].upper if gradient < 0.0 else rules[j].lower) != 0.0:
-                        score += gradient * gradient
-                l1 = state.lam * state.l1_share * leader.factor
-                score = math.sqrt(score) / (l1 + state.noise * features[j].norm)
-            for k in range(first, first + width):
-                variables[k, j].score = score
-                if score > LOOK_AHEAD * state.cutoff:
-                    scores[listed] = score
-                    listed += 1
+            gate = gates[first, j]
+            if not abs(gradients[first, j]) >= hurdle * gate or gate == np.inf:
+                continue
+            score = np.inf
+            if state.segment < 0:
+                score = score if j == count - 1 or (state.segment == FREE_FIT and gate == 0) else 0
+            elif not by_rule:
+                square = 0.0
+                for k in range(first, last):
+                    if (rules[j].upper if gradients[k, j] < 0.0 else rules[j].lower) != 0.0:
+                        square += gradients[k, j] * gradients[k, j]
+                score = math.sqrt(square) / (per_factor * gate + state.noise * features[j].norm)
+            for k in range(first, last if score > near else first):
+                outside.shortlist[listed], outside.scores[listed] = j * classes + k, score
+                listed += 1
     return listed
 
 
@@ -121,6 +114,7 @@ def set_penalties(
         variable = variables[member.klass, member.column]
         member.l1 = state.lam * state.l1_share * variable.factor * variable.omega
         member.l2 = state.lam * state.l2_share * rules[member.column].ridge
+        member.damping = member.damping if member.factored else member.l2
 
 
 @inner
@@ -130,31 +124,38 @@ def admit(
     working: Working,
     rules: np.ndarray,
     variables: np.ndarray,
+    outside: Outside,
     state: Record,
+    listed: int,
     level: float,
 ) -> None:
-    """Add the candidates that score above `level`, column by column."""
-    for j in range(variables.shape[1]):
-        for k in range(len(variables)):
-            if not variables[k, j].score > level:
-                continue
-            variables[k, j].role = MEMBER
-            member = working.members[state.size]
-            member.column, member.klass, member.age, member.factored = j, k, 0, 0
-            member.beta = member.target = member.damping = 0.0
-            member.latest = member.beta1 = member.beta2 = 0.0
-            member.lower, member.upper, member.curvature = rules[j].lower, rules[j].upper, -1.0
-            member.gradient = column_dot(design, j, rows.residual[k]) if state.use_gram else 0.0
-            member.slope, member.sign = member.gradient, 1.0
-            state.size += 1
-            state.outside -= 1
+    """Add the shortlisted candidates that score above `level`."""
+    for i in range(listed):
+        if not outside.scores[i] > level:
+            continue
+        j, k = outside.shortlist[i] // len(variables), outside.shortlist[i] % len(variables)
+        outside.gates[k, j], variables[k, j].member = np.inf, 1
+        member = working.members[state.size]
+        member.column, member.klass, member.age, member.factored = j, k, 0, 0
+        member.beta = member.target = member.damping = 0.0
+        member.latest = member.beta1 = member.beta2 = 0.0
+        member.lower, member.upper, member.curvature = rules[j].lower, rules[j].upper, -1.0
+        member.gradient = column_dot(design, j, rows.residual[k]) if state.use_gram else 0.0
+        member.slope, member.sign = member.gradient, 1.0
+        state.size += 1
+        state.outside -= 1
     set_penalties(working.members, rules, variables, state)
     _list_by_class(design, working, state)
 
 
 @inner
 def dismiss(
-    design: Design, working: Working, gram: Gram, variables: np.ndarray, state: Record
+    design: Design,
+    working: Working,
+    gram: Gram,
+    variables: np.ndarray,
+    outside: Outside,
+    state: Record,
 ) -> None:
     """Drop the members that have fallen well short of their penalty, once there are enough."""
     members, places, kept = working.members, working.order, 0
@@ -163,7 +164,7 @@ def dismiss(
         square, idle = 0.0, True
         for a in range(first, first + width):
             member = members[a]
-            square += variables[member.klass, member.column].gradient ** 2
+            square += member.slope * member.slope
             idle = idle and member.beta == 0.0 and member.target == 0.0 and not member.factored
         idle = idle and math.sqrt(square) < LEAVE_BELOW * members[first].l1
         for a in range(first, first + width):
@@ -174,7 +175,9 @@ def dismiss(
     for a in range(state.size):
         places[a] = int(members[a].step)
         if places[a] < 0:
-            variables[members[a].klass, members[a].column].role = CANDIDATE
+            k, j = members[a].klass, members[a].column
+            outside.gates[k, j], variables[k, j].member = variables[k, j].factor, 0
+            outside.gradients[k, j] = members[a].slope
         else:
             members[places[a]] = members[a]
     if state.use_gram:

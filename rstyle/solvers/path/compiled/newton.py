@@ -142,7 +142,7 @@ def solve_with_gram(
         stale = True
     guess = not (stale or quadratic) and (ahead[0] != 0.0 or ahead[1] != 0.0)
     if state.gram_size == 0:
-        evaluate(design, rows, working, state, size >= 0)
+        evaluate(design, rows, working, state, True)
     converged, previous = False, np.inf
     for turn in range(MOST_NEWTON_STEPS):
         if stale and not quadratic:

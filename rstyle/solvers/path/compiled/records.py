@@ -18,12 +18,10 @@ FAMILIES = {
     "multinomial": MULTINOMIAL,
 }
 
-# A variable's role. A twin repeats an earlier column: it stays 0, but its gradient is followed.
-CANDIDATE, MEMBER, TWIN, EXCLUDED = range(4)
 # Two fits come before the first segment: the intercept alone, then all that is unpenalised.
 NULL_FIT, FREE_FIT = -2, -1
 # Why the kernel has come back to Python.
-FINISHED, NEEDS_ROOM, PRESSURES_FULL, STOPPED = range(4)
+FINISHED, NEEDS_ROOM, NEEDS_DESCENT, PRESSURES_FULL, STOPPED = range(5)
 
 ROW_BLOCK = 512
 BASIS_SIZE = 4
@@ -43,11 +41,10 @@ FEATURE = _record(
 RULE = _record("ridge lower upper gamma")
 VARIABLE = _record(
     "factor omega "  # the L1 penalty is λ × l1_share × factor × omega
-    "gradient score "  # outside the working set: an estimate, and its ratio to the penalty
     "pressure",  # |gradient| / factor at the latest segment where the variable was 0
-    "role stored",  # stored: its column of Output.values, or -1
+    "member stored",  # stored: its column of Output.values, or -1
 )
-MEMBER_FIELDS = _record(
+MEMBER = _record(
     "beta gradient "  # the point where the loss was last evaluated, and the gradient there
     "target slope "  # the minimum of the quadratic model, and the model's gradient there
     "l1 l2 lower upper "
@@ -64,7 +61,7 @@ STATE = _record(
     "l1_share l2_share tolerance path_tolerance "
     "saturated "  # deviance = 2 (loss - saturated)
     "least_gain most_explained "  # the early stop
-    "lam cutoff loss model_loss null_deviance "
+    "lam cutoff ahead loss model_loss null_deviance "
     "noise "  # a gradient below noise × the column's norm is rounding error
     "factored_lam waste "  # λ at the last factorisation; nanoseconds lost to its age since
     "entries sweeps_per_segment",  # in the members' columns; a running mean
@@ -72,7 +69,7 @@ STATE = _record(
     "gain_lag gain_is_relative "
     "segment begun solved size outside stored wanted gram_wanted "
     "use_gram gram_size factor_size passes segment_passes converged diverging "
-    "residual_is_current",
+    "residual_is_current unchecked",
 )
 
 
@@ -131,9 +128,18 @@ class Screen(NamedTuple):
     basis: np.ndarray  # (classes, BASIS_SIZE, n)
     products: np.ndarray  # (classes, BASIS_SIZE, p + 1)
     sizes: np.ndarray
-    scratch: np.ndarray
+    extents: np.ndarray  # (2, p + 1): each column's norm, and its step in `coarse`
     coarse: np.ndarray  # a large dense design rounded to int16; otherwise empty
     coarse_residual: np.ndarray
+
+
+class Outside(NamedTuple):
+    """What is read of every variable at every segment, kept apart so that it is read quickly."""
+
+    gradients: np.ndarray  # (classes, p + 1): exact where they may exceed the penalty
+    gates: np.ndarray  # (classes, p + 1): a candidate's factor, and infinity for the others
+    shortlist: np.ndarray  # column × classes + class
+    scores: np.ndarray  # of the shortlist: |gradient| / penalty
 
 
 class Output(NamedTuple):

@@ -8,16 +8,9 @@ import math
 
 import numpy as np
 
-from rstyle.solvers.path.compiled.columns import add_multiple, column_dot, copy, dot
+from rstyle.solvers.path.compiled.columns import add_multiple, clear, column_dot, copy, dot
 from rstyle.solvers.path.compiled.decorators import inner
-from rstyle.solvers.path.compiled.records import (
-    BASIS_SIZE,
-    CANDIDATE,
-    EXCLUDED,
-    Design,
-    Record,
-    Screen,
-)
+from rstyle.solvers.path.compiled.records import BASIS_SIZE, Design, Outside, Record, Screen
 
 COARSE_STEPS = 32767.0
 COARSE_BLOCK = 1024
@@ -32,51 +25,46 @@ def _coarse_dot(column: np.ndarray, vector: np.ndarray) -> float:
         left, right, part = column[low:], vector[low : low + COARSE_BLOCK], np.float32(0.0)
         for i in range(len(right)):
             part += np.float32(left[i]) * right[i]
-        total += part
+        total += float(part)
     return total
 
 
 @inner
 def _extend_basis(
-    design: Design,
-    features: np.ndarray,
-    variables: np.ndarray,
-    screen: Screen,
-    k: int,
-    residual: np.ndarray,
-    coarse: bool,
-    stop: np.ndarray,
+    design: Design, screen: Screen, k: int, residual: np.ndarray, coarse: bool, stop: np.ndarray
 ) -> None:
     """Read every column against the part of the residual that the basis misses."""
     size = screen.sizes[k] % BASIS_SIZE
-    basis, products = screen.basis[k], screen.products[k]
-    new = basis[size]
+    new, products = screen.basis[k, size], screen.products[k, size]
     copy(new, residual)
-    for _ in range(2):  # Once leaves a small remainder short of orthogonal.
-        for b in range(size):
-            add_multiple(new, -dot(new, basis[b]), basis[b])
-    scale = 1.0 / (math.sqrt(dot(new, new)) + 1e-300)
+    for b in range(2 * size):  # Once leaves a small remainder short of orthogonal.
+        earlier = screen.basis[k, b % size]
+        add_multiple(new, -dot(new, earlier), earlier)
+    square = dot(new, new)
+    screen.sizes[k] = size
+    if not square > 1e-22 * dot(residual, residual):  # Rounding error has no direction of its own.
+        return
+    scale = 1.0 / math.sqrt(square)
     for i in range(len(new)):
         new[i] *= scale
     for i in range(len(new) if coarse else 0):
         screen.coarse_residual[i] = new[i]
-    for j in range(len(features)):
-        if variables[j].role == EXCLUDED or stop[0]:
-            products[size, j] = 0.0
-        elif coarse:
-            product = _coarse_dot(screen.coarse[j], screen.coarse_residual)
-            products[size, j] = product * features[j].reach / COARSE_STEPS
+    for j in range(len(products)):
+        if stop[0]:
+            return
+        if coarse:
+            products[j] = _coarse_dot(screen.coarse[j], screen.coarse_residual)
+            products[j] *= screen.extents[1, j]
         else:
-            products[size, j] = column_dot(design, j, new)
+            products[j] = column_dot(design, j, new)
     screen.sizes[k] = size + 1
 
 
 @inner
 def update_gradients(
     design: Design,
-    features: np.ndarray,
-    variables: np.ndarray,
     screen: Screen,
+    outside: Outside,
     k: int,
     residual: np.ndarray,
     state: Record,
@@ -84,39 +72,37 @@ def update_gradients(
 ) -> None:
     """Class k's gradients: exact wherever a candidate's may exceed its penalty."""
     # These uses need the gradients themselves, not only their side of the penalty.
-    everywhere = state.segment < 0 or state.tracking or state.grouped
+    read_all = state.segment < 0 or state.tracking != 0 or state.grouped != 0
     precise = state.segment < 0 or state.grouped or (state.tracking and state.tolerance < 1e-11)
     coarse = len(screen.coarse) > 0 and not precise
-    basis, products, count = screen.basis[k], screen.products[k], len(features)
-    estimates, square = screen.scratch[:count], dot(residual, residual)
-    per_lambda = state.lam * state.l1_share
+    gradients, gates, doubtful = outside.gradients[k], outside.gates[k], outside.shortlist
+    norms, steps = screen.extents[0], screen.extents[1]
+    square, per_factor = dot(residual, residual), state.lam * state.l1_share
     budget = (0.08 if coarse else 0.3) * len(design.values)
-    read_all = everywhere != 0
     while True:
         if read_all:
-            _extend_basis(design, features, variables, screen, k, residual, coarse, stop)
+            _extend_basis(design, screen, k, residual, coarse, stop)
         missed, weight = square, 0.0
-        for j in range(count):
-            estimates[j] = 0.0
+        clear(gradients)
         for b in range(screen.sizes[k]):
-            share = dot(residual, basis[b])
-            add_multiple(estimates, share, products[b])
+            share = dot(residual, screen.basis[k, b])
+            add_multiple(gradients, share, screen.products[k, b])
             missed, weight = missed - share * share, weight + abs(share)
-        by_norm, by_reach = math.sqrt(max(missed, 0.0) + 1e-12 * square), 0.0
+        by_norm, by_step = math.sqrt(max(missed, 0.0) + 1e-12 * square), 0.0
         if len(screen.coarse):
             by_norm += weight * COARSE_ROUNDING
-            by_reach = weight * math.sqrt(design.n) * 0.51 / COARSE_STEPS
-        doubtful = 0
-        for j in range(count):
-            variable = variables[j]
-            variable.gradient = estimates[j]
-            bound = abs(estimates[j]) + by_norm * features[j].norm + by_reach * features[j].reach
-            estimates[j] = bound - per_lambda * variable.factor
-            if variable.role == CANDIDATE and estimates[j] > 0.0:
-                doubtful += design.starts[j + 1] - design.starts[j]
-        if read_all or doubtful <= budget:
+            by_step = weight * math.sqrt(design.n) * 0.51
+        count = entries = 0
+        for j in range(0 if precise else len(gradients)):
+            if abs(gradients[j]) + by_norm * norms[j] + by_step * steps[j] > per_factor * gates[j]:
+                doubtful[count] = j
+                count += 1
+                entries += design.starts[j + 1] - design.starts[j]
+                if entries > budget and not read_all:
+                    break
+        if read_all or entries <= budget:
             break
         read_all = True
-    for j in range(0 if precise else count):
-        if estimates[j] > 0.0 and variables[j].role == CANDIDATE and not stop[0]:
-            variables[j].gradient = column_dot(design, j, residual)
+    for i in range(count):
+        if not stop[0]:
+            gradients[doubtful[i]] = column_dot(design, doubtful[i], residual)

@@ -70,6 +70,7 @@ def _sweep_class(
         member = working.members[working.order[start + turn * stride % count]]
         gradient = column_dot(design, member.column, residual)
         gradient += shift * member.mean * intercept.curvature
+        member.slope = gradient
         pull = member.curvature * member.target - gradient
         excess = abs(pull) - member.l1
         best = 0.0
@@ -78,10 +79,10 @@ def _sweep_class(
         best = min(max(best, member.lower), member.upper)
         step = best - member.target
         if step != 0.0:
+            change += (member.curvature + member.l2) * step * step
             member.target = best
             add_weighted_column(design, member.column, step, weights, residual)
             shift -= step * member.mean
-            change += (member.curvature + member.l2) * step * step
     intercept.target += shift
     add_multiple(residual, shift, weights)
     return change
@@ -151,7 +152,8 @@ def sweep_groups(
         for member in group:
             bound = max(bound, 2.0 * member.curvature)  # of the block's largest eigenvalue
         for k in range(classes):
-            group[k].push = bound * group[k].target - column_dot(design, j, rows.residual[k])
+            group[k].slope = column_dot(design, j, rows.residual[k])
+            group[k].push = bound * group[k].target - group[k].slope
         _shrink_group(group, bound)
         for member in group:
             member.step, member.target = member.step - member.target, member.step
