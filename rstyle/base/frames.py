@@ -50,8 +50,8 @@ def cbind(*parts: Any, **named_parts: Any) -> NamedMatrix | pd.DataFrame:
         >>> list(cbind(one=1, x=[2, 3]).columns)
         ['one', 'x']
     """
-    given = [(None, part) for part in parts] + list(named_parts.items())
-    given = [(name, to_pandas(part)) for name, part in given]
+    given: list[tuple[str | None, Any]] = [(None, to_pandas(part)) for part in parts]
+    given += [(name, to_pandas(part)) for name, part in named_parts.items()]
     heights = [np.shape(part)[0] for _, part in given if np.ndim(part)]
     if not given or len(set(heights)) > 1:
         raise ValueError(f"cbind needs parts with the same number of rows, not {heights}.")

@@ -94,8 +94,10 @@ class NamedMatrix(Result):
             sparse.csc_array(values) if sparse.issparse(values) else np.asarray(values)
         )
         self.shape: tuple[int, int] = self.values.shape
-        self.index = pd.RangeIndex(self.shape[0]) if index is None else pd.Index(index)
-        self.columns = pd.RangeIndex(self.shape[1]) if columns is None else pd.Index(columns)
+        self.index: pd.Index = pd.RangeIndex(self.shape[0]) if index is None else pd.Index(index)
+        self.columns: pd.Index = (
+            pd.RangeIndex(self.shape[1]) if columns is None else pd.Index(columns)
+        )
         self.dropped = dropped
         if (len(self.index), len(self.columns)) != self.shape:
             raise ValueError(

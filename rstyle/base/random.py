@@ -44,7 +44,7 @@ class Stream:
                     scrambled = [self._seed]
                     for _ in range(51 + 624):
                         scrambled.append((69069 * scrambled[-1] + 1) % 2**32)
-                    state = {"key": np.array(scrambled[-624:], dtype=np.uint32), "pos": 624}
+                    state: Any = {"key": np.array(scrambled[-624:], dtype=np.uint32), "pos": 624}
                     self._bits.state = {"bit_generator": "MT19937", "state": state}
             return self._bits
 

@@ -31,7 +31,7 @@ def to_pandas(value: Any) -> Any:
 def _series(column: Any) -> pd.Series:
     # Not `.to_pandas()`, which needs pyarrow and orders unordered levels by first appearance.
     if column.dtype == narwhals.Enum:
-        levels = column.cat.get_categories().to_list()
+        levels = list(column.dtype.categories)
         return pd.Series(pd.Categorical(column.to_list(), levels), name=column.name)
     return pd.Series(column.to_numpy(), name=column.name)
 
@@ -93,7 +93,7 @@ def _one_dimensional(name: str, value: Any) -> Any:
     if isinstance(value, pd.api.extensions.ExtensionArray):
         return value
     if isinstance(value, np.ma.MaskedArray):
-        value = np.where(np.ma.getmaskarray(value), None, value.data.astype(object))
+        value = np.where(np.ma.getmaskarray(value), np.nan, value.data.astype(object))
     if isinstance(value, list | tuple):
         value = np.array(value, dtype=object)  # numpy would turn [1, "a"] and NaN into text.
         if value.ndim == 1:

@@ -68,7 +68,7 @@ def _same_length(*values: Any) -> list[Any]:
     return [v if len(v) == length else v[np.zeros(length, dtype=np.intp)] for v in values]
 
 
-def _elementwise(function: Callable[..., np.ndarray]) -> Callable[..., Value]:
+def _elementwise(function: Callable[..., Any]) -> Callable[..., Value]:
     def apply(*values: Value) -> Value:
         if len(values) != getattr(function, "nin", len(values)):
             raise TypeError("Wrong number of arguments.")
@@ -158,7 +158,7 @@ def _ifelse(test: Value, yes: Any, no: Any) -> Value:
     chosen, yes, no = _same_length(truth(test), yes, no)
     take = chosen.to_numpy(dtype=bool, na_value=False)
     if isinstance(yes, pd.Categorical) or isinstance(no, pd.Categorical):
-        texts = np.where(chosen.isna(), None, np.where(take, _texts(yes), _texts(no)))
+        texts = np.where(chosen.isna(), np.nan, np.where(take, _texts(yes), _texts(no)))
         return as_factor("ifelse", texts)
     values = np.where(chosen.isna(), np.nan, np.where(take, numbers(yes), numbers(no)))
     is_logical = isinstance(yes, BooleanArray) and isinstance(no, BooleanArray)

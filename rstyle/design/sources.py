@@ -69,7 +69,7 @@ def as_table_or_matrix(name: str, x: Any) -> pd.DataFrame | NamedMatrix:
     if isinstance(x, Mapping):
         x = as_frame(name, x)
     elif isinstance(x, np.ma.MaskedArray):
-        x = x.astype(float).filled(np.nan)
+        x = np.ma.filled(x.astype(float), np.nan)
     if x is None or isinstance(x, str):
         raise TypeError(f"{name} must be a data frame, a matrix or a vector, not {x!r}.")
     if not isinstance(x, pd.DataFrame):
@@ -109,7 +109,7 @@ def missing_rows(name: str, values: Matrix, columns: Any) -> np.ndarray | None:
     if isinstance(values, sparse.csc_array):
         missing[values.indices[np.isnan(stored)]] = True
     else:
-        missing = np.isnan(values).reshape(len(values), -1).any(axis=1)
+        missing[:] = np.isnan(values).reshape(len(values), -1).any(axis=1)
     return missing if missing.any() else None
 
 

@@ -47,7 +47,7 @@ def plot_data(
     if (kept := subset_rows(subset, source.row_labels(rows), source)) is not None:
         response = response and (response[0], response[1][kept])
         predictors = [(name, values[kept]) for name, values in predictors]
-        if np.shape(options.get("col")) == (rows,):
+        if np.shape(options.get("col", 0)) == (rows,):
             options["col"] = pd.Series(options["col"]).iloc[kept]
     panels = zip(predictors, panel_options(len(predictors), PlotOptions(**options)), strict=True)  # type: ignore[typeddict-item]
     axes = [_draw(predictor, response, varwidth, marks, each) for predictor, each in panels]

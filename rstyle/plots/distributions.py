@@ -31,7 +31,7 @@ def scatter(
 ) -> "Axes":
     choice("type", type, ("p", "l", "b", "o", "n"))
     with panel(options, xlab=xlab, ylab=ylab) as ax:
-        per_point = np.ndim(options.get("col")) == 1
+        per_point = np.ndim(options.get("col", 0)) == 1
         ink = colors(options, len(x) if per_point else 1, "black")
         ax.plot(x, y, color=ink[0], linewidth=1.2 * lwd, linestyle="-" if type in "lbo" else "")
         if type in "pbo":

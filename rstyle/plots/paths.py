@@ -42,7 +42,7 @@ def coefficient_paths(
         ax.add_collection(LineCollection(list(lines), colors=ink, linewidths=1))
         ax.plot(position, np.zeros(len(position)), color="grey", linewidth=0.5)
         if len(position) == 1:
-            ax.scatter(*lines[:, 0].T, c=ink[: len(lines)], s=12)
+            ax.scatter(lines[:, 0, 0], lines[:, 0, 1], c=ink[: len(lines)], s=12)
         ax.autoscale_view()
         if labels is not None:
             _label_ends(ax, position, values[-1], labels, ink)

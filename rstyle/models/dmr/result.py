@@ -197,7 +197,7 @@ class DmrFit(Result, Mapping[Any, GamlrFit | CvGamlrFit]):
         names = [classes] if np.isscalar(classes) else list(classes)
         fits = [self[name] for name in names]
         panels = zip(names, fits, panel_options(len(names), options), strict=True)
-        return np.array([fit.plot(**{"main": name, **each}) for name, fit, each in panels])
+        return np.array([fit.plot(**(PlotOptions(main=name) | each)) for name, fit, each in panels])
 
     def _sections(self) -> Iterator[Section]:
         rule = "AICc" if self._blocks[0].fold_codes is None else "The 1se rule"

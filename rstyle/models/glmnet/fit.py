@@ -182,7 +182,7 @@ def _refit(
     advice = (
         f"Pass the same x and y (or data), and any of {listing(ROW_ARGUMENTS)} that the fit had."
     )
-    if training.x.shape != (nobs, np.size(settings.penalty_factor)):
+    if training.x.shape != (nobs, np.asarray(settings.penalty_factor).size):
         raise ValueError(f"exact=True got data of another shape than the fit's. {advice}")
     problem = GlmnetProblem.on(training, settings, lambdas)
     path = problem.solve()

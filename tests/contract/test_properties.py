@@ -1,0 +1,129 @@
+"""Changes that must not change a fit, and what every fit survives."""
+
+import copy
+import io
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+import rstyle
+from tests.contract.models import example
+
+where = pytest.mark.where
+seeds = pytest.mark.parametrize("seed", range(3))
+has_a_fit = where(holds=lambda model: model.function != "knn")
+not_random = where(holds=lambda model: not model.random)
+
+
+def moved(rows, shift, factor):
+    return rows.assign(a=rows.a * factor + shift)
+
+
+@seeds
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csc_array])
+def test_a_timestamp_fits_as_well_as_a_small_number(model, new, seed, storage):
+    # On a grid of 2⁻²⁰, adding 1e9 is exact.
+    rows, new = (
+        frame.assign(a=(frame.a * 2**20).round() / 2**20) for frame in (example(seed=seed), new)
+    )
+    x, x_new = (storage(moved(frame, 1e9, 1)[["a", "b"]].to_numpy()) for frame in (rows, new))
+    found = model.predict(model.fit(x, rows[model.response]), x_new)
+    assert_allclose(found, model.predict(model.matrix(rows), new), atol=1e-4)
+
+
+@has_a_fit
+@pytest.mark.parametrize("factor", [1e-8, 1e8])
+def test_the_units_of_a_column_do_not_matter(model, rows, new, factor):
+    found = model.predict(model.formula(moved(rows, 0, factor)), moved(new, 0, factor))
+    assert_allclose(found, model.predict(model.formula(rows), new), atol=1e-5)
+
+
+@not_random
+@seeds
+def test_the_order_of_rows_does_not_matter(model, new, seed):
+    rows = example(seed=seed)
+    found = model.predict(model.formula(rows.sample(frac=1, random_state=seed)), new)
+    assert_allclose(found, model.predict(model.formula(rows), new), atol=1e-4)
+
+
+# Trees break a tie between equally good splits by the order of the columns, as in R.
+@where(
+    holds=lambda m: m.function != "randomForest" and not (m.predicts_missing and m.is_classifier)
+)
+def test_the_order_of_columns_does_not_matter(model, rows):
+    found = model.predict(model.formula(rows, "b + a"), rows)
+    assert_allclose(found, model.predict(model.formula(rows, "a + b"), rows), atol=1e-4)
+
+
+@where(holds=lambda model: model.weights_are_repeats)
+@seeds
+def test_whole_weights_are_repeated_rows(model, rows, new, seed):
+    counts = np.random.default_rng(seed).integers(0, 4, 100)
+    found = model.predict(model.formula(rows, weights=counts), new)
+    assert_allclose(
+        found, model.predict(model.formula(rows.loc[rows.index.repeat(counts)]), new), atol=1e-5
+    )
+
+
+@where(holds=lambda model: model.codes_missing_levels or model.function in ("lm", "glm"))
+def test_the_first_of_two_equal_columns_takes_the_effect(model, rows, new, recwarn):
+    fit = model.formula(rows.assign(twin=rows.a), "a + b + twin")
+    twin = np.asarray(fit.coef().loc["twin"])
+    assert (np.isnan(twin) if model.function in ("lm", "glm") else twin == 0).all()
+    expected = model.predict(model.formula(rows, "a + b"), new)
+    assert_allclose(model.predict(fit, new.assign(twin=new.a)), expected, atol=1e-4)
+
+
+def test_the_callers_data_is_never_modified(model, rows, new):
+    before, x, y = (
+        rows.copy(deep=True),
+        rows[["a", "b"]].to_numpy().copy(),
+        rows[model.response].array,
+    )
+    x.flags.writeable = False
+    model.predict(model.fit(x, y), x)
+    model.predict(model.formula(rows), rows)
+    pd.testing.assert_frame_equal(rows, before)
+
+
+@has_a_fit
+def test_a_fit_does_not_follow_later_changes_to_the_data(model, rows, new):
+    x = rows[["a", "b"]].to_numpy().copy()
+    fit = model.fit(x, rows[model.response])
+    before = model.predict(fit, new[["a", "b"]])
+    x[:] = 0
+    assert_array_equal(model.predict(fit, new[["a", "b"]]), before)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda fit: pickle.loads(pickle.dumps(fit))])
+def test_a_fit_survives_pickle_and_deepcopy(model, rows, new, clone):
+    fit = model.formula(rows, "poly(a, 2) + exp(b) + factor(f)")
+    twin = clone(fit)
+    assert_array_equal(model.predict(twin, new), model.predict(fit, new))
+    assert repr(twin) == repr(fit)
+
+
+def test_the_number_of_threads_does_not_matter(model, rows, new, monkeypatch):
+    found = []
+    for threads in "13":
+        monkeypatch.setenv("RSTYLE_NUM_THREADS", threads)
+        found.append(model.predict(model.formula(rows), new))
+    assert_array_equal(*found)
+
+
+@has_a_fit
+def test_users_text_stays_text(model, rows):
+    hostile = r"<b>$\nope{5} to $10"
+    rows = rows.rename(columns={"a": hostile}).replace({"f": {"cherry": hostile}})
+    if model.is_classifier:
+        y = rstyle.factor(rows[model.response])
+        rows[model.response] = y.rename_categories(lambda level: hostile + level)
+    fit = model.formula(rows[[hostile, "b", "f", model.response]], ".")
+    assert "<b>" not in fit._repr_html_()
+    if model.function != "qda":  # R has no plot of a qda fit either.
+        for figure in {ax.figure for ax in np.ravel(rstyle.plot(fit, main=hostile))}:
+            figure.savefig(io.BytesIO(), format="svg")  # Read as mathematics, this would raise.

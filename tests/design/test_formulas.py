@@ -1,0 +1,142 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from rstyle import model_matrix, sparse_model_matrix
+from rstyle.base.errors import FormulaError
+from rstyle.design.training import prepare
+
+ROWS = pd.DataFrame(
+    {"y": [1.0, 3, 2, 5], "k": [1, 2, 10, 3], "x": [0.5, 1.5, -1, 2], "f": ["b", "a", "b", "c"]}
+)
+
+
+@pytest.mark.parametrize(
+    ("formula", "place", "message"),
+    [
+        ("y ~ x +", 7, "formula ends"),
+        ("y ~ (x + k", 10, "Expected '\\)'"),
+        ("y ~ x k", 6, "backticks"),
+        ("y ~ x + kk", 8, "neither a column"),
+        ("y ~ lgo(x)", 4, "Did you mean 'log'"),
+        ("y ~ C(f)", 4, "factor"),
+        ("y ~ x[1]", 5, "Indexing"),
+        ("y ~ 2*x", 4, "I\\(\\)"),
+        ("y ~ x:1", 6, "interact"),
+        ("y ~ x:offset(k)", 6, "interact"),
+        ("y ~ x - offset(k)", 8, "cannot be removed"),
+        ("y ~ x^0.5", 6, "power"),
+        ("y ~ log(f)", 4, "must be numbers"),
+        ("y ~ I(x + c(1, 2))", 8, "lengths differ"),
+        ("y ~ poly(x, 4)", 4, "distinct"),
+        ("y ~ x ~ k", 2, "only one ~"),
+        ("y + x", 0, "needs a ~"),
+        ("y ~ `x", 4, "never closed"),
+    ],
+)
+def test_an_error_points_at_its_place(formula, place, message):
+    with pytest.raises(FormulaError, match=message) as caught:
+        model_matrix(formula, ROWS)
+    shown, caret = str(caught.value).splitlines()[-2:]
+    assert (shown, caret.index("^")) == ("  " + formula, 2 + place)
+
+
+PIECES = [*"yxkf.~+-*/:^(),=!<&|`'\"$[ 012", "%in%", "TRUE", "NA", "1e308", "é", "\\", "\n"]
+PIECES += ["I(", "log(", "poly(", "scale(", "factor(", "cut(", "offset(", "cbind(", "c(", "mean("]
+
+
+@settings(max_examples=1500)
+@given(
+    st.one_of(
+        st.text(), st.lists(st.sampled_from(PIECES), max_size=9).map(lambda p: "y~" + "".join(p))
+    )
+)
+@pytest.mark.filterwarnings("ignore:.*count as missing")
+def test_any_text_parses_or_raises_our_error(text):
+    try:
+        matrix = model_matrix(text, ROWS)
+    except FormulaError as error:
+        assert str(error).endswith("^")
+    except ValueError as error:
+        assert any(cause in str(error) for cause in ("infinite", "no rows", "only the level"))
+    else:
+        assert np.isfinite(matrix.values).all()
+
+
+def test_long_and_deep_formulas():
+    wide = pd.DataFrame(np.eye(3, 3000)).add_prefix("x")
+    assert model_matrix("~" + " + ".join(wide), wide).shape == (3, 3001)
+    assert_array_equal(model_matrix(f"~ I({' + '.join(wide)}) - 1", wide).values, np.ones((3, 1)))
+    with pytest.raises(FormulaError, match="nested"):
+        model_matrix("~" + "(" * 5000 + "x" + ")" * 5000, ROWS)
+
+
+def test_names_resolve_in_data_and_then_in_the_caller():
+    x, degree, z = np.zeros(4), 2, np.array([4.0, 3, 2, 1])  # noqa: F841
+    blueprint = (training := prepare("y ~ I(x^degree) + z", data=ROWS)).blueprint
+    assert_array_equal(training.x.T, [ROWS.x**2, z])
+    assert_array_equal(blueprint.replay({"x": 3, "z": 7, "degree": 5}).x, [[9, 7]])
+    with pytest.raises(ValueError, match="no column 'z'"):
+        blueprint.replay(ROWS)
+
+
+def test_a_formula_needs_no_data():
+    rows = ROWS  # noqa: F841
+    assert_array_equal(
+        model_matrix("~ rows$x + np.exp(rows.k) - 1").values.T, [ROWS.x, np.exp(ROWS.k)]
+    )
+
+
+def test_a_function_of_the_whole_column_cannot_predict():
+    def center(values):
+        values -= values.mean()
+        return values
+
+    before = ROWS.copy()
+    training = prepare("y ~ center(x)", data=ROWS)
+    assert_allclose(training.x[:, 0], before.x - before.x.mean())
+    pd.testing.assert_frame_equal(ROWS, before)
+    with pytest.raises(FormulaError, match="depends on the other rows"):
+        training.blueprint.replay(ROWS)
+
+
+def test_factor_codes_and_cuts_are_the_fitted_ones():
+    blueprint = prepare("y ~ as.numeric(f) + cut(x, 2)", data=ROWS).blueprint
+    assert_array_equal(blueprint.replay({"f": "c", "x": 0.6}).x, [[3, 1]])
+
+
+def test_unnamed_new_data_is_refused_where_it_is_ambiguous():
+    with pytest.raises(ValueError, match="data frame with the columns 'k'"):
+        prepare("y ~ log(k)", data=ROWS).blueprint.replay(np.ones((2, 1)))
+
+
+def test_a_nan_that_a_formula_makes_is_reported():
+    with pytest.warns(UserWarning, match=r"log\(x\) is NaN in 1 row"):
+        matrix = model_matrix("~ log(x)", ROWS)
+    assert list(matrix.index) == [0, 1, 3] and "1 observation deleted" in repr(matrix)
+
+
+def test_a_repeated_column_name_is_refused_only_if_used():
+    twice = pd.concat([ROWS, ROWS.x], axis=1)
+    assert model_matrix("~ k", twice).shape == (4, 2)
+    with pytest.raises(ValueError, match="more than one column named 'x'"):
+        model_matrix("~ .", twice)
+
+
+def test_a_sparse_term_stays_sparse():
+    words = sparse.eye_array(200_000)  # noqa: F841
+    assert sparse_model_matrix("~ words").nnz == 400_000
+
+
+def test_times_are_seconds_as_in_r():
+    when = pd.DataFrame({"t": pd.to_datetime(["1970-01-02", "1970-01-01"])})
+    assert list(model_matrix("~ t", when)["t"]) == [86400, 0]
+
+
+def test_cell_values_and_levels_are_never_evaluated():
+    matrix = model_matrix("~ f", {"f": ["1/0", "exit()", "`"]})
+    assert list(matrix.columns) == ["(Intercept)", "f1/0", "fexit()"]
