@@ -60,9 +60,7 @@ def draw_tree(
         ax.add_collection(LineCollection(corners, colors="0.45", linewidths=1))
         ax.set(xlim=(left, right), ylim=(bottom, top))
         ax.set_axis_off()
-        room = ax.get_position().size * ax.figure.get_size_inches() * 72
-        if ax.figure.get_layout_engine() is not None and len(ax.figure.axes) == 1:
-            room = (ax.figure.get_size_inches() - 0.5) * 72  # The layout will drop the margins.
+        room = _room_in_points(ax)
         points = min(FONT_POINTS + 2, *(room / size)) if cex is None else FONT_POINTS * cex
         n_shades = int(max(node.shade for node in nodes)) + 1
         palette = colors(options, n_shades)
@@ -94,6 +92,16 @@ def draw_tree(
                 va="bottom",
             )
     return ax
+
+
+def _room_in_points(ax: Any) -> np.ndarray:
+    inches, cell = ax.figure.get_size_inches(), ax.get_subplotspec()
+    if cell is None or ax.figure.get_layout_engine() is None:
+        return ax.get_position().size * inches * 72
+    # The layout has yet to run. It will give the axes their cell of the grid, less margins.
+    rows, columns = cell.get_geometry()[:2]
+    share = len(cell.colspan) / columns, len(cell.rowspan) / rows
+    return np.maximum(inches * share - (0.5 if rows * columns == 1 else 0.7), 0.5) * 72
 
 
 def _tint(color: Any, strength: float) -> Any:
@@ -136,7 +144,8 @@ def _across(
                 left[:shared, 0] - reach[node],
                 right[:shared, 1] + reach[node],
             )
-            outline = np.vstack([outline, below])
+            bar = reach[node] + GAP / 2
+            outline = np.vstack([[-bar, bar], below])
         outlines[node] = outline if by_level else np.array([[outline.min(), outline.max()]])
     x = {0: 0.0}
     for node in sorted(reach):
@@ -148,7 +157,7 @@ def _down(
     nodes: list[DrawnNode], children: dict[int, list[int]], uniform: bool
 ) -> dict[int, float]:
     tallest = max(len(nodes[node].lines) for node in children)
-    level = LINE_HEIGHT * tallest + BRANCH
+    level = max(LINE_HEIGHT * tallest + 1, BRANCH + 1)
     largest = max(node.improvement for node in nodes) or 1.0
     y = {0: 0.0}
     for node, below in children.items():

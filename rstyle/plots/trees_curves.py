@@ -48,7 +48,7 @@ def draw_cp(table: pd.DataFrame, minline: bool, upper: str, options: PlotOptions
         color = colors(options, 1, "black")[0]
         ax.errorbar(places, errors, spread, fmt="o-", markersize=4, linewidth=1, color=color)
         step = -(-len(table) // 9)
-        ax.set_xticks(places[::step], [f"{cp:.2g}" for cp in typical[::step]])
+        ax.set_xticks(places[::step], [f"{cp:.2g}" for cp in typical[::step]], rotation=45)
         if minline:
             ax.axhline((errors + spread)[np.argmin(errors)], linestyle=":", color=color)
         if upper != "none":

@@ -30,7 +30,20 @@ record <- function(data, formula, ..., weighted = FALSE, shown = NULL) {
 }
 whole <- function(...) record(..., bag.fraction = 1, n.trees = 40)
 
-save_reference(list(
+# With weights, R's cv.error is not the error of its folds' own fits. This is.
+weighted_folds <- function() {
+  frame <- load_data("carseats")
+  frame$w <- case_weights(frame)
+  set.seed(1)
+  folds <- sample(rep(1:5, length.out = 400))
+  rowMeans(sapply(1:5, function(fold) {
+    fit <- gbm(Sales ~ . - w, "gaussian", frame[folds != fold, ], weights = w, bag.fraction = 1, n.trees = 20)
+    held_out <- frame[folds == fold, ]
+    apply((predict(fit, held_out, n.trees = 1:20) - held_out$Sales)^2, 2, weighted.mean, held_out$w)
+  }))
+}
+
+save_reference(list(weighted_folds = unname(weighted_folds()), fits = list(
   carseats = whole("carseats", "Sales ~ .", distribution = "gaussian", interaction.depth = 4, shown = c("Price", "ShelveLoc")),
   carseats_holes = whole("carseats_holes", "Sales ~ .", distribution = "gaussian", interaction.depth = 5, shown = "Price"),
   carseats_weighted = whole("carseats_holes", "Sales ~ .", distribution = "gaussian", interaction.depth = 3, weighted = TRUE, shown = "Age"),
@@ -42,13 +55,11 @@ save_reference(list(
   air_offset = whole("air", "Ozone ~ Wind + Solar.R + offset(log(Temp))", distribution = "poisson"),
   credit = whole("credit", "Default ~ .", distribution = "bernoulli", interaction.depth = 3),
   credit_holes = whole("credit_holes", "Default ~ .", distribution = "bernoulli", interaction.depth = 4, weighted = TRUE),
-  credit_offset = whole("credit", "Default ~ amount + history + offset(duration / 30)", distribution = "bernoulli"),
   credit_adaboost = whole("credit_holes", "Default ~ .", distribution = "adaboost", interaction.depth = 4),
   credit_folds = whole("credit", "Default ~ .", distribution = "bernoulli", cv.folds = 4, class.stratify.cv = TRUE),
   bagged = record("carseats_holes", "Sales ~ .", distribution = "gaussian", interaction.depth = 3, n.trees = 200),
   bagged_folds = record("hitters", "log(Salary) ~ .", distribution = "gaussian", cv.folds = 5, train.fraction = 0.9),
-  weighted_folds = whole("carseats", "Sales ~ .", distribution = "gaussian", cv.folds = 5, weighted = TRUE),
   bagged_bernoulli = record("credit", "Default ~ .", distribution = "bernoulli", interaction.depth = 2, cv.folds = 3),
   bagged_adaboost = record("credit", "Default ~ .", distribution = "adaboost"),
   bagged_poisson = record("air", "Ozone ~ .", distribution = "poisson", bag.fraction = 0.7)
-), "gbm", "gbm")
+)), "gbm", "gbm")

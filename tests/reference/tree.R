@@ -41,7 +41,7 @@ lab <- function() {
     pruned = unname(predict(prune.misclass(fit, best = 9), seats[-train, ])),
     test_deviance = prune.tree(fit, newdata = seats[-train, ])$dev,
     test_errors = prune.misclass(fit, newdata = seats[-train, ])$dev,
-    with_loss = unclass(prune.misclass(fit, loss = loss))[c("size", "dev", "k")]
+    with_loss = unclass(prune.misclass(tree(High ~ ., seats), loss = loss))[c("size", "dev", "k")]
   )
 }
 

@@ -3,7 +3,7 @@
 from rstyle.models.trees.forest import randomForest
 from rstyle.models.trees.forest_views import importance, partialPlot, varImpPlot
 from rstyle.models.trees.gbm import gbm
-from rstyle.models.trees.gbm_fit import gbm_perf
+from rstyle.models.trees.gbm_perf import gbm_perf
 from rstyle.models.trees.rpart import rpart, rpart_control
 from rstyle.models.trees.rpart_reports import plotcp, printcp, prune
 from rstyle.models.trees.tree import tree, tree_control

@@ -85,7 +85,7 @@ def randomForest(
     keep_inbag: bool = False,
     cl: Any = None,
 ) -> RandomForest:
-    """Grow a random forest, as R's `randomForest` does. With `mtry` at its largest, this is bagging.
+    """Grow a random forest, as R's `randomForest` does. With `mtry=p`, this is bagging.
 
     The response decides: numbers give regression; a factor, text or True/False gives
     classification. A seed gives the same forest on any number of workers.
@@ -177,8 +177,7 @@ def randomForest(
         if xtest is not None:
             test.add(reach(trees, test_x.T), batch.forest.value)
         if proximity:
-            everyone = batch.leaves if oob_prox else reach(trees, plan.columns.values)
-            leaves.append(everyone + np.uint32(n_nodes))
+            leaves.append(batch.leaves + np.uint32(n_nodes))
             n_nodes += len(trees.steps)
         if keep_inbag or proximity:
             inbag.append(batch.counts)
@@ -211,7 +210,7 @@ def randomForest(
         if xtest is None
         else scores_of(test, classes, test_index, norm_votes, ytest is not None, "Test"),
         blueprint=training.blueprint,
-        _classes=classes,
+        classes=classes,
         _forest=collector.forest(target.n_classes) if keep_forest else None,
         _cutoff=cutoffs,
         _oob_sums=(out_of_bag.sums, shares),
@@ -250,9 +249,8 @@ def _rules(n_classes: int, p: int, mtry: Any, nodesize: Any, maxnodes: Any) -> R
         # With two classes, the Gini index is twice the squared error, which is quicker to search.
         criterion=GINI if n_classes > 2 else SQUARES,
         min_split=whole("nodesize", nodesize, 1) + 1,
-        min_gain=-1.0
-        if n_classes
-        else 0.0,  # A split that gains nothing may lead to one that does.
+        min_gain=-1.0 if n_classes else 0.0,  # A split with no gain may lead to one with some.
+        size_is_weight=not n_classes,  # As in R, only regression counts a row drawn twice as two.
         max_splits=UNLIMITED if maxnodes is None else whole("maxnodes", maxnodes, 1, UNLIMITED) - 1,
         order=DEPTH_FIRST if maxnodes is None else BREADTH_FIRST,
         mtry=round(mtry),

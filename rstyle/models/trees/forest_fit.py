@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 import pandas as pd
@@ -59,7 +59,8 @@ class ForestScores(Result):
                 f"{'% Var explained':>35}: {round(100 * self.rsq.iloc[-1], 2):g}"
             )
         if self.err_rate is not None and self.confusion is not None:
-            yield f"{rate_label:>35}: {round(100 * self.err_rate.iloc[-1, 0], 2):g}%\nConfusion matrix:"
+            percent = round(100 * self.err_rate.iloc[-1, 0], 2)
+            yield f"{rate_label:>35}: {percent:g}%\nConfusion matrix:"
             yield self.confusion
 
     def _sections(self) -> Iterator[Section]:
@@ -130,7 +131,7 @@ class ForestDetails(Result):
 
     def _sections(self) -> Iterator[Section]:
         given = [name for name, value in vars(self).items() if value is not None]
-        yield f"A forest's predictions for {len(self.aggregate):,} rows, in the fields {', '.join(given)}"
+        yield f"A forest's predictions for {len(self.aggregate):,} rows: {', '.join(given)}"
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -147,6 +148,8 @@ class RandomForest(ForestScores):
         test: The same scores for `xtest`.
     """
 
+    probability_type: ClassVar[str] = "prob"
+
     type: str
     ntree: int
     mtry: int
@@ -159,17 +162,13 @@ class RandomForest(ForestScores):
     inbag: np.ndarray | None
     test: ForestScores | None
     blueprint: Blueprint
-    _classes: Classes | None
+    classes: Classes | None
     _forest: Forest | None
     _cutoff: np.ndarray
     # The out-of-bag votes (or sums), and the sums of the leaves' class shares.
     _oob_sums: tuple[np.ndarray, np.ndarray]
     _index: pd.Index
     _dropped: int
-
-    @property
-    def classes(self) -> pd.Index | None:
-        return self._classes.levels if self._classes else None
 
     def _kept_forest(self) -> Forest:
         if self._forest is None:
@@ -204,14 +203,14 @@ class RandomForest(ForestScores):
         """
         type = choice("type", type, ("response", "class", "prob", "votes"))
         by_shares = choice("aggregate", aggregate, ("vote", "mean")) == "mean" and bool(
-            self._classes
+            self.classes
         )
         wanted = (
             flag("predict_all", predict_all),
             flag("proximity", proximity),
             flag("nodes", nodes),
         )
-        if self._classes is None:
+        if self.classes is None:
             refuse_for_regression(
                 cutoff=cutoff, **{f"type={type!r}": None if type == "response" else type}
             )
@@ -225,14 +224,14 @@ class RandomForest(ForestScores):
                 require_proximity_memory(len(new.index), self.ntree)
             sums = new.blank(totals(self._kept_forest(), np.asarray(new.x), by_shares))
             times, index = np.where(new.missing, 0, self.ntree), new.index
-        if self._classes is None:
+        if self.classes is None:
             predicted = per_tree(sums, times)[:, 0]
         elif type in ("response", "class"):
-            cutoffs = self._cutoff if cutoff is None else class_cutoff(cutoff, self._classes)
-            predicted = self._classes.label(np.argmax(sums / cutoffs, axis=1), times == 0)
+            cutoffs = self._cutoff if cutoff is None else class_cutoff(cutoff, self.classes)
+            predicted = self.classes.label(np.argmax(sums / cutoffs, axis=1), times == 0)
         else:
             as_shares = flag("norm_votes", norm_votes) or type == "prob"
-            predicted = self._classes.table(per_tree(sums, times) if as_shares else sums, index)
+            predicted = self.classes.table(per_tree(sums, times) if as_shares else sums, index)
         return self._details(predicted, new, *wanted) if any(wanted) else predicted
 
     def _details(
@@ -248,8 +247,8 @@ class RandomForest(ForestScores):
         each = nearness = None
         if individual:
             each = forest.value[leaves.T]
-            if self._classes:
-                each = self._classes.seen.to_numpy(object)[each.astype(np.intp)]
+            if self.classes:
+                each = self.classes.seen.to_numpy(object)[each.astype(np.intp)]
             each = new.blank(each)
         if proximity:
             nearness = pd.DataFrame(
@@ -269,7 +268,7 @@ class RandomForest(ForestScores):
         return self
 
     def plot(self, **options: Unpack[PlotOptions]) -> Any:
-        """Draw the error against the number of trees. It takes `main`, `ylim`, `ax` and the like."""
+        """Draw the error against the number of trees. It takes the usual plot options."""
         from rstyle.plots.trees_curves import draw_errors
 
         curves = self.err_rate if self.mse is None else self.mse.to_frame("OOB")

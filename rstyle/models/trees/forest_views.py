@@ -56,7 +56,7 @@ def importance(
     """
     require_fit("x", x, RandomForest, SOURCE)
     type = None if type is None else whole("type", type, 1, 2)
-    if class_ is not None and (type == 2 or x._classes is None):
+    if class_ is not None and (type == 2 or x.classes is None):
         raise ValueError("class_ is for a classification forest's measure of type 1.")
     if x.importanceSD is None and (type == 1 or class_ is not None):
         raise ValueError("This measure needs a fit with importance=True.")
@@ -64,8 +64,8 @@ def importance(
     if flag("scale", scale) and x.importanceSD is not None:
         errors = x.importanceSD.to_numpy()
         table.iloc[:, :-1] = table.to_numpy()[:, :-1] / np.where(errors > 0, errors, 1)
-    if class_ is not None and x._classes is not None:
-        return table.iloc[:, [x._classes.present[_class_position("class_", class_, x._classes)]]]
+    if class_ is not None and x.classes is not None:
+        return table.iloc[:, [x.classes.present[_class_position("class_", class_, x.classes)]]]
     return table if type is None else table.iloc[:, [-2 if type == 1 else -1]]
 
 
@@ -151,12 +151,12 @@ def partialPlot(
         raise ValueError(
             "pred_data needs a complete row with a positive weight, and w no negative values."
         )
-    if x._classes is None:
+    if x.classes is None:
         refuse_for_regression(which_class=which_class)
     shown = (
         0
-        if which_class is None or x._classes is None
-        else _class_position("which_class", which_class, x._classes)
+        if which_class is None or x.classes is None
+        else _class_position("which_class", which_class, x.classes)
     )
     observed, factor = rows[:, column].copy(), x.blueprint.factors.get(column)
     if factor is None:
@@ -169,7 +169,7 @@ def partialPlot(
     for value in progress(grid, description="partialPlot"):
         rows[:, column] = value
         predicted = totals(x._kept_forest(), rows) / x.ntree
-        if x._classes is not None:
+        if x.classes is not None:
             predicted = np.log(np.maximum(predicted, np.finfo(float).eps))
             predicted -= predicted.mean(axis=1, keepdims=True)
         means.append(np.average(predicted[:, shown], weights=weights))

@@ -152,7 +152,7 @@ def gbm(
         oobag_improve=numbered(fit.oobag_improve, "oobag_improve", "trees"),
         cv_error=None if cv_error is None else numbered(cv_error, "cv_error", "trees"),
         blueprint=training.blueprint,
-        _classes=classes,
+        classes=classes,
         _ensemble=fit.ensemble,
         _link=fit.link.T + problem.offset[:, None],
         _cv_link=cv_fitted,
@@ -206,17 +206,18 @@ def _check_training_rows(
 ) -> None:
     if n_train * problem.bag_fraction <= 2 * problem.min_leaf + 1:
         raise ValueError(
-            f"Each tree would get {int(n_train * problem.bag_fraction)} rows, too few to split with "
-            f"n_minobsinnode={problem.min_leaf}. Lower that, or raise bag_fraction or train_fraction."
+            f"Each tree would get {int(n_train * problem.bag_fraction)} rows, too few to split "
+            f"with n_minobsinnode={problem.min_leaf}. Lower that, or raise bag_fraction."
         )
     if not problem.weights[:n_train].any():
         raise ValueError("Every training row has weight 0.")
-    if labels is not None and classes is not None:
-        if absent := list(classes.seen[~np.isin(classes.present, labels.codes)]):
-            raise ValueError(
-                f"The training rows have no case, with any weight, of the class {listing(absent)}. "
-                "train_fraction takes rows from the top, so shuffle sorted data first."
-            )
+    if labels is None or classes is None:
+        return
+    if absent := list(classes.seen[~np.isin(classes.present, labels.codes)]):
+        raise ValueError(
+            f"The training rows have no case, with any weight, of the class {listing(absent)}. "
+            "train_fraction takes rows from the top, so shuffle sorted data first."
+        )
 
 
 def _folds(n_train: int, count: int, labels: pd.Categorical | None, stratify: bool) -> Folds:
@@ -234,7 +235,7 @@ def _folds(n_train: int, count: int, labels: pd.Categorical | None, stratify: bo
 def _cross_validate(
     problem: Problem, folds: Folds, cl: Any, verbose: bool | None
 ) -> tuple[Boosted, np.ndarray, np.ndarray]:
-    """The fit to all the training rows; the cross-validated error; the held-out links at its least."""
+    """The main fit, the cross-validated error, and the held-out links where that is least."""
     n, n_train = len(problem.y), len(folds.codes)
     fold_of = np.append(folds.codes, np.full(n - n_train, -1))
     # As in R, each fold gets a seed, and the main fit goes on with the caller's stream.

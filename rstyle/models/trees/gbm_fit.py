@@ -1,4 +1,4 @@
-"""The result of `gbm`, and `gbm_perf`."""
+"""The result of `gbm`."""
 
 import math
 from collections.abc import Iterator
@@ -14,19 +14,12 @@ from rstyle.base.memory import require_memory
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import Blueprint
 from rstyle.design.responses import Classes
-from rstyle.models.trees.inputs import call_text, factor_levels, require_fit, variable_positions
+from rstyle.models.trees.inputs import call_text, factor_levels, variable_positions
 from rstyle.plots.canvas import PlotOptions, panel_options
 from rstyle.solvers.trees.boosting import Ensemble, first_trees, partial_dependence, staged_links
 
 # With more levels than this, a factor is drawn as a row of colours and not as lines.
 MAX_LINES = 8
-LOSS_NAMES = {
-    "gaussian": "Squared error loss",
-    "bernoulli": "Bernoulli deviance",
-    "adaboost": "AdaBoost exponential bound",
-    "poisson": "Poisson deviance",
-    "multinomial": "Multinomial deviance",
-}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,7 +50,7 @@ class Gbm(Result):
     oobag_improve: pd.Series
     cv_error: pd.Series | None
     blueprint: Blueprint
-    _classes: Classes | None
+    classes: Classes | None
     _ensemble: Ensemble
     _link: np.ndarray
     _cv_link: np.ndarray | None
@@ -114,16 +107,16 @@ class Gbm(Result):
     def _on_scale(self, link: np.ndarray, type: str, index: Any) -> Any:
         """Rows × links as the user asked for them."""
         if type == "class":
-            if self._classes is None:
+            if self.classes is None:
                 raise ValueError(
                     f'type="class" is for classes, not the {self.distribution} distribution.'
                 )
             codes = link.argmax(axis=1) if link.shape[1] > 1 else (link[:, 0] > 0).astype(np.intp)
-            return self._classes.label(codes, np.isnan(link[:, 0]))
-        if self._classes is not None and link.shape[1] > 1:
+            return self.classes.label(codes, np.isnan(link[:, 0]))
+        if self.classes is not None and link.shape[1] > 1:
             if type == "link":
-                return self._classes.table(link.copy(), index, -np.inf)
-            return self._classes.table(softmax(link, axis=1), index)
+                return self.classes.table(link.copy(), index, -np.inf)
+            return self.classes.table(softmax(link, axis=1), index)
         if type == "link" or self.distribution == "gaussian":
             return link[:, 0].copy()
         if self.distribution == "poisson":
@@ -332,100 +325,10 @@ class Gbm(Result):
                 lines.append(f"The best {name} iteration was {best[method]}.")
         influential = np.count_nonzero(self._influence(self._default_iterations()))
         lines.append(
-            f"There were {len(self.var_names)} predictors of which {influential} had non-zero influence."
+            f"There were {len(self.var_names)} predictors "
+            f"of which {influential} had non-zero influence."
         )
-        if self._classes is not None and self.distribution != "multinomial":
-            lines.append(self._classes.success_note())
+        if self.classes is not None and self.distribution != "multinomial":
+            lines.append(self.classes.success_note())
         yield "\n".join(lines)
         yield dropped_note(self._dropped)
-
-
-def gbm_perf(
-    object: Gbm,
-    plot_it: bool = True,
-    oobag_curve: bool = False,
-    method: str | None = None,
-    **options: Unpack[PlotOptions],
-) -> int:
-    """Estimate the best number of trees for a `gbm` fit, and draw its error curves.
-
-    Args:
-        object: A fit by `gbm`.
-        plot_it: Whether to draw the curves.
-        oobag_curve: Whether to draw the out-of-bag improvements too, in a second plot.
-        method: "test" (the rows that `train_fraction` left out), "cv" or "OOB"; by default the
-            first of these that the fit has. "OOB" tends to choose too few trees.
-        **options: `main`, `ylim`, `ax` and the like.
-
-    Example:
-        >>> from rstyle import *
-        >>> set_seed(1)
-        >>> fit = gbm("Default ~ .", data=data("credit"), n_trees=200, cv_folds=5)
-        >>> gbm_perf(fit, method="cv") == which_min(fit.cv_error)
-        True
-    """
-    require_fit("object", object, Gbm, "gbm()")
-    refuse_unknown(
-        "gbm_perf", options, ["plot_it", "oobag_curve", "method", *PlotOptions.__annotations__]
-    )
-    best = object._best_iterations()
-    if object.oobag_improve.notna().all():
-        smooth = _loess(object.oobag_improve.to_numpy())
-        best["OOB"] = int(np.argmax(np.cumsum(smooth))) + 1
-    method = (
-        next(iter(best), "cv")
-        if method is None
-        else choice("method", method, ("test", "cv", "OOB"))
-    )
-    for needed in (method, *["OOB"] * flag("oobag_curve", oobag_curve)):
-        if needed not in best:
-            setting = {
-                "test": "train_fraction below 1",
-                "cv": "cv_folds above 1",
-                "OOB": "bag_fraction below 1",
-            }
-            raise ValueError(f"The {needed} estimate needs a fit with {setting[needed]}.")
-    if flag("plot_it", plot_it):
-        from rstyle.plots.trees_curves import draw_errors
-
-        curves = {"train": object.train_error, "test": object.valid_error, "cv": object.cv_error}
-        panels = [
-            (
-                pd.DataFrame({name: curves[name] for name in curves if name in ("train", *best)}),
-                LOSS_NAMES[object.distribution],
-            )
-        ]
-        if oobag_curve:
-            panels.append(
-                (pd.DataFrame({"OOB": object.oobag_improve, "smoothed": smooth}), "OOB improvement")
-            )
-        for (table, label), own in zip(panels, panel_options(len(panels), options), strict=True):
-            draw_errors(table, "Iteration", label, best[method], own)
-    return best[method]
-
-
-def _loess(values: np.ndarray) -> np.ndarray:
-    """Loess against position, at the span that R's gbm.perf uses.
-
-    As in R, quadratics are fitted at a few knots and blended (Cleveland and Grosse, 1991).
-    """
-    from scipy.interpolate import CubicHermiteSpline
-
-    n = len(values)
-    if n < 5:
-        return values
-    neighbours = int(n * 3.6 / min(max(4, n / 10), 50) + 1e-5)
-    knots, cells = [-0.005 * (n - 1), 1.005 * (n - 1)], [(0, n - 1)]
-    for first, last in cells:
-        if last - first >= max(neighbours // 5, 1):
-            knots.append(middle := (first + last) // 2)
-            cells += [(first, middle), (middle + 1, last)]
-    places, fits = np.arange(n), []
-    for knot in sorted(knots):
-        offsets = places - knot
-        radius = np.sort(np.abs(offsets))[neighbours - 1]
-        near = np.abs(offsets) < radius
-        root_weights = (1 - np.abs(offsets[near] / radius) ** 3) ** 1.5
-        design = np.vander(offsets[near], 3, increasing=True) * root_weights[:, None]
-        fits.append(np.linalg.lstsq(design, values[near] * root_weights)[0][:2])
-    return CubicHermiteSpline(sorted(knots), *np.transpose(fits))(places)

@@ -86,8 +86,8 @@ def loss_matrix(given: Any, classes: Any) -> np.ndarray:
         loss = loss[np.ix_(classes.present, classes.present)]
     if loss.shape != (len(seen), len(seen)):
         raise ValueError(
-            f"loss must be a {len(seen)} × {len(seen)} matrix, with a row for each true class and a "
-            f"column for each prediction, in the order {listing(seen)}."
+            f"loss must be a {len(seen)} × {len(seen)} matrix, with a row for each true class "
+            f"and a column for each prediction, in the order {listing(seen)}."
         )
     if not np.isfinite(loss).all() or np.any(loss < 0) or not loss.any(axis=1).all():
         raise ValueError("loss must be finite and not negative, with no row that is all zero.")

@@ -94,7 +94,7 @@ def rpart(
     verb: bool | None = None,
     **settings: Any,
 ) -> Rpart:
-    """Grow a classification or regression tree, and cross-validate its subtrees, as R's `rpart` does.
+    """Grow a classification or regression tree and cross-validate its subtrees, as R's `rpart`.
 
     Rows with missing predictors are used, through surrogate splits. The folds are R's, seed for
     seed.

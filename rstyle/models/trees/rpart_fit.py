@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -65,6 +65,8 @@ class Rpart(SingleTree):
         parms: For classes, the prior, the loss and the splitting index.
     """
 
+    probability_type: ClassVar[str] = "prob"
+
     method: str
     control: RpartControl
     parms: dict[str, Any] | None
@@ -74,7 +76,7 @@ class Rpart(SingleTree):
 
     @property
     def _node_weights(self) -> np.ndarray:
-        return self._class_counts.sum(axis=1) if self._classes else self._grown.nodes["weight"]
+        return self._class_counts.sum(axis=1) if self.classes else self._grown.nodes["weight"]
 
     @property
     def _node_chances(self) -> np.ndarray:
@@ -105,17 +107,15 @@ class Rpart(SingleTree):
             },
             pd.Index(self._listing.numbers, name="node"),
         )
-        if self._classes is None:
+        if self.classes is None:
             return frame
-        return frame.join(
-            self._classes.table(self._shares[order], frame.index).add_prefix("yprob_")
-        )
+        return frame.join(self.classes.table(self._shares[order], frame.index).add_prefix("yprob_"))
 
     def _node_splits(self, node: int) -> Iterator[tuple[str, np.void, bool, float, float]]:
-        """Each split's role and record, whether LOW is left, its improvement or agreement, and adj."""
+        """Each split's role, its record, whether LOW is left, its improvement, and its adj."""
         record = self._grown.nodes[node]
         for place, split in enumerate(self._grown.splits[node, : record["n_splits"]]):
-            improve = split["gain"] / (1 if self._classes else record["squares"])
+            improve = split["gain"] / (1 if self.classes else record["squares"])
             yield "competitor" if place else "primary", split, not split["flipped"], improve, 0.0
         sides = record["low_weight"], record["high_weight"]
         for split in self._grown.trees.surrogates[node, : record["n_surrogates"]]:
@@ -168,12 +168,12 @@ class Rpart(SingleTree):
                 number counted from 1. "matrix" gives, for classes, the class's number, the
                 counts, the probabilities and the node's probability.
         """
-        default = "vector" if self._classes is None else "prob"
+        default = "vector" if self.classes is None else "prob"
         type = choice(
             "type", default if type is None else type, ("vector", "prob", "class", "matrix")
         )
         nodes, index = self._nodes_of(newdata)
-        if self._classes is None and type in ("vector", "matrix"):
+        if self.classes is None and type in ("vector", "matrix"):
             return self._value[nodes]
         classes = self._require_classes(type)
         if type == "class":
@@ -238,10 +238,10 @@ class Rpart(SingleTree):
 
     def _sections(self) -> Iterator[Section]:
         nodes = self._listing.nodes
-        if self._classes is None:
+        if self.classes is None:
             heading, values = "n, deviance, yval", common_format(self._value[nodes], DIGITS, True)
         else:
-            heading, shares = "n, loss, yval, (yprob)", self._classes.table(self._shares[nodes])
+            heading, shares = "n, loss, yval, (yprob)", self.classes.table(self._shares[nodes])
             texts = [f"{share:.2g}" for share in np.ravel(shares)]
             texts = common_format(shares, DIGITS) if shares.shape[1] < 5 else texts
             values = [

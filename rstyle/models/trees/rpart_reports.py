@@ -58,10 +58,12 @@ def printcp(x: Rpart, digits: int = 5) -> None:
     """
     require_fit("x", x, Rpart, SOURCE)
     digits, risk, n = whole("digits", digits, 1, 17), x._risk[0], len(x._y)
+    kind, used = "Classification" if x.classes else "Regression", x._used_variables()
     paragraphs = (
-        f"{'Classification' if x._classes else 'Regression'} tree:\n{call_text('rpart', x.blueprint)}",
-        f"Variables actually used in tree construction:\n{name_list(sorted(x._used_variables(), key=collation_key))}",
-        f"Root node error: {common_format(risk, digits)[0]}/{n} = {common_format(risk / n, digits)[0]}",
+        f"{kind} tree:\n{call_text('rpart', x.blueprint)}",
+        "Variables actually used in tree construction:\n"
+        + name_list(sorted(used, key=collation_key)),
+        f"Root node error: {common_format(risk, digits)[0]}/{n} = {short(risk / n, digits)}",
         x._size_line(),
         _table_text(x, digits),
     )
@@ -157,7 +159,7 @@ class RpartSummary(Result):
             yield f"... and {len(listed) - MAX_LISTED_NODES:,} more nodes. A larger cp shows fewer."
 
     def _fit_lines(self, node: int) -> list[str]:
-        fit, digits, classes = self._fit, self._digits, self._fit._classes
+        fit, digits, classes = self._fit, self._digits, self._fit.classes
         if classes is None:
             error = fit._risk[node] / fit._node_weights[node]
             return [f"  mean={fit._value[node]:.{digits}g}, MSE={error:.{digits}g}"]
@@ -168,7 +170,8 @@ class RpartSummary(Result):
             np.array([fit._class_counts[node], fit._shares[node]])
         ).to_numpy()
         return [
-            f"  predicted class={label}  expected loss={loss:.{digits}g}  P(node) ={chance:.{digits}g}",
+            f"  predicted class={label}  expected loss={loss:.{digits}g}"
+            f"  P(node) ={chance:.{digits}g}",
             "    class counts: " + " ".join(f"{count:5g}" for count in counts),
             "   probabilities: " + " ".join(f"{share:5.3f}" for share in shares),
         ]
@@ -177,7 +180,8 @@ class RpartSummary(Result):
         fit, size = self._fit, self._fit._sizes[node]
         child, left = node + fit._grown.nodes["jump"][node], fit._left_side(node)
         sizes = fit._sizes[child + left], fit._sizes[child + 1 - left]
-        sons = f"  left son={2 * number} ({sizes[0]:.0f} obs) right son={2 * number + 1} ({sizes[1]:.0f} obs)"
+        sons = f"  left son={2 * number} ({sizes[0]:.0f} obs)"
+        sons += f" right son={2 * number + 1} ({sizes[1]:.0f} obs)"
         if stuck := int(size - sum(sizes)):
             sons += f", {stuck} {'observation remains' if stuck == 1 else 'observations remain'}"
         splits = list(fit._node_splits(node))

@@ -38,7 +38,7 @@ class SingleTree(Result):
 
     _training: Training
     _grown: Grown
-    _classes: Classes | None
+    classes: Classes | None
     _y: np.ndarray
     _weights: np.ndarray
     _risk: np.ndarray
@@ -53,7 +53,7 @@ class SingleTree(Result):
     @property
     def y(self) -> Any:
         """The response, in the rows that the fit used."""
-        return self._y.copy() if self._classes is None else self._classes.label(self._labels)
+        return self._y.copy() if self.classes is None else self.classes.label(self._labels)
 
     @property
     def where(self) -> np.ndarray:
@@ -83,7 +83,7 @@ class SingleTree(Result):
                 the split's improvement, as far as the labels allow.
             uniform: rpart's way of choosing `type`.
             use_n: Whether leaves show their number of rows.
-            digits: Significant digits in the labels.
+            digits: Significant digits in the leaves' values.
             cex: The size of the text. By default it is as large as fits.
             **options: `main`, `col` (the leaves' colours), `ax` and the like.
         """
@@ -105,18 +105,18 @@ class SingleTree(Result):
         for node, (parent, _) in zip(listing.nodes, listing.origins, strict=True):
             child, value = node + nodes["jump"][node], self._value[node]
             if child > node:
-                lines = [self._condition(node, self._left_side(node), digits, 6)]
+                lines = [self._condition(node, self._left_side(node), max(digits, 6), 6)]
                 saved = self._risk[node] - self._risk[child] - self._risk[child + 1]
-            elif self._classes is None:
+            elif self.classes is None:
                 lines, saved = [f"{float(f'{value:.{digits}g}'):.12g}"], 0.0
             else:
                 share = self._shares[node, int(value)]
-                lines, saved = [level_text(self._classes.seen[int(value)]), f"{share:.0%}"], 0.0
+                lines, saved = [level_text(self.classes.seen[int(value)]), f"{share:.0%}"], 0.0
             if use_n and child == node:
                 lines.append(f"n={self._sizes[node]:.6g}")
-            shade = value if self._classes else (value - low) / (high - low or 1)
+            shade = value if self.classes else (value - low) / (high - low or 1)
             drawn.append(DrawnNode(places[parent] if parent >= 0 else -1, lines, saved, shade))
-        return draw_tree(drawn, self._classes is not None, is_uniform, cex, options)
+        return draw_tree(drawn, self.classes is not None, is_uniform, cex, options)
 
     @property
     def _labels(self) -> np.ndarray:
@@ -143,7 +143,7 @@ class SingleTree(Result):
     def _residuals(self, type: str, loss: Any) -> np.ndarray:
         type = choice("type", type, ("usual", "pearson", "deviance"))
         nodes = self._fitted_nodes
-        if self._classes is None:
+        if self.classes is None:
             return self._y - self._value[nodes]
         if type == "usual":
             return loss[self._labels, self._value[nodes]]
@@ -152,12 +152,12 @@ class SingleTree(Result):
             return np.sqrt((1 - chance) / chance if type == "pearson" else -2 * np.log(chance))
 
     def _require_classes(self, type: str) -> Classes:
-        if self._classes is None:
+        if self.classes is None:
             raise ValueError(
                 f"type={type!r} is for classification, but this tree's response is numeric. "
                 "If its values are classes, fit again with factor(...) around it."
             )
-        return self._classes
+        return self.classes
 
     def _left_side(self, node: int) -> int:
         return HIGH if self._grown.splits["flipped"][node, 0] else LOW
@@ -246,7 +246,7 @@ class SingleTree(Result):
     def _fitted_values(self) -> Any:
         """Each listed node's mean or class."""
         values = self._value[self._listing.nodes]
-        return values if self._classes is None else self._classes.label(values.astype(np.intp))
+        return values if self.classes is None else self.classes.label(values.astype(np.intp))
 
     def _node_lines(self, heading: str, digits: int, *columns: list[str]) -> str:
         """R's node listing: `columns` follow each node's number and condition."""

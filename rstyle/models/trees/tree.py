@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -107,7 +107,7 @@ def grow_tree(
 
 
 def _round_cuts(grown: Grown, columns: Columns, rows: np.ndarray) -> None:
-    """Make the cut between 1.1 and 1.3 exactly 1.2, so that a new 1.2 goes right as it does in R."""
+    """Make the cut between 1.1 and 1.3 exactly 1.2, so that a new 1.2 goes right, as in R."""
     steps, nodes = grown.trees.steps, grown.nodes
     for node in np.flatnonzero(np.isfinite(steps["cut"])):
         cut, variable, _ = steps[node].item()
@@ -138,6 +138,8 @@ class Tree(SingleTree):
         split: The splitting criterion.
     """
 
+    probability_type: ClassVar[str] = "vector"
+
     control: TreeControl
     split: str
 
@@ -165,11 +167,9 @@ class Tree(SingleTree):
             },
             pd.Index(self._listing.numbers, name="node"),
         )
-        if self._classes is None:
+        if self.classes is None:
             return frame
-        return frame.join(
-            self._classes.table(self._shares[nodes], frame.index).add_prefix("yprob_")
-        )
+        return frame.join(self.classes.table(self._shares[nodes], frame.index).add_prefix("yprob_"))
 
     @checked
     def predict(self, newdata: Any = None, type: str = "vector") -> Any:
@@ -189,9 +189,9 @@ class Tree(SingleTree):
             return self._frame_positions(nodes)
         if type == "class":
             return self._require_classes(type).label(self._value[nodes])
-        if self._classes is None:
+        if self.classes is None:
             return self._value[nodes]
-        return self._classes.table(self._shares[nodes], index)
+        return self.classes.table(self._shares[nodes], index)
 
     @checked
     def residuals(self, type: str = "usual") -> np.ndarray:
@@ -205,7 +205,7 @@ class Tree(SingleTree):
     def summary(self) -> "TreeSummary":
         """The tree's size, its variables and its fit."""
         size, n = int((self._grown.nodes["jump"] == 0).sum()), float(self._sizes[0])
-        residuals, is_numeric = self.residuals(), self._classes is None
+        residuals, is_numeric = self.residuals(), self.classes is None
         return TreeSummary(
             call_text("tree", self.blueprint),
             "Regression tree" if is_numeric else "Classification tree",
@@ -232,11 +232,11 @@ class Tree(SingleTree):
 
     def _sections(self) -> Iterator[Section]:
         nodes, heading = self._listing.nodes, "n, deviance, yval"
-        if self._classes is None:
+        if self.classes is None:
             values = common_format(self._value[nodes], 4, rounded=True)
         else:
             heading += ", (yprob)"
-            shares = self._classes.table(self._shares[nodes])
+            shares = self.classes.table(self._shares[nodes])
             texts = np.reshape(common_format(shares, 4), shares.shape)
             values = [
                 f"{level_text(label)} ( {' '.join(row)} )"
@@ -357,6 +357,6 @@ def tree(
     # Incomplete rows are left out of the fit, but can be predicted.
     training = replace(training, blueprint=replace(training.blueprint, keeps_missing=True))
     return Tree(
-        _training=detached(training), _classes=classes, _y=target.y, _weights=row_weights,
+        _training=detached(training), classes=classes, _y=target.y, _weights=row_weights,
         control=control, split=split, **fields,
     )  # fmt: skip

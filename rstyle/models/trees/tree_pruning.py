@@ -70,7 +70,7 @@ class _Measure:
         return "deviance" if self.loss is None else "misclass"
 
     def case_losses(self, fit: Tree, y: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-        if fit._classes is None:
+        if fit.classes is None:
             return (y - fit._value[nodes]) ** 2
         if self.loss is not None:
             return self.loss[y.astype(np.intp), fit._value[nodes]]
@@ -101,11 +101,11 @@ class _Measure:
 
 def _measure(fit: Tree, method: str, loss: Any, eps: float) -> _Measure:
     by_errors = choice("method", method, ("deviance", "misclass")) == "misclass"
-    if fit._classes is None:
+    if fit.classes is None:
         refuse_for_regression(**{"Pruning by misclassification": by_errors or None, "loss": loss})
     elif loss is not None and not by_errors:
         raise ValueError('loss goes with prune_misclass, or with method="misclass".')
-    matrix = loss_matrix(loss, fit._classes) if by_errors else None
+    matrix = loss_matrix(loss, fit.classes) if by_errors else None
     return _Measure(matrix, number("eps", eps, 0, 1, strict=True))
 
 
@@ -153,7 +153,7 @@ def prune_tree(
         raise ValueError("Pass k or best, not both.")
     if (wants_subtree and newdata is not None) or (newdata is None and nwts is not None):
         raise ValueError(
-            "newdata scores the whole sequence, so it goes without best or a single k; nwts needs it."
+            "newdata scores the whole sequence: leave out best or a single k. nwts needs newdata."
         )
     if best is not None:
         if whole("best", best, 1) > sizes[0]:
@@ -164,7 +164,7 @@ def prune_tree(
     where, y, weights = tree._fitted_nodes, tree._y, tree._weights
     if newdata is not None:
         where = tree._nodes_of(newdata)[0]
-        y, weights = new_response(tree._training, tree._classes, newdata, nwts)
+        y, weights = new_response(tree._training, tree.classes, newdata, nwts)
     return TreeSequence(
         sizes, measure.total_losses(tree, where, y, weights, prices), prices, measure.method
     )

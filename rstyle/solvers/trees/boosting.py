@@ -66,7 +66,7 @@ def _starting_link(problem: Problem, training: Array) -> Array:
         logs = np.log(np.bincount(y.astype(np.intp), weights, problem.n_links))
         return logs - logs.mean()
     if problem.distribution == POISSON:
-        return np.log([weights @ y / (weights @ np.exp(offset))])
+        return np.log([weights @ y / (weights @ np.exp(offset)) or math.exp(-POISSON_LIMIT)])
     if problem.distribution == ADABOOST:
         return (
             np.log([weights @ (y * np.exp(-offset)) / (weights @ ((1 - y) * np.exp(offset)))]) / 2
@@ -121,6 +121,7 @@ def boost(
     grower = Grower(problem.columns, Target(np.empty(n), weights, 0), rules, preferences)
     router, collector = Router(problem.columns.values, 1), Collector()
     errors = np.zeros((problem.n_trees, 4))
+    step_size = problem.shrinkage * (1 if n_links == 1 else (n_links - 1) / n_links)
     scored = np.array([weights * training, weights * held_out])
     _refresh(
         problem.distribution,
@@ -138,11 +139,10 @@ def boost(
         for k in range(n_links):
             np.multiply(gradient[k], sign, out=grower.target.y)
             grown = grower.grow(bag)
-            by_node = np.zeros((6, len(grown.nodes)))
+            reached, by_node = router.reach(grown.trees)[0], np.zeros((6, len(grown.nodes)))
             _advance(
-                grown.nodes, grown.splits, router.reach(grown.trees)[0], bag[0], weights, gradient[k],
-                curvature[k], problem.distribution, problem.shrinkage * ((n_links - 1) / n_links or 1),
-                problem.min_leaf, by_node, link[k],
+                grown.nodes, grown.splits, reached, bag[0], weights, gradient[k], curvature[k],
+                problem.distribution, step_size, problem.min_leaf, by_node, link[k],
             )  # fmt: skip
             collector.add(grown.trees, value=by_node[0], gain=by_node[1], weight=by_node[2])
         _refresh(
@@ -219,7 +219,7 @@ def _refresh(
         held_out += scored[1, row] * deviance
         gradient[0, row], curvature[0, row], loss[row] = slope, bend, deviance
     # R reports these two improvements in log-likelihood, which is half the deviance.
-    halved = distribution == BERNOULLI or distribution == POISSON
+    halved = distribution in (BERNOULLI, POISSON)
     errors[0], errors[1], errors[3] = training, held_out, outside
     errors[2] = improvement / 2 if halved else improvement
 

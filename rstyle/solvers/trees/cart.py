@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rstyle.solvers.trees.growth import Grower, preferences_for
-from rstyle.solvers.trees.layout import GINI, SQUARES, Columns, Grown, Rules, Target
+from rstyle.solvers.trees.layout import (
+    GINI,
+    SQUARES,
+    STAY,
+    Columns,
+    Grown,
+    Preferences,
+    Rules,
+    Target,
+)
 from rstyle.solvers.trees.pruning import merge_ties, pruned_losses, rpart_complexities, snip
 from rstyle.solvers.trees.routing import reach
 
@@ -37,7 +46,7 @@ class CartProblem:
 
 
 class Cart(NamedTuple):
-    """A tree pruned at cp. `complexity` is in the units of `risk`, and −∞ at the leaves."""
+    """`complexity` is in the units of `risk`, and −∞ where there is no split that is worth cp."""
 
     grown: Grown
     risk: Array
@@ -49,16 +58,8 @@ class Cart(NamedTuple):
 
 
 def grow_cart(problem: CartProblem, held_out: Array) -> Cart:
-    """Grow and prune a tree on the rows that are not `held_out`, and drop those down it."""
+    """Grow a tree and drop the `held_out` rows down it. With none of those, prune it at cp."""
     rules, weights, y = problem.rules, problem.weights, problem.y
-    if held_out.any():  # Nobody sees a fold's runners-up, nor its surrogates unless they are used.
-        needed = (
-            rules.use_surrogates
-            and (problem.columns.incomplete | (problem.columns.n_levels > 0)).any()
-        )
-        rules = rules._replace(
-            n_competitors=0, n_surrogates=rules.n_surrogates * needed, orient=needed
-        )
     if problem.loss is None:
         target, unit_loss = Target(y, weights, 0), None
         root_risk = weights @ (y - np.average(y, weights=weights)) ** 2
@@ -75,11 +76,13 @@ def grow_cart(problem: CartProblem, held_out: Array) -> Cart:
     is_halved = rules.criterion == GINI and target.n_classes == 2
     rules = rules._replace(split_price=price, criterion=SQUARES if is_halved else rules.criterion)
     preferences = preferences_for(len(problem.cost), problem.cost, None, unit_loss, weights)
-    grown = Grower(problem.columns, target, rules, preferences).grow(~held_out[None])
     tolerance = SAME_PRICE * root_risk
+    grown, where = _grow(problem.columns, target, rules, preferences, held_out)
     complexity = rpart_complexities(grown.nodes, grown.nodes["risk"], price, tolerance)
-    grown, kept = snip(grown, complexity > -np.inf)
-    grown.splits["gain"] *= 2 if is_halved else 1
+    if not held_out.any():
+        grown, kept = snip(grown, complexity > -np.inf)
+        complexity = merge_ties(complexity[kept], tolerance)
+        grown.splits["gain"] *= 2 if is_halved else 1
     value, shares = grown.nodes["mean"], grown.class_weights
     counts = shares
     if unit_loss is not None:
@@ -87,9 +90,24 @@ def grow_cart(problem: CartProblem, held_out: Array) -> Cart:
         value = np.argmax(risks <= risks.min(axis=1, keepdims=True) * (1 + 1e-12), axis=1)
         counts, shares = shares / altered, shares / dearness
         shares = shares / shares.sum(axis=1, keepdims=True)
-    where = reach(grown.trees, problem.columns.values[:, held_out])[0]
-    complexity = merge_ties(complexity[kept], tolerance)
     return Cart(grown, grown.nodes["risk"], value, shares, counts, complexity, where)
+
+
+def _grow(
+    columns: Columns, target: Target, rules: Rules, preferences: Preferences, held_out: Array
+) -> tuple[Grown, Array]:
+    """The tree, and the nodes at which the held-out rows stop."""
+    attempts, values = [rules], columns.values[:, held_out]
+    if held_out.any():  # Nobody sees a fold's runners-up, nor its surrogates unless they are used.
+        attempts = [rules._replace(n_competitors=0)]
+        if not columns.incomplete.any():
+            attempts.insert(0, attempts[0]._replace(n_surrogates=0, orient=False, unplaced=STAY))
+    for attempt in attempts:
+        grown = Grower(columns, target, attempt, preferences).grow(~held_out[None])
+        where = reach(grown.trees, values)[0]
+        if not grown.nodes["jump"][where].any():  # Else a row met a split that never saw its level.
+            break
+    return grown, where
 
 
 def held_out_losses(

@@ -11,7 +11,6 @@ from rstyle.solvers.trees.coding import read_only
 from rstyle.solvers.trees.growth import Collector, Grower
 from rstyle.solvers.trees.layout import Columns, Grown, Rules, Target, Trees
 from rstyle.solvers.trees.routing import (
-    NO_COUNTS,
     add_values,
     map_blocks,
     permutation_losses,
@@ -23,6 +22,8 @@ Array = np.ndarray
 # A batch has about this many trees × rows. It must not depend on the number of workers.
 BATCH_CELLS = 40_000
 MAX_BATCH_TREES = 50
+
+NO_COUNTS = np.empty((0, 0), np.int32)
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class ForestCollector(Collector):
 class Batch(NamedTuple):
     forest: Forest
     counts: Array  # Trees × rows: how often each row was drawn.
-    leaves: Array  # Trees × rows, for the rows that were not drawn.
+    leaves: Array  # Trees × rows.
     purity: Array  # Each variable's total gain.
     # Trees × variables × (classes, then all of them): the rise in error on shuffling.
     rises: Array
@@ -94,7 +95,7 @@ def grow_batch(plan: Plan, task: tuple[int, int]) -> Batch:
     forest = _with_leaf_values(grown, random)
     gains = grown.splits["gain"][inside, 0] * (2 if plan.target.n_classes == 2 else 1)
     purity = np.bincount(steps["variable"][inside], gains, len(plan.columns.span))
-    leaves = reach(forest.trees, plan.columns.values, counts)
+    leaves = reach(forest.trees, plan.columns.values)
     return Batch(forest, counts, leaves, purity, *_shuffle(plan, forest, counts, leaves, random))
 
 
@@ -188,7 +189,7 @@ def _tally(
     running: Array,
     history: Array,
 ) -> None:
-    """`running` holds each class's loss and number of predicted rows. Ties go to the first class."""
+    """`running` holds each class's loss and number of predicted rows. The first class wins ties."""
     for tree in range(len(leaves)):
         squares = 0.0
         for row in range(len(y)):

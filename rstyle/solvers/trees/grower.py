@@ -7,8 +7,12 @@ and the lowest cut win.
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from rstyle.base.kernels import kernel
 from rstyle.solvers.trees.layout import (
@@ -107,42 +111,65 @@ def _load(
         total[slot] = 0
     for i in range(len(rows)):
         item, row = items[i], rows[i]
-        item.row, item.amount = row, target.y[row]
-        item.weight = counts[row] * target.weights[row]
-        item.size = item.weight if rules.size_is_weight else counts[row]
-        size += item.size
-        weight += item.weight
-        moment += item.weight * (item.amount - origin)
-        y_sum += item.weight * item.amount
+        y, row_weight = target.y[row], counts[row] * target.weights[row]
+        row_size = row_weight if rules.size_is_weight else 1.0
+        item.size, item.weight, item.positive = row_size, row_weight, y
+        size += row_size
+        weight += row_weight
+        moment += row_weight * (y - origin)
+        y_sum += row_weight * y
     mean, residue = origin + moment / weight, 0.0
     for i in range(len(rows)):
         item = items[i]
-        distance = item.amount - mean
-        squares += item.weight * distance * distance
+        distance = item.positive - mean
+        amount = item.weight * distance
+        squares += amount * distance
         if rules.criterion == SQUARES:
-            item.amount, item.slot = item.weight * distance, AMOUNTS + (distance > 0)
-            residue += item.amount
+            item.negative, item.positive = (amount - abs(amount)) / 2, (amount + abs(amount)) / 2
+            residue += amount
             reach = max(reach, abs(distance))
         else:
-            item.slot, item.amount = AMOUNTS + int(item.amount), item.weight
+            item.slot = AMOUNTS + int(item.positive)
             total[item.slot] += item.weight
     total[SIZE], total[WEIGHT] = size, weight
     total[AMOUNTS] += residue
     return mean, squares, reach, y_sum
 
 
-@inlined
-def _tally(keys: Array, shift: int, items: Array, n_buckets: int, tallies: Array) -> None:
-    """Sum the items by their keys' leading bits. Bucket b is row b + 1, and row 0 is zero."""
-    for bucket in range(n_buckets + 1):
-        for slot in range(tallies.shape[1]):
-            tallies[bucket, slot] = 0
-    for i in range(len(items)):
-        bucket, item = np.uint32((keys[i] >> shift) + 1), items[i]
-        size, weight, amount, slot = item.size, item.weight, item.amount, item.slot
-        tallies[bucket, SIZE] += size
-        tallies[bucket, WEIGHT] += weight
-        tallies[bucket, slot] += amount
+@intrinsic
+def _add_item(typing_context: Any, tally: Any, item: Any) -> Any:
+    """`tally[:4] += ` the item's first four fields, in one instruction. numba would use four."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        four = ir.VectorType(ir.DoubleType(), 4)
+        sums = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        places = [builder.bitcast(start, four.as_pointer()) for start in (sums, arguments[1])]
+        before, added = (builder.load(place, align=8, typ=four) for place in places)
+        builder.store(builder.fadd(before, added), places[0], align=8)
+
+    return types.void(tally, item), generate
+
+
+@inner
+def _tally(
+    criterion: int, codes: Array, rows: Array, shift: int, items: Array, keys: Array, tallies: Array
+) -> None:
+    """Put the rows' codes in `keys`, and sum the items by their codes' leading bits.
+
+    Bucket b is row b + 1 of `tallies`, and row 0 is zero.
+    """
+    for cell in range(tallies.size):
+        tallies.flat[cell] = 0
+    for i in range(len(rows)):
+        key, item = codes[rows[i]], items[i]
+        keys[i], tally = key, tallies[np.uint32((key >> shift) + 1)]
+        if criterion == SQUARES:
+            _add_item(tally, item)
+        else:
+            size, weight, slot = item.size, item.weight, item.slot
+            tally[SIZE] += size
+            tally[WEIGHT] += weight
+            tally[slot] += weight
 
 
 @inlined
@@ -154,7 +181,7 @@ def _excess(left: Array, total: Array) -> float:
 
 @inner
 def _class_purity(criterion: int, upper: Array, lower: Array) -> float:
-    """Less the impurity of the rows in tally `upper` but not in `lower`. More rows only lower it."""
+    """Minus the impurity of the rows in tally `upper` but not `lower`. More rows only lower it."""
     weight, score = upper[WEIGHT] - lower[WEIGHT], 0.0
     if weight <= 0:
         return 0.0
@@ -188,6 +215,8 @@ def _allowed(size: float, weight: float, total: Array, min_leaf: float) -> bool:
 
 @inner
 def _search_cuts(
+    codes: Array,
+    rows: Array,
     items: Array,
     total: Array,
     span: int,
@@ -205,7 +234,7 @@ def _search_cuts(
     tallies: Array,
     left: Array,
 ) -> tuple[float, int]:
-    """The best cut of `keys`, as its gain and last LOW code; the code is −1 unless it beats `best`."""
+    """The best cut's gain and last LOW code. The code is −1 unless the gain beats `best`."""
     n, best_code, weight, zero = len(items), -1, total[WEIGHT], tallies[0]
     purity = 0.0 if criterion == SQUARES else _class_purity(criterion, total, zero)
     shift, n_picked = np.int64(32), n
@@ -215,7 +244,7 @@ def _search_cuts(
         while span >> shift > room:
             shift += 1
         n_buckets = ((span - 1) >> shift) + 1
-        _tally(keys, shift, items, n_buckets, tallies)
+        _tally(criterion, codes, rows, shift, items, keys, tallies[: n_buckets + 1])
         for bucket in range(n_buckets):  # Running sums: row b becomes all that is below bucket b.
             below, through = tallies[bucket], tallies[bucket + 1]
             filled = through[SIZE] > 0
@@ -264,7 +293,7 @@ def _search_cuts(
                 n_picked += 1
     else:
         for i in range(n):
-            picked[i] = i
+            keys[i], picked[i] = codes[rows[i]], i
     _sort(keys, n_picked, span, order, spare, counters)
 
     mean = total[AMOUNTS] / weight
@@ -285,10 +314,10 @@ def _search_cuts(
         left_size += item.size
         left_weight += item.weight
         if criterion == SQUARES:
-            excess += item.amount - item.weight * mean
+            excess += item.negative + item.positive - item.weight * mean
             gain = excess * excess * weight / (left_weight * (weight - left_weight))
         else:
-            amount, before = item.amount, left[item.slot]
+            amount, before = item.weight, left[item.slot]
             left[item.slot], left[WEIGHT] = before + amount, left_weight
             if criterion == GINI:
                 left_squares += amount * (2 * before + amount)
@@ -331,9 +360,17 @@ def _score_levels(
 
 @inner
 def _search_subsets(
-    items: Array, total: Array, n_levels: int, best: float, tie: float, rules: Rules, work: Scratch
+    codes: Array,
+    rows: Array,
+    items: Array,
+    total: Array,
+    n_levels: int,
+    best: float,
+    tie: float,
+    rules: Rules,
+    work: Scratch,
 ) -> tuple[float, int]:
-    """The best subset of the levels in `work.keys`, as its gain and its number of entries.
+    """The best subset of the levels of `rows`, as its gain and its number of entries.
 
     If it beats `best`, its entries (4 × level + side) are left in `work.picked`; otherwise none.
     """
@@ -341,20 +378,19 @@ def _search_subsets(
     places, present, criterion = work.place_of_level, work.present_levels, rules.criterion
     n_present = np.int64(0)
     for i in range(len(items)):
-        if places[keys[i]] < 0:
+        keys[i] = codes[rows[i]]
+        if places[keys[i]] == MISSING_CODE:
             places[keys[i]], work.picked[n_present] = 0, keys[i]
             n_present += 1
     _sort(work.picked, n_present, n_levels, order, work.spare_order, work.counters)
     for place in range(n_present):
         present[place] = work.picked[order[place]]
         places[present[place]] = place
-    for i in range(len(items)):
-        keys[i] = places[keys[i]]
+    _tally(criterion, places, keys[: len(rows)], np.int64(0), items, keys, tallies[: n_present + 1])
     for place in range(n_present):
-        places[present[place]] = -1
+        places[present[place]] = MISSING_CODE
     if n_present < 2:
         return best, 0
-    _tally(keys, np.int64(0), items, n_present, tallies)
 
     exhaustive = len(total) > AMOUNTS + 2 and n_present <= rules.exhaustive_levels
     if not exhaustive:
@@ -470,21 +506,20 @@ def _rank_splits(
             work.variables[drawn], work.variables[turn] = work.variables[turn], variable
         if variable == skipped:
             continue
-        codes, keys = columns.codes[variable], work.keys
+        codes, known_rows = columns.codes[variable], rows
         items, total, known_reach, bonus = work.items[: len(rows)], node_total, reach, 0.0
-        for i in range(len(rows)):
-            keys[i] = codes[rows[i]]
         if columns.incomplete[variable]:
             n_known = 0
-            for i in range(len(rows)):
-                keys[n_known], work.known_rows[n_known] = keys[i], rows[i]
-                n_known += keys[i] != MISSING_CODE
+            for row in rows:
+                work.known_rows[np.uint32(n_known)] = row
+                n_known += codes[row] != MISSING_CODE
+            known_rows = work.known_rows[:n_known]
             if n_known < 2:
                 continue
             if n_known < len(rows):
                 items, total = work.known_items[:n_known], work.known_total[:width]
                 known_mean, _, known_reach, _ = _load(
-                    work.known_rows[:n_known], target, counts, rules, items, total
+                    known_rows, target, counts, rules, items, total
                 )
                 if rules.unplaced == OWN_BRANCH:  # Parting the missing from the rest gains too.
                     whole, known = node_total[WEIGHT], total[WEIGHT]
@@ -497,15 +532,24 @@ def _rank_splits(
         code = n_entries = 0
         if columns.n_levels[variable]:
             gain, n_entries = _search_subsets(
-                items, total, columns.span[variable], bar * cost - bonus, tie, rules, work
+                codes,
+                known_rows,
+                items,
+                total,
+                columns.span[variable],
+                bar * cost - bonus,
+                tie,
+                rules,
+                work,
             )
             if n_entries == 0:
                 continue
         else:
             gain, code = _search_cuts(
-                items, total, columns.span[variable], preferences.monotone[variable], known_reach,
-                bar * cost - bonus, tie, rules.criterion, rules.min_leaf, keys, work.picked,
-                work.order, work.spare_order, work.counters, work.tallies, work.left[:width],
+                codes, known_rows, items, total, columns.span[variable],
+                preferences.monotone[variable], known_reach, bar * cost - bonus, tie,
+                rules.criterion, rules.min_leaf, work.keys, work.picked, work.order,
+                work.spare_order, work.counters, work.tallies, work.left[:width],
             )  # fmt: skip
             if code < 0:
                 continue
@@ -719,7 +763,7 @@ def grow(
             for i in range(n_low, len(rows)):
                 rows[i] = high[i - n_low] if i < n_placed else unknown[i - n_placed]
             low_weight = high_weight = 0.0
-            if rules.n_surrogates or rules.unplaced == FOLLOW_MAJORITY and n_placed < len(rows):
+            if rules.n_surrogates or (rules.unplaced == FOLLOW_MAJORITY and n_placed < len(rows)):
                 for i in range(n_placed):
                     sides.y[rows[i]] = (i >= n_low) != split.flipped  # 1 for rpart's right.
                     low_weight += sides.weights[rows[i]] * (i < n_low)

@@ -13,6 +13,7 @@ from rstyle.solvers.trees.layout import (
     DETOUR,
     ITEM,
     LISTED_LEVELS,
+    MISSING_CODE,
     NODE,
     SPLIT,
     STEP,
@@ -59,7 +60,9 @@ class Grower:
         self.target = Target(y, weights, int(target.n_classes))
         kinds = Rules.__annotations__.values()
         self.rules = Rules(*(kind(value) for kind, value in zip(kinds, rules, strict=True)))
-        self.preferences = preferences_for(len(columns.span), *(preferences or ()))
+        cost, monotone, loss, case_weights = preferences or (None,) * 4
+        case_weights = weights if case_weights is None or not len(case_weights) else case_weights
+        self.preferences = preferences_for(len(columns.span), cost, monotone, loss, case_weights)
         self.scratch = _scratch(columns, target.n_classes)
         self.storage = self._storage(0, 0, 0)
 
@@ -114,6 +117,9 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
     width = AMOUNTS + max(n_classes, 2)
     n_buckets = max(min(int(5 * n**0.5), grower.MAX_BUCKETS), 256, min(n_levels, n)) + 2
 
+    cells = np.zeros(n_buckets * width + 8)
+    skipped = -cells.ctypes.data % 64 // 8  # No tally of four then spans two cache lines.
+
     def positions(length: int = n + max(grower.SORT_BLOCK, LISTED_LEVELS)) -> np.ndarray:
         return np.empty(length, np.uint32)
 
@@ -130,11 +136,11 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
         order=positions(),
         spare_order=positions(),
         counters=positions(grower.MAX_BUCKETS + 2),
-        tallies=np.zeros((n_buckets, width)),
+        tallies=cells[skipped : skipped + n_buckets * width].reshape(n_buckets, width),
         total=np.empty(width),
         known_total=np.empty(width),
         left=np.empty(width),
-        place_of_level=np.full(n_levels, -1, np.int32),
+        place_of_level=np.full(n_levels, MISSING_CODE, np.uint32),
         present_levels=positions(n_levels),
         level_scores=np.empty(n_levels),
         variables=np.empty(p, np.int64),

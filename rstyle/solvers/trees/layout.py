@@ -30,8 +30,9 @@ def _record(**fields: str) -> np.dtype:
     return np.dtype(list(fields.items()), align=True)
 
 
-# One row of a node, as the split search reads it. `slot` is the amount's place in a tally.
-ITEM = _record(amount="f8", size="f8", weight="f8", row="u4", slot="u4")
+# One row of a node, as the split search reads it. For squared error its first four fields are a
+# tally. For classes, `slot` is the place in a tally that its weight goes to.
+ITEM = _record(size="f8", weight="f8", negative="f8", positive="f8", slot="u4")
 
 # `jump` leads from a node to its LOW child, and is 0 at a leaf. The node's rows are
 # `rows[start:stop]`. `budget` bounds the risk that splits below it can still save after paying for
@@ -77,7 +78,7 @@ class Target(NamedTuple):
 
 
 class Rules(NamedTuple):
-    """How a tree grows. A size is a number of rows, or their weight with `size_is_weight`."""
+    """How a tree grows. A size counts distinct rows, or their weight with `size_is_weight`."""
 
     criterion: int = SQUARES
     min_split: float = 2.0

@@ -12,16 +12,14 @@ from rstyle.solvers.trees.layout import LISTED_LEVELS, UNKNOWN, Trees
 
 Array = np.ndarray
 
-# Rows that descend together, so that the processor never waits for one row's next node.
-LANES = 96
+LANES = 8
+CHECKED_LANES = 96
 # A tree with no more nodes than this is quicker to apply node by node, to all rows at once.
 FEW_NODES = 48
 MAX_BLOCK_ROWS = 2000
 MAX_BLOCK_CELLS = 2**20
 # Below this many rows × trees, starting threads takes longer than the work.
 THREADED_CELLS = 2**17
-
-NO_COUNTS = np.empty((0, 0), np.int32)
 
 
 class Router:
@@ -30,19 +28,24 @@ class Router:
     def __init__(self, values: Array, n_trees: int) -> None:
         self.values = read_only(values)
         self.nodes = np.empty((n_trees, values.shape[1]), np.uint32)
-        self.lanes = np.empty(LANES, np.uint32), np.empty(LANES, np.uint32)
+        self.lanes = np.empty((2, CHECKED_LANES), np.uint32)
 
-    def reach(self, trees: Trees, counts: Array = NO_COUNTS) -> Array:
-        _reach(trees, self.values, counts, *self.lanes, self.nodes)
+    def reach(self, trees: Trees) -> Array:
+        is_plain = len(trees.steps) > FEW_NODES * len(trees.roots) and not len(trees.levels)
+        is_plain = is_plain and not np.isnan(self.values.min(initial=0))
+        _reach(trees, self.values, is_plain, self.lanes, self.nodes)
         return self.nodes
 
 
-def reach(trees: Trees, values: Array, counts: Array = NO_COUNTS) -> Array:
-    """The node at which each case stops, as trees × cases.
-
-    With `counts`, only the cases that a tree's sample left out are sure to be filled in.
-    """
-    return Router(values, len(trees.roots)).reach(trees, counts)
+def reach(trees: Trees, values: Array) -> Array:
+    """The node at which each case stops, as trees × cases. `values` is variables × cases."""
+    n_trees, n = len(trees.roots), values.shape[1]
+    if n <= MAX_BLOCK_ROWS or len(trees.steps) <= FEW_NODES * n_trees:
+        return Router(values, n_trees).reach(trees)
+    blocks = np.array_split(
+        values, -(-n // MAX_BLOCK_ROWS), axis=1
+    )  # Each copy stays in the cache.
+    return np.hstack([Router(block, n_trees).reach(trees) for block in blocks])
 
 
 def map_blocks(
@@ -117,26 +120,59 @@ def _sweep(trees: Trees, root: int, end: int, values: Array, reached: Array) -> 
 
 
 @kernel(_nrt=False, forceinline=True)
-def _step(trees: Trees, values: Array, rows: Array, nodes: Array, reached: Array) -> np.uint32:
-    """Move each row down one level. Those still moving stay at the front, and are counted."""
-    steps, kept = trees.steps, np.uint32(0)
-    for lane in range(len(rows)):
-        row, node = rows[lane], nodes[lane]
-        step = steps[node]
-        value, cut, jump = values[step.variable, row], step.cut, step.jump
-        following = np.uint32(node + jump - np.uint32(value < cut))
-        if value != value or cut != cut:
-            jump = np.uint32(_detour(trees, np.int64(node), values, np.int64(row)))
-            following = np.uint32(node + jump)
-        rows[kept], nodes[kept], reached[row] = row, following, following
-        kept = np.uint32(kept + np.uint32(jump != 0))
-    return kept
+def _step(steps: Array, values: Array, row: int, node: np.uint64) -> np.uint64:
+    step = steps[node]
+    return node + np.uint64(step.jump) - np.uint64(values[step.variable, row] < step.cut)
+
+
+@kernel(_nrt=False, forceinline=True)
+def _descend(steps: Array, root: int, values: Array, first: int, reached: Array) -> None:
+    """Eight rows go down side by side, so the processor never waits for one row's next node."""
+    a = b = c = d = e = f = g = h = before = np.uint64(root)
+    row = np.int64(np.uint32(first))
+    while before != a + b + c + d + e + f + g + h or a == root:  # Until no row moves.
+        for _ in range(3):
+            before = a + b + c + d + e + f + g + h
+            a, b = _step(steps, values, row, a), _step(steps, values, row + 1, b)
+            c, d = _step(steps, values, row + 2, c), _step(steps, values, row + 3, d)
+            e, f = _step(steps, values, row + 4, e), _step(steps, values, row + 5, f)
+            g, h = _step(steps, values, row + 6, g), _step(steps, values, row + 7, h)
+    for lane, node in enumerate((a, b, c, d, e, f, g, h)):
+        reached[row + lane] = node
+
+
+@kernel(_nrt=False, forceinline=True)
+def _descend_with_detours(
+    trees: Trees, root: int, values: Array, first: int, lanes: Array, reached: Array
+) -> None:
+    """Rows go down a level at a time. Those that meet a detour wait, and take it together."""
+    moving, detoured, steps = lanes[0], lanes[1], trees.steps
+    n_moving = min(len(moving), len(reached) - first)
+    for lane in range(n_moving):
+        moving[lane], reached[first + lane] = first + lane, root
+    while n_moving:
+        kept = n_detoured = np.uint64(0)
+        for lane in range(n_moving):
+            row = moving[lane]
+            node = reached[row]
+            step = steps[node]
+            value, jump = values[step.variable, row], step.jump
+            is_low, is_high = np.uint64(value < step.cut), np.uint64(value >= step.cut)
+            reached[row] = node + jump * (is_low | is_high) - is_low
+            moving[kept] = detoured[n_detoured] = row
+            kept += np.uint64(jump != 0) & (is_low | is_high)
+            n_detoured += np.uint64(1) - (is_low | is_high)
+        for row in detoured[:n_detoured]:
+            jump = _detour(trees, np.int64(reached[row]), values, np.int64(row))
+            reached[row] += jump
+            moving[kept] = row
+            kept += np.uint64(jump != 0)
+        n_moving = np.int64(kept)
 
 
 @kernel(_nrt=False)
-def _reach(
-    trees: Trees, values: Array, counts: Array, lane_rows: Array, lane_nodes: Array, nodes: Array
-) -> None:
+def _reach(trees: Trees, values: Array, is_plain: bool, lanes: Array, nodes: Array) -> None:
+    """`is_plain` promises that there are no factors and no missing values."""
     n_trees, n = nodes.shape
     for tree in range(n_trees):
         root, reached = trees.roots[tree], nodes[tree]
@@ -144,15 +180,11 @@ def _reach(
         if end - root <= FEW_NODES:
             _sweep(trees, root, end, values, reached)
             continue
-        entering = 0
-        while entering < n:
-            n_active = np.uint32(0)
-            while entering < n and n_active < LANES:
-                lane_rows[n_active], lane_nodes[n_active] = entering, root
-                n_active = np.uint32(n_active + (len(counts) == 0 or counts[tree, entering] == 0))
-                entering += 1
-            while n_active:
-                n_active = _step(trees, values, lane_rows[:n_active], lane_nodes, reached)
+        n_together = n // LANES * LANES if is_plain else 0
+        for first in range(0, n_together, LANES):
+            _descend(trees.steps, root, values, first, reached)
+        for first in range(n_together, n, CHECKED_LANES):
+            _descend_with_detours(trees, root, values, first, lanes, reached)
 
 
 @kernel(_nrt=False)

@@ -1,0 +1,236 @@
+"""Forests, boosting and single trees: fitting, and predicting as many new rows."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import Row, best_time, measure, run_r
+from rstyle import data, gbm, predict, randomForest, rpart, set_seed
+from rstyle.parallel.mapping import thread_count
+
+ROWS, COLUMNS = 20_000, 30
+
+
+def simulate(n: int, p: int, classes: int = 2, levels: int = 0, seed: int = 1) -> pd.DataFrame:
+    """y depends on ten normal columns, not all linearly. With `classes=0` it is a number."""
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(n, p))
+    frame = pd.DataFrame(x, columns=[f"x{j + 1}" for j in range(p)])
+    signal = x[:, 0] + x[:, 1] * x[:, 2] + np.sin(2 * x[:, 3]) + 0.5 * x[:, 4:10].sum(axis=1)
+    if levels:
+        codes = random.permutation(n) % levels
+        frame["group"] = pd.Categorical([f"g{code}" for code in codes])
+        signal += np.sin(codes)
+    y = signal + random.logistic(size=n)
+    if classes:
+        y = pd.qcut(y, classes, labels=[f"c{k:02}" for k in range(classes)]).as_unordered()
+    return frame.assign(y=y)
+
+
+def error(predicted: Any, y: pd.Series) -> float:
+    return float(np.mean(predicted != y if y.dtype == "category" else (predicted - y) ** 2))
+
+
+def seeded(model: Any, *args: Any, **options: Any) -> Any:
+    set_seed(1)
+    return model(*args, **options)
+
+
+FOREST_PEERS = """
+loss <- function(p, y) if (is.factor(y)) mean(p != y) else mean((p - y)^2)
+x <- train[names(train) != "y"]; result <- list(fit = list(), predict = list(), error = list())
+set.seed(1)
+if (with_ranger) {
+  result$fit$ranger <- best_time(function() ranger::ranger(x = x, y = train$y, num.trees = trees,
+    mtry = mtry, respect.unordered.factors = "order", verbose = FALSE))
+  fit <- last_value
+  result$predict$ranger <- best_time(function() predict(fit, test, verbose = FALSE)$predictions)
+  result$error$ranger <- loss(last_value, test$y)
+}
+if (with_original) {
+  result$fit$randomForest <- best_time(function() randomForest::randomForest(x, train$y,
+    ntree = trees))
+  fit <- last_value
+  result$predict$randomForest <- best_time(function() predict(fit, test))
+  result$error$randomForest <- loss(last_value, test$y)
+}
+"""
+
+
+def forest(
+    name: str,
+    train: pd.DataFrame,
+    test: pd.DataFrame,
+    trees: int,
+    target: float | None,
+    original: bool = False,
+) -> Iterator[Row]:
+    """Against ranger, scikit-learn where there is no factor, and randomForest if `original`."""
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    fit = measure(lambda: seeded(randomForest, "y ~ .", data=train, ntree=trees), 3)
+    predicted = measure(lambda: predict(fit.value, test))
+    mtry = fit.value.mtry
+    peers = run_r(
+        FOREST_PEERS,
+        train=train,
+        test=test,
+        trees=trees,
+        mtry=mtry,
+        with_ranger=True,
+        with_original=original,
+    )
+    x, new = train.drop(columns="y"), test.drop(columns="y")
+    if x.select_dtypes("category").empty:
+        is_numeric = train.y.dtype != "category"
+        peer = (RandomForestRegressor if is_numeric else RandomForestClassifier)(
+            trees, max_features=mtry, min_samples_split=6 if is_numeric else 2, oob_score=True,
+            n_jobs=thread_count(), random_state=1,
+        )  # fmt: skip
+        peers["fit"]["scikit-learn"] = best_time(lambda: peer.fit(x, train.y))
+        peers["predict"]["scikit-learn"] = best_time(lambda: peer.predict(new), budget=1)
+        peers["error"]["scikit-learn"] = error(peer.predict(new), test.y)
+    ours = error(predicted.value, test.y)
+    note = f"test error {ours:.4f}; " + ", ".join(f"{k} {v:.4f}" for k, v in peers["error"].items())
+    # Three standard errors of an error rate on this many rows.
+    is_level = ours <= min(peers["error"].values()) * (1 + 6 / len(test) ** 0.5)
+    yield Row(f"randomForest, {name}, {trees} trees", fit, peers["fit"], target, is_level, note)
+    yield Row(
+        f"predict, that forest, {len(test):,} rows", predicted, peers["predict"], target, is_level
+    )
+
+
+def simulated_forest(
+    name: str, trees: int, target: float | None, n: int, p: int, **shape: Any
+) -> Iterator[Row]:
+    train, test = (simulate(n, p, seed=seed, **shape) for seed in (1, 2))
+    yield from forest(
+        f"{n:,} × {p:,}{name}", train, test, trees, target, original=target is not None
+    )
+
+
+def glass_forest() -> Iterator[Row]:
+    glass = data("fgl").rename(columns={"type": "y"})
+    yield from forest("glass", glass.iloc[::2], glass.iloc[1::2], 500, None, original=True)
+
+
+GBM_PEER = """
+result <- list(fit = best_time(function() { set.seed(1); gbm::gbm(y ~ ., data = train,
+  distribution = distribution, n.trees = trees, interaction.depth = 4) }))
+fit <- last_value
+result$predict <- best_time(function() predict(fit, test, n.trees = trees))
+result$link <- last_value
+"""
+
+
+def boosting(
+    name: str, train: pd.DataFrame, test: pd.DataFrame, trees: int, target: float | None
+) -> Iterator[Row]:
+    from lightgbm import LGBMClassifier, LGBMRegressor
+
+    is_binary = train.y.nunique() == 2
+    distribution = "bernoulli" if is_binary else "gaussian"
+    fit = measure(
+        lambda: seeded(
+            gbm, "y ~ .", data=train, distribution=distribution, n_trees=trees, interaction_depth=4
+        ),
+        3,
+    )
+    predicted = measure(lambda: predict(fit.value, test))
+    peer = run_r(GBM_PEER, train=train, test=test, trees=trees, distribution=distribution)
+    binned = (LGBMClassifier if is_binary else LGBMRegressor)(
+        n_estimators=trees,
+        num_leaves=5,
+        min_child_samples=10,
+        subsample=0.5,
+        subsample_freq=1,
+        verbose=-1,
+    )
+    x, new = train.drop(columns="y"), test.drop(columns="y")
+    beside_fit = {"LightGBM": best_time(lambda: binned.fit(x, train.y), budget=1)}
+    beside_predict = {"LightGBM": best_time(lambda: binned.predict(new), budget=1)}
+    gap = np.abs(predicted.value - peer["link"]).max()
+    note = f"the same seed's predictions are within {gap:.0e} of gbm's"
+    title = f"gbm, {name}, {trees:,} trees of 4 splits"
+    yield Row(title, fit, {"gbm": peer["fit"]}, target, gap < 1e-8, note, beside_fit)
+    title = f"predict, that model, {len(test):,} rows"
+    yield Row(title, predicted, {"gbm": peer["predict"]}, target, gap < 1e-8, "", beside_predict)
+
+
+def simulated_boosting() -> Iterator[Row]:
+    train, test = (simulate(ROWS, COLUMNS, seed=seed) for seed in (1, 2))
+    train["y"] = train.y.cat.codes
+    yield from boosting(f"{ROWS:,} × {COLUMNS}", train, test, 500, 10)
+
+
+def carseats_boosting() -> Iterator[Row]:
+    seats = data("Carseats").rename(columns={"Sales": "y"})
+    yield from boosting("Carseats", seats, seats, 1000, None)
+
+
+RPART_PEER = """
+result <- list(fit = best_time(function() { set.seed(1); rpart::rpart(y ~ ., train, cp = cp) }))
+fit <- last_value
+result$predict <- best_time(function() predict(fit, test))
+result$predicted <- as.vector(t(last_value)); result$xerror <- I(fit$cptable[, "xerror"])
+"""
+
+
+def single_tree(
+    name: str, train: pd.DataFrame, test: pd.DataFrame, cp: float, target: float | None
+) -> Iterator[Row]:
+    fit = measure(lambda: seeded(rpart, "y ~ .", data=train, cp=cp))
+    predicted = measure(lambda: predict(fit.value, test))
+    peer = run_r(RPART_PEER, train=train, test=test, cp=cp)
+    gap = np.abs(np.ravel(predicted.value) - peer["predicted"]).max()
+    errors = fit.value.cptable["xerror"].to_numpy()
+    table_gap = (
+        np.abs(errors - peer["xerror"]).max() if len(errors) == len(peer["xerror"]) else np.inf
+    )
+    note = f"predictions within {gap:.0e} of rpart's, xerror within {table_gap:.0e}"
+    # A fold's tree can take the other of two splits that tie, which moves a few held-out rows.
+    is_same = gap < 1e-8 and table_gap < 5e-3
+    yield Row(
+        f"rpart, {name}, with its 10-fold table", fit, {"rpart": peer["fit"]}, target, is_same, note
+    )
+    yield Row(
+        f"predict, that tree, {len(test):,} rows",
+        predicted,
+        {"rpart": peer["predict"]},
+        target,
+        is_same,
+    )
+
+
+def simulated_tree(name: str, cp: float, target: float | None, **shape: Any) -> Iterator[Row]:
+    train, test = (simulate(ROWS, COLUMNS, seed=seed, **shape) for seed in (1, 2))
+    yield from single_tree(f"{ROWS:,} × {COLUMNS}{name}", train, test, cp, target)
+
+
+def carseats_tree() -> Iterator[Row]:
+    seats = data("Carseats").rename(columns={"Sales": "y"})
+    yield from single_tree("Carseats", seats, seats, 0.01, None)
+
+
+CASES = {
+    "forest": partial(simulated_forest, "", 100, 5, ROWS, COLUMNS),
+    "gbm": simulated_boosting,
+    "rpart": partial(simulated_tree, "", 0.01, 3),
+    "forest-regression": partial(
+        simulated_forest, ", regression", 40, None, ROWS, COLUMNS, classes=0
+    ),
+    "forest-classes": partial(
+        simulated_forest, ", 20 classes", 40, None, 10_000, COLUMNS, classes=20
+    ),
+    "forest-levels": partial(
+        simulated_forest, " and a factor of 2,000 levels", 40, None, ROWS, 10, levels=2000
+    ),
+    "forest-wide": partial(simulated_forest, "", 200, None, 500, 5000),
+    "forest-glass": glass_forest,
+    "gbm-carseats": carseats_boosting,
+    "rpart-regression": partial(simulated_tree, ", regression, cp = 0.001", 0.001, None, classes=0),
+    "rpart-carseats": carseats_tree,
+}
