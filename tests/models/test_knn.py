@@ -132,6 +132,7 @@ def test_rows_with_missing_values_stay_and_get_no_class(pred):
     for subset in (None, range(60, 0, -1)):
         rows = gappy if subset is None else gappy.iloc[subset]
         left_out = knn_cv("type ~ .", data=gappy, k=3, subset=subset)
+        assert "1 observation deleted" in repr(left_out)
         assert left_out.probs.index.equals(rows.index)
         pd.testing.assert_frame_equal(
             left_out.probs.dropna(), knn_cv("type ~ .", data=rows.dropna(), k=3).probs
@@ -173,6 +174,7 @@ def test_sparse_rows_stay_sparse():
         ({"test": TEST.assign(Mg=1e200)}, ValueError, "in 'Mg'.*overflow"),
         ({"cl": TRAIN.type[:5]}, ValueError, "107 rows, but cl has 5"),
         ({"cl": ["a"] * 107}, ValueError, "only one class"),
+        ({"cl": np.linspace(0, 1, 107)}, ValueError, "only classifies"),
         ({"train": TRAIN}, ValueError, "includes the classes"),
         ({"train": predictors(TRAIN).assign(Ba=np.nan)}, ValueError, "missing values, in 'Ba'"),
         ({"train": "type ~ ."}, TypeError, "data=train, test=test"),

@@ -155,4 +155,5 @@ def _classify(
         votes, decided = np.zeros((len(used), nclass), np.int32), np.full(len(used), DOUBT)
         votes[used], decided[used] = some_votes, some_decided
     factor = pd.Categorical.from_codes(decided, dtype=classes.dtype, validate=False)
-    return KnnPrediction.of(factor, Ballot(votes, factor.codes, index, rule.printed))
+    ballot = Ballot(votes, factor.codes, index, rule.printed, training.dropped)
+    return KnnPrediction.of(factor, ballot)

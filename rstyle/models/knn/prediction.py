@@ -5,19 +5,22 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from rstyle.base.results import dropped_note
+
 
 class Ballot(NamedTuple):
     votes: np.ndarray  # (rows, levels). A row that could not be predicted has none.
     codes: np.ndarray  # The classes that these votes gave.
     index: pd.Index
-    printed: bool
+    printed: bool  # Whether the printout shows the winners' shares.
+    dropped: int  # The training rows that were left out for missing values.
 
     def take(self, rows: np.ndarray) -> "Ballot":
         """These rows, where −1 is a new row with no votes."""
         votes, codes = self.votes[rows], self.codes[rows]
         votes[rows < 0], codes[rows < 0] = 0, -1
         index = self.index[rows] if np.all(rows >= 0) else pd.RangeIndex(len(rows))
-        return Ballot(votes, codes, index, self.printed)
+        return self._replace(votes=votes, codes=codes, index=index)
 
 
 class KnnPrediction(pd.Categorical):
@@ -87,11 +90,15 @@ class KnnPrediction(pd.Categorical):
         return self.of, (pd.Categorical.from_codes(self.codes, dtype=self.dtype), self._ballot)
 
     def __repr__(self) -> str:
-        ballot = self._current_ballot()
-        if not (ballot and ballot.printed):
-            return super().__repr__()
-        shares = np.array2string(self.prob, precision=4, threshold=10, edgeitems=5, separator=", ")
-        return f"{super().__repr__()}\nprob: {shares}"
+        lines, ballot = [super().__repr__()], self._current_ballot()
+        if ballot and ballot.printed:
+            prob = np.array2string(
+                self.prob, precision=4, separator=", ", threshold=10, edgeitems=5
+            )
+            lines.append(f"prob: {prob}")
+        if ballot and ballot.dropped:
+            lines.append(f"Training data: {dropped_note(ballot.dropped).strip('()')}")
+        return "\n".join(lines)
 
 
 def _shares(votes: np.ndarray, voters: np.ndarray) -> np.ndarray:
