@@ -152,7 +152,7 @@ class Recalibration(Result):
 
         scores = inputs.read_scores("newdata", newdata, allow_missing=True)
         if isinstance(scores, pd.DataFrame):
-            if isinstance(scores.columns, pd.RangeIndex):
+            if inputs.is_positional(scores, [self.positive]):
                 raise ValueError("newdata has unnamed columns. Pass the positive class's alone.")
             scores = scores.iloc[:, inputs.find_positive(self.positive, scores.columns)]
         x = _log_odds("newdata", scores) if self.logit else scores.to_numpy()

@@ -225,17 +225,19 @@ def _fit_and_predict(job: _Job, task: tuple[int, int]) -> np.ndarray:
 
 
 def _in_level_order(predicted: Any, levels: pd.Index, rows: int) -> np.ndarray:
-    name = "The prediction"
+    name = "the prediction"
     scores = inputs.as_probabilities(name, inputs.read_scores(name, predicted, allow_missing=True))
     inputs.require_same_rows((name, "the held-out fold"), scores, range(rows))
     if isinstance(scores, pd.Series):
         if len(levels) != 2:
-            raise ValueError(f"{name} needs a column for each of the classes {listing(levels)}.")
+            raise ValueError(
+                f"The prediction needs a column for each of the classes {listing(levels)}."
+            )
         positive = inputs.named_class(scores, levels, None)
         is_first = positive is not None and inputs.find_positive(positive, levels) == 0
         return inputs.both_classes(1 - scores if is_first else scores, levels).to_numpy()
     table, _ = inputs.match_columns(scores, pd.Categorical(levels, levels), (name, "y"))
-    return table.to_numpy()[:, inputs.find_levels(levels, table.columns)]
+    return table.to_numpy()[:, inputs.match_classes(levels, table.columns)]
 
 
 def _fold_scores(table: np.ndarray, codes: np.ndarray, cutoff: float | None) -> list[float]:
@@ -306,7 +308,7 @@ def _notes(tables: dict[Any, pd.DataFrame], truth: pd.Categorical, cutoff: Any) 
     ]
     if floored:
         notes.append(
-            f"The deviance of {listing(floored)} counts some probabilities of the true class as "
-            f"{LEAST_PROBABILITY:g}, although they were less."
+            f"The deviance counts probabilities below {LEAST_PROBABILITY:g} as that, which "
+            f"flatters {listing(floored)}."
         )
     return notes

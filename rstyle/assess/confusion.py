@@ -237,14 +237,14 @@ def _read_labels(predicted: Any, truth: Any, positive: Any) -> tuple[np.ndarray,
     advice = 'For probabilities (type="response"), pass cutoff=, such as cutoff=0.5.'
     guessed = inputs.read_classes("predicted", predicted, advice)
     inputs.require_same_rows(NAMES, guessed, actual)
-    among_true = inputs.find_levels(guessed.categories, actual.categories)
+    among_true = inputs.match_classes(guessed.categories, actual.categories)
     is_logical = guessed.categories.inferred_type == "boolean"
     if is_logical and np.all(among_true < 0) and positive is not None:  # As from p > 0.2.
         pair = inputs.one_class(pd.Series(guessed.codes), actual, positive, NAMES)
         return pair.scores, recode(pair.outcome.astype(int), [0, 1], [pair.negative, pair.positive])
     if np.all(among_true[guessed.codes] >= 0) and len(actual.categories) > 1:
         return among_true[guessed.codes], actual
-    among_guessed = inputs.find_levels(actual.categories, guessed.categories)
+    among_guessed = inputs.match_classes(actual.categories, guessed.categories)
     if np.all(among_guessed[actual.codes] >= 0):
         return guessed.codes, recode(actual.codes, among_guessed, guessed.categories)
     raise ValueError(

@@ -53,7 +53,7 @@ class Decision(Result):
         actual = inputs.read_classes("truth", truth)
         inputs.require_same_rows(("The decision", "truth"), self.action, actual)
         table = self._payoffs.table
-        rows = inputs.find_levels(actual.categories, table.index)[actual.codes]
+        rows = inputs.match_classes(actual.categories, table.index)[actual.codes]
         if rows.min() < 0:
             raise ValueError(
                 f"truth has the class {listing(actual[rows < 0].unique())}, but the decision's "
@@ -123,7 +123,8 @@ def decide(
     """
     scores = inputs.as_probabilities("p", inputs.read_scores("p", p, allow_missing=True))
     if isinstance(scores, pd.DataFrame) and positive is not None:
-        inputs.find_positive(positive, scores.columns, "the columns of p")
+        column = inputs.find_positive(positive, scores.columns, "the columns of p")
+        scores = scores.iloc[:, [1 - column, column]] if scores.shape[1] == 2 else scores
     if cost is None and profit is None:
         payoffs = _right_or_wrong(scores, positive)
     elif isinstance(scores, pd.Series):
@@ -146,7 +147,7 @@ def _right_or_wrong(scores: inputs.Scores, positive: Any) -> Payoffs:
         levels = scores.columns
     elif positive is None:
         levels = pd.Index([0, 1])
-    elif (code := inputs.find_levels([positive], [0, 1])[0]) >= 0:
+    elif (code := inputs.match_classes([positive], [0, 1])[0]) >= 0:
         levels = pd.Index([1 - code, code])
     else:
         levels = pd.Index([f"not {level_text(positive)}", positive])

@@ -30,14 +30,17 @@ def class_probabilities(fit: Any, newdata: Any) -> pd.DataFrame:
             f"This {type(fit).__name__} is not a classifier. Fit it to a factor, or with "
             'family="binomial" or "multinomial".'
         )
-    takes_type = "type" in inspect.signature(fit.predict).parameters
+    parameters = inspect.signature(fit.predict).parameters.values()
+    takes_type = any(each.name == "type" or each.kind is each.VAR_KEYWORD for each in parameters)
     options = {"type": getattr(fit, "probability_type", "response")} if takes_type else {}
     predicted = inputs.unwrapped(fit.predict(newdata, **options))
-    if isinstance(predicted, pd.DataFrame):
-        return predicted.set_axis(pd.Index(predicted.columns.to_numpy()), axis=1)
-    if np.ndim(predicted) != 1:
-        raise ValueError("The fit predicts along a whole path. Choose one point of it.")
-    return inputs.both_classes(np.asarray(predicted), classes.seen)
+    if np.ndim(predicted) == 1:
+        return inputs.both_classes(np.asarray(predicted), classes.seen)
+    if isinstance(predicted, pd.DataFrame) and list(predicted.columns) == list(classes.levels):
+        return predicted
+    raise ValueError(
+        "The fit predicts at every λ of its path. Fit it with one lambda_, or use cv_glmnet."
+    )
 
 
 def column_of(name: str, column: str, data: Any) -> Any:

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import listing, suggestion
 from rstyle.base.factors import match_levels, used_levels
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.named_matrix import NamedMatrix, has_names
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_numbers, as_vector, recode, sorted_factor, to_pandas
 
-# One score per row, or a column per class. Columns without names have a RangeIndex.
-Scores = pd.Series | pd.DataFrame
+# One score per row, or a column per class.
+Scores: TypeAlias = pd.Series | pd.DataFrame
+# The name of the columns' axis where an array had none, so that 0, 1, … are not taken for classes.
+UNNAMED = "position"
 
 # How far a probability may stray outside [0, 1] by rounding.
 SLACK = 1e-9
@@ -30,7 +32,7 @@ class Binary:
     negative: Any
 
 
-def find_levels(values: Any, levels: Any) -> np.ndarray:
+def match_classes(values: Any, levels: Any) -> np.ndarray:
     """The position of each value among `levels`, or −1. True and 1 are the same class."""
     found = match_levels(values, levels)
     if np.all(found < 0):
@@ -43,7 +45,7 @@ def _zero_one(level: Any) -> Any:
 
 
 def find_positive(positive: Any, levels: Any, owner: str = "the classes") -> int:
-    position = find_levels([positive], levels)[0]
+    position = match_classes([positive], levels)[0]
     if position < 0:
         raise ValueError(
             f"positive={positive!r} is not among {owner}, {listing(levels)}."
@@ -106,7 +108,7 @@ def unwrapped(p: Any) -> Any:
     if isinstance(p, pd.DataFrame | pd.Series | np.ndarray):
         return p
     if isinstance(p, NamedMatrix):
-        return p.to_frame()
+        return p.to_frame() if has_names(p.columns) else p.toarray()
     for field in ("probs", "posterior"):
         if hasattr(p, field):
             return getattr(p, field)
@@ -120,7 +122,9 @@ def read_scores(name: str, p: Any, advice: str = "", allow_missing: bool = False
         raise TypeError(f"{name} is a fitted model. Pass its predictions: predict(fit, newdata).")
     try:
         if np.ndim(p) == 2 and np.shape(p)[1] != 1:
-            table = pd.DataFrame(p)
+            table = (
+                p if isinstance(p, pd.DataFrame) else pd.DataFrame(p).rename_axis(columns=UNNAMED)
+            )
             values = np.column_stack([as_numbers(name, column) for _, column in table.items()])
             scores: Scores = pd.DataFrame(values, table.index, table.columns, copy=False)
         else:
@@ -177,11 +181,18 @@ def read_pair(
     return match_columns(scores, truth, names)
 
 
+def is_positional(table: pd.DataFrame, levels: Any) -> bool:
+    """Whether the columns are an array's, or are numbered 0, 1, … while the classes are not."""
+    if table.columns.name == UNNAMED:
+        return True
+    return not has_names(table.columns) and match_classes(levels, table.columns).min() < 0
+
+
 def match_columns(
     table: pd.DataFrame, truth: pd.Categorical, names: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.Categorical]:
     """Columns are matched to classes by name, or in the order of the levels if they have none."""
-    if isinstance(table.columns, pd.RangeIndex):
+    if is_positional(table, truth.categories):
         truth = truth if table.shape[1] == len(truth.categories) else used_levels(truth)
         if table.shape[1] != len(truth.categories):
             raise ValueError(
@@ -191,7 +202,7 @@ def match_columns(
         return table.set_axis(truth.categories, axis=1), truth
     if table.columns.has_duplicates:
         raise ValueError(f"{names[0]} repeats a column's name: {listing(table.columns)}.")
-    columns = find_levels(truth.categories, table.columns)
+    columns = match_classes(truth.categories, table.columns)
     if np.any(lacking := (columns < 0) & (truth.value_counts().to_numpy() > 0)):
         raise ValueError(
             f"{names[0]} has no column for the class {listing(truth.categories[lacking])} of "

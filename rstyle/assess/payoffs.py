@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.assess.inputs import find_levels, find_positive
+from rstyle.assess.inputs import find_positive, match_classes
 from rstyle.base.arguments import choice
 from rstyle.base.errors import listing
 from rstyle.base.named_matrix import NamedMatrix
@@ -67,7 +67,7 @@ def labelled_table(cost: Any, profit: Any) -> tuple[pd.DataFrame, str]:
     given = given.to_frame() if isinstance(given, NamedMatrix) else to_pandas(given)
     if isinstance(given, Mapping) and all(np.iterable(line) for line in given.values()):
         given = pd.DataFrame(given)
-    if not isinstance(given, pd.DataFrame) or given.empty or _is_unlabelled(given):
+    if not isinstance(given, pd.DataFrame) or given.empty:
         raise TypeError(
             f"{kind} must be a table labelled by classes and actions: a data frame, or a dict "
             f"such as {EXAMPLE}."
@@ -80,10 +80,6 @@ def labelled_table(cost: Any, profit: Any) -> tuple[pd.DataFrame, str]:
     if table.index.has_duplicates or table.columns.has_duplicates:
         raise ValueError(f"{kind} repeats a label.")
     return table, kind
-
-
-def _is_unlabelled(table: pd.DataFrame) -> bool:
-    return all(isinstance(axis, pd.RangeIndex) for axis in table.axes)
 
 
 def _classes_down(
@@ -126,10 +122,10 @@ def for_classes(
     needed = levels if possible is None else levels[possible]
 
     def fits(labels: pd.Index) -> bool:
-        return bool(find_levels(needed, labels).min() >= 0 <= find_levels(labels, levels).min())
+        return bool(match_classes(needed, labels).min() >= 0 <= match_classes(labels, levels).min())
 
     table = _classes_down(table, kind, fits, f"the classes {listing(needed)}", classes)
-    rows = find_levels(levels, table.index)
+    rows = match_classes(levels, table.index)
     return Payoffs(table.iloc[rows[rows >= 0]].set_axis(levels[rows >= 0]), kind)
 
 
@@ -138,7 +134,7 @@ def for_positive(table: pd.DataFrame, kind: str, positive: Any, classes: Any) ->
 
     def fits(labels: pd.Index) -> bool:
         known = [0, 1] if positive is None else [positive]
-        return len(labels) == 2 and bool(find_levels(known, labels).min() >= 0)
+        return len(labels) == 2 and bool(match_classes(known, labels).min() >= 0)
 
     if positive is None and not any(map(fits, table.axes)):
         raise ValueError(

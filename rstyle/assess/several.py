@@ -46,9 +46,10 @@ class Curves(Result, Mapping[Any, Any]):
 
     def plot(self, *args: Any, **options: Any) -> "Axes":
         """All the curves on one panel. `col` gives a colour each; the rest is as for one curve."""
-        palette = colors({"col": options.get("col")}, len(self))
-        for (name, curve), color in zip(self.items(), palette, strict=True):
-            ax = curve.plot(*args, **{**options, "col": [color], "label": name})
+        palette = None if options.get("col") is None else colors({"col": options["col"]}, len(self))
+        for position, (name, curve) in enumerate(self.items()):
+            own = {"col": palette and [palette[position]], "label": name}
+            ax = curve.plot(*args, **{**options, **own})
             options = {**options, "ax": ax, "add": True}
         return ax
 

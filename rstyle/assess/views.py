@@ -131,9 +131,21 @@ def decision_regions(
     guessed = _predicted_classes(predicted, actual, cutoff)
     read.require_same_rows(("The grid", "its prediction"), new, guessed)
     codes, classes = _on_common_levels(guessed, actual)
-    values = [f"{name} = {_brief(value)}" for name, value in held.items()]
-    note = textwrap.fill("at " + ", ".join(values), 70, max_lines=3) if held else ""
+    values = ", ".join(f"{name}={_brief(value)}" for name, value in held.items())
+    notes = textwrap.wrap(f"at {values}", 60, max_lines=3) if held else []
+    if cutoff is None and (tied := _tied_votes(predicted)).any():
+        codes = np.where(tied, -1, codes)
+        notes.append("white where the votes are tied")
+    note = "\n".join(notes)
     return regions(xs, ys, codes.reshape(n, n), plane, classes, note, options)
+
+
+def _tied_votes(predicted: Any) -> np.ndarray:
+    """Where knn tossed a coin. Its choices there would be drawn as noise."""
+    if not (isinstance(predicted, pd.Categorical) and hasattr(predicted, "probs")):
+        return np.zeros(1, dtype=bool)
+    shares = predicted.probs.to_numpy()
+    return (shares == shares.max(axis=1, keepdims=True)).sum(axis=1) > 1
 
 
 def _brief(value: Any) -> str:
@@ -211,7 +223,7 @@ def _predicted_classes(predicted: Any, actual: pd.Categorical, cutoff: Any) -> p
         if len(levels) != 2:
             raise ValueError(f"One probability per row needs two classes, not {listing(levels)}.")
         scores = read.both_classes(scores.to_numpy(), levels)
-    elif isinstance(scores.columns, pd.RangeIndex):
+    elif read.is_positional(scores, actual.categories):
         scores = read.match_columns(scores, actual, (name, "truth"))[0]
     values = scores.to_numpy()
     if cutoff is None:
@@ -227,7 +239,7 @@ def _on_common_levels(
     guessed: pd.Categorical, actual: pd.Categorical
 ) -> tuple[np.ndarray, pd.Categorical]:
     """The predictions' codes, and the truth with any levels added that only they have."""
-    positions = read.find_levels(guessed.categories, actual.categories)
+    positions = read.match_classes(guessed.categories, actual.categories)
     if len(positions) and positions.max() < 0:
         raise ValueError(
             f"The predicted classes are {listing(guessed.categories)}, but truth has "

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from itertools import islice
@@ -16,6 +17,7 @@ from rstyle.base.errors import listing, warn
 from rstyle.base.positions import resolve_positions
 from rstyle.base.text_columns import COLUMN_CLASSES, Conversion, make_names
 from rstyle.base.text_layout import (
+    NUMBER,
     Layout,
     Record,
     require_header_first,
@@ -24,9 +26,10 @@ from rstyle.base.text_layout import (
 )
 
 TOO_MANY = (
-    "Check sep= and dec=. A field that holds the separator must be in quotes, and lines above the "
-    "table need skip=."
+    "Check sep= and dec=. A field that holds the separator must be in quotes (after a space, "
+    "those need strip_white=True), and lines above the table need skip=."
 )
+TOTAL = re.compile(r"\s*((grand )?totals?|sum)\W*", re.IGNORECASE)
 TOO_FEW = "To fill short lines with missing values, pass fill=True."
 
 
@@ -157,8 +160,9 @@ def _read(
             raise ValueError(f"{name} must be one character, not {mark!r}.")
     if options.thousands == dec:
         raise ValueError("thousands and dec must differ.")
+    skip = whole("skip", options.skip)
     layout = Layout(
-        _content(file, options), sep, quote, options.comment_char, whole("skip", options.skip)
+        _content(file, options), sep, quote, options.comment_char, skip, options.strip_white
     )
     if not (sample := layout.sample()):
         raise ValueError("There are no lines to read: the file is empty, or skip is too large.")
@@ -176,8 +180,7 @@ def _read(
     names, has_row_names = _names(sample[0] if header else None, rows, options)
     labels = make_names(names) if options.check_names else names
     classes = _classes(options.colClasses, labels, names)
-    start = sample[0].last_line if header else layout.skip
-    table = _parse(layout, start, classes, rows, nrows, dec, options)
+    table = _parse(layout, classes, rows, nrows, dec, options)
     na_strings = _na_strings(options)
     conversion = Conversion(
         dec, options.thousands, na_strings, options.strip_white, options.stringsAsFactors
@@ -208,7 +211,10 @@ def _content(file: Any, options: _Options) -> str:
                 "and read R's own files with load() or readRDS()."
             ) from None
     if "\0" in text:
-        raise ValueError('The file has zero bytes in it. For UTF-16, pass fileEncoding="utf-16".')
+        raise ValueError(
+            'The file has NUL characters. If it is UTF-16, pass fileEncoding="utf-16"; otherwise '
+            "remove them."
+        )
     return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -261,15 +267,14 @@ def _na_strings(options: _Options) -> list[str]:
 
 def _parse(
     layout: Layout,
-    start: int,
     classes: list[str | None],
     rows: list[Record],
     nrows: int,
     dec: str,
     options: _Options,
 ) -> pd.DataFrame:
-    """The lines after `start`, less empty ones. Blanks are still text here, as they may stay."""
-    width = len(classes)
+    """The lines from the first of `rows` on, less empty ones. A blank is still text here."""
+    width, start = len(classes), rows[0].line - 1 if rows else 0
     body = layout.text.split("\n", start)[start] if rows else ""
     try:
         table = pd.read_csv(
@@ -287,21 +292,27 @@ def _parse(
             na_values=[text for text in _na_strings(options) if text],
             nrows=None if nrows < 0 else nrows,
             low_memory=False,
-            float_precision="round_trip",
         )
     except pd.errors.ParserError as error:
         for record in layout.records():
             if len(record.fields) > width:
                 raise uneven(record, width, TOO_MANY) from None
         raise ValueError(
-            f'A quote is not closed ({error}). If it is text, pass quote="".'
+            f'The lines cannot be split ({error}). For a stray quote, pass quote="".'
         ) from None
-    is_blank = _is_blank(table[width - 1]) if width else np.zeros(0, dtype=bool)
-    if is_blank.any():
-        _check_short_lines(layout, start, width, len(table), options.fill)
+    if table.empty:
+        return table
+    is_blank = _is_blank(table[width - 1])
+    if is_blank.any() and not options.fill:
+        for record in islice((r for r in layout.records() if r.line > start), len(table)):
+            if len(record.fields) < width:
+                raise uneven(record, width, TOO_FEW)
     for j in range(width - 1):
         is_blank = is_blank & _is_blank(table[j]) if is_blank.any() else is_blank
-    return table[~is_blank] if is_blank.any() else table
+    table = table[~is_blank] if is_blank.any() else table
+    if nrows < 0 and len(table) > 2:
+        _question_last_row(table)
+    return table
 
 
 def _is_blank(column: pd.Series) -> np.ndarray:
@@ -310,13 +321,15 @@ def _is_blank(column: pd.Series) -> np.ndarray:
     return (column.astype(str).str.strip() == "").to_numpy(dtype=bool)
 
 
-def _check_short_lines(layout: Layout, start: int, width: int, count: int, fill: bool) -> None:
-    record = None
-    for record in islice((r for r in layout.records() if r.line > start), count):
-        if not fill and len(record.fields) < width:
-            raise uneven(record, width, TOO_FEW)
-    if record is not None and width > 2 and record.filled == 1 and not record.has_number:
-        warn(f"{record} looks like a note, but was read as a row. To leave it out, pass nrows=.")
+def _question_last_row(table: pd.DataFrame) -> None:
+    before, last = ([c for c in map(str, table.iloc[i]) if c.strip()] for i in (-2, -1))
+    is_note = len(last) == 1 and len(before) > 2 and not NUMBER.fullmatch(last[0])
+    is_total = TOTAL.fullmatch(last[0]) and not table.iloc[:-1, 0].eq(last[0]).any()
+    if is_note or is_total:
+        warn(
+            f"The last row, {last[0][:50]!r}, looks like a total or a note rather than data. "
+            f"To leave it out, pass nrows={table.index[-1]}."
+        )
 
 
 def _with_row_names(frame: pd.DataFrame, implied: int | None, given: Any) -> pd.DataFrame:

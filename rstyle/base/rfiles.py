@@ -96,8 +96,9 @@ def _parse(file: Any, encoding: str | None) -> tuple[Any, "_Converter"]:
             parsed = parse_data(content)
     except DAMAGED as error:
         raise ValueError(
-            f"{file} is not a file from R's save or saveRDS, is damaged, or holds a kind of object "
-            f"that cannot be read ({error!r}). For a text file, use read_csv() or read_table()."
+            f"{file} is not a file from R's save or saveRDS, is damaged, or holds an object that "
+            f"cannot be read, such as a glm fit ({error!r}). Save the data alone in R. For a text "
+            "file, use read_csv() or read_table()."
         ) from error
     return parsed.object, _Converter(encoding or parsed.extra.encoding or "utf-8")
 

@@ -10,13 +10,16 @@ import pandas as pd
 
 from rstyle.base.errors import listing, warn
 from rstyle.base.text import NAME, RESERVED_WORDS
+from rstyle.base.text_layout import NUMBER
 from rstyle.base.vectors import sorted_factor
 
 COLUMN_CLASSES = ("character", "factor", "numeric", "integer", "logical", "Date", "NULL")
 LOGICALS = {"TRUE": True, "True": True, "true": True, "T": True}
 LOGICALS |= {"FALSE": False, "False": False, "false": False, "F": False}
 # A number in any convention, with a currency, a percent sign or brackets for a minus.
-DRESSED_NUMBER = r"[-+−(]?[$€£¥]?\s?[-−]?\d[\d.,'’\s]*\s?[%$€£]?[-)]?"
+DRESSED_NUMBER = r"[-+−(]?[$€£¥]?\s?[-−]?\d+([.,'’\s]\d{3})*([.,]\d+)?\s?[%$€£]?[-)]?"
+# A column with more distinct texts than this, hardly any of them numbers, is names or prose.
+MOST_LEVELS = 1000
 AS_TEXT = 'If it is text, pass colClasses={{{name!r}: "character"}}.'
 
 
@@ -24,7 +27,7 @@ def make_names(names: Iterable[str]) -> list[str]:
     """R's make.names(unique=TRUE). Names that were valid already keep their spelling first."""
     given = list(names)
     valid = [re.sub(r"[^\w.]", ".", n if re.match(NAME, n) else f"X{n}") for n in given]
-    valid = [f"{name}." if name in RESERVED_WORDS else name for name in valid]
+    valid = [f"{n}." if n != "." and RESERVED_WORDS.fullmatch(n) else n for n in valid]
     taken, seen = set(valid), set()
     for position in sorted(range(len(valid)), key=lambda j: valid[j] != given[j]):
         name, copy = valid[position], 0
@@ -51,11 +54,13 @@ class Conversion:
         if column.dtype.kind in "fiub":
             return column.to_numpy()
         codes, distinct = pd.factorize(column)
-        raw = pd.Series(list(map(str, distinct)), dtype=object)
+        raw = pd.Series(distinct).astype(str)
         texts = raw.str.strip()
         is_missing = texts.isin(self.na_strings).to_numpy()
         known = texts[~is_missing & (texts != "")]
-        if wanted not in ("character", "factor"):
+        is_prose = wanted is None and _is_prose(known)
+        if wanted not in ("character", "factor") and not is_prose:
+            known = known.astype(object)  # Python's regular expressions, whatever pandas stores.
             values = self._typed(name, known, wanted)
             if values is not None:
                 spread = values.reindex(codes)
@@ -63,7 +68,7 @@ class Conversion:
                     return spread.astype("boolean" if spread.isna().any() else bool).array
                 return spread.to_numpy()
             counts = np.bincount(codes[codes >= 0], minlength=len(raw))
-            self._question_text(name, raw[known.index], counts[known.index])
+            self._question_text(name, raw[known.index].astype(object), counts[known.index])
         kept = (texts if self.strip_white else raw).mask(is_missing)
         words = kept.infer_objects().reindex(codes).array
         is_factor = wanted == "factor" or (wanted is None and self.as_factors)
@@ -107,10 +112,10 @@ class Conversion:
         texts = raw.str.strip()
         odd = texts.drop(self._numbers(texts).index)
         as_text = AS_TEXT.format(name=name)
-        if odd.str.fullmatch(r"[-+]?\d+([.,]\d{3})*([.,]\d+)?([eE][-+]?\d+)?").all():
+        if odd.str.fullmatch(r"(?a)[-+]?\d+([.,]\d{3})*([.,]\d+)?([eE][-+]?\d+)?").all():
             other = "," if self.dec == "." else "."
             groups = rf"[-+]?[1-9]\d{{0,2}}(\{other}\d{{3}})+(\{self.dec}\d+)?"
-            fixes = [f'dec="{other}"'] * (odd.str.count(rf"\{other}").max() == 1)
+            fixes = [f'dec="{other}"'] * bool(odd.str.count(rf"\{other}").max() == 1)
             fixes += [f'thousands="{other}"'] * bool(odd.str.fullmatch(groups).all())
             raise ValueError(
                 f"The column {name!r} has numbers written like {listing(odd, 2)}. "
@@ -129,8 +134,31 @@ class Conversion:
                 f"{listing(odd, 3)}. For a missing value pass na_strings=, and for a line that is "
                 f"not data pass skip=, nrows= or comment_char=. {as_text}"
             )
-        elif not self.strip_white and len(padded := raw[texts.duplicated(keep=False)]):
-            warn(
-                f"The column {name!r} has values that differ only in spaces, such as "
-                f"{listing(sorted(padded, key=str.strip)[:2])}. strip_white=True merges them."
-            )
+        else:
+            _question_levels(name, texts if self.strip_white else raw)
+
+
+def _is_prose(texts: pd.Series) -> bool:
+    if len(texts) <= MOST_LEVELS:
+        return False
+    first = texts.iloc[:MOST_LEVELS]
+    return sum(bool(re.fullmatch(f"{DRESSED_NUMBER}|{NUMBER.pattern}", t)) for t in first) < 100
+
+
+def _question_levels(name: str, levels: pd.Series) -> None:
+    """Speak up about spaces and accents that cannot be seen."""
+    levels = levels.drop_duplicates()
+    padded = levels[levels.str.strip().duplicated(keep=False)]
+    twins = levels[levels.str.normalize("NFC").duplicated()]
+    if levels.str.startswith(" ").all():
+        warn(f"Every value of {name!r} begins with a space. strip_white=True removes it.")
+    elif len(padded):
+        warn(
+            f"The column {name!r} has values that differ only in spaces, such as "
+            f"{listing(sorted(padded, key=str.strip)[:2])}. strip_white=True merges them."
+        )
+    elif len(twins):
+        warn(
+            f"The column {name!r} spells {listing(twins, 2)} in two ways that look alike. "
+            'Its .str.normalize("NFC") merges them.'
+        )

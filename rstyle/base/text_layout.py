@@ -1,7 +1,6 @@
 """The lines and fields of a text table, and the signs that it is being read the wrong way."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -47,6 +46,7 @@ class Layout:
     quote: str
     comment: str
     skip: int
+    strip_white: bool
 
     def records(self) -> Iterator[Record]:
         """The records after the skipped lines that have anything in them."""
@@ -55,7 +55,7 @@ class Layout:
             delimiter=self.sep or " ",
             quotechar=self.quote or None,
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            skipinitialspace=True,
+            skipinitialspace=self.strip_white or not self.sep,
         )
         line = self.skip + 1
         try:
@@ -70,9 +70,9 @@ class Layout:
     def _lines(self) -> Iterator[str]:
         quote, comment = re.escape(self.quote or "\n"), re.escape(self.comment)
         before_comment = re.compile(f"(?:[^{quote}{comment}]|{quote}[^{quote}]*{quote}?)*")
-        for raw in islice(io.StringIO(self.text), self.skip, None):
-            found = before_comment.match(raw) if self.comment else None
-            line = found[0] if found else raw
+        for raw in islice(re.finditer(r".*\n|.+", self.text), self.skip, None):
+            found = before_comment.match(raw[0]) if self.comment else None
+            line = (found or raw)[0]
             yield line if self.sep else line.replace("\t", " ").strip(" \n") + "\n"
 
     def sample(self) -> list[Record]:
@@ -86,9 +86,8 @@ def _usual_width(records: list[Record]) -> int:
 def require_right_separator(layout: Layout, sample: list[Record]) -> None:
     """Refuse a file whose lines, the header included, split evenly on another separator."""
     width = _usual_width(sample)
-    head = replace(layout, text="\n".join(layout.text.split("\n", sample[-1].last_line)[:-1]))
     for sep, advice in SEPARATORS.items():
-        others = [] if sep == layout.sep else replace(head, sep=sep).sample()
+        others = [] if sep == layout.sep else replace(layout, sep=sep).sample()
         if not others or (other_width := _usual_width(others)) < 2:
             continue
         even = [record for record in others if len(record.fields) == other_width]

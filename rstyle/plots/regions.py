@@ -51,10 +51,12 @@ def regions(
         for code, (level, color) in enumerate(zip(levels, palette, strict=True)):
             region, own = codes == code, points[classes.codes == code].to_numpy()
             if region.any() and not region.all():
-                ax.contour(xs, ys, region, [0.5], colors="0.35", linewidths=0.6)
+                ax.contour(xs, ys, region, [0.5], colors="0.35", linewidths=0.6, zorder=0.5)
             if region.any() or len(own):
                 style: dict[str, Any] = {"marker": MARKERS[code % len(MARKERS)], "linewidths": 0.3}
-                handles.append(ax.scatter(*own.T, size, color=color, edgecolors="k", **style))
+                handles.append(
+                    ax.scatter(own[:, 0], own[:, 1], size, color=color, edgecolors="k", **style)
+                )
                 texts.append(plain(level))
         ax.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]])
         ax.legend(

@@ -1,0 +1,160 @@
+import pickle
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import rstyle
+from rstyle import auc, brier, cv_compare, data, gamlr, knn, lda, makeCluster, plot, set_seed
+
+CREDIT = data("credit").iloc[:300].assign(Default=lambda d: np.where(d.Default, "yes", "no"))
+FORMULA = "Default ~ duration + age"
+GLASS = data("fgl")
+LASSO = partial(gamlr, FORMULA, family="binomial")
+
+
+def noisy(train, test):
+    return rstyle.runif(len(test))
+
+
+def fitters(formula, family):
+    """Each classifier, and how its own manual says to ask it for probabilities."""
+    response = {"type": "response"}
+    distribution = "bernoulli" if family == "binomial" else family
+    found = {
+        "glmnet": (partial(rstyle.glmnet, formula, family=family, lambda_=0.02), response),
+        "cv_glmnet": (partial(rstyle.cv_glmnet, formula, family=family, nlambda=5), response),
+        "dmr": (partial(rstyle.dmr, None, formula), response),
+        "lda": (partial(lda, formula), {}),
+        "qda": (partial(rstyle.qda, formula), {}),
+        "tree": (partial(rstyle.tree, formula), {"type": "vector"}),
+        "rpart": (partial(rstyle.rpart, formula), {"type": "prob"}),
+        "randomForest": (partial(rstyle.randomForest, formula, ntree=10), {"type": "prob"}),
+        "gbm": (partial(rstyle.gbm, formula, distribution=distribution, n_trees=10), response),
+    }
+    for name in ("gamlr", "cv_gamlr", "glm") if family == "binomial" else ():
+        found[name] = (partial(getattr(rstyle, name), formula, family=family), response)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("frame", "formula", "family"),
+    [
+        (CREDIT, FORMULA, "binomial"),
+        (GLASS[GLASS.type.isin(["WinF", "Head"])], "type ~ RI + Na", "binomial"),
+        (GLASS[GLASS.type.isin(["WinF", "WinNF", "Head"])], "type ~ RI + Al", "multinomial"),
+    ],
+)
+def test_every_classifier_gives_its_own_probabilities(frame, formula, family):
+    y, foldid = formula.split()[0], np.arange(len(frame)) % 2
+    for name, (fitter, options) in fitters(formula, family).items():
+
+        def fit(train, fitter=fitter):
+            set_seed(1)
+            return fitter(data=train)
+
+        held_out = cv_compare({name: fit}, frame, y, foldid=foldid).probabilities[name]
+        expected = fit(frame[foldid == 1]).predict(frame[foldid == 0], **options)
+        expected = getattr(expected, "posterior", expected)
+        if isinstance(expected, pd.DataFrame):
+            expected = expected[held_out.columns]
+        else:
+            expected = np.column_stack([1 - expected, expected])
+        assert_allclose(held_out[foldid == 0], expected, atol=1e-12, err_msg=name)
+
+
+def test_scores_are_those_of_the_held_out_rows():
+    set_seed(1)
+    result = cv_compare({"lasso": LASSO}, CREDIT, "Default", nfold=4, cutoff=0.3)
+    set_seed(1)
+    assert_array_equal(
+        result.foldid, rstyle.cv_gamlr(FORMULA, data=CREDIT, family="binomial", nfold=4).foldid
+    )
+    expected = []
+    for fold in range(1, 5):
+        test = CREDIT[result.foldid == fold]
+        p = LASSO(CREDIT[result.foldid != fold]).predict(test, type="response")
+        y = test.Default == "yes"
+        expected.append(
+            [np.mean((p > 0.3) != y), 2 * rstyle.log_loss(p, y), auc(p, y), brier(p, y)]
+        )
+    assert_allclose(result.scores.loc["lasso"], expected)
+    assert_allclose(result.table.loc["lasso"], np.mean(expected, axis=0))
+    assert_allclose(result.se.loc["lasso"], np.std(expected, axis=0, ddof=1) / 2)
+    assert list(rstyle.roc(result.probabilities, result.truth)) == ["lasso"]
+    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+    assert len(plot(result)) == 4
+    assert "auc" in plot(result, "auc").get_xlabel()
+
+
+def test_the_result_depends_on_neither_the_workers_nor_the_other_models(monkeypatch):
+    def run(models, cl=None):
+        set_seed(2)
+        return cv_compare(models, CREDIT, "Default", cl=cl).scores.loc["noise"]
+
+    models = {
+        "first": lambda a, b: rstyle.runif(len(b)),
+        "noise": lambda a, b: rstyle.runif(len(b)),
+    }
+    expected = run(models)
+    assert expected.brier.nunique() == 5
+    assert run({"noise": noisy}).equals(expected)
+    with makeCluster(2) as cl:
+        assert run(models, cl).equals(expected)
+    monkeypatch.setenv("RSTYLE_NUM_THREADS", "1")
+    assert run(models).equals(expected)
+
+
+def test_the_matrix_form_agrees_with_the_formula_form():
+    def run(models, frame, y):
+        set_seed(3)
+        return cv_compare(models, frame, y).table
+
+    by_formula = {"lasso": LASSO, "knn": lambda a, b: knn(FORMULA, data=a, test=b, k=9)}
+    by_matrix = {
+        "lasso": lambda x, y: gamlr(x, y, family="binomial"),
+        "knn": lambda x, y, new: knn(x, new, y, k=9),
+    }
+    x = rstyle.sparse_model_matrix(FORMULA, data=CREDIT)[:, 1:]
+    for matrix in (x, x.tocsc(), x.toarray(), x.to_frame()):
+        table = run(by_matrix, matrix, CREDIT.Default)
+        assert_allclose(table, run(by_formula, CREDIT, "Default"), rtol=1e-4)
+
+
+def test_models_are_compared_on_the_rows_that_all_can_predict():
+    frame = CREDIT.assign(age=CREDIT.age.mask(CREDIT.index < 7))
+    frame.loc[10, "Default"] = None
+    result = cv_compare({"lasso": LASSO, "noise": noisy}, frame, "Default")
+    assert (result.dropped, len(result.probabilities["noise"])) == (8, 292)
+    assert "8 observations deleted" in repr(result)
+
+
+def test_sure_mistakes_and_folds_of_one_class_are_reported():
+    def never(train, test):
+        return np.zeros(len(test))
+
+    result = cv_compare({"never": never}, CREDIT[:20], "Default", nfold=20)
+    rate = np.mean(CREDIT.Default[:20] == "yes")
+    assert_allclose(result.table.loc["never"], [rate, -2 * rate * np.log(1e-5), np.nan, rate])
+    assert "flatters 'never'" in repr(result)
+    assert "only one class" in repr(result)
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "message"),
+    [
+        ("glm", "Default", "must be a function"),
+        (LASSO, "default", "Did you mean 'Default'"),
+        (lambda train: LASSO(train), CREDIT.Default, r"must take \(x, y\)"),
+        (lambda train: gamlr("age ~ amount", data=train), "Default", "m, fold .*not a classifier"),
+        (lambda train: rstyle.glmnet(FORMULA, train, family="binomial"), "Default", "cv_glmnet"),
+        (lambda train: np.zeros(len(train)), "Default", "one more argument"),
+        (lambda train, test: LASSO(train).predict(test), "Default", 'type="response"'),
+        (lambda train, test: np.zeros(len(train)), "Default", "held-out fold has 60"),
+    ],
+)
+def test_refusals(model, y, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        cv_compare({"m": model}, CREDIT, y)

@@ -1,0 +1,186 @@
+import gzip
+import io
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rstyle
+from rstyle import read_csv, read_csv2, read_table
+from rstyle.base.text import level_text
+
+CASES = json.loads((Path(__file__).parents[1] / "reference/readers.json").read_bytes())["cases"]
+CLEAN = 'name,size,rate,rent\nZoë,1200,0.25,TRUE\n"Lee, A",-80,NA,FALSE\nNone,42,1.5,TRUE\n'
+EXPECTED = pd.DataFrame(
+    {
+        "name": ["Zoë", "Lee, A", "None"],
+        "size": [1200, -80, 42],
+        "rate": [0.25, np.nan, 1.5],
+        "rent": [True, False, True],
+    }
+)
+SEMICOLONS = "name;size;rate;rent\nZoë;1200;0,25;TRUE\nLee, A;-80;NA;FALSE\nNone;42;1,5;TRUE\n"
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_matches_r(case):
+    arguments = {key.replace(".", "_"): value for key, value in dict(case["arguments"]).items()}
+    frame = getattr(rstyle, case["reader"].replace(".", "_"))(text=case["text"], **arguments)
+    assert frame.columns.tolist() == case["names"]
+    is_automatic = isinstance(frame.index, pd.RangeIndex)
+    assert list(map(str, frame.index + 1 if is_automatic else frame.index)) == case["row_names"]
+    described = zip(frame.items(), case["classes"], case["columns"], case["levels"], strict=True)
+    for (_, column), kind, values, levels in described:
+        if kind in ("integer", "numeric"):
+            assert column.dtype.kind in "if"
+            np.testing.assert_array_equal(column, np.array(values, dtype=float))
+            continue
+        assert [None if pd.isna(value) else level_text(value) for value in column] == values
+        assert not values or (column.dtype.kind == "b") == (kind == "logical")
+        assert (column.cat.categories.tolist() if kind == "factor" else []) == levels
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r\r\n"),
+        CLEAN.strip(),
+        "\ufeff" + CLEAN,
+        "\n,,,\n" + CLEAN.replace("\n", "\n,,,\n") + " \n",
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace("E\n", "E,\n"),
+        "," + CLEAN.strip().replace("\n", "\n,"),
+        CLEAN.replace("NA", ""),
+        CLEAN.replace("NA", " NA "),
+    ],
+)
+def test_as_spreadsheets_save_it(text, tmp_path):
+    (tmp_path / "file.csv").write_bytes(text.encode())
+    pd.testing.assert_frame_equal(read_csv(tmp_path / "file.csv"), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("content", "advice", "fix"),
+    [
+        (SEMICOLONS, 'sep=";"', {"sep": ";", "dec": ","}),
+        (SEMICOLONS.replace(";", "\t"), r'sep="\t"', {"sep": "\t", "dec": ","}),
+        ("sep=;\n" + SEMICOLONS, 'sep=";"', {"sep": ";", "dec": ",", "skip": 1}),
+        ("Loans\n" + CLEAN, "skip=1", {"skip": 1}),
+        ("Loans,,,\nPrinted,2024,,\n,,,\n" + CLEAN, "skip=3", {"skip": 3}),
+        (CLEAN.replace("0.25", '"0,25"').replace("1.5", '"1,5"'), 'dec=","', {"dec": ","}),
+        (CLEAN.replace("1200", '"1,200"'), 'thousands=","', {"thousands": ","}),
+        (CLEAN.encode("cp1252"), "cp1252", {"fileEncoding": "cp1252"}),
+        (CLEAN.encode("utf-16"), "utf-16", {"fileEncoding": "utf-16"}),
+    ],
+)
+def test_a_message_names_the_argument_that_works(content, advice, fix, tmp_path):
+    path = tmp_path / "file.csv"
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    with pytest.raises(ValueError, match=re.escape(advice)):
+        read_csv(path)
+    pd.testing.assert_frame_equal(read_csv(path, **fix), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice", "fix"),
+    [
+        (CLEAN.replace("NA", "#N/A"), "na_strings=", {"na_strings": "#N/A"}),
+        (CLEAN + "Source: the bank\n", "nrows=3", {"nrows": 3}),
+        (CLEAN + ",,,\nTotal,1162,,\n", "nrows=4", {"nrows": 4}),
+    ],
+)
+def test_a_warning_names_the_argument_that_works(text, advice, fix):
+    with pytest.warns(UserWarning, match=advice):
+        read_csv(text=text)
+    pd.testing.assert_frame_equal(read_csv(text=text, **fix), EXPECTED)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("a,b\n$5,1\n$10,2", "plain numbers"),
+        ("a,b\nx,1\nx ,2\ny,3", "strip_white=True"),
+        ("b, a\n1, x\n2, y", "begins with a space"),
+        ("a,b\n\u00e9,1\ne\u0301,2", "two ways"),
+    ],
+)
+def test_text_that_was_probably_meant_otherwise(text, advice):
+    with pytest.warns(UserWarning, match=advice):
+        read_csv(text=text)
+    assert read_csv(text=text, colClasses={"a": "character"}).shape[1] == 2
+
+
+@pytest.mark.parametrize(
+    ("reader", "text", "options", "message"),
+    [
+        (read_csv, "a b\n1 2\n3 4", {}, "read_table"),
+        (read_csv, "Title\n\n" + "a;b\n" + "1;2\n" * 5, {}, 'sep=";"'),
+        (read_csv, "Title\na,b\n1,2\n3,4", {}, "skip=1"),
+        (read_csv2, "a,b\n1,2\n3,4", {}, "read_csv"),
+        (read_table, "a,b\n1,2\n3,4", {}, "read_csv"),
+        (read_table, "a b\n1 2\n3 4", {}, "header=True"),
+        (read_table, "1 2 3\n4 5", {}, "Line 2.*fill=True"),
+        (read_csv, "a,b\n1,2\n3,4,5\n6,7", {}, "Line 3.*3 fields, not 2"),
+        (read_csv, "a,b\n" + "1,2\n" * 99 + "3,4,5", {}, "Line 101.*3 fields, not 2"),
+        (read_csv, 'a,b\n1,"x\n2,y', {}, 'quote=""'),
+        (read_csv, 'a, b\n1, "x, y"\n2, z', {}, "strip_white=True"),
+        (read_csv, "\n\n", {}, "empty"),
+        (read_csv, "a,b\nx,1\nx,2", {"row_names": "a"}, "distinct"),
+        (read_csv, "a,b\nx,1\ny,2", {"row_names": 1}, "row_names=0"),
+        (read_csv, "a,b\nx,1", {"colClasses": {"c": "factor"}}, "'c'"),
+        (read_csv, "a,b\nx,1", {"colClasses": "numeric"}, "'a' is numeric"),
+        (read_csv, "a,b\nx,1", {"col_names": ["a"]}, "1 names"),
+        (read_csv, "a,b\nx,1", {"sep": ", "}, "one character"),
+    ],
+)
+def test_refusals(reader, text, options, message):
+    with pytest.raises(ValueError, match=message):
+        reader(text=text, **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,tags\n1,a;b;c;d\n2,e;f;g;h",
+        'note\n"a;b"\n"c;d"',
+        "full name\nAnn Lee\nBo Chen",
+        "review,stars\nit was very good,5\nit was very bad,1",
+        ",a,b\nx,u,v\ny,w,z",
+        "day,n\n31.01.2024,1\n01.02.2024,2",
+        "a,b,\n1,2,note\n3,4,",
+    ],
+)
+def test_sound_files_pass_without_complaint(text):
+    assert len(read_csv(text=text)) == 2
+
+
+def test_long_columns_of_distinct_values():
+    lines = [f"user {row},{row or ''}" for row in range(1500)]
+    frame = read_csv(text="\n".join(["id,n", *lines, "NA,1e3"]))
+    assert frame.id.isna().tolist() == [False] * 1500 + [True]
+    np.testing.assert_array_equal(frame.n, [np.nan, *range(1, 1500), 1000])
+
+
+def test_a_column_that_is_all_f_stays_text():
+    assert read_csv(text="sex,n\nF,1\nF,2").sex.tolist() == ["F", "F"]
+
+
+def test_row_names_by_position_and_dates():
+    frame = read_csv(text="k,day\nx,2024-02-29", row_names=0, colClasses={"day": "Date"})
+    assert frame.day.to_dict() == {"x": pd.Timestamp("2024-02-29")}
+
+
+def test_compressed_and_open_files(tmp_path):
+    (tmp_path / "file.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    for file in (tmp_path / "file.csv.gz", io.StringIO(CLEAN), io.BytesIO(CLEAN.encode())):
+        pd.testing.assert_frame_equal(read_csv(file), EXPECTED)
+
+
+def test_unknown_arguments_get_a_suggestion():
+    with pytest.raises(TypeError, match="stringsAsFactors"):
+        read_csv(text=CLEAN, strings_as_factors=True)
