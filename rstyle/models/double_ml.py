@@ -65,7 +65,7 @@ def doubleML(
     """Estimate the effect of treatments on a response, given many controls.
 
     The response and each treatment are predicted from the controls by `gamlr`, out of sample and at
-    the AICc segment. The result is the `lm` of one set of residuals on the other, with no intercept.
+    the AICc segment. The result is the `lm` of these residuals, with no intercept.
 
     Args:
         x: The controls, or a formula of the response on them. Terms that involve a treatment are
@@ -114,7 +114,7 @@ def doubleML(
             "its effect cannot be told from theirs. Check that it is not among them."
         )
     blueprint = Blueprint(names, "contrasts", False, False, intercept=False)
-    per_row = {"weights": weights, "offset": None}
+    per_row: dict[str, Any] = {"weights": weights, "offset": None}
     last = replace(training, x=left, blueprint=blueprint, per_row=per_row)
     solution = solve_checked(last, residuals[:, 0], weights, gaussian(), Control(LM_TOL), True)
     table = pd.DataFrame(left, training.index, names)

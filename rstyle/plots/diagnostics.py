@@ -86,13 +86,13 @@ def _guides(ax: "Axes", number: int, x: np.ndarray, y: np.ndarray, rank: int, is
             *zip(special.ndtri([0.25, 0.75]), np.quantile(y, [0.25, 0.75]), strict=True), **GUIDE
         )
     if number == 5 and x.max() > 0:
-        limits = ax.get_ylim()
+        low, high = ax.get_ylim()
         leverage = np.linspace(x.max() / 100, min(1.05 * x.max(), 1), 100)
         for level in COOK_LEVELS:
             bound = np.sqrt(level * rank * (1 - leverage) / leverage)
             lines = ax.plot(leverage, bound, leverage, -bound, color="grey", linestyle="--", lw=1)
         ax.legend(lines[:1], ["Cook's distance 0.5, 1"], loc="lower right", fontsize="x-small")
-        ax.set(xlim=(0, None), ylim=limits)
+        ax.set(xlim=(0, None), ylim=(low - 0.1 * (high - low), high))  # Room for the legend.
 
 
 def _smooth(x: np.ndarray, y: np.ndarray, robust: bool) -> np.ndarray:

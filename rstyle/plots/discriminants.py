@@ -40,7 +40,7 @@ def score_plots(
 def _legend(ax: "Axes", handles: Any, classes: pd.Categorical, title: str) -> None:
     if len(classes.categories) <= MAX_IN_LEGEND:
         labels = [plain(level) for level in classes.categories]
-        place = "best" if len(classes) < 5000 else "upper right"  # The search is slow.
+        place: Any = "best" if len(classes) < 5000 else "upper right"  # The search is slow.
         ax.legend(handles, labels, title=plain(title), fontsize="small", loc=place)
 
 
@@ -66,7 +66,8 @@ def _scatter(
         for code, color in enumerate(colors(options, len(classes.categories))):
             points = pair.to_numpy()[classes.codes == code]
             marker = MARKERS[code % len(MARKERS)]
-            ax.scatter(*points.T, s=16, color=color, marker=marker, alpha=0.7, linewidths=0)
+            x, y = points.T
+            ax.scatter(x, y, s=16, color=color, marker=marker, alpha=0.7, linewidths=0)
             if ellipses:
                 angles = np.linspace(0, 2 * np.pi, 100)
                 circle = RADIUS_95 * np.column_stack([np.cos(angles), np.sin(angles)])

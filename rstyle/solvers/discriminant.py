@@ -78,7 +78,7 @@ def _members(codes: np.ndarray, count: int) -> np.ndarray | sparse.csc_array:
 
 
 def sphering(factor: np.ndarray, norms: np.ndarray, tol: float) -> np.ndarray:
-    """W with (RW)ᵀ(RW) = I, without the directions in which standardised R is thinner than `tol`."""
+    """W with (RW)ᵀ(RW) = I, less the directions in which standardised R is below `tol`."""
     _, lengths, directions = np.linalg.svd(factor / norms, full_matrices=False)
     rank = np.count_nonzero(lengths > tol)
     return directions[:rank].T / lengths[:rank] / norms[:, None]
@@ -137,9 +137,9 @@ def quadratic_log_densities(
     points: np.ndarray, centres: np.ndarray, spheres: np.ndarray, log_determinants: np.ndarray
 ) -> np.ndarray:
     """Classes × rows. `spheres[k]` whitens class k."""
-    distances = np.empty((len(centres), len(points)))
+    distances, columns = np.empty((len(centres), len(points))), np.asfortranarray(points).T
     for code, (centre, sphere) in enumerate(zip(centres, spheres, strict=True)):
-        distances[code] = squared_lengths((points - centre) @ sphere)
+        distances[code] = squared_lengths((sphere.T @ (columns - centre[:, None])).T)
     return -(distances + log_determinants[:, None]) / 2
 
 

@@ -1,19 +1,25 @@
 """Reducing a tall matrix A to a triangle R with RᵀR = AᵀA, and finding its dependent columns."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from functools import reduce
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
-from rstyle.parallel.mapping import check_interrupt, parallel_imap
+from rstyle.parallel.mapping import check_interrupt, parallel_map
+from rstyle.parallel.threads import one_blas_thread
 
 # Gives A's rows in a slice, so that A itself need never exist.
 Block = Callable[[slice], np.ndarray]
 
 CELLS_IN_CACHE = 2**16
-CELLS_FOR_A_THREAD = 2**19
+CELLS_FOR_A_THREAD = 2**18
+# With fewer columns, a block's products are over before BLAS's own threads would have woken.
+WIDE = 128
+# With no more columns than this, BLAS's general product is faster than its symmetric one.
+NARROW = 16
 MAX_PARTS = 8
 # Cross-products square the condition number; up to this one, ten digits survive.
 MAX_CONDITION = 3e3
@@ -21,7 +27,7 @@ MAX_CONDITION = 3e3
 ROUNDING = 1e-13
 
 
-def row_blocks(rows: range, width: int) -> Iterator[slice]:
+def row_blocks(rows: slice, width: int) -> Iterator[slice]:
     """`rows` in pieces that stay in the processor's cache."""
     size = max(CELLS_IN_CACHE // max(width, 1), min(4 * width, 2048))
     for start in range(rows.start, rows.stop, size):
@@ -29,13 +35,19 @@ def row_blocks(rows: range, width: int) -> Iterator[slice]:
         yield slice(start, min(start + size, rows.stop))
 
 
-def over_parts(function: Callable[[range], Any], rows: int, width: int) -> Iterator[Any]:
+def suited_blas(width: int) -> AbstractContextManager[None]:
+    return one_blas_thread if width < WIDE else nullcontext()
+
+
+def over_parts(function: Callable[[slice], Any], rows: int, width: int) -> list[Any]:
     """`function` of each part of the rows. The parts do not depend on the number of threads."""
     count = min(rows * width // CELLS_FOR_A_THREAD, rows // (4 * width + 1), MAX_PARTS)
     if count < 2:
-        return iter([function(range(rows))])
-    parts = [range(rows * k // count, rows * (k + 1) // count) for k in range(count)]
-    return parallel_imap(lambda _, part: function(part), parts, verb=False)
+        with suited_blas(width):
+            return [function(slice(0, rows))]
+    count -= count % 2
+    parts = [slice(rows * k // count, rows * (k + 1) // count) for k in range(count)]
+    return parallel_map(lambda _, part: function(part), parts, verb=False)
 
 
 def for_blocks(function: Callable[[slice], Any], rows: int, width: int) -> list[Any]:
@@ -53,32 +65,37 @@ def triangular_factor(block: Block, rows: int, width: int, responses: int = 0) -
         return np.empty((0, responses))
     total = width + responses
 
-    def cross_products(part: range) -> np.ndarray:
-        with np.errstate(over="ignore", invalid="ignore"):
-            return reduce(np.add, (a.T @ a for a in map(block, row_blocks(part, total))))
+    def products(a: np.ndarray) -> np.ndarray:
+        return a[:, :width].T @ a if total <= NARROW else (a.T @ a)[:width]
 
-    def reflections(part: range) -> np.ndarray:
+    def cross_products(part: slice) -> np.ndarray:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return reduce(np.add, map(products, map(block, row_blocks(part, total))))
+
+    def reflections(part: slice) -> np.ndarray:
         return reduce(_absorb, map(block, row_blocks(part, total)), np.empty((0, total)))
 
     if rows >= width:
-        factor = _cholesky(reduce(np.add, over_parts(cross_products, rows, total)), width)
+        factor = _cholesky(reduce(np.add, over_parts(cross_products, rows, total)))
         if factor is not None:
             return factor
     return reduce(_absorb, over_parts(reflections, rows, total))[:width]
 
 
-def _cholesky(products: np.ndarray, width: int) -> np.ndarray | None:
-    norms = np.sqrt(products.diagonal()[:width])
+def _cholesky(products: np.ndarray) -> np.ndarray | None:
+    width, total = products.shape
+    norms = np.sqrt(products.diagonal())
     if not 1e-140 < norms.min() <= norms.max() < 1e140:
         return None
-    scaled = products[:width] / norms[:, None]
+    scaled = products / norms[:, None]
     factor, failed = lapack.dpotrf(scaled[:, :width] / norms)
     # The 1-norm estimate overstates the condition number by up to about the width.
     if failed or lapack.dtrcon(factor)[0] * MAX_CONDITION * np.sqrt(width) < 1:
         return None
-    if len(products) == width:
-        return factor * norms
-    return np.column_stack([factor * norms, solve(factor, scaled[:, width:], transposed=True)])
+    scaled[:, :width] = factor * norms
+    for response in range(width, total):
+        scaled[:, response] = solve(factor, scaled[:, response], transposed=True)
+    return scaled
 
 
 def _absorb(factor: np.ndarray, more: np.ndarray) -> np.ndarray:
@@ -90,7 +107,11 @@ def _absorb(factor: np.ndarray, more: np.ndarray) -> np.ndarray:
 
 def solve(factor: np.ndarray, right: np.ndarray, transposed: bool = False) -> np.ndarray:
     """R⁻¹ right, or R⁻ᵀ right, without the overhead of scipy's checks."""
-    return lapack.dtrtrs(factor, right, trans=int(transposed))[0] if len(factor) else right
+    if not right.size:
+        return right
+    if right.ndim == 1:
+        return blas.dtrsv(factor, right, trans=int(transposed))
+    return blas.dtrsm(1.0, factor, right, trans_a=int(transposed))
 
 
 def column_norms(matrix: np.ndarray) -> np.ndarray:
@@ -105,9 +126,9 @@ def independent_columns(factor: np.ndarray, floors: np.ndarray, sizes: np.ndarra
     that explain it, whose norms before any centring are `sizes`.
     """
     rows, width = factor.shape
-    if rows == width and (np.abs(factor.diagonal()) > floors).all():
-        if width == 0 or (sizes @ np.abs(lapack.dtrtri(factor)[0])).max() * ROUNDING < 1:
-            return np.arange(width)
+    is_clear = rows == width > 0 and (np.abs(factor.diagonal()) > floors).all()
+    if is_clear and (sizes @ np.abs(lapack.dtrtri(factor)[0])).max() * ROUNDING < 1:
+        return np.arange(width)
     kept: list[int] = []
     directions, inverse = np.zeros((rows, rows)), np.zeros((rows, rows))
     for column in range(width):

@@ -37,7 +37,7 @@ def assert_close_up_to_sign(ours, theirs):
 def frame():
     rng = np.random.default_rng(1)
     codes = np.arange(90) % 3
-    a, b = rng.normal(size=(2, 90)) + [codes, codes == 1]
+    a, b = rng.normal(size=(2, 90)) + np.array([codes, codes == 1])
     return pd.DataFrame({"a": a, "b": b, "y": np.array(["p", "q", "r"])[codes]})
 
 

@@ -54,7 +54,7 @@ def slopes(fit):
     return coef(summary(fit)).loc[["a", "b"]].to_numpy()
 
 
-@pytest.mark.parametrize("terms", ["a + b", "a + b + f - 1"])
+@pytest.mark.parametrize("terms", ["a + b", "a + b + f - 1", "a * f + b"])
 @pytest.mark.parametrize(("shift", "factor"), [(1e9, 1), (0, 1e-8), (0, 1e150), (0, 1e-150)])
 def test_units_do_not_matter(model, terms, shift, factor, frame):
     moved = frame.assign(a=frame.a * factor + shift)

@@ -14,7 +14,7 @@ from rstyle.base.errors import warn
 from rstyle.base.printing import aligned_numbers, p_value_texts, table_text
 from rstyle.solvers.glm.basis import reduce_rows
 from rstyle.solvers.glm.fitting import leading_deviance
-from rstyle.solvers.triangular import column_norms, solve
+from rstyle.solvers.triangular import column_norms, solve, suited_blas
 
 if TYPE_CHECKING:
     from rstyle.models.glm.results import Regression
@@ -123,7 +123,8 @@ def _variance_by_term(fit: "Regression", test: Any) -> tuple[list[str], pd.DataF
 
 def _deviance_by_term(fit: "Regression", test: Any) -> tuple[list[str], pd.DataFrame]:
     widths = _widths(fit)
-    deviances = np.array([leading_deviance(fit.solution, width) for width in widths])
+    with suited_blas(fit.rank):
+        deviances = np.array([leading_deviance(fit.solution, width) for width in widths])
     df = np.diff(widths, prepend=np.nan)
     gains = np.maximum(-np.diff(deviances, prepend=np.nan), 0)
     columns = {"Df": df, "Deviance": gains, "Resid. Df": fit.nobs - widths, "Resid. Dev": deviances}

@@ -17,6 +17,7 @@ from rstyle.models.glm.families import as_family, gaussian, is_family
 from rstyle.models.glm.results import GlmFit, LmFit
 from rstyle.solvers.glm.families import Family
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
+from rstyle.solvers.triangular import suited_blas
 
 # R's glm keeps columns that are closer to aliased than its lm does.
 LM_TOL, GLM_TOL = 1e-7, 1e-11
@@ -106,7 +107,7 @@ def glm(
     Example:
         >>> from rstyle import *
         >>> Smarket = data("Smarket")
-        >>> fit = glm("Direction ~ Lag1 + Lag2", data=Smarket, family=binomial, subset="Year < 2005")
+        >>> fit = glm("Direction ~ Lag1 + Lag2", binomial, Smarket, subset="Year < 2005")
         >>> predict(fit, {"Lag1": [1.2, 1.5], "Lag2": [1.1, -0.8]}, type="response").round(7)
         array([0.4791462, 0.4960939])
     """
@@ -209,7 +210,8 @@ def solve_checked(
     offset, intercept = training.total_offset("offset"), training.blueprint.intercept
     if offset is not None and offset.ndim != 1:
         raise ValueError("offset must be a vector, with one value for each row.")
-    solution = fit_model(training.x, y, weights, offset, family, intercept, control, start)
+    with suited_blas(width):
+        solution = fit_model(training.x, y, weights, offset, family, intercept, control, start)
     if len(solution.basis.aliased) and not allows_aliases:
         names = training.columns[solution.basis.aliased - intercept]
         raise ValueError(

@@ -13,6 +13,7 @@ from rstyle.base.text import number_text
 from rstyle.models.glm.summaries import unit_errors
 from rstyle.parallel.mapping import progress
 from rstyle.solvers.glm.profile import profile_end
+from rstyle.solvers.triangular import suited_blas
 
 if TYPE_CHECKING:
     from rstyle.models.glm.results import Regression
@@ -54,7 +55,8 @@ def profile_intervals(fit: "Regression", parm: Any, level: Any) -> pd.DataFrame:
     estimated = np.flatnonzero(np.isin(chosen, solution.basis.kept))
     for row in progress(estimated, description="profiles"):
         contrast = contrasts[chosen[row]]
-        margins[row] = [profile_end(solution, sign * contrast, rise) for sign in (-1, 1)]
+        with suited_blas(fit.rank):
+            margins[row] = [profile_end(solution, sign * contrast, rise) for sign in (-1, 1)]
     if len(failed := estimated[np.isnan(margins[estimated]).any(axis=1)]):
         warn(
             f"The likelihood could not be profiled for {listing(fit.names[chosen[failed]])}, so "

@@ -1,5 +1,6 @@
 """The columns in which a model is solved: centred, and with the aliased ones left out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,9 @@ from rstyle.solvers.triangular import (
     triangular_factor,
 )
 
+# A column whose spread is a smaller share of its size is far from 0, as a timestamp is.
+DISTANT = 1e-5
+
 
 @dataclass(frozen=True, eq=False)
 class Reduced:
@@ -23,16 +27,24 @@ class Reduced:
 
 
 def reduce_rows(z: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Reduced:
+    return reduce_blocks(z, lambda rows: (y[rows], None if weights is None else weights[rows]))
+
+
+def reduce_blocks(
+    z: np.ndarray, response: Callable[[slice], tuple[np.ndarray, np.ndarray | None]]
+) -> Reduced:
+    """`response` gives y and the weights for some rows."""
     rows, width = z.shape
-    roots = None if weights is None else np.sqrt(weights)
 
     def block(chosen: slice) -> np.ndarray:
-        both = np.empty_like(z, shape=(chosen.stop - chosen.start, width + 1))
-        if roots is None:
-            both[:, :width], both[:, width] = z[chosen], y[chosen]
+        y, weights = response(chosen)
+        both = np.empty((len(y), width + 1), order="F")
+        if weights is None:
+            both[:, :width], both[:, width] = z[chosen], y
         else:
-            np.multiply(z[chosen], roots[chosen, None], out=both[:, :width])
-            np.multiply(y[chosen], roots[chosen], out=both[:, width])
+            roots = np.sqrt(weights)
+            np.multiply(z[chosen], roots[:, None], out=both[:, :width])
+            np.multiply(y, roots, out=both[:, width])
         return both
 
     factor = triangular_factor(block, rows, width, responses=1)
@@ -71,12 +83,13 @@ class Basis:
 
 
 def centred(x: np.ndarray, centre: np.ndarray, intercept: bool) -> np.ndarray:
-    """A copy of x less `centre`, in x's memory order, after a column of ones if `intercept`."""
-    z = np.empty_like(x, shape=(len(x), x.shape[1] + intercept))
+    """A copy of x less `centre`, after a column of ones if `intercept`."""
+    z = np.empty((len(x), x.shape[1] + intercept), order="F")
 
     def fill(rows: slice) -> None:
         z[rows, : int(intercept)] = 1
-        np.subtract(x[rows], centre, out=z[rows, int(intercept) :])
+        z[rows, int(intercept) :] = x[rows]
+        z[rows, int(intercept) :] -= centre
 
     for_blocks(fill, *z.shape)
     return z
@@ -98,17 +111,19 @@ def find_basis(
     reduced = reduce_rows(z, y, weights)
     norms = column_norms(reduced.factor)
     levels = np.abs(np.concatenate([[0.0] * intercept, means])) * np.sqrt(total)
-    if intercept:
-        spreads, sizes = norms, np.hypot(norms, levels)
-    else:
-        spreads, sizes = np.sqrt(np.maximum(norms - levels, 0)) * np.sqrt(norms + levels), norms
-    kept = independent_columns(reduced.factor, tol * spreads, sizes)
+    spreads, sizes = norms, np.hypot(norms, levels)
+    if not intercept:
+        spreads, sizes = np.sqrt(shares @ (x - means) ** 2), norms
+    # A column far from 0 is nearly constant, and so its products are nearly their other factors.
+    # All of them still count, so then only what is lost in rounding is aliased.
+    is_distant = (spreads < DISTANT * sizes) & (spreads > ROUNDING * sizes)
+    kept = independent_columns(reduced.factor, tol * spreads * ~is_distant.any(), sizes)
     rank = len(kept)
     if rank == z.shape[1]:
         return Basis(intercept, centre, kept, kept[:0], np.empty((rank, 0)), norms[:0]), z, reduced
     aliased = np.setdiff1d(np.arange(z.shape[1]), kept)
     reordered = np.column_stack([reduced.factor[:, [*kept, *aliased]], reduced.effects])
-    factor = np.linalg.qr(reordered, mode="r")[:rank]
+    factor = np.asarray(np.linalg.qr(reordered, mode="r"))[:rank]
     aliases = solve(factor[:, :rank], factor[:, rank:-1])
     noise = ROUNDING * (sizes[aliased] + sizes[kept] @ np.abs(aliases))
     slack = 10 * (max(tol, 1e-7) * spreads[aliased] + noise) / np.sqrt(total / len(x))

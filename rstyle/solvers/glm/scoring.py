@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rstyle.solvers.glm.basis import Reduced, reduce_rows
+from rstyle.solvers.glm.basis import Reduced, reduce_blocks
 from rstyle.solvers.glm.families import LINK_LIMITS, Family
-from rstyle.solvers.triangular import solve
+from rstyle.solvers.triangular import for_blocks, over_parts, solve
 
 # Sizes of a step: its largest change to the linear predictor.
-CONVERGED = 1e-10
+CONVERGED = 2e-9
 NEAR_ROUNDING = 1e-6
 SURELY_DOWNHILL = 1e-4
 MAX_HALVINGS = 40
+# Work on a row's mean costs about as much as this many cells of z.
+ROW_COST = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +37,25 @@ class Problem:
     family: Family
 
     def at(self, beta: np.ndarray, eta: np.ndarray | None = None) -> Point:
-        eta = self.z @ beta + self.offset if eta is None else eta
-        mu = self.family.linkinv(eta)
-        if not self.family.allows(eta):
-            return Point(beta, eta, mu, np.inf)
-        with np.errstate(over="ignore"):
-            deviance = self.family.statsmodels.deviance(self.y, mu, self.weights)
-        return Point(beta, eta, mu, float(deviance))
+        link = self.times(beta) + self.offset if eta is None else eta
+        family, mu = self.family, np.empty(len(link))
+
+        def deviance(rows: slice) -> float:
+            mu[rows] = family.linkinv(link[rows])
+            if not family.allows(link[rows]):
+                return np.inf
+            with np.errstate(over="ignore"):
+                return family.statsmodels.deviance(self.y[rows], mu[rows], self.weights[rows])
+
+        return Point(beta, link, mu, float(sum(for_blocks(deviance, len(link), ROW_COST))))
+
+    def times(self, beta: np.ndarray) -> np.ndarray:
+        return np.concatenate(over_parts(lambda rows: self.z[rows] @ beta, *self.z.shape))
 
     def linearised(self, point: Point) -> Reduced:
         """The least-squares problem whose solution is the next step."""
-        return reduce_rows(self.z, *working(self.family, self.y, self.weights, point.eta, point.mu))
+        vectors = self.y, self.weights, point.eta, point.mu
+        return reduce_blocks(self.z, lambda rows: working(self.family, *(v[rows] for v in vectors)))
 
 
 def working(
@@ -81,6 +91,8 @@ def ascend(
     """Maximise the likelihood from `point`, keeping `held` @ β as it is."""
     flat_after, last_size = None, np.inf
     converged = separated = False
+    # With the canonical link this is Newton's method, whose last step leaves far less error.
+    accuracy = accuracy if problem.family.is_canonical else accuracy / 20
     for steps in range(maxit + 1):
         reduced = problem.linearised(point)
         effects = reduced.effects
@@ -88,7 +100,7 @@ def ascend(
             normal = solve(reduced.factor, held, transposed=True)
             effects = effects - normal * (normal @ effects / (normal @ normal))
         step = solve(reduced.factor, effects)
-        change = problem.z @ step
+        change = problem.times(step)
         size = np.abs(change).max() / link_unit(problem.family, point.eta)
         converged = bool(size <= accuracy or last_size <= size <= NEAR_ROUNDING)
         if not converged and flat_after is not None and size > max(last_size / 2, 1e-3):
