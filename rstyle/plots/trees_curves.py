@@ -123,7 +123,8 @@ def draw_dot_charts(measures: list[pd.Series], options: PlotOptions) -> Any:
         and len(ax.figure.axes) == len(axes)
         and len(measure) > 20
     ):
-        ax.figure.set_figheight(max(ax.figure.get_figheight(), 0.16 * min(len(measure), MAX_NAMED)))
+        figure: Any = ax.figure
+        figure.set_figheight(max(figure.get_figheight(), 0.16 * min(len(measure), MAX_NAMED)))
     return axes[0] if len(axes) == 1 else np.array(axes)
 
 

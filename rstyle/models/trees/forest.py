@@ -166,16 +166,16 @@ def randomForest(
     for batch in parallel_imap(
         grow_batch, tasks, shared=plan, cl=cl, verb=do_trace, description="randomForest"
     ):
-        trees = batch.forest.trees
-        out_of_bag.add(batch.leaves, batch.forest.value, batch.counts)
+        trees, value, mixture, leaf_shares = batch.forest
+        out_of_bag.add(batch.leaves, value, batch.counts)
         purity += batch.purity
         casewise += batch.casewise_rises
         if classes:
-            add_shares(batch.leaves, batch.counts, *batch.forest[1:], shares)
+            add_shares(batch.leaves, batch.counts, value, mixture, leaf_shares, shares)
         if importance:
             rises += [batch.rises.sum(axis=0), (batch.rises**2).sum(axis=0)]
         if xtest is not None:
-            test.add(reach(trees, test_x.T), batch.forest.value)
+            test.add(reach(trees, test_x.T), value)
         if proximity:
             leaves.append(batch.leaves + np.uint32(n_nodes))
             n_nodes += len(trees.steps)
@@ -249,7 +249,7 @@ def _rules(n_classes: int, p: int, mtry: Any, nodesize: Any, maxnodes: Any) -> R
         # With two classes, the Gini index is twice the squared error, which is quicker to search.
         criterion=GINI if n_classes > 2 else SQUARES,
         min_split=whole("nodesize", nodesize, 1) + 1,
-        min_gain=-1.0 if n_classes else 0.0,  # A split with no gain may lead to one with some.
+        min_gain=-1.0 if n_classes else 0.0,  # A useless split may lead to a useful one.
         size_is_weight=not n_classes,  # As in R, only regression counts a row drawn twice as two.
         max_splits=UNLIMITED if maxnodes is None else whole("maxnodes", maxnodes, 1, UNLIMITED) - 1,
         order=DEPTH_FIRST if maxnodes is None else BREADTH_FIRST,

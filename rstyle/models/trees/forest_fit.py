@@ -82,7 +82,9 @@ def scores_of(
             return ForestScores(tally.predicted)
         mse = numbered(errors[:, 0], "mse", "trees")
         return ForestScores(
-            tally.predicted, mse=mse, rsq=(1 - mse / (tally.y.var() or np.nan)).rename("rsq")
+            tally.predicted,
+            mse=mse,
+            rsq=numbered(1 - errors[:, 0] / (tally.y.var() or np.nan), "rsq", "trees"),
         )
     codes = np.nan_to_num(tally.predicted, nan=-1).astype(np.intp)
     predicted = classes.label(codes)

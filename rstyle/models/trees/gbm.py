@@ -227,7 +227,7 @@ def _folds(n_train: int, count: int, labels: pd.Categorical | None, stratify: bo
             raise ValueError("class_stratify_cv is for a response that has classes.")
         drawn = np.empty(n_train, np.intp)
         for code in np.unique(labels.codes):
-            size = np.count_nonzero(labels.codes == code)
+            size = int(np.sum(labels.codes == code))
             drawn[labels.codes == code] = stream().indices(size, size) % count
     return make_folds(n_train, count, classes=labels, name="cv_folds", drawn=drawn)
 

@@ -36,7 +36,7 @@ def padded(texts: Iterable[str], left: bool = False) -> list[str]:
     return [text.ljust(width) if left else text.rjust(width) for text in items]
 
 
-def text_table(row_names: Iterable[object], columns: dict[str, Sequence[str]]) -> str:
+def text_table(row_names: Iterable[object], columns: dict[str, list[str]]) -> str:
     cells = [padded(["", *map(str, row_names)], left=True)]
     cells += [padded([name, *texts]) for name, texts in columns.items()]
     return "\n".join(" ".join(row) for row in zip(*cells, strict=True))

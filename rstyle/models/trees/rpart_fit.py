@@ -151,7 +151,7 @@ class Rpart(SingleTree):
     @cached_property
     def variable_importance(self) -> pd.Series:
         totals = np.zeros(len(self.blueprint.columns))
-        for node in np.flatnonzero(self._grown.nodes["jump"]):
+        for node in np.flatnonzero(self._grown.nodes["jump"]).tolist():
             for role, split, _, _, adjusted in self._node_splits(node):
                 share = 1 if role == "primary" else adjusted
                 totals[split["variable"]] += share * self._grown.splits["gain"][node, 0]

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from rstyle.base.kernels import kernel
 from rstyle.base.random import Stream
 from rstyle.parallel.mapping import progress
+from rstyle.solvers.trees.compiling import outer
 from rstyle.solvers.trees.growth import Collector, Grower, preferences_for
 from rstyle.solvers.trees.layout import BEST_FIRST, OWN_BRANCH, Columns, Rules, Target, Trees
 from rstyle.solvers.trees.routing import Router, add_values, map_blocks, reach
@@ -90,7 +90,7 @@ def _bags(random: Stream, problem: Problem, training: Array) -> Iterator[Array]:
         yield from bags
 
 
-@kernel(_nrt=False)
+@outer
 def _select(uniforms: Array, rows: Array, size: int, bags: Array) -> None:
     """Selection sampling (Knuth's Algorithm S)."""
     n = len(rows)
@@ -166,7 +166,7 @@ def boost(
         )
 
 
-@kernel(_nrt=False)
+@outer
 def _refresh(
     distribution: int,
     y: Array,
@@ -224,7 +224,7 @@ def _refresh(
     errors[2] = improvement / 2 if halved else improvement
 
 
-@kernel(_nrt=False)
+@outer
 def _advance(
     nodes: Array,
     splits: Array,

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rstyle.base.kernels import kernel
 from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.trees.coding import read_only
+from rstyle.solvers.trees.compiling import outer
 from rstyle.solvers.trees.growth import Collector, Grower
 from rstyle.solvers.trees.layout import Columns, Grown, Rules, Target, Trees
 from rstyle.solvers.trees.routing import (
@@ -176,7 +176,7 @@ class Tally:
         return np.divide(losses, rows, out=np.full(rows.shape, np.nan), where=rows > 0)
 
 
-@kernel(_nrt=False)
+@outer
 def _tally(
     leaves: Array,
     value: Array,
@@ -214,7 +214,7 @@ def _tally(
             history[tree, 1, group] = running[1, group]
 
 
-@kernel(_nrt=False)
+@outer
 def _add_votes(leaves: Array, value: Array, votes: Array) -> None:
     for tree in range(len(leaves)):
         for row in range(len(votes)):
@@ -233,7 +233,7 @@ def _block_totals(forest: Forest, values: Array) -> Array:
     return totals
 
 
-@kernel(_nrt=False)
+@outer
 def add_shares(
     leaves: Array, counts: Array, value: Array, mixture: Array, shares: Array, sums: Array
 ) -> None:
@@ -251,7 +251,8 @@ def add_shares(
 
 def _block_shares(forest: Forest, values: Array) -> Array:
     sums = np.zeros((values.shape[1], forest.shares.shape[1]))
-    add_shares(reach(forest.trees, values), NO_COUNTS, *forest[1:], sums)
+    trees, value, mixture, shares = forest
+    add_shares(reach(trees, values), NO_COUNTS, value, mixture, shares, sums)
     return sums
 
 
@@ -261,7 +262,7 @@ def totals(forest: Forest, x: Array, shares: bool = False) -> Array:
     return map_blocks(function, forest, x, len(forest.trees.roots))
 
 
-@kernel(_nrt=False)
+@outer
 def _count_meetings(
     leaves: Array, counted: Array, last: Array, previous: Array, out: Array
 ) -> None:

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from rstyle.base.kernels import kernel
+from rstyle.solvers.trees.compiling import inlined, inner, outer
 from rstyle.solvers.trees.layout import (
     AGREEMENT,
     AMOUNTS,
@@ -42,9 +42,6 @@ from rstyle.solvers.trees.layout import (
 
 Array = np.ndarray
 
-# Without reference counts, handing arrays from one kernel to the next costs nothing.
-inner = kernel(_nrt=False, no_cpython_wrapper=True)
-inlined = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 OUT_OF_NODES, OUT_OF_LEVELS = -1, -2
 # Gains closer than this share of the node's scale are equal.
@@ -337,7 +334,7 @@ def _search_cuts(
     return best, best_code
 
 
-@inlined
+@inner
 def _score_levels(
     criterion: int, tallies: Array, n_present: int, total: Array, axis: Array, scores: Array
 ) -> None:
@@ -592,7 +589,7 @@ def _surrogate_rules(rules: Rules, to_beat: float) -> Rules:
     )  # fmt: skip
 
 
-@inlined
+@inner
 def _describe(
     node: np.record, total: Array, ones: float, loss: Array, class_weights: Array
 ) -> None:
@@ -609,7 +606,7 @@ def _describe(
         node.risk = min(node.risk, risk)
 
 
-@inlined
+@inner
 def _partition(
     rows: Array, split: np.record, codes: Array, levels: Array, spare: Array, unknown: Array
 ) -> tuple[int, int]:
@@ -675,7 +672,7 @@ def _place_others(
     return n_low, n_high
 
 
-@kernel(_nrt=False)
+@outer
 def grow(
     columns: Columns,
     target: Target,

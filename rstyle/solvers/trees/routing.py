@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.kernels import kernel
 from rstyle.parallel.mapping import parallel_map, thread_count
 from rstyle.solvers.trees.coding import read_only
+from rstyle.solvers.trees.compiling import inlined, outer
 from rstyle.solvers.trees.layout import LISTED_LEVELS, UNKNOWN, Trees
 
 Array = np.ndarray
@@ -62,7 +62,7 @@ def map_blocks(
     return np.concatenate(parallel_map(function, blocks, shared=model, description="predict"))
 
 
-@kernel(_nrt=False, forceinline=True)
+@inlined
 def _side(value: float, cut: float, first: int, last: int, levels: Array) -> int:
     if value != value:
         return UNKNOWN
@@ -78,7 +78,7 @@ def _side(value: float, cut: float, first: int, last: int, levels: Array) -> int
     return levels[place] & 3 if levels[place] >> 2 == level else UNKNOWN
 
 
-@kernel(_nrt=False, forceinline=True)
+@inlined
 def _detour(trees: Trees, node: int, values: Array, row: int) -> int:
     """The jump from a node that splits on a factor, or whose variable is missing."""
     step, detour = trees.steps[node], trees.detours[node]
@@ -97,7 +97,7 @@ def _detour(trees: Trees, node: int, values: Array, row: int) -> int:
     return detour.fallback if side == UNKNOWN else step.jump - 1 + side
 
 
-@kernel(_nrt=False, forceinline=True)
+@inlined
 def _sweep(trees: Trees, root: int, end: int, values: Array, reached: Array) -> None:
     for row in range(len(reached)):
         reached[row] = root
@@ -119,13 +119,13 @@ def _sweep(trees: Trees, root: int, end: int, values: Array, reached: Array) -> 
             reached[row] = after if before == here else before
 
 
-@kernel(_nrt=False, forceinline=True)
+@inlined
 def _step(steps: Array, values: Array, row: int, node: np.uint64) -> np.uint64:
     step = steps[node]
     return node + np.uint64(step.jump) - np.uint64(values[step.variable, row] < step.cut)
 
 
-@kernel(_nrt=False, forceinline=True)
+@inlined
 def _descend(steps: Array, root: int, values: Array, first: int, reached: Array) -> None:
     """Eight rows go down side by side, so the processor never waits for one row's next node."""
     a = b = c = d = e = f = g = h = before = np.uint64(root)
@@ -141,7 +141,7 @@ def _descend(steps: Array, root: int, values: Array, first: int, reached: Array)
         reached[row + lane] = node
 
 
-@kernel(_nrt=False, forceinline=True)
+@inlined
 def _descend_with_detours(
     trees: Trees, root: int, values: Array, first: int, lanes: Array, reached: Array
 ) -> None:
@@ -170,7 +170,7 @@ def _descend_with_detours(
         n_moving = np.int64(kept)
 
 
-@kernel(_nrt=False)
+@outer
 def _reach(trees: Trees, values: Array, is_plain: bool, lanes: Array, nodes: Array) -> None:
     """`is_plain` promises that there are no factors and no missing values."""
     n_trees, n = nodes.shape
@@ -187,7 +187,7 @@ def _reach(trees: Trees, values: Array, is_plain: bool, lanes: Array, nodes: Arr
             _descend_with_detours(trees, root, values, first, lanes, reached)
 
 
-@kernel(_nrt=False)
+@outer
 def add_values(nodes: Array, value: Array, totals: Array) -> None:
     """Add to each case's total the value of the node that it reached in each tree."""
     for tree in range(len(nodes)):
@@ -195,7 +195,7 @@ def add_values(nodes: Array, value: Array, totals: Array) -> None:
             totals[row] += value[nodes[tree, row]]
 
 
-@kernel(_nrt=False, forceinline=True)
+@inlined
 def _follow(trees: Trees, node: int, value: float) -> int:
     """The next node, in a tree that places every row."""
     step = trees.steps[node]
@@ -206,7 +206,7 @@ def _follow(trees: Trees, node: int, value: float) -> int:
     return node + (detour.fallback if side == UNKNOWN else step.jump - 1 + side)
 
 
-@kernel(_nrt=False)
+@outer
 def permutation_losses(
     trees: Trees,
     root: int,
