@@ -13,7 +13,7 @@ from benchmarks.harness import Measured, Row, best_time
 from rstyle import clusterCall, dmr, makeCluster
 from rstyle.parallel.cluster import check_cluster
 
-ROWS, COVARIATES, CATEGORIES = 10_000, 10, 1200
+ROWS, COVARIATES, CATEGORIES = 10_000, 10, 1600
 DENSITY = 0.02
 
 

@@ -48,7 +48,7 @@ def map_column_blocks(
         raise ValueError("The Dask array's size is unknown. Call its compute_chunk_sizes() first.")
     pieces_of = _lazy_pieces(array)
     edges = np.cumsum([0, *array.chunks[1]]).tolist()
-    filled = np.flatnonzero(array.chunks[1])
+    filled = np.flatnonzero(array.chunks[1]).tolist()
 
     def tasks() -> Iterator[Awaiting]:
         for block in filled:
