@@ -20,6 +20,7 @@ from rstyle.plots.canvas import PlotOptions, panel_options
 
 Named = tuple[str, Any]
 MAX_PANELS = 30
+MOSAIC_BINS = 8
 
 
 def plot_data(
@@ -107,5 +108,8 @@ def _draw(
         groups = as_factor(xlab, x)
         return distributions.boxes(groups, y, xlab, ylab, options, varwidth, marks.get("log", ""))
     if isinstance(x, np.ndarray):
-        x = cut(x, np.histogram_bin_edges(x[np.isfinite(x)], "sturges"), include_lowest=True)
+        known = x[np.isfinite(x)]
+        if len(np.unique(known)) > MOSAIC_BINS:
+            edges = np.unique(np.quantile(known, np.linspace(0, 1, MOSAIC_BINS + 1)))
+            x = cut(x, edges, include_lowest=True)
     return distributions.mosaic(table(x, y), xlab, ylab, options)

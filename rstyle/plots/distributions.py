@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import choice
-from rstyle.plots.canvas import PlotOptions, colors, panel, plain
+from rstyle.plots.canvas import R_PALETTE, PlotOptions, colors, panel, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,8 +39,21 @@ def scatter(
             hollow = not isinstance(pch, str) and pch < 15 and marker not in "+x"
             paint = {"facecolors": "none", "edgecolors": ink} if hollow else {"c": ink}
             ax.scatter(x, y, s=22 * cex**2, marker=marker, linewidths=0.8, **paint)
+            _name_colors(ax, options.get("col"), marker)
         _log_axes(ax, log)
     return ax
+
+
+def _name_colors(ax: "Axes", col: Any, marker: str) -> None:
+    """A legend, when a factor chose the colours."""
+    from matplotlib.lines import Line2D
+
+    if not isinstance(getattr(col, "dtype", None), pd.CategoricalDtype):
+        return
+    levels = col.dtype.categories
+    if len(levels) <= len(R_PALETTE):
+        keys = [Line2D([], [], color=ink, marker=marker, ls="") for ink in R_PALETTE[: len(levels)]]
+        ax.legend(keys, [plain(level) for level in levels], fontsize="small", loc="best")
 
 
 def _log_axes(ax: "Axes", log: str) -> None:
@@ -57,9 +70,14 @@ def _require_few(labels: pd.Index, name: str) -> None:
 def _label_groups(ax: "Axes", positions: Any, labels: pd.Index) -> None:
     texts = [plain(label) for label in labels]
     room = ax.bbox.width / ax.figure.dpi * 12  # About this many characters fit across the panel.
-    crowded = max(map(len, texts), default=0) * len(texts) > room
-    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    ax.set_xticks(positions, texts, **(slant if crowded else {}))
+    gaps = np.diff(positions) * room / np.ptp(ax.get_xlim())
+    lengths = np.array([len(text) for text in texts])
+    style: dict[str, Any] = {}
+    if np.any(gaps < 3):
+        style = {"rotation": 90, "fontsize": "small"}
+    elif np.any(gaps < (lengths[1:] + lengths[:-1]) / 2 + 1):
+        style = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(positions, texts, **style)
 
 
 def boxes(

@@ -70,7 +70,8 @@ def _label_ends(
                 fontsize=8,
                 color=ink[j],
             )
-    ax.update_datalim([(position[-1] + 0.18 * (position[-1] - position[0]), 0)])
+    letters = max((len(text.get_text()) for text in ax.texts), default=0)
+    ax.update_datalim([(position[-1] + 0.035 * min(letters, 25) * (position[-1] - position[0]), 0)])
     ax.autoscale_view()
 
 
