@@ -23,6 +23,11 @@ def listing(items: Iterable[object], limit: int = 6) -> str:
     return ", ".join(texts)
 
 
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `1,000 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def closest(name: object, options: Iterable[object]) -> str | None:
     """The option that `name` was probably meant to be. Case, dots and underscores don't count."""
     by_letters = {_letters(option): str(option) for option in options}

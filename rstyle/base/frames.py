@@ -12,6 +12,8 @@ from rstyle.base.positions import resolve_positions
 from rstyle.base.vectors import as_numbers, as_vector, to_pandas
 
 REFERENCE_LEVELS = ("missing", "<missing>")
+# The name of the levels' index, which tells naref's "missing" from a real level of that name.
+NAREF_MARK = "naref"
 
 
 @checked
@@ -109,7 +111,7 @@ def numeric_columns(frame: pd.DataFrame) -> np.ndarray:
 
 def has_reference_level(x: pd.Categorical) -> bool:
     """Whether `naref` has been applied to `x`."""
-    return len(x.categories) > 0 and x.categories[0] in REFERENCE_LEVELS
+    return x.categories.name == NAREF_MARK and any(x.categories[:1].isin(REFERENCE_LEVELS))
 
 
 @checked
@@ -151,12 +153,13 @@ def _with_reference(name: str, column: Any) -> Any:
     vector = as_vector(name, column)
     if not isinstance(vector, pd.Categorical):
         return column
-    was_factor = isinstance(getattr(column, "dtype", None), pd.CategoricalDtype)
-    if was_factor and has_reference_level(vector):
+    if has_reference_level(vector):
         return vector.fillna(vector.categories[0])
     reference = REFERENCE_LEVELS[REFERENCE_LEVELS[0] in vector.categories]
     codes = vector.codes.astype(np.intp) + 1
-    return pd.Categorical.from_codes(codes, [reference, *vector.categories])
+    return pd.Categorical.from_codes(
+        codes, pd.Index([reference, *vector.categories], name=NAREF_MARK)
+    )
 
 
 def _imputed(name: Any, column: pd.Series, pzero: float) -> list[np.ndarray]:

@@ -163,6 +163,8 @@ def resolve_positions(
     if kind not in ("integer", "floating") or not known.all() or np.any(values % 1 != 0):
         raise ValueError(f"{name} must be whole-number positions, names or a True/False mask.")
     positions = values.astype(np.intp)
+    if not from_end:
+        _refuse_lookalikes(name, chosen, positions, size, labels)
     if positions.min() < 0 and not from_end:
         raise ValueError(
             f"{name} has the negative position {positions.min()}. To leave {unit}s out, use a "
@@ -174,6 +176,20 @@ def resolve_positions(
             f"{name} has position {outside[0]}, but there are {size} {unit}s, counted from 0."
         )
     return np.where(positions < 0, positions + size, positions)
+
+
+def _refuse_lookalikes(
+    name: str, chosen: Any, positions: np.ndarray, size: int, labels: Any
+) -> None:
+    """Whole numbers that were probably not meant as positions."""
+    if len(positions) == size > 2 and positions.min() >= 0 and positions.max() <= 1:
+        raise ValueError(f"{name} is all 0 and 1. For a mask, pass True and False: {name} == 1.")
+    is_numbered = isinstance(labels, pd.Index) and labels.dtype.kind in "iu"
+    if isinstance(chosen, pd.Index) and is_numbered and not labels.equals(pd.RangeIndex(size)):
+        raise ValueError(
+            f"{name} is an index, but numbers are positions here, and these rows have other "
+            f"labels. Pass the mask frame.index.isin({name})."
+        )
 
 
 class PositionError(IndexError, ValueError):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from rstyle.base.errors import suggestion
+from rstyle.base.errors import counted, suggestion
 
 Section: TypeAlias = str | pd.DataFrame | pd.Series
 
@@ -66,5 +66,4 @@ def _as_html(section: Section) -> str:
 
 def dropped_note(dropped: int) -> str:
     """R's line about rows that a fit left out, or nothing."""
-    rows = "observation" if dropped == 1 else "observations"
-    return f"({dropped:,} {rows} deleted due to missingness)" if dropped else ""
+    return f"({counted(dropped, 'observation')} deleted due to missingness)" if dropped else ""

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rstyle.base.errors import FormulaError, listing, suggestion, user_frame, warn
+from rstyle.base.errors import FormulaError, counted, listing, suggestion, user_frame, warn
 from rstyle.base.frames import numeric_columns
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_vector, to_pandas
@@ -131,7 +131,7 @@ class Evaluator:
             message = f"Cannot compute {deparse(node)[:200]}. {problem}"
             raise error_at(self.source, node.position, message) from problem
         if node.text != "ifelse" and (made := _new_nans(result, args)):
-            warn(f"{deparse(node)[:200]} is NaN in {made} rows, which count as missing.")
+            warn(f"{deparse(node)[:200]} is NaN in {counted(made, 'row')}. NaNs count as missing.")
         return result
 
     def lookup(self, node: Node) -> Value:

@@ -23,7 +23,7 @@ class Classes:
     @property
     def levels(self) -> pd.Index:
         """Every declared level."""
-        return self.dtype.categories
+        return self.dtype.categories.rename(None)
 
     @property
     def seen(self) -> pd.Index:
@@ -88,7 +88,13 @@ def class_response(
     training: Training, weights: np.ndarray | None = None
 ) -> tuple[np.ndarray, Classes]:
     """Codes 0 … K − 1 over the classes that occur, and the classes. There must be two or more."""
-    y = as_factor(training.y_name, _vector(training))
+    given = _vector(training)
+    if isinstance(given, np.ndarray) and np.any(given % 1):
+        raise ValueError(
+            f"The response {training.y_name} has fractions, such as {given[given % 1 != 0][0]:g}, "
+            f"but this model needs classes. If they are classes, use factor({training.y_name})."
+        )
+    y = as_factor(training.y_name, given)
     present = np.flatnonzero(np.bincount(y.codes, minlength=len(y.categories)))
     weighted = present if weights is None else np.flatnonzero(np.bincount(y.codes, weights))
     if len(weighted) < 2:

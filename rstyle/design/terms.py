@@ -29,6 +29,8 @@ class Terms:
     terms: tuple[tuple[str, ...], ...]
     offsets: tuple[Node, ...]
     intercept: bool
+    # Powers of a lone variable, such as x^2, which is just x.
+    idle_powers: tuple[Node, ...] = ()
 
 
 @functools.lru_cache(maxsize=32)
@@ -56,6 +58,7 @@ def expand(formula: str, columns: tuple[str, ...] | None, rows: int) -> Terms:
         tuple(sorted(terms, key=len)),
         tuple(expansion.offsets.values()),
         expansion.intercept,
+        tuple(expansion.idle_powers),
     )
 
 
@@ -65,6 +68,7 @@ class _Expansion:
         self.variables: dict[str, Node] = {}
         self.offsets: dict[str, Node] = {}
         self.intercept = True
+        self.idle_powers: list[Node] = []
 
     def refuse(self, node: Node, message: str) -> Exception:
         return error_at(self.formula, node.position, message)
@@ -139,6 +143,8 @@ class _Expansion:
         power = float(deparse(exponent)) if exponent.kind == "number" else 0.0
         if power < 1 or not power.is_integer():
             raise self.refuse(exponent, "A power of terms must be 1, 2, … For arithmetic, use I().")
+        if power > 1 and node.operands[0].kind in ("name", "call"):
+            self.idle_powers.append(node)
         degree = int(min(power, len(base)))
         distinct = len({factor for term in base for factor in term.factors})
         bound = sum(math.comb(len(base), k) for k in range(1, min(degree, 64) + 1))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.errors import listing
+from rstyle.base.errors import listing, warn
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
 from rstyle.base.text import backticked
 from rstyle.base.vectors import as_vector, to_pandas
@@ -304,6 +304,9 @@ def _from_formula(
         raise error_at(formula, formula.index("~"), "The formula needs a response before the ~.")
     if terms.offsets and not takes_offset:
         raise error_at(formula, terms.offsets[0].position, "This model cannot use an offset.")
+    for power in terms.idle_powers:
+        written, base = deparse(power), deparse(power.operands[0])
+        warn(f"In a formula, {written} is just {base}, as in R. For the power, write I({written}).")
     # The response and removed variables decide which rows are complete, as in R, but new data
     # need not have them. So they get an evaluator, and a memory, of their own.
     aside, evaluator = Evaluator(formula, table), Evaluator(formula, table)

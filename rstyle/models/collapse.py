@@ -88,6 +88,8 @@ def column_classes(columns: pd.Index) -> Classes:
     """The classes of a count matrix. Columns with no names are labelled 1, 2, …"""
     if len(columns) < 2:
         raise ValueError("The counts have only one class. A multinomial model needs two or more.")
+    if "" in columns:  # As from cbind(s, n - s).
+        columns = pd.Index([name or str(number) for number, name in enumerate(columns, 1)])
     if columns.has_duplicates:
         raise ValueError(f"The counts repeat the name {listing(columns[columns.duplicated()])}.")
     labels = columns if has_names(columns) else columns + 1

@@ -163,10 +163,7 @@ class CvGamlrFit(CrossValidatedPath):
 
     def _sections(self) -> Iterator[Section]:
         fit, labels = self._fit, [self.seg_min, self.seg_1se]
-        yield (
-            f"{self.nfold}-fold {self.family} cv_gamlr with {fit.path.ncol:,} inputs and "
-            f"{len(self._mean)} segments, on {fit.nobs:,} rows."
-        )
+        yield f"{self.nfold}-fold {self.family} cv_gamlr with {fit._size()}."
         chosen = self.summary().assign(cvm=self._mean, cvs=self._error).loc[labels]
         yield pd.DataFrame(chosen).reset_index().set_axis(["min", "1se"])
         yield from output.fit_notes(fit.blueprint, fit.classes, self.family, fit.dropped)

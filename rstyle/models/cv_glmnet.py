@@ -252,10 +252,8 @@ class CvGlmnetFit(CrossValidatedPath):
 
     def _sections(self) -> Iterator[Section]:
         fit = self._fit
-        yield (
-            f"{self._folds.count}-fold {self.family} cv_glmnet with {fit.path.ncol:,} inputs, on "
-            f"{fit.nobs:,} rows.\nMeasure: {self.name}"
-        )
+        yield f"{self._folds.count}-fold {self.family} cv_glmnet with {fit._size()}."
+        yield f"Measure: {self.name}"
         chosen = self.summary().loc[[self.seg_min, self.seg_1se]]
         yield pd.DataFrame(chosen).reset_index(names="Index").set_axis(["min", "1se"])
         yield from output.fit_notes(fit.blueprint, fit.classes, self.family, fit.dropped)

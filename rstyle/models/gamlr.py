@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, number, whole
+from rstyle.base.errors import counted
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered, resolve_positions
 from rstyle.base.results import Section
 from rstyle.design.responses import Classes
@@ -305,9 +306,9 @@ class GamlrFit(PathFit):
 
     def _sections(self) -> Iterator[Section]:
         best = self._segments(None)
+        nonzero = counted(self._nonzero()[best], "nonzero coefficient")
         yield (
-            f"{self.family} gamlr with {self.path.ncol:,} inputs and {len(self.path.lambdas)} "
-            f"segments, on {self.nobs:,} rows.\nAICc selects segment {best + 1}: lambda = "
-            f"{self.path.lambdas[best]:.4g}, with {self._nonzero()[best]:,} nonzero coefficients."
+            f"{self.family} gamlr with {self._size()}.\nAICc selects segment {best + 1}: "
+            f"lambda = {self.path.lambdas[best]:.4g}, with {nonzero}."
         )
         yield from output.fit_notes(self.blueprint, self.classes, self.family, self.dropped)

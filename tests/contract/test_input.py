@@ -203,6 +203,12 @@ def test_the_second_level_or_true_is_the_success(model, rows, new, recode):
     assert "uccess is yes" in repr(text)
 
 
+@where(holds=lambda m: m.is_classifier and m.function not in ("tree", "rpart", "randomForest"))
+def test_a_measurement_is_not_fitted_as_classes(model, rows):
+    with pytest.raises(ValueError, match=r"factor\("):
+        model.formula(rows.assign(**{model.response: rows.y}))
+
+
 @two_class
 @pytest.mark.parametrize("values", [[1, 2], [-1, 1], ["u", "v", "w"]], ids=str)
 def test_other_binomial_responses_are_refused(model, rows, values):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from rstyle import model_matrix, sparse_model_matrix
+from rstyle import model_matrix, naref, sparse_model_matrix
 from rstyle.base.errors import FormulaError
 from rstyle.design.training import prepare
 
@@ -55,7 +55,7 @@ PIECES += ["I(", "log(", "poly(", "scale(", "factor(", "cut(", "offset(", "cbind
         st.text(), st.lists(st.sampled_from(PIECES), max_size=9).map(lambda p: "y~" + "".join(p))
     )
 )
-@pytest.mark.filterwarnings("ignore:.*count as missing")
+@pytest.mark.filterwarnings("ignore:.*count as missing", "ignore:In a formula")
 def test_any_text_parses_or_raises_our_error(text):
     try:
         matrix = model_matrix(text, ROWS)
@@ -140,3 +140,26 @@ def test_times_are_seconds_as_in_r():
 def test_cell_values_and_levels_are_never_evaluated():
     matrix = model_matrix("~ f", {"f": ["1/0", "exit()", "`"]})
     assert list(matrix.columns) == ["(Intercept)", "f1/0", "fexit()"]
+
+
+def test_a_bare_power_warns_that_it_does_nothing():
+    with pytest.warns(UserWarning, match=r"write I\(k\^2\)"):
+        assert list(model_matrix("~ k^2", ROWS).columns) == ["(Intercept)", "k"]
+
+
+def test_only_narefs_own_missing_level_has_no_column():
+    real = ROWS.assign(f=pd.Categorical(["missing", "yes", None, "yes"]))
+    for rows in (real, naref(real)):
+        assert list(prepare("y ~ f", data=rows, coding="naref").columns) == ["fmissing", "fyes"]
+    assert list(prepare("y ~ f", data=naref(ROWS)[1:], coding="naref").columns) == [
+        "fa",
+        "fb",
+        "fc",
+    ]
+
+
+def test_numbers_that_only_look_like_positions_are_refused():
+    with pytest.raises(ValueError, match="True and False"):
+        prepare("y ~ x", data=ROWS, subset=[1, 0, 1, 1])
+    with pytest.raises(ValueError, match="isin"):
+        prepare("y ~ x", data=ROWS[::-1], subset=ROWS.index[:2])

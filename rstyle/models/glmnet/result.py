@@ -270,7 +270,7 @@ class GlmnetFit(PathFit):
         """R's printout: a row per segment with Df, %Dev and Lambda."""
         columns = {
             "Df": self.path.df.astype(int),
-            "%Dev": 100 * self.dev_ratio.to_numpy(),
+            "%Dev": 100 * self.dev_ratio.to_numpy().round(12) + 0.0,
             "Lambda": self.path.lambdas,
         }
         return NumberedFrame(columns, self.lambda_.index)
@@ -320,10 +320,7 @@ class GlmnetFit(PathFit):
         return np.array([draw(path.values[:, :, k], seen[k], each) for k, each in panels])
 
     def _sections(self) -> Iterator[Section]:
-        yield (
-            f"{self.family} glmnet with alpha = {self.settings.alpha:g}, {self.path.ncol:,} inputs "
-            f"and {len(self.path.lambdas)} segments, on {self.nobs:,} rows."
-        )
+        yield f"{self.family} glmnet with alpha = {self.settings.alpha:g}, {self._size()}."
         table = pd.DataFrame(self.summary()).round({"%Dev": 2})
         shown = np.unique(np.linspace(0, len(table) - 1, 12).round().astype(int))
         yield table.iloc[shown] if len(table) > 20 else table

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, number, whole
+from rstyle.base.errors import counted
 from rstyle.base.positions import NumberedSeries, numbered
 from rstyle.base.results import Result
 from rstyle.design.blueprint import Blueprint
@@ -76,6 +77,10 @@ class PathFit(Result):
     @cached_property
     def df(self) -> NumberedSeries:
         return numbered(self.path.df.copy(), "df")
+
+    def _size(self) -> str:
+        sizes = counted(self.path.ncol, "input"), counted(len(self.path.lambdas), "segment")
+        return f"{sizes[0]} and {sizes[1]}, on {counted(self.nobs, 'row')}"
 
     def _parameters(self) -> np.ndarray:
         """The degrees of freedom that the criteria charge for."""
