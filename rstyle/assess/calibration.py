@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs
+from rstyle.assess.ranking import Ranking
 from rstyle.assess.rates import exact_interval, share
 from rstyle.assess.scores import mean_surprise
 from rstyle.assess.several import one_or_several
@@ -90,8 +91,9 @@ def calibration(
     conf_level = number("conf_level", conf_level, 0, 1, strict=True)
 
     def build(pair: inputs.Binary) -> Calibration:
-        table = _binned(pair, _edges(pair.scores, bins, by_quantile), conf_level)
-        chances = np.where(pair.outcome, pair.scores, 1 - pair.scores)
+        ranking = Ranking.of(pair.scores, pair.outcome)
+        table = _binned(ranking, _edges(pair.scores, bins, by_quantile), conf_level)
+        chances = np.concatenate([ranking.cases, 1 - ranking.controls])
         brier = float(np.mean((1 - chances) ** 2))
         return Calibration(table, pair.positive, brier, mean_surprise(chances), conf_level)
 
@@ -114,16 +116,20 @@ def _edges(p: np.ndarray, bins: Any, by_quantile: bool) -> np.ndarray:
     return edges
 
 
-def _binned(pair: inputs.Binary, edges: np.ndarray, conf_level: float) -> pd.DataFrame:
+def _binned(ranking: Ranking, edges: np.ndarray, conf_level: float) -> pd.DataFrame:
     labels = cut(edges, edges, include_lowest=True).categories
-    codes = np.searchsorted(edges[1:-1], pair.scores)
-    n = np.bincount(codes, minlength=len(labels))
-    events = np.bincount(codes, pair.outcome, len(labels)).astype(int)
+    cases, controls = (
+        np.split(scores, np.searchsorted(scores, edges[1:-1], "right"))
+        for scores in (ranking.cases, ranking.controls)
+    )
+    events = np.array([len(part) for part in cases])
+    n = events + [len(part) for part in controls]
+    totals = np.add([part.sum() for part in cases], [part.sum() for part in controls])
     lower, upper = exact_interval(events, n, conf_level)
     columns = {
         "n": n,
         "events": events,
-        "predicted": share(np.bincount(codes, pair.scores, len(labels)), n),
+        "predicted": share(totals, n),
         "observed": share(events, n),
         "lower": lower,
         "upper": upper,

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from rstyle.assess import inputs
-from rstyle.assess.fits import class_probabilities, column_of, is_fit
+from rstyle.assess.fits import class_probabilities, column_of, formula_of, is_fit, true_classes
 from rstyle.assess.ranking import Ranking
 from rstyle.assess.scores import mean_surprise, squared_errors
 from rstyle.base.arguments import checked, choice, number
@@ -74,7 +74,7 @@ class _Job:
     data: Any
     # The response as the user gave it, or None where it is a column of the data.
     y: Any
-    levels: pd.Index
+    truth: pd.Categorical
     folds: Folds
     seeds: np.ndarray
 
@@ -133,7 +133,7 @@ def cv_compare(
     given = None if is_column else response[labelled]
     # A seed per fold, not per fit, so that a model's result does not depend on the other models.
     seeds = stream().seeds(folds.count)
-    job = _Job(calls, _rows(data, labelled), given, truth.categories, folds, seeds)
+    job = _Job(calls, _rows(data, labelled), given, truth, folds, seeds)
     held_out = _held_out_probabilities(job, list(models), cl, verb)
     # Models are compared on the rows that all of them could predict.
     kept = ~np.isnan(held_out).any(axis=(0, 2))
@@ -200,7 +200,7 @@ def _held_out_probabilities(job: _Job, names: list[Any], cl: Any, verb: Any) -> 
     results = parallel_map(
         _fit_and_predict, tasks, shared=job, cl=cl, labels=labels, verb=verb, description="fits"
     )
-    held_out = np.empty((len(names), len(job.folds.codes), len(job.levels)))
+    held_out = np.empty((len(names), len(job.folds.codes), len(job.truth.categories)))
     for (model, fold), result in zip(tasks, results, strict=True):
         held_out[model, job.folds.codes == fold] = result
     return held_out
@@ -215,13 +215,25 @@ def _fit_and_predict(job: _Job, task: tuple[int, int]) -> np.ndarray:
     with private_stream(int(job.seeds[fold])):
         result = function(*arguments, new) if predicts else function(*arguments)
         if is_fit(result):
-            result = class_probabilities(result, new)
+            fit, result = result, class_probabilities(result, new)
+            if job.y is None and formula_of(fit):
+                _require_same_response(true_classes(fit, None, new), job.truth[test])
         elif not predicts:
             raise TypeError(
                 f"The function gave a {type(result).__name__}, not a fitted model. To predict in "
                 "the function, give it one more argument, for the held-out rows."
             )
-    return _in_level_order(result, job.levels, len(test))
+    return _in_level_order(result, job.truth.categories, len(test))
+
+
+def _require_same_response(response: Any, truth: pd.Categorical) -> None:
+    """A model of `y == 0` has the classes of y, but would be scored the wrong way round."""
+    own = as_factor("The response", response)
+    codes = inputs.match_classes(own.categories, truth.categories)[own.codes]
+    if not np.array_equal(codes, truth.codes):
+        raise ValueError(
+            "The response in the formula differs from y. Make it a column of data, and name that."
+        )
 
 
 def _in_level_order(predicted: Any, levels: pd.Index, rows: int) -> np.ndarray:

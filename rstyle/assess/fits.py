@@ -54,12 +54,15 @@ def column_of(name: str, column: str, data: Any) -> Any:
     return data[column]
 
 
+def formula_of(fit: Any) -> str | None:
+    return getattr(getattr(fit, "blueprint", None), "formula", None)
+
+
 def true_classes(fit: Any, truth: Any, data: Any) -> Any:
     """`truth`, or the column of `data` that it names, or else the response in the fit's formula."""
     if truth is not None:
         return column_of("truth", truth, data) if isinstance(truth, str) else truth
-    formula = getattr(getattr(fit, "blueprint", None), "formula", None)
-    if formula is None:
+    if (formula := formula_of(fit)) is None:
         raise TypeError("Pass truth=: the true classes, or the name of their column in data.")
     table = Table("data", data)
     response = expand(formula, tuple(table), table.rows or 0).response

@@ -20,6 +20,7 @@ from rstyle.base.text_layout import (
     NUMBER,
     Layout,
     Record,
+    quote_in_use,
     require_header_first,
     require_right_separator,
     uneven,
@@ -57,7 +58,7 @@ def read_table(
     file: Any = None,
     header: bool | None = None,
     sep: str = "",
-    quote: str = '"',
+    quote: str = "\"'",
     dec: str = ".",
     **options: Any,
 ) -> pd.DataFrame:
@@ -71,7 +72,7 @@ def read_table(
         header: Whether the first line has the names. By default, only if it is one field short,
             which also makes the first column the row names.
         sep: The character between fields; "" is any white space.
-        quote: The quoting character; "" for none.
+        quote: The quoting characters, of which a file may use one; "" for none.
         dec: The decimal mark.
         **options: `text` (the content, instead of a file); `row_names` (a column's name or position
             from 0, or a name per row); `col_names`; `na_strings`; `colClasses` ("character",
@@ -153,17 +154,20 @@ def _options(owner: str, given: dict[str, Any]) -> _Options:
 def _read(
     file: Any, header: bool | None, sep: str, quote: str, dec: str, options: _Options
 ) -> pd.DataFrame:
-    marks = {"sep": sep, "quote": quote, "dec": dec}
-    marks |= {"comment_char": options.comment_char, "thousands": options.thousands}
+    marks = {
+        "sep": sep,
+        "dec": dec,
+        "comment_char": options.comment_char,
+        "thousands": options.thousands,
+    }
     for name, mark in marks.items():
         if not isinstance(mark, str) or len(mark) > 1 or (name == "dec" and not mark):
             raise ValueError(f"{name} must be one character, not {mark!r}.")
     if options.thousands == dec:
         raise ValueError("thousands and dec must differ.")
-    skip = whole("skip", options.skip)
-    layout = Layout(
-        _content(file, options), sep, quote, options.comment_char, skip, options.strip_white
-    )
+    skip, text = whole("skip", options.skip), _content(file, options)
+    quote = quote_in_use(text, sep, quote)
+    layout = Layout(text, sep, quote, options.comment_char, skip, options.strip_white)
     if not (sample := layout.sample()):
         raise ValueError("There are no lines to read: the file is empty, or skip is too large.")
     if options.colClasses is None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,6 +54,10 @@ class Conversion:
         """The column as the class `wanted`, or as whichever fits. pandas has read plain numbers."""
         if column.dtype.kind in "fiub":
             return column.to_numpy()
+        if wanted is None and self.dec == "." and column.dtype != object:
+            with suppress(ValueError):  # The usual reason for numbers left as text is a blank.
+                numbers = pd.to_numeric(column.mask(column == ""))
+                return numbers.to_numpy(dtype=None if numbers.dtype.kind == "i" else float)
         codes, distinct = pd.factorize(column)
         raw = pd.Series(distinct).astype(str)
         texts = raw.str.strip()

@@ -79,6 +79,18 @@ class Layout:
         return list(islice(self.records(), SAMPLED_RECORDS))
 
 
+def quote_in_use(text: str, sep: str, quotes: str) -> str:
+    """The one of `quotes` that encloses fields, since pandas takes only one."""
+    if len(quotes) < 2:
+        return quotes
+    edge = rf"[^{re.escape(sep)}\n]" if sep else r"\S"
+    fields = "|".join(f"{mark}[^{mark}]*{mark}" for mark in map(re.escape, quotes))
+    used = {field[0] for field in re.findall(f"(?<!{edge})(?:{fields})(?!{edge})", text)}
+    if len(used) > 1:
+        raise ValueError(f"Fields are quoted in more than one way. Pass one of {quotes} as quote=.")
+    return used.pop() if used else quotes[0]
+
+
 def _usual_width(records: list[Record]) -> int:
     return Counter(len(record.fields) for record in records).most_common(1)[0][0]
 

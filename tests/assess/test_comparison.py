@@ -142,6 +142,12 @@ def test_sure_mistakes_and_folds_of_one_class_are_reported():
     assert "only one class" in repr(result)
 
 
+def test_a_formula_for_the_other_class_is_refused():
+    models = {"m": partial(gamlr, "(Default == 0) ~ age", family="binomial")}
+    with pytest.raises(ValueError, match="differs from y"):
+        cv_compare(models, data("credit"), "Default")
+
+
 @pytest.mark.parametrize(
     ("model", "y", "message"),
     [

@@ -29,6 +29,7 @@ cases <- list(
   write_table_plain = list("read.table", written(write.table, plain)),
   spaces = list("read.table", "# note\n  a \t b # names\n1   x\n\n 2\t\"y # z\"  ", header = TRUE),
   tabs = list("read.table", "a\tb c\n1\tx y\n\tz", header = TRUE, sep = "\t"),
+  single_quotes = list("read.table", "a 'x y'\nb 'z w'"),
   filled = list("read.table", "1 2 3\n4 5", fill = TRUE)
 )
 record <- function(case) {
