@@ -18,7 +18,7 @@ NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty"
 
 def to_pandas(value: Any) -> Any:
     """A polars (or other) frame or series as pandas. Anything else is returned as it is."""
-    if isinstance(value, np.ndarray | pd.DataFrame | pd.Series):
+    if isinstance(value, np.ndarray | pd.DataFrame | pd.Series | pd.Categorical):
         return value
     wrapped = narwhals.from_native(value, pass_through=True, allow_series=True)
     if isinstance(wrapped, narwhals.LazyFrame):

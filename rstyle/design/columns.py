@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ from rstyle.base.text import level_text
 from rstyle.design.functions import MAX_DEGREE
 from rstyle.design.polynomials import Polynomials
 from rstyle.design.variables import Variable
+from rstyle.parallel.mapping import parallel_map
 
 MAX_COLUMNS = 10_000_000
+THREADS_FROM_ROWS = 50_000
 
 # One entry per row: which column it is in (the same for all rows, if an int), and its value.
 Slot = tuple[Any, np.ndarray]
@@ -30,7 +33,7 @@ class Part:
     variable: Variable
     code: str
 
-    @property
+    @cached_property
     def width(self) -> int:
         levels = self.variable.levels
         if levels is None or self.code == "code":
@@ -41,6 +44,7 @@ class Part:
     def entries_per_row(self) -> int:
         return self.width if self.code in ("value", "polynomial") else 1
 
+    @cached_property
     def names(self) -> list[str]:
         variable = self.variable
         if variable.levels is None or self.code == "code":
@@ -52,7 +56,9 @@ class Part:
                 : self.width
             ]
         else:
-            suffixes = [level_text(level) for level in variable.levels[self.code == "treatment" :]]
+            suffixes = [level_text(level) for level in variable.levels.tolist()][
+                self.code == "treatment" :
+            ]
         return [variable.label + suffix for suffix in suffixes]
 
     def slots(self, encoded: Any) -> list[Slot]:
@@ -80,6 +86,7 @@ def code_terms(
     containing: dict[str, set[int]] = {label: set() for label in variables}
     lacks_baseline = not intercept
     coded = []
+    part_of = cache(Part)  # Terms share their parts, and so the names that a part works out.
     for position, term in enumerate(terms):
         if coding == "variables" and len(term) > 1:
             raise ValueError(
@@ -100,7 +107,7 @@ def code_terms(
                 has_margin = not rest or bool(set.intersection(*rest))
                 code = _contrast(variable) if has_margin and not lacks_baseline else "dummy"
                 lacks_baseline = False
-            parts.append(Part(variable, code))
+            parts.append(part_of(variable, code))
         coded.append(tuple(parts))
         for label in term:
             containing[label].add(position)
@@ -134,7 +141,7 @@ def column_names(terms: Sequence[Term]) -> list[str]:
     """Within a term, the first variable's levels change fastest."""
     names = []
     for term in terms:
-        combinations = itertools.product(*(part.names() for part in reversed(term)))
+        combinations = itertools.product(*(part.names for part in reversed(term)))
         names += [":".join(reversed(parts)) or "(Intercept)" for parts in combinations]
     return names
 
@@ -173,16 +180,27 @@ def build(
     if is_sparse:
         return _build_sparse(terms, widths, slots)
     matrix = np.zeros((rows, width), order="F")
-    every_row = np.arange(rows)
-    for term, start in zip(terms, itertools.accumulate(widths, initial=0), strict=False):
-        for column, values in slots.of(term):
-            matrix[slice(None) if isinstance(column, int) else every_row, start + column] = values
+    placed = list(zip(terms, itertools.accumulate(widths, initial=0), strict=False))
+    if rows < THREADS_FROM_ROWS:
+        for task in placed:
+            _fill((matrix, slots), task)
+    else:
+        parallel_map(_fill, placed, shared=(matrix, slots), verb=False)
     return matrix
+
+
+def _fill(job: tuple[np.ndarray, "_SlotMaker"], task: tuple[Term, int]) -> None:
+    (matrix, slots), (term, start) = job, task
+    for column, values in slots.of(term):
+        if isinstance(column, int):
+            matrix[:, start + column] = values
+        else:
+            matrix.ravel("F")[(start + column) * len(matrix) + slots.every_row] = values
 
 
 class _SlotMaker:
     def __init__(self, encoded: Mapping[str, Matrix], rows: int) -> None:
-        self.encoded, self.rows = encoded, rows
+        self.encoded, self.rows, self.every_row = encoded, rows, np.arange(rows)
         self.made: dict[tuple[str, str], list[Slot]] = {}
 
     def of(self, term: Term) -> Iterator[Slot]:
