@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs
-from rstyle.assess.ranking import Ranking
 from rstyle.assess.rates import exact_interval, share
 from rstyle.assess.scores import mean_surprise
 from rstyle.assess.several import one_or_several
@@ -25,6 +24,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_BINS = 10_000
+# Up to this many, comparing with every edge is quicker than a binary search.
+FEW_BINS = 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -91,9 +92,8 @@ def calibration(
     conf_level = number("conf_level", conf_level, 0, 1, strict=True)
 
     def build(pair: inputs.Binary) -> Calibration:
-        ranking = Ranking.of(pair.scores, pair.outcome)
-        table = _binned(ranking, _edges(pair.scores, bins, by_quantile), conf_level)
-        chances = np.concatenate([ranking.cases, 1 - ranking.controls])
+        table = _binned(pair, _edges(pair.scores, bins, by_quantile), conf_level)
+        chances = np.abs(pair.scores - ~pair.outcome)  # p for a case, and 1 − p for a control.
         brier = float(np.mean((1 - chances) ** 2))
         return Calibration(table, pair.positive, brier, mean_surprise(chances), conf_level)
 
@@ -116,15 +116,21 @@ def _edges(p: np.ndarray, bins: Any, by_quantile: bool) -> np.ndarray:
     return edges
 
 
-def _binned(ranking: Ranking, edges: np.ndarray, conf_level: float) -> pd.DataFrame:
+def _bin_codes(p: np.ndarray, inner_edges: np.ndarray) -> np.ndarray:
+    if len(inner_edges) > FEW_BINS:
+        return np.searchsorted(inner_edges, p)
+    codes = np.zeros(len(p), dtype=np.int8)
+    for edge in inner_edges:
+        codes += p > edge
+    return codes.astype(np.intp)
+
+
+def _binned(pair: inputs.Binary, edges: np.ndarray, conf_level: float) -> pd.DataFrame:
     labels = cut(edges, edges, include_lowest=True).categories
-    cases, controls = (
-        np.split(scores, np.searchsorted(scores, edges[1:-1], "right"))
-        for scores in (ranking.cases, ranking.controls)
-    )
-    events = np.array([len(part) for part in cases])
-    n = events + [len(part) for part in controls]
-    totals = np.add([part.sum() for part in cases], [part.sum() for part in controls])
+    codes = _bin_codes(pair.scores, edges[1:-1])
+    n = np.bincount(codes, minlength=len(labels))
+    events = np.bincount(np.compress(pair.outcome, codes), minlength=len(labels))
+    totals = np.bincount(codes, pair.scores, len(labels))
     lower, upper = exact_interval(events, n, conf_level)
     columns = {
         "n": n,

@@ -28,6 +28,12 @@ def test_an_empty_bin_is_kept_but_not_drawn():
     assert_allclose(plot(result).lines[-1].get_xydata(), [[0, 0], [0.3, 0.5], [1, 1]])
 
 
+@pytest.mark.parametrize("bins", [10, 100])
+def test_bins_are_closed_on_the_right(bins):
+    p = np.arange(bins + 1) / bins
+    assert calibration(p, p > 0.5, bins=bins).table.n.tolist() == [2] + [1] * (bins - 1)
+
+
 def test_equal_probabilities_make_one_quantile_bin():
     assert calibration([0.5, 0.5], [0, 1], type="quantile").table.n.tolist() == [2]
 
