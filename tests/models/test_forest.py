@@ -6,14 +6,17 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rstyle import (
+    gbm,
     importance,
     makeCluster,
     partialPlot,
     plot,
     predict,
     randomForest,
+    rpart,
     set_seed,
     stopCluster,
+    tree,
     varImpPlot,
 )
 from tests.reference.tree_data import arguments, load_data, reference
@@ -173,6 +176,12 @@ def test_a_proximity_matrix_that_cannot_fit_is_refused():
     x = np.arange(1e6)
     with pytest.raises(MemoryError, match="1,000,000 × 1,000,000"):
         randomForest(x, x, proximity=True)
+
+
+@pytest.mark.parametrize("model", [tree, rpart, randomForest, gbm])
+def test_an_identifier_as_the_response_is_refused(model):
+    with pytest.raises(MemoryError, match="2,001 classes"):
+        model(np.arange(2001.0), np.arange(2001).astype(str))
 
 
 def test_a_numeric_response_with_few_values_gets_rs_warning():

@@ -83,6 +83,14 @@ def test_the_multinomial_is_friedmans_algorithm():
     assert_allclose(predict(fit, glass, [5, 2], "response")[5], shares)
 
 
+def test_the_multinomial_survives_large_steps_and_other_fits_say_when_they_do_not():
+    glass = load_data("glass")
+    fit = gbm("type ~ .", glass, shrinkage=1, bag_fraction=1, n_minobsinnode=2, interaction_depth=4)
+    assert fit.train_error[100] < 1e-3
+    with pytest.warns(UserWarning, match="diverged"):
+        gbm("RI ~ .", glass, shrinkage=3)
+
+
 def test_the_start_with_an_offset_is_the_maximum_likelihood():
     credit = load_data("credit")
     fit = gbm("Default ~ amount + offset(duration / 30)", credit, n_trees=5)

@@ -13,7 +13,7 @@ from rstyle.base.factors import used_levels
 from rstyle.base.memory import require_memory
 from rstyle.base.random import stream
 from rstyle.base.vectors import as_factor
-from rstyle.design.responses import Classes, class_response, is_categorical, numeric_response
+from rstyle.design.responses import Classes, is_categorical, numeric_response
 from rstyle.design.training import Training, prepare
 from rstyle.models.trees.forest_fit import (
     RandomForest,
@@ -27,6 +27,7 @@ from rstyle.models.trees.inputs import (
     one_each,
     per_class,
     refuse_for_regression,
+    tree_classes,
 )
 from rstyle.parallel.mapping import parallel_imap
 from rstyle.solvers.trees.forest import (
@@ -230,7 +231,7 @@ def _target(training: Training, classwt: Any, cutoff: Any) -> tuple[Target, Clas
                 f"For classification, use factor({training.y_name})."
             )
         return Target(y, np.ones(n), 0), None
-    codes, classes = class_response(training)
+    codes, classes = tree_classes(training)
     weights = np.ones(n)
     if classwt is not None:
         prior = per_class("classwt", classwt, classes)

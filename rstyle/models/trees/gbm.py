@@ -6,20 +6,19 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, number, whole
-from rstyle.base.errors import listing
+from rstyle.base.errors import listing, warn
 from rstyle.base.memory import require_memory
 from rstyle.base.positions import numbered
 from rstyle.base.random import Stream, stream
 from rstyle.design.responses import (
     Classes,
     binary_response,
-    class_response,
     is_categorical,
     numeric_response,
 )
 from rstyle.design.training import Training, prepare
 from rstyle.models.trees.gbm_fit import Gbm
-from rstyle.models.trees.inputs import coded, detached, one_each
+from rstyle.models.trees.inputs import coded, detached, one_each, tree_classes
 from rstyle.parallel.mapping import check_cluster, parallel_map
 from rstyle.solvers.trees.boosting import DISTRIBUTIONS, Boosted, Problem, boost, staged_links
 from rstyle.validation import Folds, make_folds
@@ -137,6 +136,9 @@ def gbm(
         fit, cv_error, cv_fitted = _cross_validate(problem, folds, cl, verbose)
     else:
         fit = boost(problem, is_training, ~is_training, stream(), verbose)
+    first, last = fit.train_error[[0, -1]]
+    if not last <= first + abs(first) + 1e-12:
+        warn(f"The fit diverged: its training error rose to {last:.3g}. Lower shrinkage.")
     return Gbm(
         distribution=distribution,
         n_trees=problem.n_trees,
@@ -172,7 +174,7 @@ def _distribution(given: Any, training: Training) -> str:
     if given is not None:
         return choice("distribution", given, DISTRIBUTIONS)
     if is_categorical(training):
-        return "bernoulli" if len(class_response(training)[1].present) == 2 else "multinomial"
+        return "bernoulli" if len(tree_classes(training)[1].present) == 2 else "multinomial"
     values = np.unique(numeric_response(training))
     return "bernoulli" if values.tolist() == [0, 1] else "gaussian"
 
@@ -182,7 +184,7 @@ def _response(
 ) -> tuple[np.ndarray, Classes | None]:
     if distribution in ("gaussian", "poisson"):
         return numeric_response(training, distribution), None
-    return (class_response if distribution == "multinomial" else binary_response)(training, weights)
+    return (tree_classes if distribution == "multinomial" else binary_response)(training, weights)
 
 
 def _monotone(given: Any, training: Training, distribution: str) -> np.ndarray:

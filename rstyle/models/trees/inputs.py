@@ -8,15 +8,32 @@ import pandas as pd
 
 from rstyle.base.errors import listing
 from rstyle.base.factors import match_levels, used_levels
+from rstyle.base.memory import TooLargeError
 from rstyle.base.positions import resolve_positions
 from rstyle.base.text import backticked
 from rstyle.base.vectors import as_factor, as_numbers, as_vector
 from rstyle.design.blueprint import Blueprint
+from rstyle.design.responses import Classes, class_response
 from rstyle.design.row_arguments import finite_numbers, per_row_value
 from rstyle.design.sources import Table
 from rstyle.design.training import Training
 from rstyle.solvers.trees.coding import code_columns
 from rstyle.solvers.trees.layout import Columns
+
+MAX_CLASSES = 2000
+
+
+def tree_classes(
+    training: Training, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, Classes]:
+    """`class_response`, within the limit that keeps a tally per class affordable."""
+    codes, classes = class_response(training, weights)
+    if len(classes.present) > MAX_CLASSES:
+        raise TooLargeError(
+            f"The response {training.y_name} has {len(classes.present):,} classes, over the limit of "
+            f"{MAX_CLASSES:,}. If they are numbers held as text, convert them with pd.to_numeric."
+        )
+    return codes, classes
 
 
 def coded(training: Training) -> Columns:
@@ -64,7 +81,7 @@ def one_each(name: str, given: Any, labels: pd.Index, unit: str, fill: float | N
     return values.astype(float)
 
 
-def per_class(name: str, given: Any, classes: Any) -> np.ndarray:
+def per_class(name: str, given: Any, classes: Classes) -> np.ndarray:
     """A positive number for each class in the fit. Unused levels may be listed or left out."""
     is_complete = np.size(list(given) if isinstance(given, dict) else given) == len(classes.levels)
     values = one_each(name, given, classes.levels if is_complete else classes.seen, "class")
@@ -74,7 +91,7 @@ def per_class(name: str, given: Any, classes: Any) -> np.ndarray:
     return values
 
 
-def loss_matrix(given: Any, classes: Any) -> np.ndarray:
+def loss_matrix(given: Any, classes: Classes) -> np.ndarray:
     """The loss of predicting each class (column) for each true class (row); 0–1 by default."""
     seen, levels = classes.seen, classes.levels
     if given is None:
@@ -128,7 +145,7 @@ def given_folds(name: str, given: Any, training: Training, weights: np.ndarray) 
     return folds
 
 
-def as_response(name: str, given: Any, classes: Any) -> np.ndarray:
+def as_response(name: str, given: Any, classes: Classes | None) -> np.ndarray:
     """A response for new rows as floats: numbers, or the codes of the fit's classes."""
     vector = as_vector(name, given)
     if pd.isna(vector).any():
@@ -144,7 +161,7 @@ def as_response(name: str, given: Any, classes: Any) -> np.ndarray:
 
 
 def new_response(
-    training: Training, classes: Any, newdata: Any, weights: Any
+    training: Training, classes: Classes | None, newdata: Any, weights: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """The response in `newdata`, and its rows' weights."""
     table = Table("newdata", newdata)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rstyle.base.arguments import checked, choice, number, refuse_unknown, whole
 from rstyle.base.random import stream
-from rstyle.design.responses import Classes, class_response, is_categorical, numeric_response
+from rstyle.design.responses import Classes, is_categorical, numeric_response
 from rstyle.design.training import Training, prepare
 from rstyle.models.trees.inputs import (
     coded,
@@ -18,6 +18,7 @@ from rstyle.models.trees.inputs import (
     per_class,
     refuse_for_regression,
     require_fit,
+    tree_classes,
 )
 from rstyle.models.trees.rpart_fit import Rpart, RpartControl, cp_table
 from rstyle.parallel.mapping import parallel_map
@@ -165,7 +166,7 @@ def rpart(
         method = "class" if is_categorical(training) else "anova"
     method = choice("method", method, ("anova", "class"))
     if method == "class":
-        response, classes = class_response(training, given)
+        response, classes = tree_classes(training, given)
         parms = _class_parms(parms, classes, np.bincount(response, row_weights))
     else:
         refuse_for_regression(parms=parms)

@@ -180,7 +180,7 @@ class Rpart(SingleTree):
             return classes.label(self._value[nodes])
         if type == "vector":
             return classes.present[self._value[nodes]] + 1
-        shares = classes.table(self._shares[nodes], index)
+        shares = classes.table(self._shares.take(nodes, axis=0), index)
         if type == "prob":
             return shares
         matrix = classes.table(self._class_counts[nodes], index).add_prefix("n_")

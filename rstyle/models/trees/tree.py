@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,11 +12,18 @@ from scipy.special import xlogy
 from rstyle.base.arguments import checked, choice, number
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
-from rstyle.design.responses import class_response, is_categorical, numeric_response
+from rstyle.design.responses import is_categorical, numeric_response
 from rstyle.design.training import prepare
-from rstyle.models.trees.inputs import call_text, coded, detached, refuse_for_regression
+from rstyle.models.trees.inputs import (
+    call_text,
+    coded,
+    detached,
+    refuse_for_regression,
+    tree_classes,
+)
 from rstyle.models.trees.printing import common_format, name_list, named_values, short
 from rstyle.models.trees.single import SingleTree
+from rstyle.parallel.mapping import parallel_map
 from rstyle.solvers.trees.growth import Grower
 from rstyle.solvers.trees.layout import (
     ENTROPY,
@@ -191,7 +198,7 @@ class Tree(SingleTree):
             return self._require_classes(type).label(self._value[nodes])
         if self.classes is None:
             return self._value[nodes]
-        return self.classes.table(self._shares[nodes], index)
+        return self.classes.table(self._shares.take(nodes, axis=0), index)
 
     @checked
     def residuals(self, type: str = "usual") -> np.ndarray:
@@ -348,12 +355,14 @@ def tree(
     given = training.weights("weights")
     row_weights = np.ones(len(training.rows)) if given is None else given.copy()
     if is_categorical(training):
-        response, classes = class_response(training, given)
+        response, classes = tree_classes(training, given)
     else:
         refuse_for_regression(**{"split='gini'": split if split == "gini" else None})
         response, classes = numeric_response(training), None
     target = Target(np.array(response, float), row_weights, len(classes.present) if classes else 0)
-    fields = grow_tree(coded(training), target, control, split, np.ones(len(response), bool))
+    # On a thread of its own, the grower can be stopped with Ctrl-C.
+    grow = partial(grow_tree, coded(training), target, control)
+    (fields,) = parallel_map(grow, [np.ones(len(response), bool)], shared=split, verb=False)
     # Incomplete rows are left out of the fit, but can be predicted.
     training = replace(training, blueprint=replace(training.blueprint, keeps_missing=True))
     return Tree(

@@ -21,6 +21,8 @@ DISTRIBUTIONS = ("gaussian", "bernoulli", "adaboost", "poisson", "multinomial")
 GAUSSIAN, BERNOULLI, ADABOOST, POISSON, MULTINOMIAL = range(5)
 # As in R, a Poisson step may not take the link past this.
 POISSON_LIMIT = 19.0
+# A Newton step overshoots wildly for a class whose probability is near 0, and never recovers.
+LARGEST_MULTINOMIAL_STEP = 3.0
 UNIFORMS_PER_DRAW = 2**16
 
 
@@ -259,6 +261,8 @@ def _advance(
                     min(step, POISSON_LIMIT - highest[index]), -POISSON_LIMIT - lowest[index]
                 )
             value[index] = shrinkage * step
+            if distribution == MULTINOMIAL and abs(value[index]) > LARGEST_MULTINOMIAL_STEP:
+                value[index] = math.copysign(LARGEST_MULTINOMIAL_STEP, step)
             continue
         # A split's own value is its children's mean. Missing values take it, unless enough of
         # them were seen here to have a value of their own.

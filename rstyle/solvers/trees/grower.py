@@ -182,11 +182,12 @@ def _class_purity(criterion: int, upper: Array, lower: Array) -> float:
     weight, score = upper[WEIGHT] - lower[WEIGHT], 0.0
     if weight <= 0:
         return 0.0
-    for slot in range(AMOUNTS, len(upper)):
+    for label in range(len(upper) - AMOUNTS if criterion == GINI else 0):
+        amount = upper[AMOUNTS + label] - lower[AMOUNTS + label]
+        score += amount * amount
+    for slot in range(AMOUNTS, len(upper) if criterion != GINI else 0):
         amount = upper[slot] - lower[slot]
-        if criterion == GINI:
-            score += amount * amount
-        elif criterion == AGREEMENT:
+        if criterion == AGREEMENT:
             score = max(score, amount)
         elif amount > 0:
             score += amount * math.log(amount / weight)
@@ -235,7 +236,9 @@ def _search_cuts(
     n, best_code, weight, zero = len(items), -1, total[WEIGHT], tallies[0]
     purity = 0.0 if criterion == SQUARES else _class_purity(criterion, total, zero)
     shift, n_picked = np.int64(32), n
-    if n > SMALL_NODE or 2 * span <= n + 4:
+    # A bucket costs more for each class, and a sorted row does not.
+    bucket_cost = max(2, len(total) - AMOUNTS)
+    if 2 * n > SMALL_NODE * bucket_cost or span * bucket_cost <= n + 4:
         shift = np.int64(0)
         room = min(max(5 * math.sqrt(n), n if span <= 256 else 0), MAX_BUCKETS)
         while span >> shift > room:

@@ -69,13 +69,12 @@ class Grower:
     def grow(self, counts: np.ndarray, seeds: np.ndarray | None = None) -> Grown:
         """A tree for each row of `counts`, which says how often each case is in its sample."""
         counts = np.require(counts, np.int32, "CW")
-        n_trees, n = counts.shape
+        n_trees = len(counts)
         seeds = np.zeros(n_trees, np.int64) if seeds is None else seeds
         if len(self.storage.trees.roots) != n_trees:
-            most = min(2 * n / max(self.rules.min_leaf, 1), 3 * self.rules.max_splits) + 1
-            most = most * n_trees * 2 / 3 if self.rules.mtry else min(most, FIRST_CAPACITY)
-            n_entries = 16 * int(most) if self.columns.n_levels.any() else 0
-            self.storage = self._storage(n_trees, int(most) + 1, n_entries)
+            n_nodes = self._likely_nodes(np.count_nonzero(counts), n_trees)
+            n_entries = 16 * n_nodes if self.columns.n_levels.any() else 0
+            self.storage = self._storage(n_trees, n_nodes, n_entries)
         while True:
             n_nodes = grower.grow(
                 self.columns, self.target, counts, seeds, self.rules, self.preferences,
@@ -88,9 +87,17 @@ class Grower:
                 trees = Trees(roots, steps[used], detours[used], surrogates[used], levels)
                 return Grown(trees, nodes[used], class_weights[used], splits[used])
             if n_nodes == grower.OUT_OF_NODES:
-                self.storage = self._storage(n_trees, 4 * len(nodes), len(levels))
+                self.storage = self._storage(n_trees, 3 * len(nodes), len(levels))
             else:
                 self.storage = self._storage(n_trees, len(nodes), 4 * len(levels))
+
+    def _likely_nodes(self, n_rows: int, n_trees: int) -> int:
+        """Room for trees that fit pure noise. A tree that needs more is grown again."""
+        rules, n_classes = self.rules, self.target.n_classes
+        n_leaves = n_rows * min(1 / max(rules.min_leaf, 1), 3.6 / max(rules.min_split, 1))
+        n_leaves *= 1.05 - 1 / n_classes if n_classes else 1
+        n_nodes = int(min(2 * n_leaves, 3 * rules.max_splits * n_trees)) + n_trees
+        return n_nodes if rules.mtry else min(n_nodes, FIRST_CAPACITY)
 
     def _storage(self, n_trees: int, n_nodes: int, n_entries: int) -> Grown:
         n_classes, rules = self.target.n_classes, self.rules
