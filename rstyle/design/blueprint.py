@@ -164,6 +164,7 @@ class Blueprint:
         assert self.terms is not None
         evaluator = Evaluator(self.formula or "", table, self.memory)
         evaluator.require_replayable()
+        table.prefetch(self.memory.inputs)
         encoded = {
             label: variable.encode(evaluator.column(variable.node))
             for label, variable in self.variables.items()

@@ -61,9 +61,13 @@ class Memory:
     not_row_wise: list[str] = field(default_factory=list)
 
 
+def _is_float_vector(value: Any) -> bool:
+    return type(value) is np.ndarray and value.ndim == 1 and value.dtype == float
+
+
 def as_value(name: str, value: Any) -> Value:
     value = to_pandas(value)
-    if isinstance(value, NamedMatrix):
+    if isinstance(value, NamedMatrix) or _is_float_vector(value):
         return value
     if isinstance(value, pd.DataFrame):
         return NamedMatrix(numeric_columns(value), value.columns)

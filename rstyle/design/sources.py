@@ -1,6 +1,6 @@
 """Reading what users pass as data: a table of named columns, or a matrix of numbers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,9 @@ from rstyle.base.frames import is_numeric_frame, numeric_columns
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc
 from rstyle.base.vectors import as_frame, as_vector, to_pandas
 
-BULK_COLUMNS = 30
+# Up to this many rows, copying columns together is quicker than a Series for each.
+SHORT_FRAME = 10_000
+FEW_COLUMNS = 12
 
 
 class Table(Mapping[str, Any]):
@@ -32,8 +34,19 @@ class Table(Mapping[str, Any]):
         for position, label in enumerate(map(str, self.frame.columns.tolist())):
             if self.positions.setdefault(label, position) != position:
                 self.repeated.add(label)
-        self._columns: list[pd.Series] | None = None
-        self._reads = 0
+        self._fetched: dict[int, Any] = {}
+
+    def prefetch(self, labels: Iterable[str]) -> None:
+        """Read many columns at once, since pandas is slow to hand them out one by one."""
+        wanted = np.array([self.positions[label] for label in labels if label in self.positions])
+        if len(wanted) <= FEW_COLUMNS:
+            return
+        floats = wanted[(self.frame.dtypes.to_numpy() == np.dtype(float))[wanted]]
+        if len(self.frame) <= SHORT_FRAME and len(floats) > FEW_COLUMNS:
+            block = self.frame.take(floats, axis=1).to_numpy().T
+            self._fetched = dict(zip(floats.tolist(), block, strict=True))
+        elif 2 * len(wanted) > len(self.positions):
+            self._fetched = dict(enumerate(column for _, column in self.frame.items()))
 
     def __contains__(self, label: object) -> bool:
         return label in self.positions or label in self.matrices
@@ -43,11 +56,10 @@ class Table(Mapping[str, Any]):
             return self.matrices[label]
         if label in self.repeated:
             raise ValueError(f"{self.name} has more than one column named {label!r}. Rename them.")
-        self._reads += 1
-        if self._reads == BULK_COLUMNS:  # Most columns are wanted, and this is the faster way.
-            self._columns = [column for _, column in self.frame.items()]
         position = self.positions[label]
-        return self._columns[position] if self._columns else self.frame.iloc[:, position]
+        return (
+            self._fetched[position] if position in self._fetched else self.frame.iloc[:, position]
+        )
 
     def __iter__(self) -> Iterator[str]:
         return iter([*self.positions, *self.matrices])
@@ -94,12 +106,19 @@ def _floats(name: str, values: Any) -> Matrix:
     return as_csc(values) if sparse.issparse(values) else np.asarray(values, dtype=float)
 
 
+def _all_finite(values: np.ndarray) -> bool:
+    """Never wrongly true. A large array is summed, which needs no array of flags."""
+    if values.size < 100_000:
+        return bool(np.isfinite(values).all())
+    with np.errstate(all="ignore"):
+        return bool(np.isfinite(values.sum()))
+
+
 def missing_rows(name: str, values: Matrix, columns: Any) -> np.ndarray | None:
     """A mask of the rows with a NaN, or None if there are none. Infinite values are refused."""
     stored = values.data if isinstance(values, sparse.csc_array) else values
-    with np.errstate(all="ignore"):
-        if np.isfinite(stored.sum()):
-            return None
+    if _all_finite(stored):
+        return None
     if np.isinf(stored).any():
         raise ValueError(
             f"{name} has infinite values, in {listing(columns_where(np.isinf, values, columns))}. "

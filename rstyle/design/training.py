@@ -243,6 +243,7 @@ def _code_frame(
     nodes = {label: Node("name", label, 0) for label in table}
     terms = Terms(None, nodes, tuple((label,) for label in nodes), (), True)
     evaluator = Evaluator("", table)
+    table.prefetch(nodes)
     values = {label: _take(evaluator.column(node), kept) for label, node in nodes.items()}
     for label, value in values.items():
         absent = _absent(value, table.name, label)
@@ -312,6 +313,7 @@ def _from_formula(
     aside, evaluator = Evaluator(formula, table), Evaluator(formula, table)
     y = None if terms.response is None else aside.column(terms.response)
     evaluator.rows = aside.rows
+    table.prefetch(node.text for node in terms.variables.values() if node.kind == "name")
     used = dict.fromkeys(label for term in terms.terms for label in term)
     values = {
         label: evaluator.column(node) for label, node in terms.variables.items() if label in used

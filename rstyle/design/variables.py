@@ -55,7 +55,8 @@ class Variable:
         if self.kind == "numeric":
             if isinstance(value, pd.Categorical) and value.isna().all():
                 return np.full(len(value), np.nan)
-            return as_numbers(name, value)
+            is_numbers = isinstance(value, np.ndarray)
+            return np.asarray(value, dtype=float) if is_numbers else as_numbers(name, value)
         assert self.levels is not None
         if self.kind == "logical" and not isinstance(value, pd.Categorical):
             numbers = as_numbers(name, value)
