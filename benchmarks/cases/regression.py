@@ -1,4 +1,4 @@
-"""lm, glm, lda and qda beside R's, statsmodels and scikit-learn."""
+"""Regression, discriminants and decompositions beside R's, statsmodels and scikit-learn."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,7 +9,21 @@ import pandas as pd
 
 import rstyle
 from benchmarks.harness import Row, best_time, measure, run_r
-from rstyle import coef, confint, data, glm, lda, lm, model_matrix, predict, qda, summary
+from rstyle import (
+    coef,
+    confint,
+    data,
+    doubleML,
+    eigen,
+    glm,
+    lda,
+    lm,
+    model_matrix,
+    predict,
+    qda,
+    summary,
+    svd,
+)
 
 # A peer gets this long, or one run. A quick call gets many runs, since one is mostly noise.
 REPEATS, BUDGET = 30, 0.4
@@ -42,6 +56,26 @@ result <- list(fit = timed(fit))
 fitted <- last_value
 result$predict <- timed(function() predict(fitted, new))
 result$posterior <- unname(last_value$posterior[1:20, ])
+"""
+R_DOUBLE_ML = """
+suppressMessages(library(glmnet))
+left <- function(v) {
+  out <- v
+  for (fold in unique(foldid)) {
+    held <- foldid == fold
+    n <- sum(!held)
+    fit <- glmnet(x[!held, ], v[!held], lambda.min.ratio = 0.01)
+    aicc <- n * log(deviance(fit) / n) + 2 * (fit$df + 1) * n / (n - fit$df - 2)
+    out[held] <- v[held] - predict(fit, x[held, ], s = fit$lambda[which.min(aicc)])
+  }
+  out
+}
+seconds <- best_time(function() lm(left(y) ~ left(d) - 1), 1)
+result <- list(seconds = seconds, estimate = unname(coef(last_value)))
+"""
+R_DECOMPOSITIONS = """
+result <- list(eigen = timed(function() eigen(covariance)), values = last_value$values,
+               svd = timed(function() svd(x)), d = last_value$d)
 """
 LINKS = {"gaussian": "identity", "binomial": "logit", "poisson": "log"}
 
@@ -204,10 +238,38 @@ def discriminants() -> Iterator[Row]:
         )
 
 
+def double_ml() -> Iterator[Row]:
+    x, d = simulate(20_000, 200, "gaussian")
+    y = d / 2 + x[:, 0] + np.random.default_rng(2).normal(size=len(d))
+    foldid = np.arange(len(y)) % 5 + 1
+    ours = measure(lambda: doubleML(x, d, y, foldid=foldid), repeats=3)
+    r = run_r(R_DOUBLE_ML, x=x, d=d, y=y, foldid=foldid)
+    accurate = np.isclose(coef(ours.value).item(), r["estimate"], rtol=1e-3)
+    peers = {"the same steps with glmnet": r["seconds"]}
+    yield Row("doubleML, 20,000 × 200, 5 folds", ours, peers, 2, accurate, "same estimate, to 1e-3")
+
+
+def decompositions() -> Iterator[Row]:
+    x, _ = simulate(5000, 300, "gaussian")
+    covariance = np.cov(x.T)
+    r = run_r(R_TIMER + R_DECOMPOSITIONS, x=x, covariance=covariance)
+    for name, matrix, field, ours, numpy_own in [
+        ("eigen", covariance, "values", eigen, np.linalg.eigh),
+        ("svd", x, "d", svd, partial(np.linalg.svd, full_matrices=False)),
+    ]:
+        found = measure(partial(ours, matrix), repeats=3)
+        peers = {"R": r[name], "numpy": timed(partial(numpy_own, matrix))}
+        accurate = np.allclose(getattr(found.value, field), r[field], rtol=1e-8)
+        size = f"{len(matrix):,} × {matrix.shape[1]}"
+        yield Row(f"{name}, {size}", found, peers, None, accurate, "all three call LAPACK")
+
+
 CASES = {
     "course": course_size,
     "large": large,
     "factors": factors,
     "inference": inference,
     "discriminants": discriminants,
+    "doubleML": double_ml,
+    "decompositions": decompositions,
 }

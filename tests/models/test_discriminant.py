@@ -182,7 +182,7 @@ def test_degenerate_columns_and_classes_are_named(frame):
         ("y ~ .", {"prior": {"p": 0.5, "q": 0.2, "R": 0.3}}, "no value for the class 'r'"),
         ("y ~ .", {"method": "mve"}, "method must be"),
         ("y ~ .", {"subset": "y == 'p'"}, "only one class"),
-        ("a ~ b", {}, "must be a grouping"),
+        ("factor(a) ~ b", {}, "must be a grouping"),
     ],
 )
 def test_bad_arguments(model, formula, options, message, frame):

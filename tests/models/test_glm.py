@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import sparse, special
+from scipy import optimize, sparse, special
 
 from rstyle import (
     AIC,
@@ -147,6 +147,31 @@ def test_a_level_with_no_counts_has_a_one_sided_interval(frame):
 def test_a_distant_row_that_agrees_is_not_separation(far, frame):
     frame.loc[0, ["a", "hit"]] = far, True
     assert_allclose(coef(MODELS["logit"]("a", frame)), coef(MODELS["logit"]("a", frame[1:])), 1e-7)
+
+
+def test_a_distant_row_that_disagrees_counts_in_full():
+    rng = np.random.default_rng(0)
+    x = np.append(30, rng.normal(size=5000))
+    y = np.append(0, rng.random(5000) < special.expit(3 * x[1:]))
+    with pytest.warns(match="outliers"):
+        fit = glm(x, y, binomial)
+    link = predict(fit)
+    assert abs(x @ (y - special.expit(link))) < 1e-8
+    assert fit.deviance == pytest.approx(2 * np.sum(np.logaddexp(0, link) - y * link), abs=0.2)
+
+
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
+def test_small_samples_warn_exactly_when_a_linear_program_finds_separation(link):
+    for seed in range(25):
+        rng = np.random.default_rng(seed)
+        x = rng.standard_t(3, size=(20, 3))
+        y = x.sum(axis=1) + rng.logistic(size=20) > 0
+        signed = np.column_stack([np.ones(20), x]) * np.where(y, 1, -1)[:, None]
+        if optimize.linprog(-signed.sum(axis=0), -signed, np.zeros(20), bounds=(-1, 1)).fun < -1e-7:
+            with pytest.warns(match="perfect separation"):
+                glm(x, y, binomial(link))
+        else:
+            assert np.isfinite(confint(glm(x, y, binomial(link)))).all(axis=None)
 
 
 def test_huge_counts_converge(frame):

@@ -22,7 +22,7 @@ from rstyle.models.arguments import formula_or_x
 from rstyle.solvers.discriminant import Groups, posterior_from
 from rstyle.solvers.triangular import for_blocks
 
-# A numeric response with more distinct values than this, and mostly unrepeated, is not classes.
+# A response with more distinct values than this, and mostly unrepeated, is not classes.
 MANY_CLASSES = 20
 
 

@@ -238,7 +238,8 @@ def _trouble(solution: Solution, training: Training, control: Control) -> str:
         return f"The fit did not converge with maxit={control.maxit}. {advice}"
     if np.any((family.limited(point.eta) != point.eta) & (np.abs(problem.y - point.mu) > 1e-6)):
         return (
-            f"Fitted {edge} occurred in rows whose response says otherwise, so the fit and its "
-            "deviance are not exact. Look for outliers among the predictors."
+            f"Fitted {edge} occurred in rows whose response says otherwise, so the residuals "
+            "and AIC are not exact, nor are a probit or cloglog fit's estimates. "
+            "Look for outliers among the predictors."
         )
     return ""

@@ -71,6 +71,10 @@ class Family:
     def statsmodels(self) -> Any:
         return _statsmodels_family(self.distribution, self.link)
 
+    def is_limited(self, eta: np.ndarray) -> bool:
+        limits = LINK_LIMITS.get(self.link)
+        return limits is not None and bool(eta.min() < limits[0] or eta.max() > limits[1])
+
     def limited(self, eta: np.ndarray) -> np.ndarray:
         limits = LINK_LIMITS.get(self.link)
         return eta if limits is None else np.minimum(np.maximum(eta, limits[0]), limits[1])

@@ -6,10 +6,12 @@ from rstyle.solvers.glm.fitting import Solution
 from rstyle.solvers.glm.scoring import ascend, link_unit
 from rstyle.solvers.triangular import solve
 
-MAX_TRIALS = 60
+MAX_TRIALS = 150
 # In units of the link: the longest first stride, and the distance that counts as no end.
 FIRST_STRIDE = 4.0
-ENDLESS = 2000.0
+ENDLESS = 200.0
+# A start whose deviance has risen this many times too far is not worth refitting.
+WILD = 25
 
 
 def profile_end(solution: Solution, contrast: np.ndarray, rise: float) -> float:
@@ -27,12 +29,13 @@ def profile_end(solution: Solution, contrast: np.ndarray, rise: float) -> float:
     # `direction` adds 1 to the contrast at the least cost in deviance.
     direction = solution.root @ spread / error**2
     unit = link_unit(problem.family, best.eta) / np.abs(problem.z @ direction).max()
+    endless = max(ENDLESS * unit, 3 * abs(contrast @ best.beta))
     origin, origin_at = best, 0.0
     inside, outside = 0.0, np.inf
     distance = min(goal * error, FIRST_STRIDE * unit)
     for _ in range(MAX_TRIALS):
         point = problem.at(origin.beta + (distance - origin_at) * direction)
-        if np.isinf(point.deviance):
+        if point.deviance > best.deviance + WILD * max(rise, 1):
             distance = (origin_at + distance) / 2
             continue
         ascent = ascend(problem, point, accuracy=1e-4, held=contrast)
@@ -44,11 +47,11 @@ def profile_end(solution: Solution, contrast: np.ndarray, rise: float) -> float:
             return distance + correction if ascent.converged or ascent.separated else np.nan
         if height < goal:
             inside = distance
-            if solution.separated and inside > ENDLESS * unit:
+            if solution.separated and height < goal / 20 and inside > endless:
                 return np.inf
         else:
             outside = distance
-        if height < 2 * goal:
+        if height < 2 * goal:  # Near enough to start the next refit from.
             origin, origin_at = ascent.point, distance
             direction = solve(ascent.reduced.factor, normal) / (normal @ normal)
         distance = min(distance + correction, 2 * inside + FIRST_STRIDE * unit)

@@ -12,7 +12,8 @@ from rstyle.solvers.triangular import for_blocks, over_parts, solve
 CONVERGED = 2e-9
 NEAR_ROUNDING = 1e-6
 SURELY_DOWNHILL = 1e-4
-MAX_HALVINGS = 40
+MAX_HALVINGS = 60
+FISHER_STEPS = 15
 # Work on a row's mean costs about as much as this many cells of z.
 ROW_COST = 4
 
@@ -38,24 +39,39 @@ class Problem:
 
     def at(self, beta: np.ndarray, eta: np.ndarray | None = None) -> Point:
         link = self.times(beta) + self.offset if eta is None else eta
-        family, mu = self.family, np.empty(len(link))
+        mu = np.empty(len(link))
 
         def deviance(rows: slice) -> float:
-            mu[rows] = family.linkinv(link[rows])
-            if not family.allows(link[rows]):
-                return np.inf
-            with np.errstate(over="ignore"):
-                return family.statsmodels.deviance(self.y[rows], mu[rows], self.weights[rows])
+            mu[rows] = self.family.linkinv(link[rows])
+            return _deviance(self.family, self.y[rows], self.weights[rows], link[rows], mu[rows])
 
         return Point(beta, link, mu, float(sum(for_blocks(deviance, len(link), ROW_COST))))
 
     def times(self, beta: np.ndarray) -> np.ndarray:
         return np.concatenate(over_parts(lambda rows: self.z[rows] @ beta, *self.z.shape))
 
-    def linearised(self, point: Point) -> Reduced:
-        """The least-squares problem whose solution is the next step."""
+    def linearised(self, point: Point, observed: bool = False) -> Reduced:
+        """The least-squares problem that gives Fisher's step (Newton's if `observed`)."""
         vectors = self.y, self.weights, point.eta, point.mu
-        return reduce_blocks(self.z, lambda rows: working(self.family, *(v[rows] for v in vectors)))
+        response = _observed_working if observed else working
+        return reduce_blocks(
+            self.z, lambda rows: response(self.family, *(v[rows] for v in vectors))
+        )
+
+
+def _deviance(
+    family: Family, y: np.ndarray, weights: np.ndarray, eta: np.ndarray, mu: np.ndarray
+) -> float:
+    if not family.allows(eta):
+        return np.inf
+    with np.errstate(over="ignore"):
+        deviance = family.statsmodels.deviance(y, mu, weights)
+        if family.is_limited(eta):
+            # Past the link's limits the mean stands still, but a misfit must go on costing more.
+            residuals, curvatures = working(family, y, weights, eta, mu)
+            excess = family.limited(eta) - eta
+            deviance += 2 * np.maximum(residuals * curvatures * excess, 0).sum()
+    return deviance
 
 
 def working(
@@ -69,10 +85,22 @@ def working(
     return (y - mu) / slope, weights * slope * (slope / variance)
 
 
+def _observed_working(
+    family: Family, y: np.ndarray, weights: np.ndarray, eta: np.ndarray, mu: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """`working` with the observed information, kept positive, in place of the expected."""
+    residuals, expected = working(family, y, weights, eta, mu)
+    model, slope = family.statsmodels, family.mu_eta(eta)
+    bend = model.link.inverse_deriv2(family.limited(eta)) / slope
+    ratio = 1 - residuals * (bend - slope * model.variance.deriv(mu) / family.variance(mu))
+    ratio = np.maximum(ratio, 1e-3)
+    return residuals / ratio, expected * ratio
+
+
 @dataclass(frozen=True, eq=False)
 class Ascent:
     point: Point
-    # Linearised at `point`.
+    # Linearised at `point`; with the expected information, unless a contrast was held.
     reduced: Reduced
     # The steps after which R, which only watches the deviance, would have stopped.
     steps: int
@@ -91,10 +119,12 @@ def ascend(
     """Maximise the likelihood from `point`, keeping `held` @ β as it is."""
     flat_after, last_size = None, np.inf
     converged = separated = False
-    # With the canonical link this is Newton's method, whose last step leaves far less error.
-    accuracy = accuracy if problem.family.is_canonical else accuracy / 20
     for steps in range(maxit + 1):
-        reduced = problem.linearised(point)
+        # R's steps come first, so that they can be counted. With a link that is not canonical
+        # they converge slowly or not at all, so Newton's finish the job.
+        is_late = held is not None or flat_after is not None or steps >= FISHER_STEPS
+        observed = is_late and not problem.family.is_canonical
+        reduced = problem.linearised(point, observed)
         effects = reduced.effects
         if held is not None:
             normal = solve(reduced.factor, held, transposed=True)
@@ -103,7 +133,8 @@ def ascend(
         change = problem.times(step)
         size = np.abs(change).max() / link_unit(problem.family, point.eta)
         converged = bool(size <= accuracy or last_size <= size <= NEAR_ROUNDING)
-        if not converged and flat_after is not None and size > max(last_size / 2, 1e-3):
+        is_running_away = flat_after is not None and size > max(last_size / 2, 1e-3)
+        if not converged and (is_running_away or steps == maxit):
             separated = _separates(problem, point, change)
         if converged or separated or steps == maxit:
             break
@@ -114,6 +145,8 @@ def ascend(
         if flat_after is None and gain < epsilon:
             flat_after = steps + 1
         point, last_size = moved, size
+    if observed and held is None:
+        reduced = problem.linearised(point)
     return Ascent(point, reduced, flat_after or steps + converged, converged, separated)
 
 
