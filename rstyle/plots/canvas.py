@@ -73,8 +73,13 @@ def par(mfrow: Sequence[int] | None = None, mfcol: Sequence[int] | None = None) 
 def new_figure(inches: tuple[float, float] | None = None) -> "Figure":
     from matplotlib import pyplot
 
-    with pyplot.rc_context({"figure.max_open_warning": 0}):
+    # Not rc_context: the first figure loads the backend, and that would undo a notebook's set-up.
+    limit = pyplot.rcParams["figure.max_open_warning"]
+    pyplot.rcParams["figure.max_open_warning"] = 0
+    try:
         figure = pyplot.figure(figsize=inches, layout="constrained")
+    finally:
+        pyplot.rcParams["figure.max_open_warning"] = limit
     if figure.canvas.required_interactive_framework and not pyplot.isinteractive():
         _show_at_a_prompt(figure)
     return figure
