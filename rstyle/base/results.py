@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from rstyle.base.errors import counted, suggestion
+from rstyle.base.errors import counted
+from rstyle.base.spelling import name_advice
 
 Section: TypeAlias = str | pd.DataFrame | pd.Series
 
@@ -38,12 +39,8 @@ class Result:
             if hasattr(type(self), name):  # A property raised AttributeError: show its own.
                 return object.__getattribute__(self, name)
             fields = [field for field in dir(self) if not field.startswith("_")]
-            # R's `fit$lambda.1se` reaches us as `fit.lambda`, and `fit$seg.min` as `fit.seg`.
-            begun = [field for field in fields if field.startswith(name + "_")]
-            advice = f" Did you mean {' or '.join(map(repr, begun))}?" if begun else ""
-            raise AttributeError(
-                f"{type(self).__name__} has no field {name!r}.{advice or suggestion(name, fields)}"
-            )
+            advice = name_advice(name, fields)
+            raise AttributeError(f"{type(self).__name__} has no field {name!r}.{advice}")
 
 
 def _as_text(section: Section) -> str:
