@@ -193,7 +193,7 @@ def _fit_classes(design: DmrDesign, counts: sparse.csc_array) -> DmrPaths:
             start=np.log(totals[c]) - log_total_exposure,
             saturated=saturated[c],
         )
-        state, output = solver.state[0], solver.output
+        state, output = solver.space.state[0], solver.space.output
         fitted, stored = output.segments[:length], state["stored"]
         columns[c] = output.variables[:stored].copy()
         values[c] = output.values[:length, :stored].copy()

@@ -136,7 +136,7 @@ class Freedom:
             maxit=self.settings.maxit,
             on_pressures=self._add_up if tracking else None,
         )
-        self._segments = solver.output.segments
+        self._segments = solver.space.output.segments
         return solver
 
     def _add_up(self, segments: slice, pressures: np.ndarray) -> None:

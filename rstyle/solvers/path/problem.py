@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import special
 
 from rstyle.solvers.path.result import Path, saturated_loss
-from rstyle.solvers.path.solver import Solver, starting_intercept, takes_every_column
+from rstyle.solvers.path.solver import Solver, takes_every_column
 from rstyle.solvers.path.standardise import Matrix, Standardised, standardise, weighted_sum
 
 # Below this many cells, solving far past the tolerance takes no time that anyone would notice.
@@ -34,7 +35,7 @@ class Problem:
             return path_without_counts(
                 np.zeros(1) if relative else lambdas, len(solver.rules) - 1, n
             )
-        start = starting_intercept(self.family, y, weights, self.offset) if self.intercept else 0.0
+        start = _starting_intercept(self.family, y, weights, self.offset) if self.intercept else 0.0
         saturated = saturated_loss(self.family, y.T, weights)
         solver.run(y, lambdas, relative=relative, start=start, saturated=saturated)
         path = solver.path(n)
@@ -71,6 +72,23 @@ def pose(
     screened = screened and not takes_every_column(len(y), x.shape[1], classes, family, is_sparse)
     data = standardise(x, weights, rows, centre=intercept, screened=screened)
     return Problem(family, data, y, weights, offset, level, intercept)
+
+
+def _starting_intercept(
+    family: str, y: np.ndarray, weights: np.ndarray, offset: np.ndarray | None
+) -> np.ndarray | float:
+    """The null model's intercept; only near it for a binomial or multinomial with an offset."""
+    if family == "gaussian":
+        return 0.0
+    total = weighted_sum(weights, y)
+    if family == "poisson":
+        if offset is None:
+            return np.log(total / weights.sum())
+        top = offset.max()
+        return np.log(total / weighted_sum(weights, np.exp(offset - top))) - top
+    share = np.clip(total / weights.sum(), 1e-12, 1 - 1e-12)
+    link = special.logit(share) if family == "binomial" else np.log(share)
+    return link if offset is None else link - weighted_sum(weights, offset) / weights.sum()
 
 
 def path_without_counts(lambdas: np.ndarray, ncol: int, nobs: int) -> Path:

@@ -1,1 +1,1 @@
-"""The path solver's inner loops. They allocate nothing: `solver.Solver` owns the memory."""
+"""The path solver's inner loops. They allocate nothing: `workspace.Workspace` owns the memory."""

@@ -54,7 +54,9 @@ def _gram_pays(design: Design, state: Record, size: int) -> bool:
 def _extrapolation(segments: np.ndarray, state: Record) -> tuple[float, float, float]:
     """Weights of the two segments before the latest on a parabola in log λ; a line's slope in λ."""
     t = state.segment
-    if state.solved or t < 3 or not segments[t - 3].lam > segments[t - 2].lam > segments[t - 1].lam:
+    if state.solved or t < state.first_segment + 3:
+        return 0.0, 0.0, 0.0
+    if not segments[t - 3].lam > segments[t - 2].lam > segments[t - 1].lam:
         return 0.0, 0.0, 0.0
     latest = segments[t - 1].lam
     step = math.log(state.lam / latest)
@@ -116,6 +118,7 @@ def _record(
         else:
             variable.omega = 1.0 if rules[j].gamma < np.inf else variable.omega
             variable.pressure = abs(member.slope) / variable.factor
+    state.nonzero = segment.nonzero
     for j in range(p if state.tracking else 0):
         variable = variables[0, j]
         if not variable.member and variable.factor > 0.0:
@@ -126,7 +129,7 @@ def _record(
 @inner
 def _stops_early(segments: np.ndarray, state: Record) -> bool:
     t = state.segment
-    if state.gain_lag == 0 or t + 1 < FEWEST_SEGMENTS:
+    if state.gain_lag == 0 or t + 1 < FEWEST_SEGMENTS or t < state.first_segment + state.gain_lag:
         return False
     explained = 1.0 - segments[t].deviance / state.null_deviance
     gain = (segments[t - state.gain_lag].deviance - segments[t].deviance) / state.null_deviance
@@ -175,19 +178,20 @@ def follow_path(
             if t > 0 and 0.0 < state.lam < segments[t - 1].lam:  # the strong rule
                 state.cutoff = max(2.0 - segments[t - 1].lam / state.lam, 0.8)
             set_penalties(members, rules, variables, state)
-            if t > 0 and state.outside:
+            if t > state.first_segment and state.outside:
                 dismiss(design, working, gram, variables, outside, state)
         for k in range(classes if state.unchecked and state.outside else 0):
             update_gradients(design, screen, outside, k, rows.residual[k], state, stop)
         level, listed, count, state.unchecked = 1.0, 0, 0, 0
         if state.outside and not (t == 0 and state.relative_grid):
             listed = shortlist_candidates(features, rules, outside, state)
-            level, count = choose_intake(outside.scores[:listed], state)
+            level, count = choose_intake(outside.scores[:listed], classes, state)
         if count or not state.solved:
             size = state.size + count
             use_gram = _gram_pays(design, state, size)
             state.wanted, state.gram_wanted = size, size if use_gram else 0
-            storable = min(state.stored + size, variables.size) <= len(output.variables)
+            state.output_wanted = min(state.stored + size - state.nonzero, variables.size)
+            storable = state.output_wanted <= len(output.variables)
             if size > len(members) or state.gram_wanted > len(gram.free) or not storable:
                 return NEEDS_ROOM
             if use_gram != (state.use_gram != 0):
@@ -234,7 +238,7 @@ def follow_path(
             _record(members, features, rules, variables, outside.gradients, output, state)
             _age(members, state)
             if _stops_early(segments, state):
-                state.segments = t + 1
+                state.segments, state.stopped_early = t + 1, 1
         state.segment, state.begun = t + 1, 0
         if t >= 0 and state.tracking and (t + 1) % len(output.pressures) == 0:
             return PRESSURES_FULL

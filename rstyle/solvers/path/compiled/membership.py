@@ -63,20 +63,20 @@ def _count_above(scores: np.ndarray, level: float) -> int:
 
 
 @inner
-def choose_intake(scores: np.ndarray, state: Record) -> tuple[float, int]:
+def choose_intake(scores: np.ndarray, classes: int, state: Record) -> tuple[float, int]:
     """The score above which candidates join, and how many that is.
 
-    The working set grows by half at most, as most of a crowd of correlated candidates is not
+    The working set grows by a bounded factor, as most of a crowd of correlated candidates is not
     needed once the best are in. Joining a Gram matrix reads its columns, so a few come early.
     """
-    count = _count_above(scores, state.cutoff)
-    quota = max(2 * SMALLEST_INTAKE, state.size // 2)
+    count, fewest = _count_above(scores, state.cutoff), SMALLEST_INTAKE * classes
+    quota = max(2 * fewest, state.size // 2 if state.use_gram else 2 * state.size)
     if count > quota:
         low, high = state.cutoff, state.cutoff
         for i in range(len(scores)):
             high = max(high, min(scores[i], 1e300))
-    elif 0 < count < SMALLEST_INTAKE and state.use_gram:
-        low, high, quota = LOOK_AHEAD * state.cutoff, state.cutoff, SMALLEST_INTAKE
+    elif 0 < count < fewest and state.use_gram:
+        low, high, quota = LOOK_AHEAD * state.cutoff, state.cutoff, fewest
     else:
         return state.cutoff, count
     for _ in range(16):

@@ -58,16 +58,21 @@ def _sweep_class(
     if count == 0:
         return 0.0
     intercept = working.members[working.order[start]]
-    # In a fixed order, columns with a common factor converge very slowly.
-    stride = 1
+    # In a fixed order, columns with a common factor converge very slowly. They are taken in short
+    # runs, a stride apart, so that memory is still read in sequence.
+    run = 1 + min(count // 128, 15)
+    runs, stride = (count + run - 1) // run, 1
     if not len(design.rows):
-        stride = (state.segment_passes * 7919 + 104729) % count
-        while math.gcd(stride, count) != 1:
+        stride = (state.segment_passes * 7919 + state.segment * 104729 + 1299709) % runs
+        while math.gcd(stride, runs) != 1:
             stride += 1
     # The true residual is `residual` + `shift` × weights, so a sparse move touches few rows.
     shift = change = 0.0
-    for turn in range(count):
-        member = working.members[working.order[start + turn * stride % count]]
+    for turn in range(runs * run):
+        place = turn // run * stride % runs * run + turn % run
+        if place >= count:
+            continue
+        member = working.members[working.order[start + place]]
         gradient = column_dot(design, member.column, residual)
         gradient += shift * member.mean * intercept.curvature
         member.slope = gradient
