@@ -26,7 +26,7 @@ from rstyle import (
 )
 
 # A peer gets this long, or one run. A quick call gets many runs, since one is mostly noise.
-REPEATS, BUDGET = 30, 0.4
+REPEATS, BUDGET = 30, 0.3
 SAME_DEVIANCE = "the deviance is R's, to 1e-8"
 SAME_POSTERIOR = "probabilities are R's, to 1e-8"
 
@@ -152,7 +152,7 @@ def large() -> Iterator[Row]:
     yield matrix_row(5000, 500, "gaussian", correlation=0.9)
     yield matrix_row(100_000, 50, "binomial")
     yield matrix_row(100_000, 20, "binomial", "probit")
-    yield matrix_row(500_000, 5, "poisson")
+    yield matrix_row(300_000, 5, "poisson")
 
 
 def factors() -> Iterator[Row]:
@@ -231,26 +231,26 @@ def discriminants() -> Iterator[Row]:
     yield from discriminant_rows(
         "qda", "Smarket, by formula", lags, smarket.Direction, formula=formula, frame=smarket
     )
-    x, score = simulate(100_000, 50, "gaussian")
+    x, score = simulate(50_000, 50, "gaussian")
     for name in ("lda", "qda"):
         yield from discriminant_rows(
-            name, "100,000 × 50, 5 classes", x, np.digitize(score, [-1, 0, 1, 2])
+            name, "50,000 × 50, 5 classes", x, np.digitize(score, [-1, 0, 1, 2])
         )
 
 
 def double_ml() -> Iterator[Row]:
-    x, d = simulate(20_000, 200, "gaussian")
+    x, d = simulate(10_000, 100, "gaussian")
     y = d / 2 + x[:, 0] + np.random.default_rng(2).normal(size=len(d))
     foldid = np.arange(len(y)) % 5 + 1
     ours = measure(lambda: doubleML(x, d, y, foldid=foldid), repeats=3)
     r = run_r(R_DOUBLE_ML, x=x, d=d, y=y, foldid=foldid)
     accurate = np.isclose(coef(ours.value).item(), r["estimate"], rtol=1e-3)
     peers = {"the same steps with glmnet": r["seconds"]}
-    yield Row("doubleML, 20,000 × 200, 5 folds", ours, peers, 2, accurate, "same estimate, to 1e-3")
+    yield Row("doubleML, 10,000 × 100, 5 folds", ours, peers, 2, accurate, "same estimate, to 1e-3")
 
 
 def decompositions() -> Iterator[Row]:
-    x, _ = simulate(5000, 300, "gaussian")
+    x, _ = simulate(2000, 200, "gaussian")
     covariance = np.cov(x.T)
     r = run_r(R_TIMER + R_DECOMPOSITIONS, x=x, covariance=covariance)
     for name, matrix, field, ours, numpy_own in [

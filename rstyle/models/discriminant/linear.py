@@ -15,7 +15,7 @@ from rstyle.base.results import Section
 from rstyle.models.discriminant.common import Classification, Discriminant, Sample
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.discriminant import discriminants, linear_left_out, sphering, squared_lengths
-from rstyle.solvers.triangular import ROUNDING, column_norms, independent_columns
+from rstyle.solvers.triangular import ROUNDING, column_norms, independent_columns, suited_blas
 
 # Class means that are closer than this, in standard deviations, differ only by rounding.
 SAME_MEANS = 1e-12
@@ -144,7 +144,8 @@ def lda(
     tol, leaves_out = number("tol", tol, 0, 1, strict=True), flag("CV", CV)
     sample = Sample.of(x, grouping, formula, data, subset, prior, method)
     groups, rows, count = sample.groups, len(sample.index), len(sample.prior)
-    sphere = _sphere(sample, tol)
+    with suited_blas(len(sample.blueprint.columns)):
+        sphere = _sphere(sample, tol)
     divisor = rows - sample.cost * count
     if leaves_out:
         return sample.left_out(partial(linear_left_out, groups, sphere, divisor - 1))

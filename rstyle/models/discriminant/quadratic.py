@@ -12,7 +12,13 @@ from rstyle.base.errors import listing
 from rstyle.models.discriminant.common import Classification, Discriminant, Sample
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.discriminant import quadratic_left_out, quadratic_log_densities
-from rstyle.solvers.triangular import ROUNDING, column_norms, independent_columns, solve
+from rstyle.solvers.triangular import (
+    ROUNDING,
+    column_norms,
+    independent_columns,
+    solve,
+    suited_blas,
+)
 
 # A column is collinear if less than this share of its spread within a class is new.
 TOL = 1e-7
@@ -109,7 +115,8 @@ def qda(
             f"{groups.counts.min()}. Use fewer predictors, merge classes, or use lda."
         )
     divisors = groups.counts - sample.cost
-    spheres = np.array([_sphere(sample, code) * np.sqrt(n) for code, n in enumerate(divisors)])
+    with suited_blas(width):
+        spheres = np.array([_sphere(sample, code) * np.sqrt(n) for code, n in enumerate(divisors)])
     ldet = -2 * np.log(spheres.diagonal(axis1=1, axis2=2)).sum(axis=1)
     if leaves_out:
         return sample.left_out(partial(quadratic_left_out, groups, spheres, ldet, divisors))
