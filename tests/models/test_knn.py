@@ -174,7 +174,7 @@ def test_sparse_rows_stay_sparse():
         ({"test": TEST.assign(Mg=1e200)}, ValueError, "in 'Mg'.*overflow"),
         ({"cl": TRAIN.type[:5]}, ValueError, "107 rows, but cl has 5"),
         ({"cl": ["a"] * 107}, ValueError, "only one class"),
-        ({"cl": np.linspace(0, 1, 107)}, ValueError, "only classifies"),
+        ({"cl": np.linspace(0, 1, 107)}, ValueError, "needs classes"),
         ({"train": TRAIN}, ValueError, "includes the classes"),
         ({"train": predictors(TRAIN).assign(Ba=np.nan)}, ValueError, "missing values, in 'Ba'"),
         ({"train": "type ~ ."}, TypeError, "data=train, test=test"),

@@ -64,7 +64,7 @@ def test_the_lost_blocks_of_a_dask_array_are_made_again(dask, tmp_path):
     assert (tmp_path / "killed").exists()
 
 
-def test_a_warning_names_its_class(cluster):
+def test_a_warning_names_its_class(fork):
     counts = pd.DataFrame(COUNTS[:, :3], columns=["apple", "pear", "plum"])
     with pytest.warns(UserWarning, match="'pear'.*did not converge"):
-        dmr(cluster, COVARS, counts, maxit=1)
+        dmr(fork, COVARS, counts, maxit=1)

@@ -37,6 +37,7 @@ def ended(pid):
         return True
 
 
+@pytest.mark.parametrize("cluster", ["fork", "dask"], indirect=True)
 def test_a_dead_workers_task_is_redone_with_the_same_set_up(cluster, tmp_path):
     def set_up():
         global doubled

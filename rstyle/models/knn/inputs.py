@@ -14,8 +14,6 @@ from rstyle.solvers.neighbors.search import largest_magnitude
 
 # Beyond this, a sum of squared differences could overflow.
 LARGEST_VALUE = 1e150
-# A response with fractions and more distinct values than this is not taken for classes.
-MOST_FRACTIONS = 20
 
 
 def labelled_rows(
@@ -27,13 +25,6 @@ def labelled_rows(
     training = prepare(train, cl, data=data, subset=subset, sparse=None, names=("train", "cl"))
     require_measurable("train", training.x, training.columns)
     codes, classes = class_response(training)
-    many_numbers = isinstance(training.y, np.ndarray) and len(classes.levels) > MOST_FRACTIONS
-    if many_numbers and np.any(classes.levels.to_numpy(float) % 1):
-        raise ValueError(
-            f"{training.y_name} looks like a measurement, with {len(classes.levels):,} different "
-            "values, but knn only classifies. Make classes with cut(), or use factor() if these "
-            "are classes."
-        )
     return training, classes.present.astype(np.int32)[codes], classes
 
 
