@@ -43,13 +43,11 @@ FOREST_PEERS = """
 loss <- function(p, y) if (is.factor(y)) mean(p != y) else mean((p - y)^2)
 x <- train[names(train) != "y"]; result <- list(fit = list(), predict = list(), error = list())
 set.seed(1)
-if (with_ranger) {
-  result$fit$ranger <- best_time(function() ranger::ranger(x = x, y = train$y, num.trees = trees,
-    mtry = mtry, respect.unordered.factors = "order", verbose = FALSE))
-  fit <- last_value
-  result$predict$ranger <- best_time(function() predict(fit, test, verbose = FALSE)$predictions)
-  result$error$ranger <- loss(last_value, test$y)
-}
+result$fit$ranger <- best_time(function() ranger::ranger(x = x, y = train$y, num.trees = trees,
+  mtry = mtry, respect.unordered.factors = "order", verbose = FALSE))
+fit <- last_value
+result$predict$ranger <- best_time(function() predict(fit, test, verbose = FALSE)$predictions)
+result$error$ranger <- loss(last_value, test$y)
 if (with_original) {
   result$fit$randomForest <- best_time(function() randomForest::randomForest(x, train$y,
     ntree = trees))
@@ -80,11 +78,11 @@ def forest(
         test=test,
         trees=trees,
         mtry=mtry,
-        with_ranger=True,
         with_original=original,
     )
     x, new = train.drop(columns="y"), test.drop(columns="y")
-    if x.select_dtypes("category").empty:
+    has_factor = not x.select_dtypes("category").empty
+    if not has_factor:
         is_numeric = train.y.dtype != "category"
         peer = (RandomForestRegressor if is_numeric else RandomForestClassifier)(
             trees, max_features=mtry, min_samples_split=6 if is_numeric else 2, oob_score=True,
@@ -95,12 +93,16 @@ def forest(
         peers["error"]["scikit-learn"] = error(peer.predict(new), test.y)
     ours = error(predicted.value, test.y)
     note = f"test error {ours:.4f}; " + ", ".join(f"{k} {v:.4f}" for k, v in peers["error"].items())
-    # Three standard errors of an error rate on this many rows.
+    titles = f"randomForest, {name}, {trees} trees", f"predict, that forest, {len(test):,} rows"
+    if has_factor:  # randomForest refuses over 53 levels, so no peer splits as we do.
+        note += ", which orders the levels once and not at each node"
+        yield Row(titles[0], fit, {}, None, note=note, beside=peers["fit"])
+        yield Row(titles[1], predicted, {}, None, beside=peers["predict"])
+        return
+    # About three standard errors of an error rate on this many rows.
     is_level = ours <= min(peers["error"].values()) * (1 + 6 / len(test) ** 0.5)
-    yield Row(f"randomForest, {name}, {trees} trees", fit, peers["fit"], target, is_level, note)
-    yield Row(
-        f"predict, that forest, {len(test):,} rows", predicted, peers["predict"], target, is_level
-    )
+    yield Row(titles[0], fit, peers["fit"], target, is_level, note)
+    yield Row(titles[1], predicted, peers["predict"], target, is_level)
 
 
 def simulated_forest(

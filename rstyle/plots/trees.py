@@ -13,8 +13,9 @@ GAP = 1.5
 BRANCH = 2.2
 FONT_POINTS = 9.0
 LARGEST_INCHES = (22.0, 14.0)
-# Past this many, the deepest splits are left out: nobody could read them.
-MAX_TIPS = 100
+# Past these, the deepest splits are left out: nobody could read them.
+MAX_NODES = 250
+MAX_WIDTH = 320
 
 
 class DrawnNode(NamedTuple):
@@ -38,13 +39,21 @@ def draw_tree(
 ) -> Any:
     from matplotlib.collections import LineCollection
 
-    children, is_cut_short = _visible_part(nodes)
-    labels = {node: nodes[node].lines + ["…"] * is_cut_short[node] for node in children}
-    widths = {node: CHARACTER_WIDTH * max(map(len, labels[node])) + GAP for node in children}
-    x = _across(children, widths, uniform)
+    depths = [0] * len(nodes)
+    for node in range(1, len(nodes)):
+        depths[node] = depths[nodes[node].parent] + 1
+    deepest = int(np.count_nonzero(np.cumsum(np.bincount(depths)) < MAX_NODES)) - 1
+    while True:
+        children, is_cut_short = _visible_part(nodes, depths, deepest)
+        labels = {node: nodes[node].lines + ["…"] * is_cut_short[node] for node in children}
+        widths = {node: CHARACTER_WIDTH * max(map(len, labels[node])) + GAP for node in children}
+        x = _across(children, widths, uniform)
+        left = min(x[node] - widths[node] / 2 for node in x)
+        right = max(x[node] + widths[node] / 2 for node in x)
+        if deepest <= 1 or (right - left) * (cex or 1) <= MAX_WIDTH:
+            break
+        deepest -= 1
     y = _down(nodes, children, uniform)
-    left = min(x[node] - widths[node] / 2 for node in x)
-    right = max(x[node] + widths[node] / 2 for node in x)
     top, bottom = (
         LINE_HEIGHT + 1,
         min(y[node] - LINE_HEIGHT * len(labels[node]) for node in y) - 2.5,
@@ -110,12 +119,10 @@ def _tint(color: Any, strength: float) -> Any:
     return tuple(1 - strength * (1 - np.array(to_rgb(color))))
 
 
-def _visible_part(nodes: list[DrawnNode]) -> tuple[dict[int, list[int]], list[bool]]:
+def _visible_part(
+    nodes: list[DrawnNode], depths: list[int], deepest: int
+) -> tuple[dict[int, list[int]], list[bool]]:
     """The children of each node that is drawn, and which nodes have children that are not."""
-    depths = [0] * len(nodes)
-    for node in range(1, len(nodes)):
-        depths[node] = depths[nodes[node].parent] + 1
-    deepest = np.count_nonzero(np.cumsum(np.bincount(depths)) < 2 * MAX_TIPS) - 1
     children: dict[int, list[int]] = {0: []}
     is_cut_short = [False] * len(nodes)
     for node in range(1, len(nodes)):

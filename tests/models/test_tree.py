@@ -161,7 +161,7 @@ def test_a_tree_can_be_deeper_than_rs_limit():
     fit = tree(x, pd.Categorical(x % 2), minsize=2, mindev=0)
     assert max(fit.frame.index) > 2**70
     assert not residuals(fit).any()
-    assert len(plot(fit).texts) > 100
+    assert len(predict(prune_tree(fit, k=0), x)) == 80
 
 
 def test_a_constant_response_gives_the_root():

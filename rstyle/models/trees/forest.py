@@ -227,7 +227,7 @@ def _target(training: Training, classwt: Any, cutoff: Any) -> tuple[Target, Clas
         y = np.array(numeric_response(training), float)
         if 1 < len(np.unique(y)) <= 5 < n:
             warn(
-                f"The response {training.y_name} has five or fewer values, and is taken as numbers. "
+                f"The response {training.y_name} has at most five values, and is taken as numbers. "
                 f"For classification, use factor({training.y_name})."
             )
         return Target(y, np.ones(n), 0), None

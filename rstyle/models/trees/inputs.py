@@ -30,8 +30,8 @@ def tree_classes(
     codes, classes = class_response(training, weights)
     if len(classes.present) > MAX_CLASSES:
         raise TooLargeError(
-            f"The response {training.y_name} has {len(classes.present):,} classes, over the limit of "
-            f"{MAX_CLASSES:,}. If they are numbers held as text, convert them with pd.to_numeric."
+            f"The response {training.y_name} has {len(classes.present):,} classes, over the limit "
+            f"of {MAX_CLASSES:,}. If they are numbers held as text, use pd.to_numeric."
         )
     return codes, classes
 

@@ -105,7 +105,7 @@ def _measure(fit: Tree, method: str, loss: Any, eps: float) -> _Measure:
         refuse_for_regression(**{"Pruning by misclassification": by_errors or None, "loss": loss})
     elif loss is not None and not by_errors:
         raise ValueError('loss goes with prune_misclass, or with method="misclass".')
-    matrix = loss_matrix(loss, fit.classes) if by_errors else None
+    matrix = loss_matrix(loss, fit.classes) if by_errors and fit.classes else None
     return _Measure(matrix, number("eps", eps, 0, 1, strict=True))
 
 

@@ -16,7 +16,8 @@ LANES = 8
 CHECKED_LANES = 96
 # A tree with no more nodes than this is quicker to apply node by node, to all rows at once.
 FEW_NODES = 48
-MAX_BLOCK_ROWS = 2000
+NODES_READ_PER_ROW = 20
+MAX_BLOCK_ROWS = 3400
 MAX_BLOCK_CELLS = 2**20
 # Below this many rows × trees, starting threads takes longer than the work.
 THREADED_CELLS = 2**17
@@ -180,6 +181,12 @@ def _reach(trees: Trees, values: Array, is_plain: bool, lanes: Array, nodes: Arr
         if end - root <= FEW_NODES:
             _sweep(trees, root, end, values, reached)
             continue
+        # Reading a tree in order brings it into the cache far sooner than the rows' jumps would.
+        if end - root < NODES_READ_PER_ROW * n:
+            touched = np.uint32(0)
+            for node in range(root, end, 4):
+                touched |= trees.steps[np.uint32(node)].jump
+            lanes[0, 0] = touched  # Or the compiler would drop the reads.
         n_together = n // LANES * LANES if is_plain else 0
         for first in range(0, n_together, LANES):
             _descend(trees.steps, root, values, first, reached)
