@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Multinomial logit: a probability for each of six classes
+# # Multinomial logit: six classes of glass
 #
 # Nearest neighbours gave each shard of glass a label. A court wants to know how sure we are. The
 # multinomial logit gives each class a linear score, and makes the probabilities proportional to the

@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Distributed multinomial regression: one class at a time
+# # dmr: multinomial regression, a class at a time
 #
 # A multinomial logit ties its classes together, because the probabilities must add to 1. With
 # thousands of classes, such as the words of a language, that makes it slow. `dmr` fits each class

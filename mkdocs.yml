@@ -1,0 +1,67 @@
+site_name: rstyle
+site_description: R's statistical modelling in Python, with formulas
+use_directory_urls: false  # The built site also works from local files.
+theme:
+  name: readthedocs
+  highlightjs: false  # It would load from another site.
+  navigation_depth: 3
+extra_css: [style.css]
+exclude_docs: |
+  *.py
+  __pycache__/
+validation:
+  omitted_files: warn
+  anchors: warn
+
+nav:
+  - Home: index.md
+  - Start:
+      - notebooks.md
+      - porting.md
+      - differences.md
+      - reading-data.md
+      - formulas.md
+  - Models:
+      - regression.md
+      - penalised.md
+      - dmr.md
+      - knn.md
+      - discriminants.md
+      - trees.md
+      - assessment.md
+  - Scale:
+      - clusters.md
+      - performance.md
+      - limits.md
+  - Reference:
+      - All functions: reference.md
+      - reference/basics.md
+      - reference/generics.md
+      - reference/regression.md
+      - reference/penalised.md
+      - reference/classifiers.md
+      - reference/trees.md
+      - reference/assessment.md
+      - reference/clusters.md
+  - Inside:
+      - methods.md
+      - architecture.md
+      - path-solver.md
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            extensions: [docs/examples.py]
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            show_if_no_docstring: true
+            inherited_members: true
+            filters: ["!^_"]
+            separate_signature: true
+            docstring_section_style: list
