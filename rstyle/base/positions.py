@@ -54,6 +54,17 @@ class NumberedSeries(pd.Series):
     def _constructor_expanddim(self) -> Callable[..., pd.DataFrame]:
         return NumberedFrame
 
+    def __getitem__(self, key: Any) -> Any:
+        try:
+            return super().__getitem__(key)
+        except KeyError:
+            if not isinstance(key, int | np.integer) or self.index.dtype.kind != "i":
+                raise
+            raise LabelError(
+                f"There is no label {key}. These values are labelled as in R: "
+                f"{listing(self.index, 3)}. For a position, use .iloc[{key}]."
+            ) from None
+
     def _position(self, extreme: str, *args: Any, **kwargs: Any) -> int:
         if not pd.api.types.is_integer_dtype(self.index.dtype):
             return getattr(pd.Series(self), f"arg{extreme}")(*args, **kwargs)
