@@ -223,6 +223,8 @@ class NamedMatrix(Result):
 
 def has_names(labels: pd.Index) -> bool:
     """False for the 0, 1, 2, … that pandas makes up."""
+    if isinstance(labels, pd.RangeIndex):
+        return range(labels.start, labels.stop, labels.step) != range(len(labels))
     return labels.dtype.kind != "i" or not labels.equals(pd.RangeIndex(len(labels)))
 
 

@@ -1,5 +1,6 @@
 """A fit records a blueprint, and predicting replays it on new data."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -204,6 +205,11 @@ def incomplete_rows(name: str, variable: Variable, encoded: Matrix) -> np.ndarra
 
 
 def default_names(columns: pd.Index, prefix: str) -> pd.Index:
-    if has_names(columns):
-        return text_labels(columns)
-    return pd.Index([f"{prefix}{j}" for j in range(1, len(columns) + 1)])
+    return (
+        text_labels(columns) if has_names(columns) else _numbered_names(prefix, len(columns)).copy()
+    )
+
+
+@functools.lru_cache(maxsize=8)
+def _numbered_names(prefix: str, count: int) -> pd.Index:
+    return pd.Index([f"{prefix}{j}" for j in range(1, count + 1)])

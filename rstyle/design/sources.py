@@ -31,21 +31,22 @@ class Table(Mapping[str, Any]):
         self.rows = len(self.frame) if has_columns else None
         self.positions: dict[str, int] = {}
         self.repeated = set()
-        for position, label in enumerate(map(str, self.frame.columns.tolist())):
+        self._labels = self.frame.columns.tolist()
+        for position, label in enumerate(map(str, self._labels)):
             if self.positions.setdefault(label, position) != position:
                 self.repeated.add(label)
         self._fetched: dict[int, Any] = {}
 
     def prefetch(self, labels: Iterable[str]) -> None:
         """Read many columns at once, since pandas is slow to hand them out one by one."""
-        wanted = np.array([self.positions[label] for label in labels if label in self.positions])
-        if len(wanted) <= FEW_COLUMNS:
-            return
-        floats = wanted[(self.frame.dtypes.to_numpy() == np.dtype(float))[wanted]]
-        if len(self.frame) <= SHORT_FRAME and len(floats) > FEW_COLUMNS:
-            block = self.frame.take(floats, axis=1).to_numpy().T
-            self._fetched = dict(zip(floats.tolist(), block, strict=True))
-        elif 2 * len(wanted) > len(self.positions):
+        wanted = [self.positions[label] for label in labels if label in self.positions]
+        if len(wanted) > FEW_COLUMNS and len(self.frame) <= SHORT_FRAME:
+            dtypes = self.frame.dtypes.tolist()
+            floats = [position for position in wanted if dtypes[position] == np.float64]
+            self._fetched = dict(
+                zip(floats, self.frame.take(floats, axis=1).to_numpy().T, strict=True)
+            )
+        if 2 * (len(wanted) - len(self._fetched)) > len(self.positions):
             self._fetched = dict(enumerate(column for _, column in self.frame.items()))
 
     def __contains__(self, label: object) -> bool:
@@ -58,7 +59,9 @@ class Table(Mapping[str, Any]):
             raise ValueError(f"{self.name} has more than one column named {label!r}. Rename them.")
         position = self.positions[label]
         return (
-            self._fetched[position] if position in self._fetched else self.frame.iloc[:, position]
+            self._fetched[position]
+            if position in self._fetched
+            else self.frame[self._labels[position]]
         )
 
     def __iter__(self) -> Iterator[str]:

@@ -230,9 +230,8 @@ def _refuse_missing(name: str, rows: np.ndarray, labels: list[str]) -> None:
 
 def _blueprint(labels: Any, request: _Request, **fields: Any) -> Blueprint:
     allows_sparse = request.sparse is not False
-    return Blueprint(
-        pd.Index(labels), request.coding, request.keep_missing, allows_sparse, **fields
-    )
+    columns = labels if isinstance(labels, pd.Index) else pd.Index(labels)
+    return Blueprint(columns, request.coding, request.keep_missing, allows_sparse, **fields)
 
 
 def _code_frame(
@@ -308,12 +307,12 @@ def _from_formula(
     for power in terms.idle_powers:
         written, base = deparse(power), deparse(power.operands[0])
         warn(f"In a formula, {written} is just {base}, as in R. For the power, write I({written}).")
+    table.prefetch(node.text for node in terms.variables.values() if node.kind == "name")
     # The response and removed variables decide which rows are complete, as in R, but new data
     # need not have them. So they get an evaluator, and a memory, of their own.
     aside, evaluator = Evaluator(formula, table), Evaluator(formula, table)
     y = None if terms.response is None else aside.column(terms.response)
     evaluator.rows = aside.rows
-    table.prefetch(node.text for node in terms.variables.values() if node.kind == "name")
     used = dict.fromkeys(label for term in terms.terms for label in term)
     values = {
         label: evaluator.column(node) for label, node in terms.variables.items() if label in used
