@@ -84,9 +84,9 @@ def plot(x: Any, *args: Any, **options: Any) -> Any:
     Args:
         x: What to draw.
         *args: `y` after `x`, the data after a formula, or as for the result's own method.
-        **options: Every plot takes `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `add` and `ax`.
-            Plots of data also take `subset`, `type` ("p", "l", "b"), `pch`, `cex`, `lwd`, `log`
-            and `varwidth`.
+        **options: Every plot takes `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `bty`, `las`,
+            `add` and `ax`. Plots of data also take `subset`, `type` ("p", "l", "b"), `pch`, `bg`,
+            `cex`, `lty`, `lwd`, `log` and `varwidth`.
 
     Example:
         >>> from rstyle import *

@@ -5,19 +5,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rstyle.base.results import LINE_WIDTH
 from rstyle.base.tables import table
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_vector
 
 STATISTICS = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
 LEVELS_SHOWN = 6
+COLUMNS_SHOWN = 100
+
+
+class FrameSummary(pd.DataFrame):
+    """Prints every column, in blocks as R does, where pandas would leave out the middle ones."""
+
+    def __repr__(self) -> str:
+        spaced = self.map("  {}".format)
+        return spaced.to_string(index=False, max_cols=COLUMNS_SHOWN, line_width=LINE_WIDTH)
 
 
 def summarise(x: Any) -> pd.Series | pd.DataFrame:
     """Quartiles and the mean of numbers, or the counts of a factor; for a frame, of each column."""
     if np.ndim(x) == 2:
         columns = {name: _cells(summarise(column)) for name, column in pd.DataFrame(x).items()}
-        return pd.DataFrame(columns).fillna("").rename(index=lambda _: "")
+        return FrameSummary(pd.DataFrame(columns).fillna("").rename(index=lambda _: ""))
     vector = as_vector("x", x)
     missing = pd.isna(vector)
     if not isinstance(vector, np.ndarray):

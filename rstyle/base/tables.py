@@ -11,6 +11,10 @@ from rstyle.base.memory import require_memory
 from rstyle.base.vectors import as_factor, to_pandas
 
 
+class CountTable(pd.DataFrame):
+    """A table of two or more factors, which `plot` draws as a mosaic and not as two columns."""
+
+
 def table(*vectors: Any, useNA: str = "no", **named_vectors: Any) -> pd.Series | pd.DataFrame:
     """Counts of each level, or of each combination. Levels that never occur count 0.
 
@@ -55,4 +59,4 @@ def table(*vectors: Any, useNA: str = "no", **named_vectors: Any) -> pd.Series |
     if len(axes) == 1:
         return pd.Series(counts, axes[0], name="count")
     rows = axes[0] if len(axes) == 2 else pd.MultiIndex.from_product(axes[:-1])
-    return pd.DataFrame(counts.reshape(len(rows), shape[-1]), rows, axes[-1])
+    return CountTable(counts.reshape(len(rows), shape[-1]), rows, axes[-1])

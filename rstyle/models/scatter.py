@@ -8,7 +8,7 @@ import pandas as pd
 from rstyle.base.arguments import refuse_unknown
 from rstyle.base.factors import cut
 from rstyle.base.named_matrix import NamedMatrix
-from rstyle.base.tables import table
+from rstyle.base.tables import CountTable, table
 from rstyle.base.vectors import as_factor, as_vector, to_pandas
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.row_arguments import subset_rows
@@ -40,6 +40,10 @@ def plot_data(
     ]
     refuse_unknown("plot", options, known)
     marks = {key: options.pop(key) for key in distributions.MARK_OPTIONS if key in options}
+    if isinstance(x, CountTable) and y is None:
+        xlab = ", ".join(str(name) for name in x.index.names if name is not None)
+        drawn = PlotOptions(**options)  # type: ignore[typeddict-item]
+        return distributions.mosaic(x, xlab, str(x.columns.name or ""), drawn)
     source = Table("data", y if isinstance(x, str) and data is None else data)
     response, predictors = _from_formula(x, source) if isinstance(x, str) else _from_vectors(x, y)
     if not 0 < len(predictors) <= MAX_PANELS:
@@ -48,8 +52,9 @@ def plot_data(
     if (kept := subset_rows(subset, source.row_labels(rows), source)) is not None:
         response = response and (response[0], response[1][kept])
         predictors = [(name, values[kept]) for name, values in predictors]
-        if np.shape(options.get("col", 0)) == (rows,):
-            options["col"] = pd.Series(options["col"]).iloc[kept]
+        for style, key in [(options, "col"), (marks, "bg"), (marks, "pch")]:
+            if np.shape(style.get(key, 0)) == (rows,):
+                style[key] = pd.Series(style[key]).iloc[kept]
     panels = zip(predictors, panel_options(len(predictors), PlotOptions(**options)), strict=True)  # type: ignore[typeddict-item]
     axes = [_draw(predictor, response, varwidth, marks, each) for predictor, each in panels]
     return axes[0] if len(axes) == 1 else np.array(axes)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, refuse_unknown, whole
+from rstyle.base.arguments import checked, choice, refuse_unknown, whole
 from rstyle.base.text import level_text
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ class PlotOptions(TypedDict, total=False):
     xlim: Sequence[float]
     ylim: Sequence[float]
     col: Any
+    bty: str
+    las: int
 
 
 @dataclass
@@ -145,6 +147,10 @@ def panel(
     for key, setter in [("xlim", ax.set_xlim), ("ylim", ax.set_ylim)]:
         if chosen.get(key) is not None:
             setter(*chosen[key])
+    if "bty" in options and choice("bty", options["bty"], ("o", "l", "n")) != "o":
+        ax.spines[["top", "right"]].set_visible(False)
+    if "las" in options:
+        ax.tick_params("x", labelrotation=90 if whole("las", options["las"], 0, 3) >= 2 else 0)
 
 
 def panel_options(count: int, options: PlotOptions) -> Iterator[PlotOptions]:

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import choice
+from rstyle.base.arguments import choice, whole
 from rstyle.plots.canvas import R_PALETTE, PlotOptions, colors, panel, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MARK_OPTIONS = ("type", "pch", "cex", "lwd", "log")
-# R's plotting characters 0 to 25. Those from 15 are filled.
+MARK_OPTIONS = ("type", "pch", "bg", "cex", "lty", "lwd", "log")
+# R's plotting characters 0 to 25. 15 to 20 are solid, and the later ones are filled with `bg`.
 R_MARKERS = "so^+xDvs*DoPsXsso^Do.osD^v"
+R_LINES = {"solid": "-", "dashed": "--", "dotted": ":", "dotdash": "-."}
 MAX_GROUPS = 200
 
 
@@ -25,26 +26,44 @@ def scatter(
     options: PlotOptions,
     type: str = "p",
     pch: Any = 1,
+    bg: Any = None,
     cex: float = 1,
+    lty: int | str = 1,
     lwd: float = 1,
     log: str = "",
 ) -> "Axes":
     choice("type", type, ("p", "l", "b", "o", "n"))
+    line = lty if isinstance(lty, str) else list(R_LINES)[whole("lty", lty, 1, len(R_LINES)) - 1]
+    dashes = R_LINES[choice("lty", line, R_LINES)]
+    if isinstance(getattr(pch, "dtype", None), pd.CategoricalDtype):
+        pch = pd.Categorical(pch).codes + 1
+    symbols = np.resize(pch, len(x))
     with panel(options, xlab=xlab, ylab=ylab) as ax:
-        per_point = np.ndim(options.get("col", 0)) == 1
+        per_point = np.ndim(options.get("col", 0)) == 1 or np.ndim(bg) == 1
         ink = colors(options, len(x) if per_point else 1, "black")
-        ax.plot(x, y, color=ink[0], linewidth=1.2 * lwd, linestyle="-" if type in "lbo" else "")
+        fill = colors({"col": bg}, len(ink), "none")
+        ax.plot(x, y, color=ink[0], linewidth=1.2 * lwd, linestyle=dashes if type in "lbo" else "")
         if type in "pbo":
-            marker = pch if isinstance(pch, str) else R_MARKERS[pch]
-            hollow = not isinstance(pch, str) and pch < 15 and marker not in "+x"
-            paint = {"facecolors": "none", "edgecolors": ink} if hollow else {"c": ink}
-            ax.scatter(x, y, s=22 * cex**2, marker=marker, linewidths=0.8, **paint)
-            _name_colors(ax, options.get("col"), marker)
+            for symbol in np.unique(pch).tolist():
+                rows = np.flatnonzero(symbols == symbol)
+                paints = [[each[r] for r in rows] if per_point else each for each in (ink, fill)]
+                _points(ax, x[rows], y[rows], symbol, cex, *paints)
+            _name_colors(ax, options.get("col") if bg is None else bg)
         _log_axes(ax, log)
     return ax
 
 
-def _name_colors(ax: "Axes", col: Any, marker: str) -> None:
+def _points(
+    ax: "Axes", x: np.ndarray, y: np.ndarray, pch: Any, cex: float, ink: list[Any], fill: list[Any]
+) -> None:
+    marker = pch if isinstance(pch, str) else R_MARKERS[whole("pch", pch, 0, len(R_MARKERS) - 1)]
+    paint: dict[str, Any] = {"c": ink}
+    if not isinstance(pch, str) and not 15 <= pch <= 20 and marker not in "+x":
+        paint = {"facecolors": fill if pch > 20 else "none", "edgecolors": ink}
+    ax.scatter(x, y, s=22 * cex**2, marker=marker, linewidths=0.8, **paint)
+
+
+def _name_colors(ax: "Axes", col: Any) -> None:
     """A legend, when a factor chose the colours."""
     from matplotlib.lines import Line2D
 
@@ -52,7 +71,7 @@ def _name_colors(ax: "Axes", col: Any, marker: str) -> None:
         return
     levels = col.dtype.categories
     if len(levels) <= len(R_PALETTE):
-        keys = [Line2D([], [], color=ink, marker=marker, ls="") for ink in R_PALETTE[: len(levels)]]
+        keys = [Line2D([], [], color=ink, marker="o", ls="") for ink in R_PALETTE[: len(levels)]]
         ax.legend(keys, [plain(level) for level in levels], fontsize="small", loc="best")
 
 
@@ -129,7 +148,7 @@ def mosaic(counts: pd.DataFrame, xlab: str, ylab: str, options: PlotOptions) -> 
     widths = totals / totals.sum()
     centers = np.cumsum(widths + 0.015) - widths / 2
     greys = [str(level) for level in np.linspace(0.35, 0.88, counts.shape[1])]
-    with panel(options, xlab=xlab, ylab=f"{ylab} (share)") as ax:
+    with panel(options, xlab=xlab, ylab=f"{ylab} (share)".lstrip()) as ax:
         top, blocks = np.ones(len(counts)), []
         for column, color in zip(counts, colors(options, counts.shape[1], greys), strict=True):
             shares = counts[column].to_numpy() / totals

@@ -148,3 +148,7 @@ def test_a_named_matrix_keeps_names_and_storage(storage):
         x[:, "C"]
     with pytest.raises(ValueError, match=r"x\[:, 1:\]"):
         x[:, -1]
+
+
+def test_the_summary_of_a_frame_prints_every_column(credit):
+    assert set(credit.columns) <= set(repr(summary(credit)).split())

@@ -42,3 +42,24 @@ def test_add_draws_on_the_latest_plot(fgl):
 def test_an_unknown_argument_gets_a_suggestion(fgl):
     with pytest.raises(TypeError, match="Did you mean 'main'"):
         plot("RI ~ Al", fgl, title="Glass")
+
+
+def test_a_two_way_table_is_a_mosaic(credit):
+    counts = table(credit.rent, credit.Default)
+    areas = [block.get_width() * block.get_height() for block in plot(counts).patches]
+    assert_allclose(areas, counts.to_numpy().T.ravel() / 1000)
+
+
+def test_a_factor_chooses_symbols_and_fills(fgl):
+    by_symbol = plot("RI ~ Al", fgl, pch=fgl.type, subset="type != 'Head'").collections
+    assert [len(points.get_offsets()) for points in by_symbol] == [70, 76, 17, 13, 9]
+    (filled,) = plot("RI ~ Al", fgl, pch=21, bg=fgl.type).collections
+    assert len(np.unique(filled.get_facecolors(), axis=0)) == 6
+    assert len(np.unique(filled.get_edgecolors(), axis=0)) == 1
+
+
+def test_line_box_and_label_styles(fgl):
+    ax = plot(fgl.RI, type="l", lty=2, bty="n", las=2)
+    assert ax.lines[0].get_linestyle() == "--"
+    assert not ax.spines["top"].get_visible()
+    assert ax.get_xticklabels()[0].get_rotation() == 90
