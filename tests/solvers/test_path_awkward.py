@@ -214,3 +214,10 @@ def test_a_forked_path_stops_early_at_the_same_segment(family, ratio, monkeypatc
     monkeypatch.setattr(solver, "largest_gram", lambda design: 0)
     monkeypatch.setattr(solver, "FORK_ENTRIES", 0)
     assert glmnet_path(x, y, settings).link(x) == pytest.approx(whole.link(x), abs=1e-5)
+
+
+def test_a_crowd_of_nearly_equal_columns_takes_few_passes():
+    rng = np.random.default_rng(0)
+    x = np.cumsum(rng.normal(size=(100, 2000)), axis=1)
+    path = gamlr_path(x, x[:, ::300].sum(axis=1) + rng.normal(size=100), GamlrSettings())
+    assert path.converged.all() and path.passes < 1000

@@ -183,3 +183,8 @@ def check_glmnet(family, seed):
             assert np.all(abs(residual.sum(axis=0)) <= 1e-5 * np.sqrt(path.null_deviance * n)), seed
         else:
             assert not path.intercepts.any(), seed
+
+
+@pytest.mark.parametrize("seed", [314, 631, 851])
+def test_a_coefficient_that_leaves_and_returns_within_a_step_keeps_its_ridge(seed):
+    check_glmnet("gaussian", seed)

@@ -74,13 +74,13 @@ def _release(members: np.ndarray, gram: Gram, state: Record, noise: float, guess
             continue
         side = member.target if member.target != 0.0 else up - down
         member.sign = math.copysign(1.0, side)
-        member.factored = append(gram, state, a, gram.hessian[a, a] + member.l2, False)
+        member.factored = append(gram, state, a, gram.hessian[a, a] + member.damping, False)
         if member.factored:
             released = True
         elif dependent < 0 and not guess and max(up, down) > 100.0 * margin:
             dependent = a
     if dependent >= 0 and not released:
-        diagonal = gram.hessian[dependent, dependent] + members[dependent].l2
+        diagonal = gram.hessian[dependent, dependent] + members[dependent].damping
         released = append(gram, state, dependent, diagonal, True)
         members[dependent].factored = released
     return released

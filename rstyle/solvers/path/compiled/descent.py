@@ -25,6 +25,8 @@ from rstyle.solvers.path.compiled.records import (
 from rstyle.solvers.path.compiled.sweeps import measure_members, sweep, sweep_groups, weigh_class
 
 MOST_CONJUGATE_STEPS = 100
+# After this many, the choice between descent and a Gram matrix is made again.
+PASSES_BEFORE_RETHINKING = 200
 
 
 @inner
@@ -191,7 +193,9 @@ def _descend(
 ) -> bool:
     """Proximal Newton steps from `state.ahead` times the last segment's move further on."""
     members, size, quadratic = working.members, state.size, state.family == GAUSSIAN
-    differs = False
+    last_pass, differs = state.maxit, False
+    if size <= state.gram_limit and not state.grouped:
+        last_pass = min(last_pass, state.segment_passes + PASSES_BEFORE_RETHINKING)
     for a in range(size):
         member = members[a]
         guess = member.target + state.ahead * (member.target - member.beta1)
@@ -228,7 +232,7 @@ def _descend(
             rough = not quadratic and left <= total * min(
                 0.01, total / (state.null_deviance + total)
             )
-            if finished or rough or stop[0] or state.segment_passes >= state.maxit:
+            if finished or rough or stop[0] or state.segment_passes >= last_pass:
                 break
             if in_a_row >= 3 and rate > 0.4:
                 _conjugate_gradients(design, rows, working, state, 0.2 * goal, stop)
@@ -246,7 +250,7 @@ def _descend(
             copy(rows.frozen[k], rows.residual[k])
         arrived = move(design, rows, working, state, False)
         converged = finished and (total <= goal or (arrived and _model_error(rows, state) <= goal))
-        if converged or stop[0] or state.segment_passes >= state.maxit:
+        if converged or stop[0] or state.segment_passes >= last_pass:
             for a in range(size):
                 members[a].target = members[a].beta
             return converged
@@ -273,6 +277,7 @@ def solve_by_descent(
         _descend(design, rows, working, state, grouped, stop),
         1,
     )
-    if state.segment >= 0:
+    state.unfinished = not state.converged and state.segment_passes < state.maxit
+    if state.segment >= 0 or state.unfinished:
         state.sweeps_per_segment *= 0.75 if passes == 0 else 1.0
         state.sweeps_per_segment += 0.25 * (state.segment_passes - passes)

@@ -186,7 +186,7 @@ def follow_path(
         if state.outside and not (t == 0 and state.relative_grid):
             listed = shortlist_candidates(features, rules, outside, state)
             level, count = choose_intake(outside.scores[:listed], classes, state)
-        if count or not state.solved:
+        if count or not state.solved or state.unfinished:
             size = state.size + count
             use_gram = _gram_pays(design, state, size)
             state.wanted, state.gram_wanted = size, size if use_gram else 0
@@ -204,7 +204,7 @@ def follow_path(
                 for k in range(count):
                     members[k].beta = members[k].target = output.intercepts[0, k]
             first, second, state.ahead = _extrapolation(segments, state)
-            state.solved, state.unchecked, state.cutoff = 1, t >= 0, 1.0
+            state.solved, state.unfinished, state.unchecked, state.cutoff = 1, 0, t >= 0, 1.0
             if not use_gram:
                 return NEEDS_DESCENT
             state.residual_is_current = 0

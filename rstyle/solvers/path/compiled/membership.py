@@ -20,6 +20,7 @@ from rstyle.solvers.path.compiled.records import (
 LOOK_AHEAD = 0.8
 LEAVE_BELOW = 0.7
 SMALLEST_INTAKE = 8
+CROWD = 96
 
 
 @inner
@@ -70,7 +71,10 @@ def choose_intake(scores: np.ndarray, classes: int, state: Record) -> tuple[floa
     needed once the best are in. Joining a Gram matrix reads its columns, so a few come early.
     """
     count, fewest = _count_above(scores, state.cutoff), SMALLEST_INTAKE * classes
-    quota = max(2 * fewest, state.size // 2 if state.use_gram else 2 * state.size)
+    quota = state.size // 2 if state.use_gram else 2 * state.size
+    if not state.solved and state.segment > state.first_segment:  # These are only likely to move.
+        quota = min(quota, state.nonzero // 2)
+    quota = max(quota, 2 * fewest)
     if count > quota:
         low, high = state.cutoff, state.cutoff
         for i in range(len(scores)):
@@ -160,13 +164,16 @@ def dismiss(
     """Drop the members that have fallen well short of their penalty, once there are enough."""
     members, places, kept = working.members, working.order, 0
     width = len(variables) if state.grouped else 1
+    # Among highly correlated columns, thousands can stay just short of their penalty.
+    crowded = state.size > 2 * state.nonzero + CROWD * len(variables)
+    level = np.inf if crowded else LEAVE_BELOW
     for first in range(0, state.size, width):
         square, idle = 0.0, True
         for a in range(first, first + width):
             member = members[a]
             square += member.slope * member.slope
             idle = idle and member.beta == 0.0 and member.target == 0.0 and not member.factored
-        idle = idle and math.sqrt(square) < LEAVE_BELOW * members[first].l1
+        idle = idle and math.sqrt(square) < level * members[first].l1
         for a in range(first, first + width):
             members[a].step = -1.0 if idle else kept
             kept += not idle

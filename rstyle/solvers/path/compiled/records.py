@@ -70,7 +70,7 @@ STATE = _record(
     "segment begun solved size outside stored wanted gram_wanted output_wanted "
     "first_segment nonzero "  # where this branch of the path began; in the latest segment
     "use_gram gram_size factor_size passes segment_passes converged diverging "
-    "residual_is_current unchecked",
+    "residual_is_current unchecked unfinished",
 )
 
 
