@@ -61,6 +61,12 @@ def test_cross_validated_deviance_is_rs_seed_for_seed(name):
     assert_allclose(cv_tree(fit, control=tree_control()).dev, case["cv"], 1e-8)
 
 
+def test_rs_answer_comes_back_when_a_tie_between_variables_goes_its_way():
+    case, frame, _ = fit_case("carseats_holes")
+    set_seed(1)
+    assert_allclose(cv_tree(tree("Sales ~ US + .", frame)).dev, case["cv"], 1e-8)
+
+
 def test_cross_validation_differs_from_r_only_at_a_tied_price():
     case, frame, fit = fit_case("high")
     set_seed(1)
