@@ -35,7 +35,6 @@ LOANS = {"lend": {0: 0.25, 1: -1}, "refuse": {0: 0, 1: 0}}
 
 def run(folder: Path) -> None:
     """Print the tables, and save the figures in `folder`."""
-    print("The first run compiles the solvers, which can take a minute.", flush=True)
     for analysis in (credit_lasso, glass_neighbours, glass_multinomial, glass_dmr):
         analysis(folder)
     print(f"\nThe figures are in {folder}")

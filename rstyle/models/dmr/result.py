@@ -194,7 +194,7 @@ class DmrFit(Result, Mapping[Any, GamlrFit | CvGamlrFit]):
             if len(classes) > MAX_PANELS:
                 warn(f"Showing {MAX_PANELS} of {len(classes):,} classes. Choose with classes=.")
                 classes = classes[:MAX_PANELS]
-        names = [classes] if np.isscalar(classes) else list(classes)
+        names: list[Any] = [classes] if np.isscalar(classes) else list(classes)
         fits = [self[name] for name in names]
         panels = zip(names, fits, panel_options(len(names), options), strict=True)
         return np.array([fit.plot(**(PlotOptions(main=name) | each)) for name, fit, each in panels])

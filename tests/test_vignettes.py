@@ -1,0 +1,70 @@
+"""The vignettes run, and print the numbers that their stories quote."""
+
+import re
+import runpy
+from pathlib import Path
+
+import jupytext
+import pytest
+
+from rstyle import vignette
+
+QUOTED = {
+    "knn": ["Least error: 0.280, at k = 3", "Without scaling: 0.210"],
+    "credit": [
+        "good 0.60",
+        "terrible 0.17",
+        "1se: 13 nonzero",
+        "min: 19 nonzero",
+        "aicc: 21 nonzero",
+        "sensitivity 0.92",
+        "specificity 0.39",
+        "in sample: 0.81",
+        "out of sample: 0.67",
+    ],
+    "multinomial": ["WinF by 0.20", "say Head 0 0 0 0 0 21"],
+    "dmr": ["Same on threads: True", "in size: 0.19", "exact=True: slope 2.00", "glm: slope 2.00"],
+    "discriminants": ["LD1 0.815 0.815"],
+    "trees": ["terminal nodes: 9", "full tree 0.225", "pruned tree 0.225"],
+    "calibration": ["accuracy 0.919", "no_information_rate 0.605", "AUC 0.968 0.968 0.968"],
+}
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DISPLAY", raising=False)
+
+
+def test_they_are_listed_in_order():
+    assert list(vignette().index) == list(QUOTED)
+
+
+@pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
+@pytest.mark.parametrize("topic", QUOTED)
+def test_a_copy_runs_as_a_script(topic, capsys):
+    runpy.run_path(str(vignette(topic)))
+    printed = re.sub(r"\s+", " ", capsys.readouterr().out)
+    assert [text for text in QUOTED[topic] if text not in printed] == []
+    assert Path(f"{topic}_1.png").stat().st_size > 5_000
+
+
+@pytest.mark.parametrize("topic", QUOTED)
+def test_a_copy_opens_as_a_notebook(topic):
+    cells = jupytext.read(vignette(topic)).cells
+    assert cells[0].source.startswith(f"# {vignette()[topic]}\n")
+    assert {cell.cell_type for cell in cells} == {"markdown", "code"}
+
+
+def test_a_changed_copy_is_kept():
+    copy = vignette("credit")
+    assert vignette("credit") == copy
+    copy.write_text("my notes")
+    with pytest.raises(FileExistsError, match="differs"):
+        vignette("credit")
+    assert copy.read_text() == "my notes"
+
+
+def test_a_misspelt_topic_gets_a_suggestion():
+    with pytest.raises(ValueError, match="Did you mean 'credit'"):
+        vignette("credti")
