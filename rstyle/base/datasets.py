@@ -23,17 +23,22 @@ FACTOR_LEVELS = {
 
 
 @checked
-def data(name: str) -> pd.DataFrame:
+def data(name: str | None = None) -> pd.DataFrame:
     """A fresh copy of a data set. Unlike R's, this returns it: write `fgl = data("fgl")`.
 
     Args:
-        name: "credit", "fgl", "spam", "Carseats", "Smarket" or "Hitters".
+        name: "credit", "fgl", "spam", "Carseats", "Smarket" or "Hitters". With none, a list.
 
     Example:
         >>> from rstyle import *
         >>> data("fgl").shape
         (214, 10)
+        >>> int(data().loc["credit", "rows"])
+        1000
     """
+    if name is None:
+        shapes = {name: data(name).shape for name in FACTOR_LEVELS}
+        return pd.DataFrame(shapes, index=["rows", "columns"]).T
     if name not in FACTOR_LEVELS:
         raise ValueError(
             f"There is no data set {name!r}.{suggestion(name, FACTOR_LEVELS)} "

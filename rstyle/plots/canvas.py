@@ -196,4 +196,9 @@ def _color(color: Any) -> Any:
         return R_PALETTE[(color - 1) % len(R_PALETTE)] if color else "white"
     if isinstance(color, str) and (grey := re.fullmatch(r"gr[ae]y(\d{1,2}|100)", color)):
         return str(int(grey[1]) / 100)
+    if isinstance(color, str) and (shade := re.fullmatch(r"([a-z]{3,})([1-4])", color)):
+        from matplotlib.colors import to_rgb
+
+        # Close to R's "darkorange2": the named colour, darker at each step.
+        return tuple(part * (1, 0.93, 0.8, 0.55)[int(shade[2]) - 1] for part in to_rgb(shade[1]))
     return color
