@@ -222,10 +222,10 @@ CASES = {
     "gbm": simulated_boosting,
     "rpart": partial(simulated_tree, "", 0.01, 3),
     "forest-regression": partial(
-        simulated_forest, ", regression", 40, None, ROWS, COLUMNS, classes=0
+        simulated_forest, ", regression", 25, None, ROWS, COLUMNS, classes=0
     ),
     "forest-classes": partial(
-        simulated_forest, ", 20 classes", 40, None, 10_000, COLUMNS, classes=20
+        simulated_forest, ", 20 classes", 25, None, 10_000, COLUMNS, classes=20
     ),
     "forest-levels": partial(
         simulated_forest, " and a factor of 2,000 levels", 40, None, ROWS, 10, levels=2000
