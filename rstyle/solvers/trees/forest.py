@@ -141,7 +141,7 @@ def _shuffle(
         for _ in range(plan.n_permutations):
             check_interrupt()
             random.shuffle(rows)
-            offsets = (random.random(p) * len(rows)).astype(np.int64)
+            offsets = np.array(random.random(p) * len(rows), np.int64)
             permutation_losses(
                 trees, trees.roots[tree], values, rows, leaves[tree], offsets, y, forest.value,
                 last_seen, rises[tree], by_case,

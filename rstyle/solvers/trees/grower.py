@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from rstyle.solvers.trees.compiling import inlined, inner, outer
+from rstyle.solvers.trees.compiling import as_int, inlined, inner, outer
 from rstyle.solvers.trees.layout import (
     AGREEMENT,
     AMOUNTS,
@@ -59,7 +59,7 @@ def _random_below(state: Array, bound: int) -> int:
     bits = state[0]
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return int(np.int64(bits >> np.uint64(33)) * bound >> 31)
+    return int(as_int(bits >> np.uint64(33)) * bound >> 31)
 
 
 @inner
@@ -235,11 +235,11 @@ def _search_cuts(
     """The best cut's gain and last LOW code. The code is −1 unless the gain beats `best`."""
     n, best_code, weight, zero = len(items), -1, total[WEIGHT], tallies[0]
     purity = 0.0 if criterion == SQUARES else _class_purity(criterion, total, zero)
-    shift, n_picked = np.int64(32), n
+    shift, n_picked = as_int(32), n
     # A bucket costs more for each class, and a sorted row does not.
     bucket_cost = max(2, len(total) - AMOUNTS)
     if 2 * n > SMALL_NODE * bucket_cost or span * bucket_cost <= n + 4:
-        shift = np.int64(0)
+        shift = as_int(0)
         room = min(max(5 * math.sqrt(n), n if span <= 256 else 0), MAX_BUCKETS)
         while span >> shift > room:
             shift += 1
@@ -300,7 +300,7 @@ def _search_cuts(
     current = -1
     left_size = left_weight = excess = left_squares = right_squares = 0.0
     for place in range(n_picked - 1):
-        key, following = np.int64(keys[order[place]]), keys[order[place + 1]]
+        key, following = as_int(keys[order[place]]), keys[order[place + 1]]
         item = items[picked[order[place]]]
         if key >> shift != current:
             current = key >> shift
@@ -376,7 +376,7 @@ def _search_subsets(
     """
     keys, order, tallies, left = work.keys, work.order, work.tallies, work.left[: len(total)]
     places, present, criterion = work.place_of_level, work.present_levels, rules.criterion
-    n_present = np.int64(0)
+    n_present = as_int(0)
     for i in range(len(items)):
         keys[i] = codes[rows[i]]
         if places[keys[i]] == MISSING_CODE:
@@ -386,7 +386,7 @@ def _search_subsets(
     for place in range(n_present):
         present[place] = work.picked[order[place]]
         places[present[place]] = place
-    _tally(criterion, places, keys[: len(rows)], np.int64(0), items, keys, tallies[: n_present + 1])
+    _tally(criterion, places, keys[: len(rows)], as_int(0), items, keys, tallies[: n_present + 1])
     for place in range(n_present):
         places[present[place]] = MISSING_CODE
     if n_present < 2:
@@ -402,7 +402,7 @@ def _search_subsets(
         for place in range(n_present):
             share = (scores[place] - lowest) / (highest - lowest) if highest > lowest else 0.0
             work.picked[place] = int(share * 2**31 + 0.5)
-        _sort(work.picked, n_present, np.int64(2**32), order, work.spare_order, work.counters)
+        _sort(work.picked, n_present, as_int(2**32), order, work.spare_order, work.counters)
     purity = 0.0 if criterion == SQUARES else _class_purity(criterion, total, tallies[0])
     for slot in range(len(total)):
         left[slot] = tallies[1, slot] if exhaustive else 0.0
@@ -411,7 +411,7 @@ def _search_subsets(
     best_step, subset, min_leaf = -1, 0, 1.0 if criterion == AGREEMENT else rules.min_leaf
     for step in range(1 << (n_present - 1) if exhaustive else n_present - 1):
         # Levels join in order; or a Gray code moves one level at a time through every subset.
-        mover, sign = np.int64(order[step]) if not exhaustive else 0, 1.0
+        mover, sign = as_int(order[step]) if not exhaustive else 0, 1.0
         if exhaustive:
             changed = step ^ (step >> 1) ^ subset
             subset ^= changed
@@ -440,9 +440,9 @@ def _search_subsets(
         work.picked[level] = 4 * level + UNKNOWN
     subset = 2 * (best_step ^ (best_step >> 1)) + 1 if exhaustive else 0
     for rank in range(n_present):
-        place = rank if exhaustive else np.int64(order[rank])
+        place = rank if exhaustive else as_int(order[rank])
         is_low = subset >> rank & 1 == 1 if exhaustive else rank <= best_step
-        level = np.int64(present[place])
+        level = as_int(present[place])
         work.picked[level if n_levels <= LISTED_LEVELS else place] = 4 * level + (not is_low)
     return best, n_entries
 
@@ -453,7 +453,7 @@ def _side(split: np.record, code: int, levels: Array) -> int:
         return UNKNOWN
     if split.first == split.last:
         return int(code > split.code)
-    place, length = np.int64(split.first), np.int64(split.last - split.first)
+    place, length = as_int(split.first), as_int(split.last - split.first)
     while length > 1:
         half = length >> 1
         place += half if levels[place + half] >> 2 <= code else 0
@@ -466,7 +466,7 @@ def _place_cut(split: np.record, rows: Array, all_rows: Array, codes: Array, val
     """Cut midway between the last LOW value of `rows` and the next value of `all_rows`."""
     # Distances wrap around, so the least one is on the side that we want. Its row rides along.
     low = high = 2**63 - 1
-    last_low = np.int64(split.code)
+    last_low = as_int(split.code)
     for row in rows:
         low = min(low, (last_low - codes[row] & MISSING_CODE) << 31 | row)
     last_low -= low >> 31
@@ -618,7 +618,7 @@ def _partition(
     last_low, is_factor = split.code, split.first < split.last
     for row in rows:
         code = codes[row]
-        side = _side(split, code, levels) if is_factor else np.int64(code > last_low)
+        side = _side(split, code, levels) if is_factor else as_int(code > last_low)
         if code == MISSING_CODE or (is_factor and side == UNKNOWN):
             unknown[n_unknown] = row
             n_unknown += 1
@@ -692,7 +692,7 @@ def grow(
     Returns the number of nodes, or says which of `grown`'s arrays is too short.
     """
     nodes, trees, levels, waiting = grown.nodes, grown.trees, grown.trees.levels, work.waiting
-    sides = Target(work.sides, preferences.surrogate_weights, np.int64(2))
+    sides = Target(work.sides, preferences.surrogate_weights, as_int(2))
     n_nodes = work.levels_used[0] = 0
     for tree in range(len(all_counts)):
         counts, n_rows = all_counts[tree], 0
@@ -734,7 +734,7 @@ def grow(
                     scale = node.squares if rules.criterion == SQUARES else node.weight
                     node.n_splits = _rank_splits(
                         columns, rows, rows, target, counts, node.mean, scale, reach,
-                        np.int64(-1), rules, preferences, work, grown.splits[index], levels,
+                        as_int(-1), rules, preferences, work, grown.splits[index], levels,
                     )  # fmt: skip
                     if node.n_splits < 0:
                         return OUT_OF_LEVELS
@@ -774,7 +774,7 @@ def grow(
                 share = _load(rows[:n_placed], sides, counts, mimic, work.items, work.total)[0]
                 node.n_surrogates = _rank_splits(
                     columns, rows[:n_placed], rows, sides, counts, share, low_weight + high_weight,
-                    share, np.int64(split.variable), mimic, preferences, work, surrogates, levels,
+                    share, as_int(split.variable), mimic, preferences, work, surrogates, levels,
                 )  # fmt: skip
                 if node.n_surrogates < 0:
                     return OUT_OF_LEVELS
@@ -800,7 +800,7 @@ def grow(
                 detour.fallback = node.jump + UNKNOWN
             elif rules.unplaced == FOLLOW_MAJORITY and n_low != n_high:
                 detour.fallback = node.jump + (n_high > n_low)
-            unseen, start = n_nodes, np.int64(node.start)
+            unseen, start = n_nodes, as_int(node.start)
             for side in range(n_children):
                 length = n_low if side == LOW else n_high if side == HIGH else node.stop - start
                 child = nodes[n_nodes]

@@ -56,7 +56,7 @@ class Grower:
     ) -> None:
         # Every argument gets one fixed type, also after a trip to a worker, so we compile once.
         self.columns = Columns(*map(read_only, columns))
-        y, weights = (np.require(part, float, "CW") for part in (target.y, target.weights))
+        y, weights = (np.require(part, float, ["C", "W"]) for part in (target.y, target.weights))
         self.target = Target(y, weights, int(target.n_classes))
         kinds = Rules.__annotations__.values()
         self.rules = Rules(*(kind(value) for kind, value in zip(kinds, rules, strict=True)))
@@ -68,11 +68,11 @@ class Grower:
 
     def grow(self, counts: np.ndarray, seeds: np.ndarray | None = None) -> Grown:
         """A tree for each row of `counts`, which says how often each case is in its sample."""
-        counts = np.require(counts, np.int32, "CW")
+        counts = np.require(counts, np.int32, ["C", "W"])
         n_trees = len(counts)
         seeds = np.zeros(n_trees, np.int64) if seeds is None else seeds
         if len(self.storage.trees.roots) != n_trees:
-            n_nodes = self._likely_nodes(np.count_nonzero(counts), n_trees)
+            n_nodes = self._likely_nodes(int(np.count_nonzero(counts)), n_trees)
             n_entries = 16 * n_nodes if self.columns.n_levels.any() else 0
             self.storage = self._storage(n_trees, n_nodes, n_entries)
         while True:

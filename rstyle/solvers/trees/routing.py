@@ -7,7 +7,7 @@ import numpy as np
 
 from rstyle.parallel.mapping import parallel_map, thread_count
 from rstyle.solvers.trees.coding import read_only
-from rstyle.solvers.trees.compiling import inlined, outer
+from rstyle.solvers.trees.compiling import as_int, inlined, outer
 from rstyle.solvers.trees.layout import LISTED_LEVELS, UNKNOWN, Trees
 
 Array = np.ndarray
@@ -69,7 +69,7 @@ def _side(value: float, cut: float, first: int, last: int, levels: Array) -> int
         return UNKNOWN
     if first == last:
         return int(value >= cut)
-    level, place, length = int(value), np.int64(first), np.int64(last - first)
+    level, place, length = int(value), as_int(first), as_int(last - first)
     if level < min(length, LISTED_LEVELS) and levels[place + level] >> 2 == level:
         return levels[place + level] & 3
     while length > 1:
@@ -130,7 +130,7 @@ def _step(steps: Array, values: Array, row: int, node: np.uint64) -> np.uint64:
 def _descend(steps: Array, root: int, values: Array, first: int, reached: Array) -> None:
     """Eight rows go down side by side, so the processor never waits for one row's next node."""
     a = b = c = d = e = f = g = h = before = np.uint64(root)
-    row = np.int64(np.uint32(first))
+    row = as_int(np.uint32(first))
     while before != a + b + c + d + e + f + g + h or a == root:  # Until no row moves.
         for _ in range(3):
             before = a + b + c + d + e + f + g + h
@@ -164,11 +164,11 @@ def _descend_with_detours(
             kept += np.uint64(jump != 0) & (is_low | is_high)
             n_detoured += np.uint64(1) - (is_low | is_high)
         for row in detoured[:n_detoured]:
-            jump = _detour(trees, np.int64(reached[row]), values, np.int64(row))
+            jump = _detour(trees, as_int(reached[row]), values, as_int(row))
             reached[row] += jump
             moving[kept] = row
             kept += np.uint64(jump != 0)
-        n_moving = np.int64(kept)
+        n_moving = as_int(kept)
 
 
 @outer
