@@ -31,7 +31,7 @@ def main(source: str, target: str) -> None:
             early_exit=False, n_threads=threads, progress_bar=False,
         )  # fmt: skip
         times.append(time.perf_counter() - start)
-        if len(times) >= 2 and sum(times) > 2.5:
+        if len(times) >= 2 and sum(times) > 1.2:
             break
     np.savez(target, seconds=min(times), intercepts=fit.intercepts, betas=fit.betas.toarray())
 

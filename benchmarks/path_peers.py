@@ -21,7 +21,7 @@ if (family == "multinomial") y <- factor(y)
 seconds <- best_time(function() glmnet(
   x, y, family = family, alpha = alpha, lambda = lambdas, standardize = standardize,
   penalty.factor = factors, type.multinomial = if (grouped) "grouped" else "ungrouped"
-), budget = 1.5)
+), budget = 1)
 tables <- coef(last_value)
 if (!is.list(tables)) tables <- list(tables)
 result <- list(seconds = seconds, segments = length(last_value$lambda),

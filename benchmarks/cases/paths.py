@@ -56,9 +56,10 @@ MAIN: dict[str, Callable[[], Lasso | None]] = {
 }
 OTHER: dict[str, Callable[[], Lasso | None]] = {
     "gaussian, 500 × 10,000, row-major": simulated(partial(WIDE, order="C"), GAUSSIAN),
-    "binomial, 20,000 × 200, row-major": simulated(partial(MEDIUM, order="C"), BINOMIAL),
     "gaussian, 500 × 10,000, correlation 0.9": simulated(partial(WIDE, 0.9), GAUSSIAN),
-    "binomial, 20,000 × 200, correlation 0.9": simulated(partial(MEDIUM, 0.9), BINOMIAL),
+    "binomial, 20,000 × 200, correlation 0.9, row-major": simulated(
+        partial(MEDIUM, 0.9, "C"), BINOMIAL
+    ),
     "binomial, 20,000 × 200, 1% successes": simulated(MEDIUM, BINOMIAL, level=-6.5),
     "binomial, interactions 10,000 × 325": simulated(partial(interactions, 10_000, 25), BINOMIAL),
     "binomial, 100,000 rows, factors of 50, 3,000 and 500 levels": simulated(
@@ -106,7 +107,7 @@ def path_row(name: str) -> Row | None:
     problem = (MAIN | OTHER)[name]()
     if problem is None:
         return None
-    ours = measure(fitter(problem))
+    ours = measure(fitter(problem), repeats=4)
     lambdas = ours.value.path.lambdas
     answers = {"glmnet": problem.glmnet(lambdas), "adelie": problem.adelie(lambdas)}
     peers = {peer: answer for peer, answer in answers.items() if answer}

@@ -257,4 +257,4 @@ def refine_dmr(
         intercepts[:, seen], values[:, :, seen] = path.intercepts, path.values
         return replace(path, intercepts=intercepts, values=values)
 
-    return interruptible(x, fit)
+    return interruptible(x, fit, counts.shape[1])

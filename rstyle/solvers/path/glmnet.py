@@ -47,6 +47,7 @@ def glmnet_path(
     lambdas: np.ndarray | None = None,
 ) -> Path:
     """The elastic-net path on `rows` of the data, on its own grid or on decreasing `lambdas`."""
+    classes = y.shape[1] if settings.family == "multinomial" else 1
 
     def fit() -> Path:
         family, relative = settings.family, lambdas is None
@@ -69,7 +70,7 @@ def glmnet_path(
             segments=len(grid),
             tolerance=problem.tolerance(settings.thresh),
             maxit=settings.maxit,
-            classes=y.shape[1] if family == "multinomial" else 1,
+            classes=classes,
             intercept=settings.intercept,
             early_stop=early_stop,
         )
@@ -81,7 +82,7 @@ def glmnet_path(
         unlimited = np.isinf(settings.lower_limits) & np.isinf(settings.upper_limits)
         return centre_classes(path, (penalty.factors == 0) & unlimited)
 
-    return interruptible(x, fit)
+    return interruptible(x, fit, classes)
 
 
 def glmnet_lambdas(

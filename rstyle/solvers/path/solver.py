@@ -19,12 +19,12 @@ Value = TypeVar("Value")
 # A Gram matrix and its factor may take this much, or half as much as the design.
 DENSE_GRAM_BYTES = 16e6
 SPARSE_GRAM_BYTES = 4e6
-INSTANT_CELLS = 20_000
+INSTANT_CELLS = 100_000
 # A path forks once its remaining segments will read this many entries in each sweep, all told.
 FORK_ENTRIES = 1e7
 FORK_SEGMENTS = 24
-# The later segments cost more, so the first branch takes more of them.
-FIRST_BRANCH_SHARE = 0.58
+# The first branch's share of the segments: the later ones cost more if the working set can grow.
+EARLY_SHARE_GROWING, EARLY_SHARE_FULL = 0.7, 0.52
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,9 @@ class EarlyStop:
     most_explained: float = 1.0
 
 
-def interruptible(x: Matrix, fit: Callable[[], Value]) -> Value:
+def interruptible(x: Matrix, fit: Callable[[], Value], classes: int = 1) -> Value:
     """Run `fit` off the main thread, which can then hear Ctrl-C, unless it takes no time."""
-    if x.shape[0] * x.shape[1] <= INSTANT_CELLS:
+    if x.shape[0] * x.shape[1] * classes**2 <= INSTANT_CELLS:
         return fit()
     return parallel_map(lambda _, __: fit(), [None], verb=False)[0]
 
@@ -213,7 +213,8 @@ class Solver:
         """One branch goes on, and the other leaps ahead. On one thread too, for the same answer."""
         early, late, state = self.space.fork(), self.space, self.space.state[0]
         first = int(state["segment"])
-        leap = first + round(FIRST_BRANCH_SHARE * (state["segments"] - first))
+        share = EARLY_SHARE_GROWING if state["outside"] else EARLY_SHARE_FULL
+        leap = first + round(share * (state["segments"] - first))
         # They overlap until the late branch has the history that the early stop looks back on.
         early.state["segments"] = leap + state["gain_lag"]
         state["segment"], state["first_segment"], state["begun"], state["passes"] = leap, leap, 0, 0

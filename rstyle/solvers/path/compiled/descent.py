@@ -27,6 +27,8 @@ from rstyle.solvers.path.compiled.sweeps import measure_members, sweep, sweep_gr
 MOST_CONJUGATE_STEPS = 100
 # After this many, the choice between descent and a Gram matrix is made again.
 PASSES_BEFORE_RETHINKING = 200
+# The first working set after a leap in λ is a poor guess, and not worth solving closely.
+PASSES_AFTER_A_LEAP = 12
 
 
 @inner
@@ -196,6 +198,8 @@ def _descend(
     last_pass, differs = state.maxit, False
     if size <= state.gram_limit and not state.grouped:
         last_pass = min(last_pass, state.segment_passes + PASSES_BEFORE_RETHINKING)
+    if state.segment == state.first_segment and state.segment_passes <= 1 and state.outside:
+        last_pass = min(last_pass, PASSES_AFTER_A_LEAP)
     for a in range(size):
         member = members[a]
         guess = member.target + state.ahead * (member.target - member.beta1)

@@ -177,6 +177,8 @@ def follow_path(
             state.solved = t == FREE_FIT or (t == 0 and state.relative_grid)
             if t > 0 and 0.0 < state.lam < segments[t - 1].lam:  # the strong rule
                 state.cutoff = max(2.0 - segments[t - 1].lam / state.lam, 0.8)
+                # An idle sparse column costs a descent little; a late one costs another solve.
+                state.cutoff *= 0.92 if len(design.rows) and not state.use_gram else 1.0
             set_penalties(members, rules, variables, state)
             if t > state.first_segment and state.outside:
                 dismiss(design, working, gram, variables, outside, state)
