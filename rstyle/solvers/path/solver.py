@@ -117,7 +117,8 @@ class Solver:
             "tracking": on_pressures is not None,
             "take_all": takes_every_column(n, count - 1, classes, family, is_sparse),
             "gram_limit": largest_gram(design),
-            "sweeps_per_segment": 4.0 if is_sparse else 30.0,
+            # A first guess, which a descent corrects.
+            "sweeps_per_segment": 4.0 if is_sparse else 30.0 if classes <= 12 else 8.0,
             "outside": self._watched,
             "gain_lag": stop.lag,
             "least_gain": stop.least_gain,

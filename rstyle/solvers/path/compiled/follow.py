@@ -41,12 +41,14 @@ FEWEST_SEGMENTS = 5
 
 
 @inner
-def _gram_pays(design: Design, state: Record, size: int) -> bool:
+def _gram_pays(design: Design, state: Record, size: int, classes: int) -> bool:
     if state.grouped or size > state.gram_limit:
         return False
     reading = pass_cost(design, state)
     descent = state.sweeps_per_segment * reading * (1.0 if len(design.rows) else 3.0)
-    gram = 2.0 * reading + size * size * (1.0 + size / 400.0) + rebuild_cost(design, state) / 10.0
+    # The Hessian is built a pair of classes at a time, and many small blocks are slow.
+    upkeep = rebuild_cost(design, state) / 10.0 * max(1.0, classes / 8.0)
+    gram = 2.0 * reading + size * size * (1.0 + size / 400.0) + upkeep
     return size <= 8 or gram < descent * (1.3 if state.use_gram else 0.8)
 
 
@@ -190,7 +192,7 @@ def follow_path(
             level, count = choose_intake(outside.scores[:listed], classes, state)
         if count or not state.solved or state.unfinished:
             size = state.size + count
-            use_gram = _gram_pays(design, state, size)
+            use_gram = _gram_pays(design, state, size, classes)
             state.wanted, state.gram_wanted = size, size if use_gram else 0
             state.output_wanted = min(state.stored + size - state.nonzero, variables.size)
             storable = state.output_wanted <= len(output.variables)
