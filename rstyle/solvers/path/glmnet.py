@@ -68,7 +68,7 @@ def glmnet_path(
             problem.offset,
             penalty,
             segments=len(grid),
-            tolerance=problem.tolerance(settings.thresh),
+            tolerance=problem.tolerance(settings.thresh, penalty.grouped),
             maxit=settings.maxit,
             classes=classes,
             intercept=settings.intercept,

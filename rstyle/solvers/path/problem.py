@@ -25,9 +25,12 @@ class Problem:
     level: float
     intercept: bool
 
-    def tolerance(self, tol: float) -> float:
+    def tolerance(self, tol: float, grouped: bool = False) -> float:
         """The share of the deviance that the last Newton step may gain, for R's `tol`."""
-        return tol * (1e-4 if len(self.data.design.values) <= SMALL_CELLS else 0.1)
+        if len(self.data.design.values) > SMALL_CELLS:
+            return tol * 0.1
+        # Groups are solved by descent, whose last step gains less than the Gram method's.
+        return tol * (1e-6 if grouped else 1e-4)
 
     def fit(self, solver: Solver, lambdas: np.ndarray, relative: bool) -> Path:
         y, weights, n = self.y, self.weights, len(self.y)
