@@ -14,6 +14,7 @@ from multiprocess.util import Finalize
 from rstyle.parallel.backend import Awaiting, Cluster, WorkerDied
 from rstyle.parallel.process import WorkerProcess
 from rstyle.parallel.remote import Parcel
+from rstyle.parallel.tasks import wait_interruptibly
 
 START_METHODS = {"PSOCK": "spawn", "FORK": "fork"}
 TRIES_PER_TASK = 3
@@ -175,7 +176,7 @@ class Pool(Cluster):
         return self._tenders
 
     def _wait_for(self, future: Future[bytes]) -> bytes:
-        future.exception()
+        wait_interruptibly(future)
         self.require_running()
         return future.result()
 

@@ -4,6 +4,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -175,3 +176,9 @@ def _route_warnings() -> Iterator[None]:
 
 
 routed_warnings = WhileAnyoneNeeds(_route_warnings)
+
+
+def wait_interruptibly(future: Future[Any]) -> None:
+    """An endless wait would not hear Ctrl-C on Windows, or once polars has set up its handler."""
+    while not future.done():
+        wait([future], timeout=0.1)

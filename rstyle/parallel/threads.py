@@ -19,6 +19,7 @@ from rstyle.parallel.tasks import (
     run_task,
     stop_flag,
     thread_count,
+    wait_interruptibly,
 )
 
 SECONDS_TO_WIND_DOWN = 0.5
@@ -89,6 +90,5 @@ def run_on_threads(
 
 
 def _first_outcome(started: deque[Future[Outcome]]) -> Outcome:
-    outcome = started[0].result()
-    started.popleft()
-    return outcome
+    wait_interruptibly(started[0])
+    return started.popleft().result()

@@ -90,12 +90,22 @@ def test_workers_that_die_while_idle_are_replaced(fork):
     assert not {*parallel_map(lambda *_: os.getpid(), range(4), cl=fork)} & {*old}
 
 
-def test_ctrl_c_ends_the_map_and_leaves_the_cluster_usable(cl, tmp_path):
+@pytest.fixture
+def ctrl_c_restarts_waits():
+    """Python's own handler, even in a background job, with the flag that polars gives it."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.siginterrupt(signal.SIGINT, False)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
+def test_ctrl_c_ends_the_map_and_leaves_the_cluster_usable(cl, tmp_path, ctrl_c_restarts_waits):
     def work_for_ever(folder, task):
         (folder / "started").touch()
-        while True:
+        for _ in range(3000):
             check_interrupt()
             time.sleep(0.01)
+        (folder / "never interrupted").touch()
 
     def press_ctrl_c():
         wait_until((tmp_path / "started").exists)
@@ -104,6 +114,7 @@ def test_ctrl_c_ends_the_map_and_leaves_the_cluster_usable(cl, tmp_path):
     threading.Thread(target=press_ctrl_c).start()
     with pytest.raises(KeyboardInterrupt):
         parallel_map(work_for_ever, range(50), shared=tmp_path, cl=cl)
+    assert not (tmp_path / "never interrupted").exists()
     assert parallel_map(lambda _, x: -x, range(3), cl=cl) == [0, -1, -2]
 
 
