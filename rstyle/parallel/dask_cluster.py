@@ -17,6 +17,7 @@ from distributed import (
     get_worker,
 )
 
+from rstyle.base.errors import counted
 from rstyle.parallel import remote
 from rstyle.parallel.backend import Awaiting, Cluster, WorkerDied
 from rstyle.parallel.remote import Parcel
@@ -96,8 +97,8 @@ class DaskCluster(Cluster):
             return "Dask cluster (stopped)"
         threads = self.client.nthreads()
         return (
-            f"Dask cluster with {len(threads)} worker{'' if len(threads) == 1 else 's'} "
-            f"({sum(threads.values())} threads in all) at {self.client.scheduler.address}"
+            f"Dask cluster with {counted(len(threads), 'worker')} "
+            f"({counted(sum(threads.values()), 'thread')} in all) at {self.client.scheduler.address}"
         )
 
     def stop(self) -> None:

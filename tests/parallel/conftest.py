@@ -1,12 +1,14 @@
 """Clusters that the tests share. Dask's is a real scheduler and two worker processes."""
 
+from contextlib import contextmanager
+
 import pytest
 
 from rstyle.parallel.cluster import makeCluster
 
 
-@pytest.fixture(scope="session")
-def dask_client():
+@contextmanager
+def local_dask():
     from distributed import Client, LocalCluster
 
     with (
@@ -16,6 +18,19 @@ def dask_client():
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):  # fmt: skip
+        yield client
+
+
+@pytest.fixture(scope="session")
+def dask_client():
+    with local_dask() as client:
+        yield client
+
+
+@pytest.fixture
+def own_dask():
+    """For a test that closes a worker, which Dask does not always start again."""
+    with local_dask() as client:
         yield client
 
 

@@ -57,7 +57,7 @@ def test_a_dead_workers_task_is_redone_with_the_same_set_up(cluster, tmp_path):
     wait_until(lambda: clusterCall(cluster, lambda: doubled) == [100, 100])
 
 
-def test_a_dask_worker_that_closes_hands_its_task_on(dask, tmp_path):
+def test_a_dask_worker_that_closes_hands_its_task_on(own_dask, tmp_path):
     def close_once(closed, task):
         from distributed import get_worker
 
@@ -69,7 +69,7 @@ def test_a_dask_worker_that_closes_hands_its_task_on(dask, tmp_path):
                 time.sleep(0.001)
         return task
 
-    assert parallel_map(close_once, [7], shared=tmp_path / "closed", cl=dask) == [7]
+    assert parallel_map(close_once, [7], shared=tmp_path / "closed", cl=own_dask) == [7]
 
 
 def test_a_worker_cannot_start_a_pool(fork):

@@ -92,6 +92,7 @@ def _tests(
     count = np.where(df == 0, np.nan, np.abs(df))
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = np.maximum(gains * np.sign(df) / largest.dispersion, 0)
+    statistic = np.where(df == 0, np.nan, statistic)
     chi_squared = special.chdtrc(count, statistic)
     if test != "F":
         return {"Pr(>Chi)": chi_squared}
