@@ -101,7 +101,7 @@ def many_classes() -> Iterator[Row]:
     small, large = (simulated_counts(x, classes, classes // 1000) for classes in (10_000, 100_000))
     tenth = best_time(lambda: dmr(None, x, small), repeats=2)
     fits = []
-    seconds = best_time(lambda: fits.append(dmr(None, x, large)), repeats=1)
+    seconds = best_time(lambda: fits.append(dmr(None, x, large)), repeats=2, budget=60)
     finite = np.isfinite(fits[0].coef().to_numpy()).all()
     name = "`dmr`, 20,000 × 100,000 sparse counts on 3 covariates"
     note = f"the fit, with its counts, pickles to {len(pickle.dumps(fits[0])) / 1e6:.0f} MB"

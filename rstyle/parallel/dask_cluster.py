@@ -98,7 +98,8 @@ class DaskCluster(Cluster):
         threads = self.client.nthreads()
         return (
             f"Dask cluster with {counted(len(threads), 'worker')} "
-            f"({counted(sum(threads.values()), 'thread')} in all) at {self.client.scheduler.address}"
+            f"({counted(sum(threads.values()), 'thread')} in all) "
+            f"at {self.client.scheduler.address}"
         )
 
     def stop(self) -> None:
