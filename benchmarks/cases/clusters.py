@@ -30,19 +30,10 @@ def problem() -> tuple[np.ndarray, sparse.csc_array, Any]:
 
 @contextmanager
 def dask_cluster(workers: int) -> Iterator[Any]:
-    import dask
     from distributed import Client
 
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": "CRITICAL"}
-    # Dask's sampling would take cores that the workers need, on a machine with only two.
-    samplers = (
-        "distributed.worker.profile.enabled",
-        "distributed.admin.system-monitor.gil.enabled",
-    )
-    with (
-        dask.config.set(dict.fromkeys(samplers, False)),
-        Client(n_workers=workers, threads_per_worker=1, **settings) as client,
-    ):
+    with Client(n_workers=workers, threads_per_worker=1, **settings) as client:
         yield client
 
 
@@ -72,5 +63,5 @@ def one_worker_to_two(name: str, start: Callable[[int], Any]) -> Iterator[Row]:
 
 CASES = {
     "pool": partial(one_worker_to_two, "PSOCK", makeCluster),
-    "dask": partial(one_worker_to_two, "Dask with its profiler off", dask_cluster),
+    "dask": partial(one_worker_to_two, "Dask", dask_cluster),
 }
