@@ -19,7 +19,7 @@ from rstyle.base.frames import numeric_columns
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_vector, to_pandas
 from rstyle.design.functions import BINARY, REMEMBERING, ROW_WISE, UNARY, Value
-from rstyle.design.syntax import Node, deparse, error_at, parse
+from rstyle.design.syntax import Node, deparse, error_at
 
 LITERALS = {"TRUE": True, "FALSE": False, "True": True, "False": False, "Inf": math.inf}
 LITERALS["NA"] = math.nan
@@ -31,22 +31,6 @@ ABSENT = object()
 def caller_variables() -> Mapping[str, Any]:
     frame = user_frame()[0]
     return ChainMap(frame.f_locals, frame.f_globals)
-
-
-class Formula(str):
-    """A formula that has taken along the caller's variables, to be fitted on another thread."""
-
-    variables: Mapping[str, Any]
-
-    @classmethod
-    def capture(cls, text: str) -> "Formula":
-        if isinstance(text, Formula):
-            return text
-        formula, available = cls(text), caller_variables()
-        words = {node.text for node in parse(text).walk() if node.kind in ("name", "call")}
-        words |= {word.partition(".")[0] for word in words}
-        formula.variables = {word: available[word] for word in words if word in available}
-        return formula
 
 
 @dataclass
@@ -83,9 +67,7 @@ class Evaluator:
         self.source, self.data = str(source), data
         self.fitting = memory is None
         self.memory = Memory() if memory is None else memory
-        self.outer: Mapping[str, Any] = {}
-        if self.fitting:
-            self.outer = source.variables if isinstance(source, Formula) else caller_variables()
+        self.outer: Mapping[str, Any] = caller_variables() if self.fitting else {}
         self.rows: int | None = getattr(data, "rows", None)
         self.loaded: dict[str, Value] = {}
 
