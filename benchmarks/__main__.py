@@ -7,12 +7,20 @@ import pkgutil
 from pathlib import Path
 
 from benchmarks import cases
-from benchmarks.harness import Row
+from benchmarks.harness import Measured, Row
 
 HEADER = (
     "| Case | rstyle (s) | Peers (s) | Ratio | Target | Peak (MB) | Accuracy and notes |\n"
     "|---|--:|---|--:|---|--:|---|"
 )
+
+
+def memory_cell(ours: Measured) -> str:
+    peak = f"{ours.peak_bytes / 1e6:.1f}" if ours.peak_bytes else ""
+    if not ours.allowed_bytes:
+        return peak
+    verdict = "of" if ours.peak_bytes <= ours.allowed_bytes else "**over**"
+    return f"{peak} {verdict} {ours.allowed_bytes / 1e6:.1f}"
 
 
 def table_line(row: Row) -> str:
@@ -27,7 +35,7 @@ def table_line(row: Row) -> str:
         ", ".join(peers),
         f"{row.ratio:.2f}×" if row.peers else "",
         target,
-        f"{row.ours.peak_bytes / 1e6:.1f}" if row.ours.peak_bytes else "",
+        memory_cell(row.ours),
         row.note if row.accurate else f"**inaccurate**: {row.note}",
     ]
     return "| " + " | ".join(cells) + " |"

@@ -1,12 +1,13 @@
 """Timing, memory, and peers that run in another process."""
 
+import gc
 import json
 import os
 import subprocess
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ class Measured:
     seconds: float
     peak_bytes: int
     value: Any
+    # Twice the input plus the output. It is 0 for a call that has no target for memory.
+    allowed_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -51,15 +54,28 @@ def best_time(call: Callable[[], Any], repeats: int = 5, budget: float = 3.0) ->
     return min(times)
 
 
-def measure(call: Callable[[], Any], repeats: int = 5) -> Measured:
-    """Warm time, and the peak of what Python, numpy and numba allocate beyond the input."""
-    value = call()
+def measure(call: Callable[[], Any], repeats: int = 5, inputs: Sequence[Any] = ()) -> Measured:
+    """Warm time, and the peak of what Python, numpy and numba allocate beyond the input.
+
+    A fit's `inputs` set the memory that it is allowed.
+    """
+    call()
     seconds = best_time(call, repeats)
     tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
+    value = call()
+    gc.collect()
+    output, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return Measured(seconds, peak, value)
+    allowed = 2 * sum(map(_bytes_of, inputs)) + output if inputs else 0
+    return Measured(seconds, peak, value, allowed)
+
+
+def _bytes_of(data: Any) -> int:
+    if isinstance(data, pd.DataFrame):
+        return int(data.memory_usage(index=False).sum())
+    if sparse.issparse(data):
+        return int(data.data.nbytes + data.indices.nbytes + data.indptr.nbytes)
+    return int(data.nbytes)
 
 
 def data_file(name: str) -> Path | None:
