@@ -34,7 +34,6 @@ def seeded(*args, seed=1, **options):
 def test_error_and_importance_agree_with_r_over_20_seeds(name):
     case = R["fits"][name]
     frame = load_data(case["data"]).dropna()
-    frame = frame.iloc[::4] if name == "spam" else frame
     runs = []
     for seed in range(SEEDS):
         fit = seeded(case["formula"], frame, seed=seed, importance=True, **arguments(case, frame))

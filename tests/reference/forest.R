@@ -4,7 +4,6 @@ source("tree_data.R")
 
 record <- function(data, formula, ...) {
   frame <- na.omit(load_data(data))
-  if (data == "spam") frame <- frame[seq(1, nrow(frame), by = 4), ]
   runs <- lapply(1:20, function(seed) {
     set.seed(seed)
     fit <- randomForest(as.formula(formula), frame, importance = TRUE, ...)
