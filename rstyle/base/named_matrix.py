@@ -94,10 +94,8 @@ class NamedMatrix(Result):
             sparse.csc_array(values) if sparse.issparse(values) else np.asarray(values)
         )
         self.shape: tuple[int, int] = self.values.shape
-        self.index: pd.Index = pd.RangeIndex(self.shape[0]) if index is None else pd.Index(index)
-        self.columns: pd.Index = (
-            pd.RangeIndex(self.shape[1]) if columns is None else pd.Index(columns)
-        )
+        self.index: pd.Index = _labels(index, self.shape[0])
+        self.columns: pd.Index = _labels(columns, self.shape[1])
         self.dropped = dropped
         if (len(self.index), len(self.columns)) != self.shape:
             raise ValueError(
@@ -219,6 +217,12 @@ class NamedMatrix(Result):
         yield f"{self.shape[0]:,} x {self.shape[1]:,} {kind}{shown}"
         yield corner.to_frame()
         yield dropped_note(self.dropped)
+
+
+def _labels(given: Any, count: int) -> pd.Index:
+    if given is None:
+        return pd.RangeIndex.from_range(range(count))
+    return given.view() if type(given) in (pd.Index, pd.RangeIndex) else pd.Index(given)
 
 
 def has_names(labels: pd.Index) -> bool:

@@ -13,6 +13,7 @@ RESERVED_WORDS = re.compile(
     r"if|else|repeat|while|function|for|next|break|in|TRUE|FALSE|NULL|Inf|NaN|NA|\."
 )
 NAME = r"(?:[^\W\d_]|\.(?!\d))[\w.]*"
+PLAIN_NAME = re.compile(rf"(?!(?:{RESERVED_WORDS.pattern})\Z){NAME}")
 
 
 def collation_key(text: str) -> tuple[Any, ...]:
@@ -51,6 +52,6 @@ def level_text(level: Any) -> str:
 
 def backticked(name: str) -> str:
     """`name` as a formula must spell it."""
-    if re.fullmatch(NAME, name) and not RESERVED_WORDS.fullmatch(name):
+    if PLAIN_NAME.fullmatch(name):
         return name
     return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"

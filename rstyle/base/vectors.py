@@ -14,11 +14,13 @@ from rstyle.base.text import collation_key
 Vector: TypeAlias = np.ndarray | BooleanArray | pd.Categorical
 
 NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+FLOAT = np.dtype(float)
+NEEDS_NO_CONVERSION = (np.ndarray, pd.DataFrame, pd.Series, pd.api.extensions.ExtensionArray)
 
 
 def to_pandas(value: Any) -> Any:
     """A polars (or other) frame or series as pandas. Anything else is returned as it is."""
-    if isinstance(value, np.ndarray | pd.DataFrame | pd.Series | pd.Categorical):
+    if isinstance(value, NEEDS_NO_CONVERSION):
         return value
     wrapped = narwhals.from_native(value, pass_through=True, allow_series=True)
     if isinstance(wrapped, narwhals.LazyFrame):
@@ -56,15 +58,35 @@ def _unindexed(column: Any) -> Any:
     return column.array if isinstance(column, pd.Series) else column
 
 
+def column_values(frame: pd.DataFrame, position: int) -> Any:
+    """A column's own array: don't write to it.
+
+    This is the one private pandas method in use. Every public one builds a Series for the column,
+    which takes fifteen times as long and would be most of the cost of reading a formula's data.
+    """
+    return frame._get_column_array(position)
+
+
+def is_vector(value: Any) -> bool:
+    """Whether `value` is a Vector as it stands."""
+    if type(value) is np.ndarray:
+        return value.ndim == 1 and (value.dtype == FLOAT or value.dtype.kind in "iu")
+    return isinstance(value, (pd.Categorical, BooleanArray))
+
+
 def as_vector(name: str, value: Any) -> Vector:
     """`value` as a Vector, without its index. The result may share memory: don't write to it."""
+    if is_vector(value):
+        return value
     values = _one_dimensional(name, to_pandas(value))
-    if isinstance(values, pd.Categorical | BooleanArray):
+    if is_vector(values):
         return values
-    if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
+    if isinstance(values, np.ndarray) and values.dtype.kind in "fb":
         if values.dtype.kind == "b":
             return BooleanArray(values, np.zeros(len(values), dtype=bool))
-        return values.astype(float, copy=False) if values.dtype.kind == "f" else values
+        return values.astype(float)
+    if isinstance(values.dtype, pd.StringDtype):
+        return sorted_factor(values)
     series = pd.Series(values)
     missing = series.isna().to_numpy()
     kind = pd.api.types.infer_dtype(series[~missing] if missing.any() else series)

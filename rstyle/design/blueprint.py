@@ -1,8 +1,8 @@
 """A fit records a blueprint, and predicting replays it on new data."""
 
-import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,14 @@ import pandas as pd
 from rstyle.base.errors import listing
 from rstyle.base.frames import numeric_columns
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
+from rstyle.base.text import backticked
 from rstyle.base.vectors import as_frame, to_pandas
-from rstyle.design.columns import Term, build, term_label, term_width
+from rstyle.design.columns import Term, build, column_names, term_label, term_width
 from rstyle.design.evaluation import Evaluator, Memory
 from rstyle.design.functions import numbers
 from rstyle.design.matching import column_order, text_labels
 from rstyle.design.row_arguments import add_offsets, per_row_value
-from rstyle.design.sources import Table, as_table_or_matrix, missing_rows, without_nans
+from rstyle.design.sources import Table, as_table_or_matrix, is_finite, missing_rows, without_nans
 from rstyle.design.syntax import Node
 from rstyle.design.variables import Variable
 
@@ -57,7 +58,8 @@ class NewData:
 class Blueprint:
     """How to get the model's columns. Without `terms`, x was a matrix of numbers."""
 
-    columns: pd.Index
+    # A matrix's own column labels. Terms name their columns themselves.
+    labels: pd.Index | None
     coding: str
     keeps_missing: bool
     allows_sparse: bool
@@ -70,15 +72,34 @@ class Blueprint:
     offsets: tuple[Node, ...] = ()
     memory: Memory = field(default_factory=Memory)
     is_sparse: bool = False
+    # Unnamed columns are called this and their number, from 1.
+    prefix: str = "V"
+
+    @cached_property
+    def columns(self) -> pd.Index:
+        """Made on first use: an index of text costs as much as a small fit's arithmetic."""
+        if self.terms is None:
+            return default_names(self.labels, self.prefix)
+        return pd.Index(self.column_names)
+
+    @property
+    def column_names(self) -> list[str]:
+        if self.terms is None:
+            return self.columns.tolist()
+        names = column_names(self.terms)
+        if self.coding != "variables":
+            return names
+        plain = {backticked(name): name for name in self.memory.inputs}
+        return [plain.get(name, name) for name in names]
 
     @property
     def inputs(self) -> list[str]:
         """The columns that new data must have."""
-        return list(self.columns if self.terms is None else self.memory.inputs)
+        return self.column_names if self.terms is None else list(self.memory.inputs)
 
     @property
     def term_labels(self) -> list[str]:
-        return list(self.columns) if self.terms is None else list(map(term_label, self.terms))
+        return self.column_names if self.terms is None else list(map(term_label, self.terms))
 
     @property
     def assign(self) -> np.ndarray:
@@ -90,10 +111,12 @@ class Blueprint:
     @property
     def factors(self) -> dict[int, Variable]:
         """With coding="variables": the columns that hold factor codes, with levels and order."""
-        if self.terms is None:
-            return {}
-        variables = (self.terms[term][0].variable for term in self.assign)
-        return {j: variable for j, variable in enumerate(variables) if variable.kind == "factor"}
+        found, column = {}, 0
+        for term in self.terms or ():
+            if term[0].variable.kind == "factor":
+                found[column] = term[0].variable
+            column += term_width(term)
+        return found
 
     def replay(self, newdata: Any, name: str = "newdata") -> NewData:
         """Build the fit's columns from `newdata`; `name` is what errors call it."""
@@ -142,21 +165,25 @@ class Blueprint:
             )
         return as_frame(name, given).set_axis(self.inputs, axis=1)
 
+    @property
+    def _matched_labels(self) -> pd.Index:
+        return self.columns if self.labels is None else self.labels
+
     def _replay_matrix(self, name: str, newdata: Any) -> NewData:
         table = None
         if isinstance(newdata, pd.DataFrame | Mapping):
             # Other columns, such as the response, need not be numbers.
             frame = as_frame(name, newdata)
             table = Table(name, frame)
-            order = column_order(name, frame.columns, self.columns, self.named)
+            order = column_order(name, frame.columns, self._matched_labels, self.named)
             newdata = frame if order is None else frame.iloc[:, order]
         matrix = as_table_or_matrix(name, newdata)
         if isinstance(matrix, pd.DataFrame):
             matrix = NamedMatrix(numeric_columns(matrix), matrix.columns, matrix.index)
-        order = column_order(name, matrix.columns, self.columns, self.named)
+        order = column_order(name, matrix.columns, self._matched_labels, self.named)
         x = matrix.values if order is None else matrix.values[:, order]
         x = x if self.allows_sparse else as_dense(x, DENSE_ONLY)
-        missing = missing_rows(name, x, self.columns)
+        missing = None if is_finite(x) else missing_rows(name, x, self.columns)
         if missing is None or self.keeps_missing:
             return NewData(x, matrix.index, np.zeros(len(matrix), dtype=bool), table=table)
         return NewData(without_nans(x), matrix.index, missing, table=table)
@@ -165,18 +192,16 @@ class Blueprint:
         assert self.terms is not None
         evaluator = Evaluator(self.formula or "", table, self.memory)
         evaluator.require_replayable()
-        table.prefetch(self.memory.inputs)
-        encoded = {
-            label: variable.encode(evaluator.column(variable.node))
-            for label, variable in self.variables.items()
-        }
+        given = evaluator.columns({label: each.node for label, each in self.variables.items()})
+        encoded = {label: each.encode(given[label]) for label, each in self.variables.items()}
         offset = offset_of(evaluator, self.offsets)
         rows = evaluator.rows or 0
         missing = np.zeros(rows, dtype=bool)
         for label, values in encoded.items():
-            variable = self.variables[label]
-            absent = incomplete_rows(table.name, variable, values)
-            if absent is not None and not tolerates(variable.kind, self.coding, self.keeps_missing):
+            absent = _incomplete_rows(table.name, label, values)
+            if absent is not None and not tolerates(
+                self.variables[label].kind == "factor", self.coding, self.keeps_missing
+            ):
                 missing |= absent
                 encoded[label] = values if values.dtype.kind == "i" else without_nans(values)
         if (
@@ -193,23 +218,18 @@ def offset_of(evaluator: Evaluator, offsets: tuple[Node, ...]) -> np.ndarray | N
     return np.sum(values, axis=0) if values else None
 
 
-def tolerates(kind: str, coding: str, keeps_missing: bool) -> bool:
-    """Whether the model can use a row in which a variable of this kind is missing."""
-    return keeps_missing or (coding == "naref" and kind == "factor")
+def tolerates(is_factor: bool, coding: str, keeps_missing: bool) -> bool:
+    """Whether the model can use a row in which such a variable is missing."""
+    return keeps_missing or (is_factor and coding == "naref")
 
 
-def incomplete_rows(name: str, variable: Variable, encoded: Matrix) -> np.ndarray | None:
+def _incomplete_rows(name: str, label: str, encoded: Matrix) -> np.ndarray | None:
     if encoded.dtype.kind == "i":
         return encoded < 0 if encoded.size and encoded.min() < 0 else None
-    return missing_rows(name, encoded, [variable.label])
+    return missing_rows(name, encoded, [label])
 
 
 def default_names(columns: pd.Index, prefix: str) -> pd.Index:
-    return (
-        text_labels(columns) if has_names(columns) else _numbered_names(prefix, len(columns)).copy()
-    )
-
-
-@functools.lru_cache(maxsize=8)
-def _numbered_names(prefix: str, count: int) -> pd.Index:
-    return pd.Index([f"{prefix}{j}" for j in range(1, count + 1)])
+    if has_names(columns):
+        return text_labels(columns)
+    return pd.Index([f"{prefix}{j}" for j in range(1, len(columns) + 1)])

@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -26,19 +26,13 @@ THREADS_FROM_ROWS = 50_000
 Slot = tuple[Any, np.ndarray]
 
 
-@dataclass(frozen=True, eq=False)
 class Part:
     """A variable within a term. `code` is "value", "dummy", "treatment", "polynomial" or "code"."""
 
-    variable: Variable
-    code: str
-
-    @cached_property
-    def width(self) -> int:
-        levels = self.variable.levels
-        if levels is None or self.code == "code":
-            return 1
-        return len(levels) - (self.code in ("treatment", "polynomial"))
+    def __init__(self, variable: Variable, code: str) -> None:
+        self.variable, self.code, self.width = variable, code, 1
+        if variable.levels is not None and code != "code":
+            self.width = len(variable.levels) - (code in ("treatment", "polynomial"))
 
     @property
     def entries_per_row(self) -> int:
@@ -62,6 +56,8 @@ class Part:
         return [variable.label + suffix for suffix in suffixes]
 
     def slots(self, encoded: Any) -> list[Slot]:
+        if self.variable.kind == "numeric":
+            return [(0, encoded)]
         if self.code == "code":
             return [(0, np.where(encoded < 0, np.nan, encoded))]
         if self.code in ("dummy", "treatment"):
@@ -70,7 +66,7 @@ class Part:
         if self.code == "polynomial":
             scores = np.arange(self.width + 1.0)
             encoded = Polynomials.orthonormal_on(scores, self.width)(scores)[encoded]
-        return [(0, encoded)] if encoded.ndim == 1 else list(enumerate(as_dense(encoded).T))
+        return list(enumerate(as_dense(encoded).T))
 
 
 Term = tuple[Part, ...]
@@ -83,7 +79,7 @@ def code_terms(
     intercept: bool,
 ) -> list[Term]:
     """R's rule: a factor gets contrasts where the rest of its term is in an earlier term."""
-    containing: dict[str, set[int]] = {label: set() for label in variables}
+    containing: defaultdict[str, set[int]] = defaultdict(set)
     lacks_baseline = not intercept
     coded = []
     part_of = cache(Part)  # Terms share their parts, and so the names that a part works out.
@@ -130,7 +126,7 @@ def _contrast(variable: Variable) -> str:
 
 
 def term_width(term: Term) -> int:
-    return math.prod(part.width for part in term)
+    return term[0].width if len(term) == 1 else math.prod(part.width for part in term)
 
 
 def term_label(term: Term) -> str:
@@ -141,8 +137,10 @@ def column_names(terms: Sequence[Term]) -> list[str]:
     """Within a term, the first variable's levels change fastest."""
     names = []
     for term in terms:
-        combinations = itertools.product(*(part.names for part in reversed(term)))
-        names += [":".join(reversed(parts)) or "(Intercept)" for parts in combinations]
+        own = term[0].names if term else ["(Intercept)"]
+        for part in term[1:]:
+            own = [f"{earlier}:{name}" for name in part.names for earlier in own]
+        names += own
     return names
 
 
@@ -164,7 +162,7 @@ def _sparse_main_effect(term: Term, encoded: Mapping[str, Matrix]) -> Any:
 def build(
     terms: Sequence[Term], encoded: Mapping[str, Matrix], rows: int, is_sparse: bool
 ) -> Matrix:
-    widths = [term_width(term) for term in terms]
+    widths = list(map(term_width, terms))
     width = sum(widths)
     nbytes = 24 * count_entries(terms, encoded, rows) if is_sparse else 8 * rows * width
     if width > MAX_COLUMNS or nbytes > 1e7:
@@ -201,24 +199,25 @@ def _fill(job: tuple[np.ndarray, "_SlotMaker"], task: tuple[Term, int]) -> None:
 class _SlotMaker:
     def __init__(self, encoded: Mapping[str, Matrix], rows: int) -> None:
         self.encoded, self.rows, self.every_row = encoded, rows, np.arange(rows)
-        self.made: dict[tuple[str, str], list[Slot]] = {}
+        self.made: dict[Part, Iterable[Slot]] = {}
 
-    def of(self, term: Term) -> Iterator[Slot]:
-        if not term:
-            yield 0, np.ones(self.rows)
-        elif term_width(term):
-            for (column, values), *others in itertools.product(*map(self.of_part, term)):
-                stride = term[0].width
-                for part, (other_column, other_values) in zip(term[1:], others, strict=True):
-                    column, values = column + stride * other_column, values * other_values
-                    stride *= part.width
-                yield column, values
+    def of(self, term: Term) -> Iterable[Slot]:
+        if len(term) == 1:
+            return term[0].slots(self.encoded[term[0].variable.label]) if term[0].width else []
+        return self.products(term) if term else [(0, np.ones(self.rows))]
 
-    def of_part(self, part: Part) -> list[Slot]:
-        key = (part.variable.label, part.code)
-        if key not in self.made:
-            self.made[key] = part.slots(self.encoded[key[0]])
-        return self.made[key]
+    def products(self, term: Term) -> Iterator[Slot]:
+        for (column, values), *others in itertools.product(*map(self.shared, term)):
+            stride = term[0].width
+            for part, (other_column, other_values) in zip(term[1:], others, strict=True):
+                column, values = column + stride * other_column, values * other_values
+                stride *= part.width
+            yield column, values
+
+    def shared(self, part: Part) -> Iterable[Slot]:
+        if part not in self.made:
+            self.made[part] = self.of((part,))
+        return self.made[part]
 
 
 def _build_sparse(terms: Sequence[Term], widths: list[int], slots: _SlotMaker) -> sparse.csc_array:

@@ -17,8 +17,9 @@ from scipy import sparse
 from rstyle.base.errors import FormulaError, counted, listing, suggestion, user_frame, warn
 from rstyle.base.frames import numeric_columns
 from rstyle.base.named_matrix import NamedMatrix
-from rstyle.base.vectors import as_vector, to_pandas
+from rstyle.base.vectors import as_vector, is_vector, to_pandas
 from rstyle.design.functions import BINARY, REMEMBERING, ROW_WISE, UNARY, Value
+from rstyle.design.sources import Table
 from rstyle.design.syntax import Node, deparse, error_at
 
 LITERALS = {"TRUE": True, "FALSE": False, "True": True, "False": False, "Inf": math.inf}
@@ -45,14 +46,10 @@ class Memory:
     not_row_wise: list[str] = field(default_factory=list)
 
 
-def _is_float_vector(value: Any) -> bool:
-    return type(value) is np.ndarray and value.ndim == 1 and value.dtype == float
-
-
 def as_value(name: str, value: Any) -> Value:
-    value = to_pandas(value)
-    if isinstance(value, NamedMatrix) or _is_float_vector(value):
+    if is_vector(value) or isinstance(value, NamedMatrix):
         return value
+    value = to_pandas(value)
     if isinstance(value, pd.DataFrame):
         return NamedMatrix(numeric_columns(value), value.columns)
     if sparse.issparse(value) or (isinstance(value, np.ndarray) and value.ndim == 2):
@@ -63,21 +60,32 @@ def as_value(name: str, value: Any) -> Value:
 class Evaluator:
     """Evaluates on `data`. Without `memory` it is fitting, and records one; with it, it replays."""
 
-    def __init__(self, source: str, data: Mapping[str, Any], memory: Memory | None = None) -> None:
+    def __init__(self, source: str, data: Table, memory: Memory | None = None) -> None:
         self.source, self.data = str(source), data
         self.fitting = memory is None
         self.memory = Memory() if memory is None else memory
         self.outer: Mapping[str, Any] = caller_variables() if self.fitting else {}
-        self.rows: int | None = getattr(data, "rows", None)
+        self.rows = data.rows
         self.loaded: dict[str, Value] = {}
+
+    def columns(self, nodes: Mapping[str, Node]) -> dict[str, Value]:
+        """`column` of each node. The data's own vectors, which may be thousands, need no work."""
+        names = self.data.positions.keys() - {"TRUE", "FALSE"}
+        names -= {name for kind, name in self.memory.recorded if kind == "constant"}
+        values = {}
+        for label, node in nodes.items():
+            value = self.data[node.text] if node.kind == "name" and node.text in names else None
+            if value is None or not is_vector(value):
+                value = self.column(node)
+            elif self.fitting:
+                self.memory.inputs[node.text] = None
+            values[label] = value
+        return values
 
     def column(self, node: Node) -> Value:
         """The value of `node`, which must have one entry per row."""
-        if node.kind == "name" and node.text in self.data:
-            value = self.lookup(node)
-        else:
-            with np.errstate(all="ignore"):
-                value = self.value(node)
+        with np.errstate(all="ignore"):
+            value = self.value(node)
         if self.rows is None:
             self.rows = len(value)
         if len(value) != self.rows:
@@ -194,7 +202,8 @@ class Evaluator:
                 f"Cannot predict with {listing(self.memory.not_row_wise)}: its value for a row "
                 "depends on the other rows. Compute it as a column, or use scale() or poly()."
             )
-        if absent := [name for name in self.memory.inputs if name not in self.data]:
+        present = set(self.data)
+        if absent := [name for name in self.memory.inputs if name not in present]:
             raise ValueError(
                 f"newdata has no column {listing(absent)}, which the model needs."
                 + suggestion(

@@ -1,5 +1,8 @@
 """Lining up the columns of new data with those of a fit."""
 
+from collections import Counter
+from itertools import count
+
 import numpy as np
 import pandas as pd
 
@@ -23,15 +26,18 @@ def column_order(name: str, given: pd.Index, fitted: pd.Index, named: bool) -> n
     given, fitted = text_labels(given), text_labels(fitted)
     if given.equals(fitted):
         return None
-    if absent := list(fitted.difference(given, sort=False)):
+    offered, wanted = given.tolist(), fitted.tolist()
+    positions, needed = dict(zip(offered, count())), dict.fromkeys(wanted)
+    if absent := [label for label in needed if label not in positions]:
         raise ValueError(
             f"{name} has no column {listing(absent)}, which the model needs."
-            + suggestion(absent[0], given.difference(fitted, sort=False)[:10_000])
+            + suggestion(absent[0], [label for label in positions if label not in needed][:10_000])
         )
-    repeated = given[given.duplicated()].intersection(fitted).union(fitted[fitted.duplicated()])
-    if len(repeated):
-        raise ValueError(
-            f"More than one column is named {listing(repeated)}, so {name} cannot be matched by "
-            "name. Rename them, or keep the columns in their fitted order."
-        )
-    return given.get_indexer_non_unique(fitted)[0]
+    if len(positions) < len(offered) or len(needed) < len(wanted):
+        copies = Counter(offered) | Counter(wanted)
+        if repeated := [label for label in needed if copies[label] > 1]:
+            raise ValueError(
+                f"More than one column is named {listing(repeated)}, so {name} cannot be matched "
+                "by name. Rename them, or keep the columns in their fitted order."
+            )
+    return np.array([positions[label] for label in wanted], dtype=np.intp)

@@ -27,7 +27,8 @@ class Classes:
 
     @property
     def seen(self) -> pd.Index:
-        return self.levels[self.present]
+        levels = self.levels
+        return levels if len(levels) == len(self.present) else levels[self.present]
 
     def label(self, codes: np.ndarray, missing: np.ndarray | None = None) -> pd.Categorical:
         """Codes as a factor with all the declared levels. −1 is missing."""
@@ -38,17 +39,21 @@ class Classes:
 
     def table(self, shares: np.ndarray, index: Any = None, fill: float = 0.0) -> pd.DataFrame:
         """A column per declared level, with `fill` for unseen ones. A row of NaN stays NaN."""
-        if len(self.present) < len(self.levels):
-            wide = np.full((len(shares), len(self.levels)), fill)
+        levels = self.levels
+        if len(self.present) < len(levels):
+            wide = np.full((len(shares), len(levels)), fill)
             wide[:, self.present] = shares
             wide[np.isnan(shares).any(axis=1)] = np.nan
             shares = wide
-        return pd.DataFrame(shares, index, self.levels, copy=False)
+        return pd.DataFrame(shares, index, levels, copy=False)
 
     def success_note(self) -> str:
         """For a binomial printout."""
         failure, success = map(level_text, self.seen)
         return f"Success is {success}; failure is {failure}."
+
+
+ZERO_AND_ONE = Classes(pd.CategoricalDtype([0, 1]), np.arange(2))
 
 
 def _vector(training: Training) -> Any:
@@ -89,20 +94,22 @@ def class_response(
 ) -> tuple[np.ndarray, Classes]:
     """Codes 0 … K − 1 over the classes that occur, and the classes. There must be two or more."""
     given = _vector(training)
-    if isinstance(given, np.ndarray) and np.any(given % 1):
+    if isinstance(given, np.ndarray) and given.dtype.kind == "f" and np.any(given != given.round()):
         raise ValueError(
             f"The response {training.y_name} has fractions, such as {given[given % 1 != 0][0]:g}, "
             f"but this model needs classes. If they are classes, use factor({training.y_name})."
         )
     y = as_factor(training.y_name, given)
-    present = np.flatnonzero(np.bincount(y.codes, minlength=len(y.categories)))
-    weighted = present if weights is None else np.flatnonzero(np.bincount(y.codes, weights))
+    codes = y.codes.astype(np.intp)
+    (present,) = np.bincount(codes).nonzero()
+    weighted = present if weights is None else np.flatnonzero(np.bincount(codes, weights))
     if len(weighted) < 2:
         raise ValueError(
             f"The response {training.y_name} has only one class, "
             f"{listing(y.categories[weighted])}, in the rows used. A classifier needs two or more."
         )
-    return np.searchsorted(present, y.codes), Classes(y.dtype, present)
+    has_gaps = present[-1] >= len(present)
+    return np.searchsorted(present, codes) if has_gaps else codes, Classes(y.dtype, present)
 
 
 def binary_response(
@@ -114,15 +121,16 @@ def binary_response(
     """
     y, name = _vector(training), training.y_name
     if isinstance(y, np.ndarray):
-        fractional = (y > 0) & (y < 1)
-        if y.min() < 0 or y.max() > 1 or (fractional.any() and not proportions):
+        is_binary = np.count_nonzero(y == 1) == np.count_nonzero(y)
+        if not is_binary and (y.min() < 0 or y.max() > 1 or not proportions):
             raise ValueError(
                 f"A binomial response must be 0 or 1, True or False, or a factor with two levels, "
                 f"but {name} has the values {listing(map(level_text, np.unique(y)[:50]))}. For two "
                 f"classes, use factor({name})."
             )
-        if fractional.any():
-            return y.astype(float), Classes(pd.CategoricalDtype([0, 1]), np.arange(2))
+        counted = y if weights is None else y[weights > 0]
+        if not is_binary or 0 < np.count_nonzero(counted) < len(counted):
+            return y.astype(float), ZERO_AND_ONE
     codes, classes = class_response(training, weights)
     if len(classes.present) > 2:
         raise ValueError(

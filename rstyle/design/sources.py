@@ -1,24 +1,26 @@
 """Reading what users pass as data: a table of named columns, or a matrix of numbers."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.linalg import blas
 
 from rstyle.base.errors import listing
 from rstyle.base.frames import is_numeric_frame, numeric_columns
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc
-from rstyle.base.vectors import as_frame, as_vector, to_pandas
+from rstyle.base.vectors import as_frame, as_vector, column_values, to_pandas
 
-# Up to this many rows, copying columns together is quicker than a Series for each.
-SHORT_FRAME = 10_000
-FEW_COLUMNS = 12
+# Up to this many values, BLAS sums them on the calling thread.
+SHORT_SUM = 100_000
 
 
 class Table(Mapping[str, Any]):
-    """Columns by their names as text. A dict may also hold matrices."""
+    """Columns' arrays by their names as text. A dict may also hold matrices."""
 
     def __init__(self, name: str, source: Any) -> None:
         self.name = name
@@ -29,25 +31,11 @@ class Table(Mapping[str, Any]):
         has_columns = source is not None and not (isinstance(source, dict) and not source)
         self.frame = as_frame(name, source) if has_columns else pd.DataFrame()
         self.rows = len(self.frame) if has_columns else None
-        self.positions: dict[str, int] = {}
-        self.repeated = set()
-        self._labels = self.frame.columns.tolist()
-        for position, label in enumerate(map(str, self._labels)):
-            if self.positions.setdefault(label, position) != position:
-                self.repeated.add(label)
-        self._fetched: dict[int, Any] = {}
-
-    def prefetch(self, labels: Iterable[str]) -> None:
-        """Read many columns at once, since pandas is slow to hand them out one by one."""
-        wanted = [self.positions[label] for label in labels if label in self.positions]
-        if len(wanted) > FEW_COLUMNS and len(self.frame) <= SHORT_FRAME:
-            dtypes = self.frame.dtypes.tolist()
-            floats = [position for position in wanted if dtypes[position] == np.float64]
-            self._fetched = dict(
-                zip(floats, self.frame.take(floats, axis=1).to_numpy().T, strict=True)
-            )
-        if 2 * (len(wanted) - len(self._fetched)) > len(self.positions):
-            self._fetched = dict(enumerate(column for _, column in self.frame.items()))
+        labels = list(map(str, self.frame.columns.tolist()))
+        self.positions = dict(zip(labels, range(len(labels)), strict=True))
+        self.repeated: set[str] = set()
+        if len(self.positions) < len(labels):
+            self.repeated = {label for label, count in Counter(labels).items() if count > 1}
 
     def __contains__(self, label: object) -> bool:
         return label in self.positions or label in self.matrices
@@ -57,12 +45,7 @@ class Table(Mapping[str, Any]):
             return self.matrices[label]
         if label in self.repeated:
             raise ValueError(f"{self.name} has more than one column named {label!r}. Rename them.")
-        position = self.positions[label]
-        return (
-            self._fetched[position]
-            if position in self._fetched
-            else self.frame[self._labels[position]]
-        )
+        return column_values(self.frame, self.positions[label])
 
     def __iter__(self) -> Iterator[str]:
         return iter([*self.positions, *self.matrices])
@@ -95,7 +78,10 @@ def as_table_or_matrix(name: str, x: Any) -> pd.DataFrame | NamedMatrix:
         x = pd.DataFrame(x if dimensions else [x]).infer_objects()
     if is_numeric_frame(x):
         return NamedMatrix(x.to_numpy(dtype=float), x.columns, x.index)
-    if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in x.dtypes):
+    dtypes = x.dtypes.tolist()
+    if any(isinstance(dtype, pd.CategoricalDtype | pd.StringDtype) for dtype in dtypes):
+        return x
+    if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes):
         return NamedMatrix(as_csc(x.sparse.to_coo()), x.columns, x.index)
     vectors = (as_vector(f"Column {label!r}", column) for label, column in x.items())
     if any(isinstance(vector, pd.Categorical) for vector in vectors):
@@ -109,19 +95,22 @@ def _floats(name: str, values: Any) -> Matrix:
     return as_csc(values) if sparse.issparse(values) else np.asarray(values, dtype=float)
 
 
-def _all_finite(values: np.ndarray) -> bool:
-    """Never wrongly true. A large array is summed, which needs no array of flags."""
-    if values.size < 100_000:
-        return bool(np.isfinite(values).all())
+def is_finite(values: Matrix) -> bool:
+    """Never wrongly true. The values are summed, which needs no array of flags."""
+    stored = values if isinstance(values, np.ndarray) else values.data
+    if stored.dtype.kind in "iub" or not stored.size:
+        return True
+    if stored.size < SHORT_SUM:
+        return math.isfinite(blas.dasum(stored.ravel("K")))
     with np.errstate(all="ignore"):
-        return bool(np.isfinite(values.sum()))
+        return math.isfinite(stored.sum())
 
 
 def missing_rows(name: str, values: Matrix, columns: Any) -> np.ndarray | None:
     """A mask of the rows with a NaN, or None if there are none. Infinite values are refused."""
-    stored = values.data if isinstance(values, sparse.csc_array) else values
-    if _all_finite(stored):
+    if is_finite(values):
         return None
+    stored = values.data if isinstance(values, sparse.csc_array) else values
     if np.isinf(stored).any():
         raise ValueError(
             f"{name} has infinite values, in {listing(columns_where(np.isinf, values, columns))}. "

@@ -39,7 +39,7 @@ HINTS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Node:
     """`kind` is number, string, name, dot, group, call or operator; `text` says which one."""
 

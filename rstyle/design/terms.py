@@ -6,18 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from formulaic.parser import DefaultOperatorResolver
-from formulaic.parser.types import Factor, OrderedSet, Term
-
 from rstyle.base.memory import TooLargeError, require_memory
 from rstyle.design.syntax import Node, deparse, error_at, parse
 
 MAX_TERMS = 1_000_000
-ALGEBRA: dict[str, Callable[..., Any]] = {
-    operator.symbol: operator.to_terms
-    for operator in DefaultOperatorResolver().operators
-    if operator.arity == 2
-}
+
+# Distinct terms in order, each as the labels of its variables.
+TermList = list[frozenset[str]]
 
 
 @dataclass(frozen=True)
@@ -33,7 +28,6 @@ class Terms:
     idle_powers: tuple[Node, ...] = ()
 
 
-@functools.lru_cache(maxsize=32)
 def expand(formula: str, columns: tuple[str, ...] | None, rows: int) -> Terms:
     """The terms of `formula`, where `.` stands for `columns`. `rows` is for the memory limit."""
     tree = parse(formula)
@@ -49,9 +43,8 @@ def expand(formula: str, columns: tuple[str, ...] | None, rows: int) -> Terms:
     expansion = _Expansion(formula, columns, rows)
     found = expansion.terms_of(tree.operands[-1])
     order = {label: position for position, label in enumerate(expansion.variables)}
-    terms = [tuple(sorted((f.expr for f in term.factors), key=order.__getitem__)) for term in found]
-    if response is not None:
-        terms = [term for term in terms if term != (deparse(response),)]
+    itself = None if response is None else {deparse(response)}
+    terms = [tuple(sorted(term, key=order.__getitem__)) for term in found if term != itself]
     return Terms(
         response,
         expansion.variables,
@@ -60,6 +53,23 @@ def expand(formula: str, columns: tuple[str, ...] | None, rows: int) -> Terms:
         expansion.intercept,
         tuple(expansion.idle_powers),
     )
+
+
+@functools.cache
+def _operators() -> dict[str, Callable[..., Any]]:
+    from formulaic.parser import DefaultOperatorResolver
+
+    operators = DefaultOperatorResolver().operators
+    return {operator.symbol: operator.to_terms for operator in operators if operator.arity == 2}
+
+
+def _combine(symbol: str, *sides: TermList) -> TermList:
+    """formulaic's algebra. Its objects are slow to make, so mere sums do without them."""
+    from formulaic.parser.types import Factor, OrderedSet, Term
+
+    operands = (OrderedSet(Term(map(Factor, term)) for term in side) for side in sides)
+    combined = _operators()[symbol](*operands)
+    return [frozenset(factor.expr for factor in term.factors) for term in combined]
 
 
 class _Expansion:
@@ -73,17 +83,17 @@ class _Expansion:
     def refuse(self, node: Node, message: str) -> Exception:
         return error_at(self.formula, node.position, message)
 
-    def terms_of(self, node: Node, adding: bool = True) -> OrderedSet:
+    def terms_of(self, node: Node, adding: bool = True) -> TermList:
         """`adding` is false under a minus sign, where 1 and 0 swap their meanings."""
         if node.kind == "group":
             return self.terms_of(node.operands[0], adding)
         if node.kind == "dot":
             if self.columns is None:
                 raise self.refuse(node, "'.' stands for the columns of data=, which is not given.")
-            return OrderedSet(self.term(Node("name", name, node.position)) for name in self.columns)
+            return [self.term(Node("name", name, node.position)) for name in self.columns]
         if node.kind == "number" and deparse(node) in ("0", "1"):
             self.intercept = (deparse(node) == "1") == adding
-            return OrderedSet()
+            return []
         if node.kind in ("number", "string"):
             raise self.refuse(
                 node, "This is not a term. Put arithmetic in I(), names in `backticks`."
@@ -92,24 +102,24 @@ class _Expansion:
             if not adding:
                 raise self.refuse(node, "An offset cannot be removed. To subtract, use offset(-z).")
             self.offsets[deparse(node)] = node
-            return OrderedSet()
+            return []
         if node.is_operator("+", "-"):
             return self.sum_of(node, adding)
         if node.is_operator("^"):
             return self.power_of(node, adding)
         if node.is_operator(":", "*", "/", "%in%"):
             return self.product_of(node, adding)
-        return OrderedSet([self.term(node)])
+        return [self.term(node)]
 
-    def term(self, node: Node) -> Term:
+    def term(self, node: Node) -> frozenset[str]:
         label = deparse(node)
         self.variables.setdefault(label, node)
-        return Term([Factor(label)])
+        return frozenset([label])
 
-    def sum_of(self, node: Node, adding: bool) -> OrderedSet:
+    def sum_of(self, node: Node, adding: bool) -> TermList:
         if len(node.operands) == 1:
             terms = self.terms_of(node.operands[0], adding == (node.text == "+"))
-            return terms if node.text == "+" else OrderedSet()
+            return terms if node.text == "+" else []
         first, operators = node.left_spine()
         total = dict.fromkeys(self.terms_of(first, adding))
         for operator in operators:
@@ -118,9 +128,9 @@ class _Expansion:
                     total[term] = None
                 else:
                     total.pop(term, None)
-        return OrderedSet(total)
+        return list(total)
 
-    def factors_of(self, node: Node, adding: bool) -> OrderedSet:
+    def factors_of(self, node: Node, adding: bool) -> TermList:
         """The terms of one side of an interaction. R would drop what this refuses, in silence."""
         offsets = len(self.offsets)
         terms = self.terms_of(node, adding)
@@ -128,15 +138,15 @@ class _Expansion:
             raise self.refuse(node, "Only variables can interact: not a number, nor an offset.")
         return terms
 
-    def product_of(self, node: Node, adding: bool) -> OrderedSet:
+    def product_of(self, node: Node, adding: bool) -> TermList:
         left, right = (self.factors_of(operand, adding) for operand in node.operands)
         if node.text == "%in%":
-            return ALGEBRA[":"](left, [functools.reduce(Term.__mul__, right)])
+            return _combine(":", left, [frozenset().union(*right)])
         if node.text != "/":
             self.require_room(len(left) * len(right))
-        return ALGEBRA[node.text](left, right)
+        return _combine(node.text, left, right)
 
-    def power_of(self, node: Node, adding: bool) -> OrderedSet:
+    def power_of(self, node: Node, adding: bool) -> TermList:
         base, exponent = self.factors_of(node.operands[0], adding), node.operands[1]
         while exponent.kind == "group":
             exponent = exponent.operands[0]
@@ -146,13 +156,13 @@ class _Expansion:
         if power > 1 and node.operands[0].kind in ("name", "call"):
             self.idle_powers.append(node)
         degree = int(min(power, len(base)))
-        distinct = len({factor for term in base for factor in term.factors})
+        distinct = len(frozenset().union(*base))
         bound = sum(math.comb(len(base), k) for k in range(1, min(degree, 64) + 1))
         self.require_room(min(bound, 2**distinct))
         # formulaic's own power enumerates len(base) ** power products.
         terms = base
         for _ in range(degree - 1):
-            terms = ALGEBRA[":"](base, terms)
+            terms = _combine(":", base, terms)
         return terms
 
     def require_room(self, count: int) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,6 @@ import pandas as pd
 
 from rstyle.base.errors import listing, warn
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
-from rstyle.base.text import backticked
 from rstyle.base.vectors import as_vector, to_pandas
 from rstyle.design import columns
 from rstyle.design.blueprint import (
@@ -22,7 +23,7 @@ from rstyle.design.blueprint import (
 from rstyle.design.evaluation import Evaluator, as_value
 from rstyle.design.functions import Value
 from rstyle.design.row_arguments import add_offsets, finite_numbers, per_row_value, subset_rows
-from rstyle.design.sources import Table, as_table_or_matrix, columns_where, missing_rows
+from rstyle.design.sources import Table, as_table_or_matrix, columns_where, is_finite, missing_rows
 from rstyle.design.syntax import Node, deparse, error_at
 from rstyle.design.terms import Terms, expand
 from rstyle.design.variables import Variable
@@ -78,7 +79,7 @@ class Training:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Request:
     coding: str
     sparse: bool | None
@@ -88,6 +89,9 @@ class _Request:
     names: tuple[str, str]
     prefix: str
     intercept_column: bool
+
+    def tolerates(self, is_factor: bool) -> bool:
+        return tolerates(is_factor, self.coding, self.keep_missing)
 
 
 def prepare(
@@ -151,12 +155,26 @@ def _take(value: Any, kept: np.ndarray | None) -> Any:
 
 def _absent(value: Value, name: str, label: str) -> np.ndarray | None:
     """The rows in which `value` is missing, or None."""
-    if isinstance(value, NamedMatrix | np.ndarray):
-        return missing_rows(
-            name, value.values if isinstance(value, NamedMatrix) else value, [label]
-        )
-    missing = np.asarray(value.isna())
-    return missing if missing.any() else None
+    if isinstance(value, np.ndarray):
+        return missing_rows(name, value, [label])
+    if isinstance(value, NamedMatrix):
+        return missing_rows(name, value.values, [label])
+    missing = value.isna()
+    return missing if np.count_nonzero(missing) else None
+
+
+def _unusable(name: str, predictors: dict[str, Value], request: _Request) -> dict[str, np.ndarray]:
+    """By label, the rows with a missing value that the model does not tolerate."""
+    return {
+        label: absent
+        for label, value in predictors.items()
+        if (absent := _absent(value, name, label)) is not None
+        and not request.tolerates(isinstance(value, pd.Categorical))
+    }
+
+
+def _take_each(values: dict[str, Value], kept: np.ndarray | None) -> dict[str, Value]:
+    return values if kept is None else {label: value[kept] for label, value in values.items()}
 
 
 def _require_rows(count: int, total: int, request: _Request) -> None:
@@ -174,6 +192,8 @@ def _assemble(
     kept: np.ndarray | None,
     table: Table | None,
     request: _Request,
+    dropped: int = 0,
+    offset: np.ndarray | None = None,
 ) -> Training:
     """`x` and `y` hold the `kept` rows (None for all) of the rows that `index` labels."""
     rows = np.arange(len(index)) if kept is None else kept
@@ -184,7 +204,7 @@ def _assemble(
             name, given, len(index), table, len(rows) if name == "foldid" else None
         )
         per_row[name] = _take(value, kept) if value is None or len(value) == len(index) else value
-    return Training(x, y, y_name, blueprint, rows, _take(index, kept), 0, None, per_row)
+    return Training(x, y, y_name, blueprint, rows, _take(index, kept), dropped, offset, per_row)
 
 
 def _from_matrix(x: pd.DataFrame | NamedMatrix, y: Any, request: _Request) -> Training:
@@ -202,17 +222,15 @@ def _from_matrix(x: pd.DataFrame | NamedMatrix, y: Any, request: _Request) -> Tr
         if (absent := _absent(response, y_name, y_name)) is not None:
             _refuse_missing(y_name, absent, [])
         y_name = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else y_name
-    labels = default_names(x.columns, request.prefix)
     if isinstance(x, pd.DataFrame):
-        matrix, blueprint = _code_frame(x.set_axis(labels, axis=1), kept, request)
+        matrix, blueprint = _code_frame(x, kept, request)
     else:
+        blueprint = _blueprint(x.columns, request, named=has_names(x.columns))
         matrix = _take(x.values, kept)
         matrix = as_dense(matrix, DENSE_ONLY) if request.sparse is False else matrix
-        absent = missing_rows(x_name, matrix, labels)
-        if absent is not None and not request.keep_missing:
-            _refuse_missing(x_name, absent, columns_where(np.isnan, matrix, labels))
-        blueprint = _blueprint(labels, request)
-    blueprint = replace(blueprint, named=has_names(x.columns))
+        absent = None if is_finite(matrix) else missing_rows(x_name, matrix, blueprint.columns)
+        if absent is not None and not request.tolerates(is_factor=False):
+            _refuse_missing(x_name, absent, columns_where(np.isnan, matrix, blueprint.columns))
     return _assemble(matrix, response, y_name, blueprint, x.index, kept, None, request)
 
 
@@ -228,32 +246,27 @@ def _refuse_missing(name: str, rows: np.ndarray, labels: list[str]) -> None:
     )
 
 
-def _blueprint(labels: Any, request: _Request, **fields: Any) -> Blueprint:
-    allows_sparse = request.sparse is not False
-    columns = labels if isinstance(labels, pd.Index) else pd.Index(labels)
-    return Blueprint(columns, request.coding, request.keep_missing, allows_sparse, **fields)
+def _blueprint(labels: pd.Index | None, request: _Request, **fields: Any) -> Blueprint:
+    rules = request.coding, request.keep_missing, request.sparse is not False
+    return Blueprint(labels, *rules, prefix=request.prefix, **fields)
 
 
 def _code_frame(
     frame: pd.DataFrame, kept: np.ndarray | None, request: _Request
 ) -> tuple[Matrix, Blueprint]:
     """A frame with factors is coded as `~ .` would code it, under its columns' own names."""
+    named = has_names(frame.columns)
+    if not named:
+        frame = frame.set_axis(default_names(frame.columns, request.prefix), axis=1)
     table = Table(request.names[0], frame)
     nodes = {label: Node("name", label, 0) for label in table}
     terms = Terms(None, nodes, tuple((label,) for label in nodes), (), True)
     evaluator = Evaluator("", table)
-    table.prefetch(nodes)
-    values = {label: _take(evaluator.column(node), kept) for label, node in nodes.items()}
-    for label, value in values.items():
-        absent = _absent(value, table.name, label)
-        if absent is not None and not _is_tolerated(value, request):
-            _refuse_missing(table.name, absent, [label])
-    return _code(terms, values, len(frame if kept is None else kept), evaluator, None, request)
-
-
-def _is_tolerated(value: Value, request: _Request) -> bool:
-    kind = "factor" if isinstance(value, pd.Categorical) else "numeric"
-    return tolerates(kind, request.coding, request.keep_missing)
+    values = _take_each(evaluator.columns(nodes), kept)
+    for label, absent in _unusable(table.name, values, request).items():
+        _refuse_missing(table.name, absent, [label])
+    rows = len(frame if kept is None else kept)
+    return _code(terms, values, rows, evaluator, request, named=named)
 
 
 def _code(
@@ -261,8 +274,8 @@ def _code(
     values: dict[str, Value],
     rows: int,
     evaluator: Evaluator,
-    formula: str | None,
     request: _Request,
+    **fields: Any,
 ) -> tuple[Matrix, Blueprint]:
     variables = {
         label: Variable.describe(label, terms.variables[label], value, request.coding)
@@ -277,20 +290,16 @@ def _code(
         cells = rows * sum(map(columns.term_width, coded))
         is_sparse = columns.count_entries(coded, encoded, rows) < SPARSE_BELOW * cells
     matrix = columns.build(coded, encoded, rows, is_sparse)
-    labels = columns.column_names(coded)
-    if request.coding == "variables":
-        plain = {backticked(name): name for name in evaluator.memory.inputs}
-        labels = [plain.get(label, label) for label in labels]
     blueprint = _blueprint(
-        labels,
+        None,
         request,
-        formula=formula,
         intercept=terms.intercept,
         terms=coded,
         variables=variables,
         offsets=terms.offsets,
         memory=evaluator.memory,
         is_sparse=is_sparse,
+        **fields,
     )
     return matrix, blueprint
 
@@ -307,71 +316,70 @@ def _from_formula(
     for power in terms.idle_powers:
         written, base = deparse(power), deparse(power.operands[0])
         warn(f"In a formula, {written} is just {base}, as in R. For the power, write I({written}).")
-    table.prefetch(node.text for node in terms.variables.values() if node.kind == "name")
     # The response and removed variables decide which rows are complete, as in R, but new data
     # need not have them. So they get an evaluator, and a memory, of their own.
     aside, evaluator = Evaluator(formula, table), Evaluator(formula, table)
     y = None if terms.response is None else aside.column(terms.response)
     evaluator.rows = aside.rows
-    used = dict.fromkeys(label for term in terms.terms for label in term)
-    values = {
-        label: evaluator.column(node) for label, node in terms.variables.items() if label in used
-    }
+    used = set(chain.from_iterable(terms.terms))
+    values = evaluator.columns({k: node for k, node in terms.variables.items() if k in used})
     offset = offset_of(evaluator, terms.offsets)
     index = table.row_labels(evaluator.rows or 0)
     y_name = "" if terms.response is None else deparse(terms.response)
-    checked = {label: value for label, value in values.items() if not _is_naref(value, request)}
-    for label, node in terms.variables.items():
-        if label not in used and not request.keep_missing:
-            checked |= _removed_variable(label, node, aside, request)
     required = {k: v for k, v in [(y_name, y), ("the offset", offset)] if v is not None}
+    for label, node in terms.variables.items():
+        if label not in used and label not in required:
+            required |= _removed_variable(label, node, aside, request)
     chosen = subset_rows(request.subset, index, table)
     count = len(index if chosen is None else chosen)
     _require_rows(count, len(index), request)
-    kept = _complete_rows(checked, required, chosen, count, request)
-    values = {label: _take(value, kept) for label, value in values.items()}
+    values = _take_each(values, chosen)
+    kept = chosen
+    if (complete := _complete_rows(values, _take_each(required, chosen), request)) is not None:
+        values, kept = (
+            _take_each(values, complete),
+            complete if chosen is None else chosen[complete],
+        )
     rows = len(index if kept is None else kept)
-    matrix, blueprint = _code(terms, values, rows, evaluator, str(formula), request)
-    training = _assemble(matrix, _take(y, kept), y_name, blueprint, index, kept, table, request)
-    return replace(training, dropped=count - rows, offset=_take(offset, kept))
-
-
-def _is_naref(value: Value, request: _Request) -> bool:
-    return isinstance(value, pd.Categorical) and request.coding == "naref"
+    matrix, blueprint = _code(terms, values, rows, evaluator, request, formula=str(formula))
+    y, offset = _take(y, kept), _take(offset, kept)
+    return _assemble(
+        matrix, y, y_name, blueprint, index, kept, table, request, count - rows, offset
+    )
 
 
 def _removed_variable(
     label: str, node: Node, evaluator: Evaluator, request: _Request
 ) -> dict[str, Value]:
-    """A stand-in that is missing where the variable is. The variable itself may be of any type."""
+    """A stand-in that is missing where the variable is, if that rules the row out.
+
+    The variable itself may be of any type.
+    """
+    if request.tolerates(is_factor=False):
+        return {}
     if node.kind == "name" and node.text in evaluator.data:
         column = evaluator.data[node.text]
     else:
         column = evaluator.column(node)
-    if np.ndim(column) != 1 or (request.coding == "naref" and column.dtype.kind not in "fiub"):
+    if np.ndim(column) != 1 or request.tolerates(column.dtype.kind not in "fiub"):
         return {}
     return {label: np.where(pd.isna(column), np.nan, 0.0)}
 
 
 def _complete_rows(
-    predictors: dict[str, Value],
-    required: dict[str, Value],
-    chosen: np.ndarray | None,
-    count: int,
-    request: _Request,
+    predictors: dict[str, Value], required: dict[str, Value], request: _Request
 ) -> np.ndarray | None:
-    incomplete = np.zeros(count, dtype=bool)
-    culprits = []
-    for label, value in (predictors | required).items():
-        absent = _absent(_take(value, chosen), "data", label)
-        if absent is not None and (label in required or not request.keep_missing):
-            incomplete |= absent
-            culprits.append((-absent.sum(), label))
+    """The positions of the rows that the model can use, or None for all."""
+    culprits = _unusable("data", predictors, request)
+    for label, value in required.items():
+        if (absent := _absent(value, "data", label)) is not None:
+            culprits[label] = absent
+    if not culprits:
+        return None
+    incomplete = reduce(np.logical_or, culprits.values())
     if incomplete.all():
-        worst = [label for _, label in sorted(culprits)]
+        worst = sorted(culprits, key=lambda label: (-culprits[label].sum(), label))
         raise ValueError(
             f"There are no rows to fit: each has a missing value, in {listing(worst)}."
         )
-    if not culprits:
-        return chosen
-    return np.flatnonzero(~incomplete) if chosen is None else chosen[~incomplete]
+    return np.flatnonzero(~incomplete)

@@ -10,7 +10,7 @@ from rstyle.base.errors import listing, suggestion
 from rstyle.base.factors import match_levels, used_levels
 from rstyle.base.frames import has_reference_level
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc, has_names
-from rstyle.base.vectors import as_factor, as_numbers, recode
+from rstyle.base.vectors import FLOAT, as_factor, as_numbers
 from rstyle.design.functions import Value
 from rstyle.design.matching import column_order
 from rstyle.design.syntax import Node
@@ -18,7 +18,7 @@ from rstyle.design.syntax import Node
 LOGICAL_LEVELS = pd.Index([False, True])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Variable:
     """`kind` is "numeric", "logical", "factor" or "matrix"."""
 
@@ -33,12 +33,12 @@ class Variable:
 
     @classmethod
     def describe(cls, label: str, node: Node, value: Value, coding: str) -> "Variable":
+        if isinstance(value, np.ndarray):
+            return cls(label, node, "numeric")
         if isinstance(value, NamedMatrix):
             return cls(label, node, "matrix", value.columns)
         if isinstance(value, BooleanArray):
             return cls(label, node, "logical", LOGICAL_LEVELS)
-        if not isinstance(value, pd.Categorical):
-            return cls(label, node, "numeric")
         levels = value.categories if coding == "declared" else used_levels(value).categories
         if coding != "naref":
             return cls(label, node, "factor", levels, bool(value.ordered))
@@ -49,14 +49,14 @@ class Variable:
 
     def encode(self, value: Value) -> Matrix:
         """Floats with NaN for missing; or, for a factor or logical, codes with −1 for missing."""
+        if self.kind == "numeric" and isinstance(value, np.ndarray):
+            return np.asarray(value, FLOAT)
         name = f"Column {self.label!r}"
         if self.kind == "matrix":
             return self._encode_matrix(value)
         if self.kind == "numeric":
-            if isinstance(value, pd.Categorical) and value.isna().all():
-                return np.full(len(value), np.nan)
-            is_numbers = isinstance(value, np.ndarray)
-            return np.asarray(value, dtype=float) if is_numbers else as_numbers(name, value)
+            is_blank = isinstance(value, pd.Categorical) and value.isna().all()
+            return np.full(len(value), np.nan) if is_blank else as_numbers(name, value)
         assert self.levels is not None
         if self.kind == "logical" and not isinstance(value, pd.Categorical):
             numbers = as_numbers(name, value)
@@ -68,13 +68,14 @@ class Variable:
             return found.codes.astype(np.intp)
         found = used_levels(found)
         codes = match_levels(found.categories, self.levels)
-        if unseen := [level for level in found.categories[codes < 0] if level != self.reference]:
+        strangers = found.categories[codes < 0] if np.any(codes < 0) else []
+        if unseen := [level for level in strangers if level != self.reference]:
             raise ValueError(
                 f"{name} has the level {listing(unseen)}, which the fitted data did not have."
                 f"{suggestion(unseen[0], self.levels[:10_000])} Its levels are "
                 f"{listing(self.levels)}. Drop those rows, or give them one of these levels."
             )
-        return recode(found.codes, codes, self.levels).codes.astype(np.intp)
+        return np.append(codes, -1)[found.codes]
 
     def _encode_matrix(self, value: Value) -> Matrix:
         assert self.levels is not None
