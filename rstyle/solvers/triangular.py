@@ -114,6 +114,14 @@ def solve(factor: np.ndarray, right: np.ndarray, transposed: bool = False) -> np
     return blas.dtrsm(1.0, factor, right, trans_a=int(transposed))
 
 
+def inverse(factor: np.ndarray) -> np.ndarray:
+    """R⁻¹, which is NaN if R is singular."""
+    if not factor.size:
+        return factor
+    inverted, singular = lapack.dtrtri(factor)
+    return np.full_like(factor, np.nan) if singular else inverted
+
+
 def column_norms(matrix: np.ndarray) -> np.ndarray:
     """Euclidean norms, safe from overflow and underflow."""
     return np.hypot.reduce(matrix, axis=0, initial=0.0)
@@ -127,10 +135,10 @@ def independent_columns(factor: np.ndarray, floors: np.ndarray, sizes: np.ndarra
     """
     rows, width = factor.shape
     is_clear = rows == width > 0 and (np.abs(factor.diagonal()) > floors).all()
-    if is_clear and (sizes @ np.abs(lapack.dtrtri(factor)[0])).max() * ROUNDING < 1:
+    if is_clear and (sizes @ np.abs(inverse(factor))).max() * ROUNDING < 1:
         return np.arange(width)
     kept: list[int] = []
-    directions, inverse = np.zeros((rows, rows)), np.zeros((rows, rows))
+    directions, inverted = np.zeros((rows, rows)), np.zeros((rows, rows))
     for column in range(width):
         rank = len(kept)
         if rank == rows:
@@ -139,10 +147,10 @@ def independent_columns(factor: np.ndarray, floors: np.ndarray, sizes: np.ndarra
         for _ in range(2):  # Gram-Schmidt is exact to rounding when done twice.
             shares = known @ left
             left, along = left - shares @ known, along + shares
-        slopes = inverse[:rank, :rank] @ along
+        slopes = inverted[:rank, :rank] @ along
         length = column_norms(left)
         if length > max(floors[column], ROUNDING * (sizes[column] + np.abs(slopes) @ sizes[kept])):
             directions[rank] = left / length
-            inverse[:rank, rank], inverse[rank, rank] = -slopes / length, 1 / length
+            inverted[:rank, rank], inverted[rank, rank] = -slopes / length, 1 / length
             kept.append(column)
     return np.array(kept, dtype=np.intp)

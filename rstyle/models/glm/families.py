@@ -3,11 +3,11 @@
 from typing import Any
 
 from rstyle.base.arguments import checked, choice
-from rstyle.solvers.glm.families import LINKS, Family
+from rstyle.solvers.glm.families import FAMILY_LINKS, Family
 
 
 def _family(name: str, link: Any) -> Family:
-    return Family(name, choice(f"The {name} link", link, LINKS[name.removeprefix("quasi")]))
+    return Family(name, choice(f"The {name} link", link, FAMILY_LINKS[name.removeprefix("quasi")]))
 
 
 @checked

@@ -61,7 +61,7 @@ class Regression(Result):
     @cached_property
     def names(self) -> pd.Index:
         """Of the coefficients."""
-        return pd.Index(["(Intercept)"] * self.blueprint.intercept + list(self.blueprint.columns))
+        return pd.Index(["(Intercept)"] * self.blueprint.intercept + self.blueprint.column_names)
 
     @property
     def call(self) -> str:
@@ -185,11 +185,12 @@ class Regression(Result):
             return self.solution.whole.y - self.fitted_values
         problem, mu = self.solution.problem, self.solution.point.mu
         values = np.zeros(len(self.index))
-        values[self.solution.used] = (
-            self.family.statsmodels.resid_dev(problem.y, mu, problem.weights)
-            if kind == "deviance"
-            else (problem.y - mu) * np.sqrt(problem.weights / self.family.variance(mu))
-        )
+        if kind == "deviance":
+            squares = problem.weights * np.maximum(self.family.unit_deviances(problem.y, mu), 0)
+            values[self.solution.used] = np.sign(problem.y - mu) * np.sqrt(squares)
+        else:
+            scales = np.sqrt(problem.weights / self.family.variance(mu))
+            values[self.solution.used] = (problem.y - mu) * scales
         return values
 
     def hatvalues(self) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""Unpenalised generalised linear models: conditioned here, and finished by statsmodels."""
+"""Unpenalised generalised linear models."""

@@ -1,40 +1,21 @@
-"""statsmodels' families and links under R's names, kept away from overflow."""
+"""R's families, kept away from overflow."""
 
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import numpy as np
+from scipy import special
+
+from rstyle.solvers.glm.links import LINKS
 
 # The first link of each family is its default, and the canonical one.
-LINKS = {
+FAMILY_LINKS = {
     "gaussian": ("identity", "log"),
     "binomial": ("logit", "probit", "cloglog", "log"),
     "poisson": ("log", "identity", "sqrt"),
 }
-STATSMODELS_LINKS = {
-    "identity": "Identity",
-    "log": "Log",
-    "logit": "Logit",
-    "probit": "Probit",
-    "cloglog": "CLogLog",
-    "sqrt": "Sqrt",
-}
-# Beyond these values of the link, a mean would round to 0 or 1, or its square would overflow.
-LINK_LIMITS = {
-    "logit": (-36.0, 36.0),
-    "probit": (-8.1, 8.1),
-    "cloglog": (-36.0, 3.58),
-    "log": (-300.0, 300.0),
-}
-
-
-@cache
-def _statsmodels_family(distribution: str, link: str) -> Any:
-    from statsmodels.genmod import families
-
-    chosen = getattr(families.links, STATSMODELS_LINKS[link])()
-    return getattr(families, distribution.title())(chosen)
+EPSILON = float(np.finfo(float).eps)
+# Stands for 0 under a logarithm. Over any mean within the limits, it is still a normal number.
+NEARLY_ZERO = 1e-150
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,7 +37,7 @@ class Family:
 
     @property
     def is_canonical(self) -> bool:
-        return self.link == LINKS[self.distribution][0]
+        return self.link == FAMILY_LINKS[self.distribution][0]
 
     @property
     def is_linear(self) -> bool:
@@ -68,32 +49,53 @@ class Family:
         return self.family not in ("binomial", "poisson")
 
     @property
-    def statsmodels(self) -> Any:
-        return _statsmodels_family(self.distribution, self.link)
-
-    def is_limited(self, eta: np.ndarray) -> bool:
-        limits = LINK_LIMITS.get(self.link)
-        return limits is not None and bool(eta.min() < limits[0] or eta.max() > limits[1])
+    def limits(self) -> tuple[float, float] | None:
+        return LINKS[self.link].limits
 
     def limited(self, eta: np.ndarray) -> np.ndarray:
-        limits = LINK_LIMITS.get(self.link)
+        """`eta` within the link's limits."""
+        limits = self.limits
         return eta if limits is None else np.minimum(np.maximum(eta, limits[0]), limits[1])
 
     def linkfun(self, mu: np.ndarray) -> np.ndarray:
-        """The linear predictor at the means `mu`."""
-        return self.statsmodels.link(mu)
+        """The linear predictor at the means `mu`. A mean of 0 or 1 gives a finite one."""
+        if self.limits is not None:
+            mu = np.maximum(mu, NEARLY_ZERO)
+        if self.distribution == "binomial":
+            mu = np.minimum(mu, 1 - EPSILON)
+        return LINKS[self.link].forward(mu)
 
     def linkinv(self, eta: np.ndarray) -> np.ndarray:
         """The means at the linear predictor `eta`."""
-        return self.statsmodels.link.inverse(self.limited(eta))
+        return LINKS[self.link].inverse(self.limited(eta))
 
     def mu_eta(self, eta: np.ndarray) -> np.ndarray:
         """The derivative of the mean by the linear predictor."""
-        return self.statsmodels.link.inverse_deriv(self.limited(eta))
+        return LINKS[self.link].slope(self.limited(eta))
 
     def variance(self, mu: np.ndarray) -> np.ndarray:
         """The variance at the means `mu`, for a dispersion of 1."""
-        return self.statsmodels.variance(mu)
+        if self.distribution == "binomial":
+            return mu * self._failure_rate(mu)
+        return np.abs(mu) if self.distribution == "poisson" else np.ones_like(mu)
+
+    def variance_slope(self, mu: np.ndarray) -> np.ndarray | float:
+        """The derivative of `variance`."""
+        if self.distribution == "binomial":
+            return 1 - 2 * mu
+        return float(self.distribution == "poisson")
+
+    def _failure_rate(self, mu: np.ndarray) -> np.ndarray:
+        """Only the log link's limits let a probability round to 1."""
+        return np.maximum(1 - mu, EPSILON) if self.link == "log" else 1 - mu
+
+    def unit_deviances(self, y: np.ndarray, mu: np.ndarray) -> np.ndarray:
+        """Each row's deviance, for a weight of 1."""
+        if self.distribution == "gaussian":
+            return np.square(y - mu)
+        if self.distribution == "poisson":
+            return 2 * (_log_ratio(y, mu) - (y - mu))
+        return 2 * (_log_ratio(y, mu) + _log_ratio(1 - y, self._failure_rate(mu)))
 
     def allows(self, eta: np.ndarray) -> bool:
         """Whether every mean is one that the distribution can have."""
@@ -115,11 +117,25 @@ class Family:
         """`weights` are positive. They include the binomial `trials`, or stand for them."""
         if self.family != self.distribution:
             return np.nan
-        if self.family == "binomial":
-            counted = type(self.statsmodels)()
-            counted.n = weights if trials is None else trials
-            return float(counted.loglike(y, mu, weights / counted.n))
         if self.family == "poisson":
-            return float(self.statsmodels.loglike(y, mu, weights))
-        scale = self.statsmodels.deviance(y, mu, weights) / len(y)
-        return float(self.statsmodels.loglike(y, mu, weights, scale=scale)) if scale else np.inf
+            return float(weights @ (special.xlogy(y, mu) - mu - special.gammaln(y + 1)))
+        deviance = float(weights @ self.unit_deviances(y, mu))
+        if self.family == "gaussian":
+            if not deviance:
+                return np.inf
+            spread = np.log(2 * np.pi * deviance / len(y))
+            return float(np.log(weights).sum() - len(y) * (spread + 1)) / 2
+        # A perfect fit has a likelihood of 1 in the rows that are all successes or all failures.
+        (mixed,) = (y * (1 - y)).nonzero()
+        if not len(mixed):
+            return -deviance / 2
+        shares, size = y[mixed], (weights if trials is None else trials)[mixed]
+        perfect = special.gammaln(size + 1)
+        for share in (shares, 1 - shares):
+            perfect += size * share * np.log(share) - special.gammaln(size * share + 1)
+        return float(weights[mixed] / size @ perfect - deviance / 2)
+
+
+def _log_ratio(y: np.ndarray, mu: np.ndarray) -> np.ndarray:
+    """y log(y / mu), which is 0 where y is."""
+    return y * np.log(np.maximum(y, NEARLY_ZERO) / mu)

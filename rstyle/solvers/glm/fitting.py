@@ -1,13 +1,13 @@
-"""Fitting a model: condition it, reduce it to a square problem, and give that to statsmodels."""
+"""Fitting a model: condition it, reduce it to a square problem, and solve that."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rstyle.solvers.glm.basis import Basis, Reduced, find_basis, reduce_rows
+from rstyle.solvers.glm.basis import Basis, find_basis, reduce_rows
 from rstyle.solvers.glm.families import Family
 from rstyle.solvers.glm.scoring import Point, Problem, ascend, working
-from rstyle.solvers.triangular import column_norms, solve
+from rstyle.solvers.triangular import inverse, solve
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def fit_model(
         ascent = ascend(problem, first, control.maxit - 1, control.epsilon)
         beta, reduced, iterations = ascent.point.beta, ascent.reduced, ascent.steps + 1
         converged, separated = ascent.converged, ascent.separated
-    step, root = _least_squares(reduced)
+    step, root = solve(reduced.factor, reduced.effects), inverse(reduced.factor)
     point = problem.at(beta + step if converged else beta)
     return Solution(
         basis, whole, problem, used, point, root, reduced.effects, iterations, converged, separated
@@ -83,17 +83,6 @@ def _first_regression(
     eta = family.linkfun(mu)
     residuals, working_weights = working(family, y, weights, eta, mu)
     return eta - offset + residuals, working_weights
-
-
-def _least_squares(reduced: Reduced) -> tuple[np.ndarray, np.ndarray]:
-    """statsmodels' estimates and the root of their covariance, from columns of equal length."""
-    from statsmodels.regression.linear_model import OLS
-
-    if not len(reduced.effects):
-        return reduced.effects, reduced.factor
-    norms = column_norms(reduced.factor)
-    model = OLS(reduced.effects, reduced.factor / norms, hasconst=False)
-    return model.fit().params / norms, model.pinv_wexog / norms[:, None]
 
 
 def _allowed(problem: Problem, beta: np.ndarray, intercept: bool) -> Point:

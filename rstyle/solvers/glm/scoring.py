@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rstyle.solvers.glm.basis import Reduced, reduce_blocks
-from rstyle.solvers.glm.families import LINK_LIMITS, Family
+from rstyle.solvers.glm.families import Family
+from rstyle.solvers.glm.links import LINKS
 from rstyle.solvers.triangular import for_blocks, over_parts, solve
 
 # Sizes of a step: its largest change to the linear predictor.
@@ -65,8 +66,8 @@ def _deviance(
     if not family.allows(eta):
         return np.inf
     with np.errstate(over="ignore"):
-        deviance = family.statsmodels.deviance(y, mu, weights)
-        if family.is_limited(eta):
+        deviance = weights @ family.unit_deviances(y, mu)
+        if family.limits and (eta.min() < family.limits[0] or eta.max() > family.limits[1]):
             # Past the link's limits the mean stands still, but a misfit must go on costing more.
             residuals, curvatures = working(family, y, weights, eta, mu)
             excess = family.limited(eta) - eta
@@ -90,9 +91,9 @@ def _observed_working(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`working` with the observed information, kept positive, in place of the expected."""
     residuals, expected = working(family, y, weights, eta, mu)
-    model, slope = family.statsmodels, family.mu_eta(eta)
-    bend = model.link.inverse_deriv2(family.limited(eta)) / slope
-    ratio = 1 - residuals * (bend - slope * model.variance.deriv(mu) / family.variance(mu))
+    bend = LINKS[family.link].bend(family.limited(eta))
+    growth = family.mu_eta(eta) * family.variance_slope(mu) / family.variance(mu)
+    ratio = 1 - residuals * (bend - growth)
     ratio = np.maximum(ratio, 1e-3)
     return residuals / ratio, expected * ratio
 
@@ -152,7 +153,7 @@ def ascend(
 
 def link_unit(family: Family, eta: np.ndarray) -> float:
     """What counts as a large change. Logs and probits have no units; the other links have y's."""
-    return 1.0 if family.link in LINK_LIMITS else float(np.abs(eta).max()) or 1.0
+    return 1.0 if family.limits else float(np.abs(eta).max()) or 1.0
 
 
 def _downhill(
@@ -171,7 +172,7 @@ def _downhill(
 def _separates(problem: Problem, point: Point, change: np.ndarray) -> bool:
     """Whether `change` only takes rows at the edge of y's range further out, so it has no end."""
     family, y = problem.family, problem.y
-    if family.link not in LINK_LIMITS:
+    if family.limits is None:
         return False
     may_fall = y <= 0
     may_rise = (y == 1) & (family.distribution == "binomial" and family.link != "log")
