@@ -39,6 +39,11 @@ def seeded(model: Any, *args: Any, **options: Any) -> Any:
     return model(*args, **options)
 
 
+def _large(train: pd.DataFrame) -> list[pd.DataFrame]:
+    """The input, if it is large enough for the target on memory to mean something."""
+    return [train] if train.size > 100_000 else []
+
+
 FOREST_PEERS = """
 loss <- function(p, y) if (is.factor(y)) mean(p != y) else mean((p - y)^2)
 x <- train[names(train) != "y"]; result <- list(fit = list(), predict = list(), error = list())
@@ -69,7 +74,7 @@ def forest(
     """Against ranger, scikit-learn where there is no factor, and randomForest if `original`."""
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-    fit = measure(lambda: seeded(randomForest, "y ~ .", data=train, ntree=trees), 3)
+    fit = measure(lambda: seeded(randomForest, "y ~ .", data=train, ntree=trees), 3, _large(train))
     predicted = measure(lambda: predict(fit.value, test))
     mtry = fit.value.mtry
     peers = run_r(
@@ -140,6 +145,7 @@ def boosting(
             gbm, "y ~ .", data=train, distribution=distribution, n_trees=trees, interaction_depth=4
         ),
         3,
+        _large(train),
     )
     predicted = measure(lambda: predict(fit.value, test))
     peer = run_r(GBM_PEER, train=train, test=test, trees=trees, distribution=distribution)
@@ -184,7 +190,7 @@ result$predicted <- as.vector(t(last_value)); result$xerror <- I(fit$cptable[, "
 def single_tree(
     name: str, train: pd.DataFrame, test: pd.DataFrame, cp: float, target: float | None
 ) -> Iterator[Row]:
-    fit = measure(lambda: seeded(rpart, "y ~ .", data=train, cp=cp))
+    fit = measure(lambda: seeded(rpart, "y ~ .", data=train, cp=cp), inputs=_large(train))
     predicted = measure(lambda: predict(fit.value, test))
     peer = run_r(RPART_PEER, train=train, test=test, cp=cp)
     gap = np.abs(np.ravel(predicted.value) - peer["predicted"]).max()

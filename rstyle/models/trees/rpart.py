@@ -22,7 +22,7 @@ from rstyle.models.trees.inputs import (
 )
 from rstyle.models.trees.rpart_fit import Rpart, RpartControl, cp_table
 from rstyle.parallel.mapping import parallel_map
-from rstyle.solvers.trees.cart import CartProblem, grow_cart, held_out_losses
+from rstyle.solvers.trees.cart import CartProblem, grow_cart
 from rstyle.solvers.trees.layout import ENTROPY, FOLLOW_MAJORITY, GINI, SQUARES, STAY, Rules
 
 MAX_KEPT_SPLITS = 1000
@@ -181,16 +181,11 @@ def rpart(
         parms["loss"] if parms else None, costs, control.cp, _rules(control, parms, len(costs)),
     )  # fmt: skip
     folds = _folds(control.xval, training, row_weights)
-    everything = np.zeros(len(response), bool)
-    cart, *others = parallel_map(
-        grow_cart, [everything, *(folds == fold for fold in np.unique(folds))], shared=problem,
+    cart, *fold_trees = parallel_map(
+        grow_cart, [None, *(folds == fold for fold in np.unique(folds))], shared=problem,
         cl=cl, verb=verb, description="rpart",
     )  # fmt: skip
-    table = cp_table(cart, control.cp)
-    if others:
-        table["xerror"], table["xstd"] = held_out_losses(
-            problem, cart, others, folds, table["CP"].to_numpy()
-        )
+    table = cp_table(problem, cart, fold_trees)
     return Rpart(
         detached(training), cart.grown, classes, problem.y, row_weights, cart.risk, cart.value,
         cart.shares, method, control, parms, table, cart.complexity, cart.class_counts,

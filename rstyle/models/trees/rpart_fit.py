@@ -14,7 +14,7 @@ from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.models.trees.printing import common_format
 from rstyle.models.trees.single import SingleTree
-from rstyle.solvers.trees.cart import SAME_PRICE, Cart
+from rstyle.solvers.trees.cart import SAME_PRICE, Cart, CartProblem, FoldTree, held_out_losses
 from rstyle.solvers.trees.layout import LOW, UNKNOWN
 from rstyle.solvers.trees.pruning import snip, sum_above
 
@@ -34,20 +34,20 @@ class RpartControl:
     maxdepth: int
 
 
-def cp_table(cart: Cart, cp: float) -> pd.DataFrame:
+def cp_table(problem: CartProblem, cart: Cart, folds: list[FoldTree]) -> pd.DataFrame:
     """A row for each subtree, from the root alone to the whole tree."""
     prices, risk = np.unique(cart.complexity)[::-1], cart.risk
     nodes, root_risk = np.arange(len(risk)), risk[0] or 1.0
     low = nodes + cart.grown.nodes["jump"]
     saved = np.where(low > nodes, risk - risk[low] - risk[np.minimum(low + 1, nodes[-1])], 0)
-    return NumberedFrame(
-        {
-            "CP": np.maximum(prices / root_risk, cp),
-            "nsplit": sum_above(cart.complexity, np.ones(len(risk), int), prices),
-            "rel error": np.maximum(1 - sum_above(cart.complexity, saved, prices) / root_risk, 0),
-        },
-        pd.RangeIndex(1, len(prices) + 1),
-    )
+    table = {
+        "CP": np.maximum(prices / root_risk, problem.cp),
+        "nsplit": sum_above(cart.complexity, np.ones(len(risk), int), prices),
+        "rel error": np.maximum(1 - sum_above(cart.complexity, saved, prices) / root_risk, 0),
+    }
+    if folds:
+        table["xerror"], table["xstd"] = held_out_losses(problem, risk[0], folds, table["CP"])
+    return NumberedFrame(table, pd.RangeIndex(1, len(prices) + 1))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

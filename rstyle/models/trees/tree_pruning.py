@@ -96,7 +96,8 @@ class _Measure:
             return weights[cases] * self.case_losses(fit, y[cases], nodes)[None]
 
         complexity, tolerance = self.complexities(fit)
-        return pruned_losses(fit._grown.nodes, complexity, where, loss, prices + tolerance)[0]
+        parents = fit._grown.nodes["parent"]
+        return pruned_losses(parents, complexity, where, loss, prices + tolerance)[0]
 
 
 def _measure(fit: Tree, method: str, loss: Any, eps: float) -> _Measure:

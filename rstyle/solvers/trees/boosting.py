@@ -13,7 +13,7 @@ from rstyle.parallel.mapping import progress
 from rstyle.solvers.trees.compiling import outer
 from rstyle.solvers.trees.growth import Collector, Grower, preferences_for
 from rstyle.solvers.trees.layout import BEST_FIRST, OWN_BRANCH, Columns, Rules, Target, Trees
-from rstyle.solvers.trees.routing import Router, add_values, map_blocks, reach
+from rstyle.solvers.trees.routing import add_values, map_blocks, reach
 
 Array = np.ndarray
 
@@ -121,7 +121,7 @@ def boost(
     sign = -1 if problem.distribution == ADABOOST else 1
     preferences = preferences_for(len(problem.monotone), monotone=sign * problem.monotone)
     grower = Grower(problem.columns, Target(np.empty(n), weights, 0), rules, preferences)
-    router, collector = Router(problem.columns.values, 1), Collector()
+    collector = Collector()
     errors = np.zeros((problem.n_trees, 4))
     step_size = problem.shrinkage * (1 if n_links == 1 else (n_links - 1) / n_links)
     scored = np.array([weights * training, weights * held_out])
@@ -141,7 +141,8 @@ def boost(
         for k in range(n_links):
             np.multiply(gradient[k], sign, out=grower.target.y)
             grown = grower.grow(bag)
-            reached, by_node = router.reach(grown.trees)[0], np.zeros((6, len(grown.nodes)))
+            reached = reach(grown.trees, problem.columns.values)[0]
+            by_node = np.zeros((6, len(grown.nodes)))
             _advance(
                 grown.nodes, grown.splits, reached, bag[0], weights, gradient[k], curvature[k],
                 problem.distribution, step_size, problem.min_leaf, by_node, link[k],

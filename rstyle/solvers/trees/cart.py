@@ -1,6 +1,7 @@
 """CART as rpart does it (Therneau and Atkinson): priors, losses, pruning and cross-validation."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,16 @@ Array = np.ndarray
 SAME_PRICE = 1e-13
 
 
+class Weighing(NamedTuple):
+    """How the grower sees a problem. Losses steer the splits through altered priors."""
+
+    target: Target
+    preferences: Preferences
+    root_risk: float
+    dearness: Array  # Of mistaking each class, against the average.
+    altered: Array  # What each class's weights are multiplied by.
+
+
 @dataclass(frozen=True)
 class CartProblem:
     """`prior` and `loss` are None for regression."""
@@ -44,6 +55,32 @@ class CartProblem:
         factors = self.prior * totals.sum() / np.where(totals > 0, totals, 1)
         return np.where((totals == 0) | (np.abs(factors - 1) < 1e-14), 1, factors)
 
+    @cached_property
+    def weighing(self) -> Weighing:
+        y, weights = self.y, self.weights
+        if self.loss is None:
+            target, unit_loss = Target(y, weights, 0), None
+            root_risk = weights @ (y - np.average(y, weights=weights)) ** 2
+            dearness = altered = np.empty(0)
+        else:
+            sums, labels = self.loss.sum(axis=1), y.astype(np.intp)
+            dearness = sums / (self.prior @ sums) if np.ptp(sums) else np.ones(len(sums))
+            altered = self.prior_factors() * dearness
+            target = Target(y, weights * altered[labels], len(altered))
+            unit_loss = self.loss / dearness[:, None]
+            root_risk = (np.bincount(labels, target.weights) @ unit_loss).min()
+        preferences = preferences_for(len(self.cost), self.cost, None, unit_loss, weights)
+        return Weighing(target, preferences, root_risk, dearness, altered)
+
+    def rules_for(self, share: float) -> Rules:
+        """The rules for a tree on this share of the weight."""
+        # With two classes, the Gini index is twice the squared error, which is quicker to search.
+        is_halved = self.rules.criterion == GINI and self.weighing.target.n_classes == 2
+        return self.rules._replace(
+            split_price=self.cp * self.weighing.root_risk * share,
+            criterion=SQUARES if is_halved else self.rules.criterion,
+        )
+
 
 class Cart(NamedTuple):
     """`complexity` is in the units of `risk`, and −∞ where there is no split that is worth cp."""
@@ -54,94 +91,90 @@ class Cart(NamedTuple):
     shares: Array
     class_counts: Array
     complexity: Array
+
+
+class FoldTree(NamedTuple):
+    """As much of a fold's tree as scores it. `complexity` is on the scale of the whole tree."""
+
+    parents: Array
+    value: Array
+    complexity: Array
+    held_out: Array
     held_out_nodes: Array
 
 
-def grow_cart(problem: CartProblem, held_out: Array) -> Cart:
-    """Grow a tree and drop the `held_out` rows down it. With none of those, prune it at cp."""
-    rules, weights, y = problem.rules, problem.weights, problem.y
-    if problem.loss is None:
-        target, unit_loss = Target(y, weights, 0), None
-        root_risk = weights @ (y - np.average(y, weights=weights)) ** 2
-    else:
-        # Losses steer the splits through altered priors: a class counts for more if it is dearer.
-        factors, dearness = problem.prior_factors(), problem.loss.sum(axis=1)
-        dearness = dearness / (problem.prior @ dearness) if np.ptp(dearness) else dearness * 0 + 1
-        altered, labels = factors * dearness, y.astype(np.intp)
-        target = Target(y, weights * altered[labels], len(altered))
-        unit_loss = problem.loss / dearness[:, None]
-        root_risk = (np.bincount(labels, target.weights) @ unit_loss).min()
-    price = problem.cp * root_risk * (weights @ ~held_out) / weights.sum()
-    # With two classes, the Gini index is twice the squared error, which is quicker to search.
-    is_halved = rules.criterion == GINI and target.n_classes == 2
-    rules = rules._replace(split_price=price, criterion=SQUARES if is_halved else rules.criterion)
-    preferences = preferences_for(len(problem.cost), problem.cost, None, unit_loss, weights)
-    tolerance = SAME_PRICE * root_risk
-    grown, where = _grow(problem.columns, target, rules, preferences, held_out)
-    complexity = rpart_complexities(grown.nodes, grown.nodes["risk"], price, tolerance)
-    if not held_out.any():
-        grown, kept = snip(grown, complexity > -np.inf)
-        complexity = merge_ties(complexity[kept], tolerance)
-        grown.splits["gain"] *= 2 if is_halved else 1
-    value, shares = grown.nodes["mean"], grown.class_weights
-    counts = shares
-    if unit_loss is not None:
-        risks = grown.class_weights @ unit_loss
-        value = np.argmax(risks <= risks.min(axis=1, keepdims=True) * (1 + 1e-12), axis=1)
+def grow_cart(problem: CartProblem, held_out: Array | None) -> Cart | FoldTree:
+    """The tree of all the rows, pruned at cp; or of all but those that `held_out` marks."""
+    return _whole_tree(problem) if held_out is None else _fold_tree(problem, held_out)
+
+
+def _whole_tree(problem: CartProblem) -> Cart:
+    target, preferences, root_risk, dearness, altered = problem.weighing
+    rules, tolerance = problem.rules_for(1.0), SAME_PRICE * root_risk
+    grown = Grower(problem.columns, target, rules, preferences).grow(np.ones((1, len(target.y))))
+    complexity = rpart_complexities(grown.nodes, rules.split_price, tolerance)
+    grown, kept = snip(grown, complexity > -np.inf)
+    grown.splits["gain"] *= 1 if rules.criterion == problem.rules.criterion else 2
+    shares = counts = grown.class_weights
+    if target.n_classes:
         counts, shares = shares / altered, shares / dearness
         shares = shares / shares.sum(axis=1, keepdims=True)
-    return Cart(grown, grown.nodes["risk"], value, shares, counts, complexity, where)
+    complexity = merge_ties(complexity[kept], tolerance)
+    return Cart(grown, grown.nodes["risk"], _values(grown, preferences), shares, counts, complexity)
 
 
-def _grow(
-    columns: Columns, target: Target, rules: Rules, preferences: Preferences, held_out: Array
-) -> tuple[Grown, Array]:
-    """The tree, and the nodes at which the held-out rows stop."""
-    attempts, values = [rules], columns.values[:, held_out]
-    if held_out.any():  # Nobody sees a fold's runners-up, nor its surrogates unless they are used.
-        attempts = [rules._replace(n_competitors=0)]
-        if not columns.incomplete.any():
-            attempts.insert(0, attempts[0]._replace(n_surrogates=0, orient=False, unplaced=STAY))
-    for attempt in attempts:
-        grown = Grower(columns, target, attempt, preferences).grow(~held_out[None])
-        where = reach(grown.trees, values)[0]
+def _fold_tree(problem: CartProblem, held_out: Array) -> FoldTree:
+    (target, preferences, root_risk, _, _), columns = problem.weighing, problem.columns
+    share = (problem.weights @ ~held_out) / problem.weights.sum()
+    # Nobody sees a fold's runners-up, nor its surrogates unless they are used.
+    attempts = [problem.rules_for(share)._replace(n_competitors=0)]
+    if not columns.incomplete.any():
+        attempts.insert(0, attempts[0]._replace(n_surrogates=0, orient=False, unplaced=STAY))
+    rows, tolerance = np.flatnonzero(held_out), SAME_PRICE * root_risk
+    for rules in attempts:
+        grown = Grower(columns, target, rules, preferences).grow(~held_out[None])
+        where = reach(grown.trees, columns.values.take(rows, axis=1))[0]
         if not grown.nodes["jump"][where].any():  # Else a row met a split that never saw its level.
             break
-    return grown, where
+    complexity = rpart_complexities(grown.nodes, rules.split_price, tolerance)
+    parents, value = grown.nodes["parent"].copy(), _values(grown, preferences)
+    return FoldTree(parents, value, (complexity - tolerance) / share, rows, where)
+
+
+def _values(grown: Grown, preferences: Preferences) -> Array:
+    """Each node's mean, or the first class with the least risk."""
+    if not len(preferences.loss):
+        return grown.nodes["mean"].copy()
+    risks = grown.class_weights @ preferences.loss
+    return np.argmax(risks <= risks.min(axis=1, keepdims=True) * (1 + 1e-12), axis=1)
 
 
 def held_out_losses(
-    problem: CartProblem, whole: Cart, carts: list[Cart], folds: Array, cps: Array
+    problem: CartProblem, root_risk: float, folds: list[FoldTree], cps: Array
 ) -> tuple[Array, Array]:
     """Each subtree's cross-validated risk and its standard error, as shares of the root's risk.
 
     A fold's tree is pruned at the geometric mean of the range of cp where the subtree is best.
     """
-    root_risk, total_weight = whole.risk[0], problem.weights.sum()
     if root_risk == 0:
         return np.full(len(cps), np.nan), np.full(len(cps), np.nan)
     typical = root_risk * np.append(10 * cps[0], np.sqrt(np.maximum(cps[:-1] * cps[1:], 0)))
     loss = None if problem.loss is None else problem.loss * problem.prior_factors()[:, None]
-    sums = np.zeros((2, len(cps)))
-    for fold, cart in enumerate(carts):
-        y, weights = problem.y[folds == fold], problem.weights[folds == fold]
-        prices = typical * (1 - weights.sum() / total_weight) + SAME_PRICE * root_risk
+    # The folds' trees are scored together, numbered on from one to the next.
+    parents, value, complexity, rows, where = map(np.concatenate, zip(*folds, strict=True))
+    sizes = [len(fold.parents) for fold in folds]
+    roots = np.cumsum(sizes) - sizes
+    parents = np.where(parents < 0, -1, parents + np.repeat(roots, sizes))
+    where = where + np.repeat(roots, [len(fold.held_out) for fold in folds])
+    y, weights = problem.y[rows], problem.weights[rows]
 
-        def moments(
-            cases: Array,
-            nodes: Array,
-            y: Array = y,
-            weights: Array = weights,
-            value: Array = cart.value,
-        ) -> Array:
-            if loss is None:
-                losses = (y[cases] - value[nodes]) ** 2
-            else:
-                losses = loss[y[cases].astype(np.intp), value[nodes]]
-            return weights[cases] * np.array([losses, losses * losses])
+    def moments(cases: Array, nodes: Array) -> Array:
+        if loss is None:
+            losses = (y[cases] - value[nodes]) ** 2
+        else:
+            losses = loss[y[cases].astype(np.intp), value[nodes]]
+        return weights[cases] * np.array([losses, losses * losses])
 
-        sums += pruned_losses(
-            cart.grown.nodes, cart.complexity, cart.held_out_nodes, moments, prices
-        )
-    spread = np.sqrt(np.maximum(sums[1] - sums[0] ** 2 / total_weight, 0))
-    return sums[0] / root_risk, spread / root_risk
+    total, squares = pruned_losses(parents, complexity, where, moments, typical)
+    spread = np.sqrt(np.maximum(squares - total**2 / weights.sum(), 0))
+    return total / root_risk, spread / root_risk

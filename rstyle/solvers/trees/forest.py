@@ -9,7 +9,7 @@ from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.trees.coding import read_only
 from rstyle.solvers.trees.compiling import outer
 from rstyle.solvers.trees.growth import Collector, Grower
-from rstyle.solvers.trees.layout import Columns, Grown, Rules, Target, Trees
+from rstyle.solvers.trees.layout import DETOUR, Columns, Grown, Rules, Target, Trees
 from rstyle.solvers.trees.routing import (
     add_values,
     map_blocks,
@@ -21,7 +21,7 @@ Array = np.ndarray
 
 # A batch has about this many trees × rows. It must not depend on the number of workers.
 BATCH_CELLS = 40_000
-MAX_BATCH_TREES = 50
+MAX_BATCH_TREES = 125
 
 NO_COUNTS = np.empty((0, 0), np.int32)
 
@@ -87,11 +87,15 @@ def grow_batch(plan: Plan, task: tuple[int, int]) -> Batch:
     grower = Grower(plan.columns, plan.target, plan.rules)
     grown = grower.grow(counts, random.integers(2**62, size=n_trees))
     inside = np.flatnonzero(grown.nodes["jump"])
-    steps, detours = grown.trees.steps, grown.trees.detours
+    # Copies, so that a batch that waits its turn holds none of the grower's spare room.
+    steps, detours = grown.trees.steps.copy(), np.empty(0, DETOUR)
     steps["cut"][inside] = np.nextafter(steps["cut"][inside], np.inf)  # A value on the cut is LOW.
-    if len(grown.trees.levels):  # Between children of one size, an unseen level must still choose.
+    if plan.columns.n_levels.any():  # Between children of one size, an unseen level must choose.
+        detours = grown.trees.detours.copy()
         undecided = inside[detours["fallback"][inside] == 0]
         detours["fallback"][undecided] = steps["jump"][undecided]
+    trees = grown.trees._replace(steps=steps, detours=detours, levels=grown.trees.levels.copy())
+    grown = grown._replace(trees=trees)
     forest = _with_leaf_values(grown, random)
     gains = grown.splits["gain"][inside, 0] * (2 if plan.target.n_classes == 2 else 1)
     purity = np.bincount(steps["variable"][inside], gains, len(plan.columns.span))

@@ -81,10 +81,11 @@ class Grower:
                 self.scratch, self.storage, stop_flag(),
             )  # fmt: skip
             check_interrupt()
-            (roots, steps, detours, surrogates, levels), nodes, class_weights, splits = self.storage
+            trees, nodes, class_weights, splits = self.storage
+            roots, steps, detours, surrogates, levels, n_levels = trees
             if n_nodes > 0:
                 used, levels = slice(n_nodes), levels[: self.scratch.levels_used[0]]
-                trees = Trees(roots, steps[used], detours[used], surrogates[used], levels)
+                trees = Trees(roots, steps[used], detours[used], surrogates[used], levels, n_levels)
                 return Grown(trees, nodes[used], class_weights[used], splits[used])
             if n_nodes == grower.OUT_OF_NODES:
                 self.storage = self._storage(n_trees, 3 * len(nodes), len(levels))
@@ -113,6 +114,7 @@ class Grower:
             np.empty(n_nodes, DETOUR),
             np.zeros((n_nodes, rules.n_surrogates), SPLIT),
             np.empty(n_entries, np.int32),
+            self.columns.n_levels.copy(),
         )
         splits = np.zeros((n_nodes, n_splits), SPLIT)
         return Grown(trees, np.empty(n_nodes, NODE), np.empty((n_nodes, n_classes)), splits)
@@ -164,9 +166,10 @@ class Collector:
         self.buffers: dict[str, bytearray] = defaultdict(bytearray)
         self.dtypes: dict[str, np.dtype] = {}
         self.n_nodes = self.n_entries = 0
+        self.n_levels = np.empty(0, np.int64)
 
     def add(self, trees: Trees, **others: np.ndarray) -> None:
-        detours = trees.detours
+        detours, self.n_levels = trees.detours, trees.n_levels
         if len(trees.levels):
             detours = detours.copy()
             detours["first"] += self.n_entries
@@ -184,4 +187,6 @@ class Collector:
 
     def trees(self) -> Trees:
         surrogates = np.zeros((self.n_nodes, 0), SPLIT)
-        return Trees(self["roots"], self["steps"], self["detours"], surrogates, self["levels"])
+        return Trees(
+            self["roots"], self["steps"], self["detours"], surrogates, self["levels"], self.n_levels
+        )

@@ -57,6 +57,8 @@ SPLIT = _record(
 # `fallback` is the jump for a row that cannot be placed.
 STEP = _record(cut="f8", variable="u4", jump="u4")
 DETOUR = _record(first="i4", last="i4", fallback="i4", n_surrogates="u2", unseen_goes_high="?")
+# A step made ready for integer keys. `place` is where its variable's keys start in a tile.
+GATE = _record(cut="u8", place="u4", jump="u4")
 
 
 class Columns(NamedTuple):
@@ -114,9 +116,10 @@ class Trees(NamedTuple):
 
     roots: np.ndarray
     steps: np.ndarray
-    detours: np.ndarray
+    detours: np.ndarray  # May be empty, for trees that never meet a factor or a missing value.
     surrogates: np.ndarray  # Nodes × surrogates, best first.
     levels: np.ndarray
+    n_levels: np.ndarray  # As in `Columns`.
 
 
 class Grown(NamedTuple):

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from rstyle.solvers.trees.compiling import outer
 from rstyle.solvers.trees.layout import Grown, Trees
 
 Array = np.ndarray
@@ -19,7 +20,7 @@ CaseLoss = Callable[[Array, Array], Array]
 def weakest_links(nodes: Array, risk: Array) -> Array:
     """Each split's exact complexity (Breiman et al., 1984); −∞ at the leaves."""
     jumps, risks = nodes["jump"].tolist(), risk.tolist()
-    complexity = [-np.inf] * len(jumps)
+    complexity = np.full(len(jumps), -np.inf)
     # For each node, the groups of splits at or below it that go together, strongest first.
     groups: list[list[tuple[float, float, int]]] = [[] for _ in jumps]
     for node in np.flatnonzero(nodes["jump"])[::-1].tolist():
@@ -32,37 +33,48 @@ def weakest_links(nodes: Array, risk: Array) -> Array:
             _, more_saved, more_splits = heapq.heappop(below)
             saved, n_splits = saved + more_saved, n_splits + more_splits
         complexity[node] = saved / n_splits
-        heapq.heappush(below, (-complexity[node], saved, n_splits))
+        heapq.heappush(below, (-saved / n_splits, saved, n_splits))
         groups[node] = below
-    return _capped_by_parents(nodes, complexity)
+    _cap_by_parents(nodes, complexity)
+    return complexity
 
 
-def rpart_complexities(nodes: Array, risk: Array, price: float, tolerance: float) -> Array:
+def rpart_complexities(nodes: Array, price: float, tolerance: float) -> Array:
     """The complexities as rpart reports them, and −∞ for splits that are not worth `price`.
 
     Where the exact rule weighs a split against every weaker one below it, rpart weighs it against
     its two children only. The two rules seldom differ.
     """
-    jumps, risks = nodes["jump"].tolist(), risk.tolist()
-    complexity = [-np.inf] * len(jumps)
-    saved_below, splits_below = [0.0] * len(jumps), [0] * len(jumps)
-    for node in np.flatnonzero(nodes["jump"])[::-1].tolist():
-        low = node + jumps[node]
-        saved = risks[node] - risks[low] - risks[low + 1] + saved_below[low] + saved_below[low + 1]
+    complexity = np.full(len(nodes), -np.inf)
+    _weigh_against_children(nodes, price, tolerance, np.zeros((2, len(nodes))), complexity)
+    _cap_by_parents(nodes, complexity)
+    return complexity
+
+
+@outer
+def _weigh_against_children(
+    nodes: Array, price: float, tolerance: float, below: Array, complexity: Array
+) -> None:
+    saved_below, splits_below = below[0], below[1]
+    for node in range(len(nodes) - 1, -1, -1):
+        low = node + nodes[node].jump
+        if low == node:
+            continue
+        saved = nodes[node].risk - nodes[low].risk - nodes[low + 1].risk
+        saved = saved + saved_below[low] + saved_below[low + 1]
         n_splits = 1 + splits_below[low] + splits_below[low + 1]
-        for child in sorted((low + 1, low), key=complexity.__getitem__):
+        for child in (low, low + 1) if complexity[low] < complexity[low + 1] else (low + 1, low):
             if saved / n_splits > complexity[child] + tolerance:
                 saved, n_splits = saved - saved_below[child], n_splits - splits_below[child]
         if saved / n_splits > price + tolerance:
             complexity[node] = saved / n_splits
             saved_below[node], splits_below[node] = saved, n_splits
-    return _capped_by_parents(nodes, complexity)
 
 
-def _capped_by_parents(nodes: Array, complexity: list[float]) -> Array:
-    for node, parent in enumerate(nodes["parent"].tolist()[1:], 1):
-        complexity[node] = min(complexity[node], complexity[parent])
-    return np.array(complexity)
+@outer
+def _cap_by_parents(nodes: Array, complexity: Array) -> None:
+    for node in range(1, len(nodes)):
+        complexity[node] = min(complexity[node], complexity[nodes[node].parent])
 
 
 def merge_ties(complexity: Array, absolute: float, relative: float = 0.0) -> Array:
@@ -83,18 +95,22 @@ def sum_above(complexity: Array, amounts: Array, prices: Array) -> Array:
 
 
 def pruned_losses(
-    nodes: Array, complexity: Array, where: Array, loss: CaseLoss, prices: Array
+    parents: Array, complexity: Array, where: Array, loss: CaseLoss, prices: Array
 ) -> Array:
-    """Measures × prices: the total loss of the cases that stop at the nodes `where`."""
+    """Measures × prices: the total loss of the cases that stop at the nodes `where`.
+
+    The nodes may be those of several trees. A root's parent is −1.
+    """
     cases, at = np.arange(len(where)), where.astype(np.intp)
     losses = loss(cases, at)
-    at_root, changes = np.zeros(len(losses)), np.zeros((len(losses), len(nodes)))
+    at_root, changes = np.zeros(len(losses)), np.zeros((len(losses), len(parents)))
     while len(cases):  # Each case climbs to the root, and credits each split with what it changes.
-        deeper = at > 0
+        at = parents[at]
+        deeper = at >= 0
         at_root += losses[:, ~deeper].sum(axis=1)
-        cases, at, below = cases[deeper], nodes["parent"][at[deeper]], losses[:, deeper]
+        cases, at, below = cases[deeper], at[deeper], losses[:, deeper]
         losses = loss(cases, at)
-        changes += [np.bincount(at, change, len(nodes)) for change in below - losses]
+        changes += [np.bincount(at, change, len(parents)) for change in below - losses]
     return at_root[:, None] + [sum_above(complexity, change, prices) for change in changes]
 
 
@@ -115,5 +131,8 @@ def snip(grown: Grown, splitting: Array) -> tuple[Grown, Array]:
     steps[is_leaf], detours[is_leaf] = (-np.inf, 0, 0), 0
     for field in ("jump", "n_children", "n_splits", "n_surrogates"):
         nodes[field][is_leaf] = 0
-    smaller = Trees(trees.roots.copy(), steps, detours, trees.surrogates[kept], trees.levels.copy())
+    smaller = Trees(
+        trees.roots.copy(), steps, detours, trees.surrogates[kept], trees.levels.copy(),
+        trees.n_levels,
+    )  # fmt: skip
     return Grown(smaller, nodes, grown.class_weights[kept], grown.splits[kept]), kept

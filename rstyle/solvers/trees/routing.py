@@ -1,52 +1,71 @@
-"""Dropping rows down trees."""
+"""Dropping rows down trees.
 
+A small tree is applied node by node, to all rows at once. A large one is turned into gates, which
+compare integers and never branch, and its rows go down side by side. What a gate cannot decide,
+such as a missing value, takes the detour.
+"""
+
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rstyle.parallel.mapping import parallel_map, thread_count
 from rstyle.solvers.trees.coding import read_only
-from rstyle.solvers.trees.compiling import as_int, inlined, outer
-from rstyle.solvers.trees.layout import LISTED_LEVELS, UNKNOWN, Trees
+from rstyle.solvers.trees.compiling import as_int, inlined, inner, outer
+from rstyle.solvers.trees.layout import GATE, HIGH, LISTED_LEVELS, LOW, UNKNOWN, Trees
 
 Array = np.ndarray
 
 LANES = 8
-CHECKED_LANES = 96
-# A tree with no more nodes than this is quicker to apply node by node, to all rows at once.
+DETOUR_LANES = 96
+# A tree with no more nodes than this is quicker to apply node by node.
 FEW_NODES = 48
-NODES_READ_PER_ROW = 20
-MAX_BLOCK_ROWS = 3400
+# Gates save a row about as much in each tree as it takes to make this many gates, or keys.
+GATES_PER_ROW = 20
+MAX_BLOCK_ROWS = 5000
 MAX_BLOCK_CELLS = 2**20
+MAX_BLOCK_KEYS = 2**18
 # Below this many rows × trees, starting threads takes longer than the work.
 THREADED_CELLS = 2**17
+MASK_BITS = 64
+ALL_BITS, SIGN_BIT = np.uint64(2**64 - 1), np.uint64(2**63)
 
 
-class Router:
-    """Drops the same cases (`values` is variables × cases) down trees, into one reused array."""
+class Room(NamedTuple):
+    """The kernels' working memory. Without `tiles`, no gates are used."""
 
-    def __init__(self, values: Array, n_trees: int) -> None:
-        self.values = read_only(values)
-        self.nodes = np.empty((n_trees, values.shape[1]), np.uint32)
-        self.lanes = np.empty((2, CHECKED_LANES), np.uint32)
+    # Each row holds the keys of LANES cases, variable by variable. A number's key is an integer
+    # in the same order as the numbers, and a level's key has that one bit set.
+    tiles: Array
+    has_keys: Array  # For each variable: whether every case in the block has a key.
+    gates: Array
+    masks: Array  # For each gate, the bits of the key that it reads.
+    lanes: Array
 
-    def reach(self, trees: Trees) -> Array:
-        is_plain = len(trees.steps) > FEW_NODES * len(trees.roots) and not len(trees.levels)
-        is_plain = is_plain and not np.isnan(self.values.min(initial=0))
-        _reach(trees, self.values, is_plain, self.lanes, self.nodes)
-        return self.nodes
+
+def _room(trees: Trees, p: int, n: int) -> Room:
+    n_tiles = n_gates = 0
+    n_trees = len(trees.roots)
+    if len(trees.steps) > FEW_NODES * n_trees and p <= 2 * GATES_PER_ROW * n_trees:
+        n_tiles = min(n, MAX_BLOCK_ROWS, MAX_BLOCK_KEYS // p) // LANES
+        largest = np.diff(trees.roots, append=len(trees.steps)).max()
+        n_gates = min(largest, GATES_PER_ROW * LANES * n_tiles)
+    return Room(
+        np.empty((n_tiles, p * LANES), np.uint64),
+        np.empty(p, bool),
+        np.empty(n_gates, GATE),
+        np.empty(n_gates, np.uint64),
+        np.empty((2, DETOUR_LANES), np.uint32),
+    )
 
 
 def reach(trees: Trees, values: Array) -> Array:
     """The node at which each case stops, as trees × cases. `values` is variables × cases."""
-    n_trees, n = len(trees.roots), values.shape[1]
-    if n <= MAX_BLOCK_ROWS or len(trees.steps) <= FEW_NODES * n_trees:
-        return Router(values, n_trees).reach(trees)
-    blocks = np.array_split(
-        values, -(-n // MAX_BLOCK_ROWS), axis=1
-    )  # Each copy stays in the cache.
-    return np.hstack([Router(block, n_trees).reach(trees) for block in blocks])
+    nodes = np.empty((len(trees.roots), values.shape[1]), np.uint32)
+    _reach(trees, read_only(values), _room(trees, *values.shape), nodes)
+    return nodes
 
 
 def map_blocks(
@@ -57,7 +76,8 @@ def map_blocks(
     most = min(MAX_BLOCK_ROWS, max(256, MAX_BLOCK_CELLS // max(n_trees, 1)))
     threads = thread_count() if n * n_trees >= THREADED_CELLS else 1
     n_blocks = min(max(-(-n // (most * threads)), 1) * threads, max(n, 1))
-    blocks = [x[n * block // n_blocks : n * (block + 1) // n_blocks].T for block in range(n_blocks)]
+    rows = LANES * -(-max(n, 1) // (n_blocks * LANES))
+    blocks = [x[first : first + rows].T for first in range(0, max(n, 1), rows)]
     if threads == 1:
         return np.concatenate([function(model, block) for block in blocks])
     return np.concatenate(parallel_map(function, blocks, shared=model, description="predict"))
@@ -82,10 +102,10 @@ def _side(value: float, cut: float, first: int, last: int, levels: Array) -> int
 @inlined
 def _detour(trees: Trees, node: int, values: Array, row: int) -> int:
     """The jump from a node that splits on a factor, or whose variable is missing."""
-    step, detour = trees.steps[node], trees.detours[node]
-    if step.jump == 0:
+    step = trees.steps[node]
+    if step.jump == 0 or len(trees.detours) == 0:
         return 0
-    value = values[step.variable, row]
+    value, detour = values[step.variable, row], trees.detours[node]
     side = _side(value, step.cut, detour.first, detour.last, trees.levels)
     if side == UNKNOWN and detour.unseen_goes_high and value == value:
         return step.jump
@@ -99,21 +119,23 @@ def _detour(trees: Trees, node: int, values: Array, row: int) -> int:
 
 
 @inlined
-def _sweep(trees: Trees, root: int, end: int, values: Array, reached: Array) -> None:
+def _sweep(trees: Trees, root: int, end: int, values: Array, first: int, reached: Array) -> None:
     for row in range(len(reached)):
         reached[row] = root
     for node in range(root, end):
-        step, detour = trees.steps[node], trees.detours[node]
+        step = trees.steps[node]
         if step.jump == 0:
             continue
-        here, column, cut = np.uint32(node), values[step.variable], step.cut
-        if cut != cut or detour.n_surrogates:
+        here, column, cut = np.uint32(node), values[step.variable, first:], step.cut
+        fallback, has_detours = here, len(trees.detours) > 0
+        if cut != cut or (has_detours and trees.detours[node].n_surrogates):
             for row in range(len(reached)):
                 if reached[row] == here:
-                    reached[row] += _detour(trees, node, values, row)
+                    reached[row] += _detour(trees, node, values, first + row)
             continue
         low, high = np.uint32(node + step.jump - 1), np.uint32(node + step.jump)
-        fallback = np.uint32(node + detour.fallback)
+        if has_detours:
+            fallback = np.uint32(node + trees.detours[node].fallback)
         for row in range(len(reached)):
             value, before = column[row], reached[row]
             after = low if value < cut else high if value >= cut else fallback
@@ -121,36 +143,91 @@ def _sweep(trees: Trees, root: int, end: int, values: Array, reached: Array) -> 
 
 
 @inlined
-def _step(steps: Array, values: Array, row: int, node: np.uint64) -> np.uint64:
-    step = steps[node]
-    return node + np.uint64(step.jump) - np.uint64(values[step.variable, row] < step.cut)
+def _key(number: float) -> np.uint64:
+    bits = np.float64(number + 0.0).view(np.uint64)  # The sum makes 0 of −0.
+    return bits ^ (np.uint64(as_int(bits) >> 63) | SIGN_BIT)
+
+
+@inner
+def _fill_tiles(values: Array, first: int, n_levels: Array, tiles: Array, has_keys: Array) -> bool:
+    """Gives True if the block has only numbers, with none missing."""
+    is_plain = True
+    for variable in range(len(values)):
+        column, is_complete = values[variable, first:], True
+        is_factor = n_levels[variable] > 0
+        for tile in range(len(tiles)):
+            for lane in range(LANES):
+                value = column[np.uint64(tile * LANES + lane)]
+                is_complete &= value == value
+                bit = np.uint64(1) << np.uint64(as_int(value) % MASK_BITS)
+                key = bit if is_factor else _key(value)
+                tiles[tile, np.uint64(variable * LANES + lane)] = key
+        has_keys[variable] = is_complete and n_levels[variable] <= MASK_BITS
+        is_plain &= is_complete and not is_factor
+    return is_plain
+
+
+@inner
+def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, room: Room) -> bool:
+    """One tree's gates. A split that no gate can make becomes a leaf, and the answer is False."""
+    steps, gates, masks, is_whole = trees.steps[root:end], room.gates, room.masks, True
+    for node in range(len(steps)):
+        step, gate = steps[node], gates[node]
+        gate.cut = _key(step.cut) * np.uint64(step.jump != 0)  # No key is below a leaf's 0.
+        gate.place, gate.jump = step.variable * LANES, step.jump
+    for node in range(0 if is_plain else len(steps)):
+        step, gate = steps[node], gates[node]
+        masks[node], is_usable = ALL_BITS, room.has_keys[step.variable] or step.jump == 0
+        if step.cut != step.cut and is_usable:
+            detour = trees.detours[root + node]
+            unseen = HIGH if detour.unseen_goes_high else detour.fallback - step.jump + HIGH
+            is_usable = LOW <= unseen <= HIGH and detour.n_surrogates == 0
+            others = np.uint64(0)  # The levels that do not go where an unseen one does.
+            for entry in trees.levels[detour.first : detour.last]:
+                others |= np.uint64(entry & 3 == 1 - unseen) << np.uint64(entry >> 2)
+            gate.cut, masks[node] = 1, ~others if unseen == HIGH else others
+        if not is_usable:
+            gate.cut, gate.jump, is_whole = 0, 0, False
+    return is_whole
 
 
 @inlined
-def _descend(steps: Array, root: int, values: Array, first: int, reached: Array) -> None:
+def _step(room: Room, masked: bool, keys: Array, lane: int, node: np.uint64) -> np.uint64:
+    gate = room.gates[node]
+    key = keys[np.uint64(gate.place) + np.uint64(lane)] & (room.masks[node] if masked else ALL_BITS)
+    return node + np.uint64(gate.jump) - np.uint64(key < gate.cut)
+
+
+@inlined
+def _descend(room: Room, masked: bool, tiles: Array, root: int, end: int, reached: Array) -> None:
     """Eight rows go down side by side, so the processor never waits for one row's next node."""
-    a = b = c = d = e = f = g = h = before = np.uint64(root)
-    row = as_int(np.uint32(first))
-    while before != a + b + c + d + e + f + g + h or a == root:  # Until no row moves.
-        for _ in range(3):
-            before = a + b + c + d + e + f + g + h
-            a, b = _step(steps, values, row, a), _step(steps, values, row + 1, b)
-            c, d = _step(steps, values, row + 2, c), _step(steps, values, row + 3, d)
-            e, f = _step(steps, values, row + 4, e), _step(steps, values, row + 5, f)
-            g, h = _step(steps, values, row + 6, g), _step(steps, values, row + 7, h)
-    for lane, node in enumerate((a, b, c, d, e, f, g, h)):
-        reached[row + lane] = node
+    surely_needed = as_int(math.log2(end - root))  # Levels, by the deepest of eight rows.
+    for tile in range(len(tiles)):
+        keys, at, levels = tiles[tile], as_int(0), surely_needed
+        a = b = c = d = e = f = g = h = np.uint64(0)
+        while levels:
+            for _ in range(levels):
+                a, b = _step(room, masked, keys, at, a), _step(room, masked, keys, at + 1, b)
+                c, d = _step(room, masked, keys, at + 2, c), _step(room, masked, keys, at + 3, d)
+                e, f = _step(room, masked, keys, at + 4, e), _step(room, masked, keys, at + 5, f)
+                g, h = _step(room, masked, keys, at + 6, g), _step(room, masked, keys, at + 7, h)
+            jumps = 0
+            for node in (a, b, c, d, e, f, g, h):
+                jumps |= room.gates[node].jump
+            levels = 3 if jumps else 0
+        for lane, node in enumerate((a, b, c, d, e, f, g, h)):
+            reached[np.uint64(tile * LANES + lane)] = root + as_int(node)
 
 
 @inlined
 def _descend_with_detours(
-    trees: Trees, root: int, values: Array, first: int, lanes: Array, reached: Array
+    trees: Trees, values: Array, first: int, last: int, lanes: Array, reached: Array
 ) -> None:
-    """Rows go down a level at a time. Those that meet a detour wait, and take it together."""
+    """Rows go on from `reached`, a level at a time. Those that meet a detour take it together."""
     moving, detoured, steps = lanes[0], lanes[1], trees.steps
-    n_moving = min(len(moving), len(reached) - first)
+    n_moving = last - first
     for lane in range(n_moving):
-        moving[lane], reached[first + lane] = first + lane, root
+        moving[lane] = first + lane
     while n_moving:
         kept = n_detoured = np.uint64(0)
         for lane in range(n_moving):
@@ -172,26 +249,33 @@ def _descend_with_detours(
 
 
 @outer
-def _reach(trees: Trees, values: Array, is_plain: bool, lanes: Array, nodes: Array) -> None:
-    """`is_plain` promises that there are no factors and no missing values."""
+def _reach(trees: Trees, values: Array, room: Room, nodes: Array) -> None:
     n_trees, n = nodes.shape
-    for tree in range(n_trees):
-        root, reached = trees.roots[tree], nodes[tree]
-        end = trees.roots[tree + 1] if tree + 1 < n_trees else len(trees.steps)
-        if end - root <= FEW_NODES:
-            _sweep(trees, root, end, values, reached)
-            continue
-        # Reading a tree in order brings it into the cache far sooner than the rows' jumps would.
-        if end - root < NODES_READ_PER_ROW * n:
-            touched = np.uint32(0)
-            for node in range(root, end, 4):
-                touched |= trees.steps[np.uint32(node)].jump
-            lanes[0, 0] = touched  # Or the compiler would drop the reads.
-        n_together = n // LANES * LANES if is_plain else 0
-        for first in range(0, n_together, LANES):
-            _descend(trees.steps, root, values, first, reached)
-        for first in range(n_together, n, CHECKED_LANES):
-            _descend_with_detours(trees, root, values, first, lanes, reached)
+    block = len(room.tiles) * LANES if len(room.tiles) else MAX_BLOCK_ROWS
+    for first in range(0, n, block):
+        last = min(first + block, n)
+        tiles = room.tiles[: (last - first) // LANES]
+        is_plain = _fill_tiles(values, first, trees.n_levels, tiles, room.has_keys)
+        for tree in range(n_trees):
+            root, reached = trees.roots[tree], nodes[tree]
+            end = trees.roots[tree + 1] if tree + 1 < n_trees else len(trees.steps)
+            if end - root <= FEW_NODES:
+                _sweep(trees, root, end, values, first, reached[first:last])
+                continue
+            gated = settled = first
+            if end - root <= GATES_PER_ROW * LANES * len(tiles):
+                gated += LANES * len(tiles)
+                settled = gated if _fill_gates(trees, root, end, is_plain, room) else first
+                if is_plain:  # Two calls, so that the compiler drops the masks from one.
+                    _descend(room, np.bool_(False), tiles, root, end, reached[first:])
+                else:
+                    _descend(room, np.bool_(True), tiles, root, end, reached[first:])
+            for row in range(gated, last):
+                reached[row] = root
+            for row in range(settled, last, DETOUR_LANES):
+                _descend_with_detours(
+                    trees, values, row, min(row + DETOUR_LANES, last), room.lanes, reached
+                )
 
 
 @outer
