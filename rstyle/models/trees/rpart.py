@@ -179,10 +179,10 @@ def rpart(
     problem = CartProblem(
         coded(training), np.array(response, float), row_weights, parms["prior"] if parms else None,
         parms["loss"] if parms else None, costs, control.cp, _rules(control, parms, len(costs)),
+        _folds(control.xval, training, row_weights),
     )  # fmt: skip
-    folds = _folds(control.xval, training, row_weights)
     cart, *fold_trees = parallel_map(
-        grow_cart, [None, *(folds == fold for fold in np.unique(folds))], shared=problem,
+        grow_cart, [None, *problem.fold_batches()], shared=problem,
         cl=cl, verb=verb, description="rpart",
     )  # fmt: skip
     table = cp_table(problem, cart, fold_trees)

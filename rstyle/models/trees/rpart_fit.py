@@ -14,7 +14,7 @@ from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.models.trees.printing import common_format
 from rstyle.models.trees.single import SingleTree
-from rstyle.solvers.trees.cart import SAME_PRICE, Cart, CartProblem, FoldTree, held_out_losses
+from rstyle.solvers.trees.cart import SAME_PRICE, Cart, CartProblem, FoldTrees, held_out_losses
 from rstyle.solvers.trees.layout import LOW, UNKNOWN
 from rstyle.solvers.trees.pruning import snip, sum_above
 
@@ -34,7 +34,7 @@ class RpartControl:
     maxdepth: int
 
 
-def cp_table(problem: CartProblem, cart: Cart, folds: list[FoldTree]) -> pd.DataFrame:
+def cp_table(problem: CartProblem, cart: Cart, folds: list[FoldTrees]) -> pd.DataFrame:
     """A row for each subtree, from the root alone to the whole tree."""
     prices, risk = np.unique(cart.complexity)[::-1], cart.risk
     nodes, root_risk = np.arange(len(risk)), risk[0] or 1.0

@@ -24,12 +24,15 @@ Array = np.ndarray
 
 # Complexities closer than this share of the root's risk are the same.
 SAME_PRICE = 1e-13
+# A batch of folds has up to this many trees × rows.
+BATCH_CELLS = 4000
 
 
 class Weighing(NamedTuple):
     """How the grower sees a problem. Losses steer the splits through altered priors."""
 
     target: Target
+    rules: Rules
     preferences: Preferences
     root_risk: float
     dearness: Array  # Of mistaking each class, against the average.
@@ -48,6 +51,12 @@ class CartProblem:
     cost: Array
     cp: float
     rules: Rules
+    folds: Array  # Each row's fold, or nothing.
+
+    def fold_batches(self) -> list[Array]:
+        """Small trees are grown several at a time."""
+        folds, size = np.unique(self.folds), max(1, BATCH_CELLS // len(self.y))
+        return [folds[first : first + size] for first in range(0, len(folds), size)]
 
     def prior_factors(self) -> Array:
         """What each class's weights are multiplied by to give it its prior share."""
@@ -70,16 +79,10 @@ class CartProblem:
             unit_loss = self.loss / dearness[:, None]
             root_risk = (np.bincount(labels, target.weights) @ unit_loss).min()
         preferences = preferences_for(len(self.cost), self.cost, None, unit_loss, weights)
-        return Weighing(target, preferences, root_risk, dearness, altered)
-
-    def rules_for(self, share: float) -> Rules:
-        """The rules for a tree on this share of the weight."""
         # With two classes, the Gini index is twice the squared error, which is quicker to search.
-        is_halved = self.rules.criterion == GINI and self.weighing.target.n_classes == 2
-        return self.rules._replace(
-            split_price=self.cp * self.weighing.root_risk * share,
-            criterion=SQUARES if is_halved else self.rules.criterion,
-        )
+        is_halved = self.rules.criterion == GINI and target.n_classes == 2
+        rules = self.rules._replace(criterion=SQUARES) if is_halved else self.rules
+        return Weighing(target, rules, preferences, root_risk, dearness, altered)
 
 
 class Cart(NamedTuple):
@@ -93,8 +96,8 @@ class Cart(NamedTuple):
     complexity: Array
 
 
-class FoldTree(NamedTuple):
-    """As much of a fold's tree as scores it. `complexity` is on the scale of the whole tree."""
+class FoldTrees(NamedTuple):
+    """As much of some folds' trees as scores them. `complexity` is on the whole tree's scale."""
 
     parents: Array
     value: Array
@@ -103,16 +106,19 @@ class FoldTree(NamedTuple):
     held_out_nodes: Array
 
 
-def grow_cart(problem: CartProblem, held_out: Array | None) -> Cart | FoldTree:
-    """The tree of all the rows, pruned at cp; or of all but those that `held_out` marks."""
-    return _whole_tree(problem) if held_out is None else _fold_tree(problem, held_out)
+def grow_cart(problem: CartProblem, folds: Array | None) -> Cart | FoldTrees:
+    """The tree of all the rows, pruned at cp; or a tree without each of `folds`."""
+    if folds is None:
+        return _whole_tree(problem)
+    return _fold_trees(problem, problem.folds == folds[:, None])
 
 
 def _whole_tree(problem: CartProblem) -> Cart:
-    target, preferences, root_risk, dearness, altered = problem.weighing
-    rules, tolerance = problem.rules_for(1.0), SAME_PRICE * root_risk
-    grown = Grower(problem.columns, target, rules, preferences).grow(np.ones((1, len(target.y))))
-    complexity = rpart_complexities(grown.nodes, rules.split_price, tolerance)
+    target, rules, preferences, root_risk, dearness, altered = problem.weighing
+    price, tolerance = np.array([problem.cp * root_risk]), SAME_PRICE * root_risk
+    grower = Grower(problem.columns, target, rules, preferences)
+    grown = grower.grow(np.ones((1, len(target.y)), np.int32), prices=price)
+    complexity = rpart_complexities(grown.nodes, price.repeat(len(grown.nodes)), tolerance)
     grown, kept = snip(grown, complexity > -np.inf)
     grown.splits["gain"] *= 1 if rules.criterion == problem.rules.criterion else 2
     shares = counts = grown.class_weights
@@ -123,22 +129,26 @@ def _whole_tree(problem: CartProblem) -> Cart:
     return Cart(grown, grown.nodes["risk"], _values(grown, preferences), shares, counts, complexity)
 
 
-def _fold_tree(problem: CartProblem, held_out: Array) -> FoldTree:
-    (target, preferences, root_risk, _, _), columns = problem.weighing, problem.columns
-    share = (problem.weights @ ~held_out) / problem.weights.sum()
+def _fold_trees(problem: CartProblem, held_out: Array) -> FoldTrees:
+    (target, rules, preferences, root_risk, _, _), columns = problem.weighing, problem.columns
+    shares = np.where(held_out, 0, problem.weights).sum(axis=1) / problem.weights.sum()
+    prices, tolerance = problem.cp * root_risk * shares, SAME_PRICE * root_risk
     # Nobody sees a fold's runners-up, nor its surrogates unless they are used.
-    attempts = [problem.rules_for(share)._replace(n_competitors=0)]
+    attempts = [rules._replace(n_competitors=0)]
     if not columns.incomplete.any():
         attempts.insert(0, attempts[0]._replace(n_surrogates=0, orient=False, unplaced=STAY))
-    rows, tolerance = np.flatnonzero(held_out), SAME_PRICE * root_risk
-    for rules in attempts:
-        grown = Grower(columns, target, rules, preferences).grow(~held_out[None])
-        where = reach(grown.trees, columns.values.take(rows, axis=1))[0]
+    folds, rows = np.nonzero(held_out)
+    for attempt in attempts:
+        grown = Grower(columns, target, attempt, preferences).grow(~held_out, prices=prices)
+        where = reach(grown.trees, columns.values.take(rows, axis=1))[folds, np.arange(len(rows))]
         if not grown.nodes["jump"][where].any():  # Else a row met a split that never saw its level.
             break
-    complexity = rpart_complexities(grown.nodes, rules.split_price, tolerance)
-    parents, value = grown.nodes["parent"].copy(), _values(grown, preferences)
-    return FoldTree(parents, value, (complexity - tolerance) / share, rows, where)
+    parents = grown.nodes["parent"].copy()
+    trees = np.cumsum(parents < 0) - 1
+    complexity = (rpart_complexities(grown.nodes, prices[trees], tolerance) - tolerance) / shares[
+        trees
+    ]
+    return FoldTrees(parents, _values(grown, preferences), complexity, rows, where)
 
 
 def _values(grown: Grown, preferences: Preferences) -> Array:
@@ -150,7 +160,7 @@ def _values(grown: Grown, preferences: Preferences) -> Array:
 
 
 def held_out_losses(
-    problem: CartProblem, root_risk: float, folds: list[FoldTree], cps: Array
+    problem: CartProblem, root_risk: float, folds: list[FoldTrees], cps: Array
 ) -> tuple[Array, Array]:
     """Each subtree's cross-validated risk and its standard error, as shares of the root's risk.
 
@@ -163,9 +173,9 @@ def held_out_losses(
     # The folds' trees are scored together, numbered on from one to the next.
     parents, value, complexity, rows, where = map(np.concatenate, zip(*folds, strict=True))
     sizes = [len(fold.parents) for fold in folds]
-    roots = np.cumsum(sizes) - sizes
-    parents = np.where(parents < 0, -1, parents + np.repeat(roots, sizes))
-    where = where + np.repeat(roots, [len(fold.held_out) for fold in folds])
+    firsts = np.cumsum(sizes) - sizes
+    parents = np.where(parents < 0, -1, parents + np.repeat(firsts, sizes))
+    where = where + np.repeat(firsts, [len(fold.held_out) for fold in folds])
     y, weights = problem.y[rows], problem.weights[rows]
 
     def moments(cases: Array, nodes: Array) -> Array:

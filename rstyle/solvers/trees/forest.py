@@ -8,7 +8,7 @@ import numpy as np
 from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.trees.coding import read_only
 from rstyle.solvers.trees.compiling import outer
-from rstyle.solvers.trees.growth import Collector, Grower
+from rstyle.solvers.trees.growth import Collector, Grower, node_bytes
 from rstyle.solvers.trees.layout import DETOUR, Columns, Grown, Rules, Target, Trees
 from rstyle.solvers.trees.routing import (
     add_values,
@@ -19,8 +19,8 @@ from rstyle.solvers.trees.routing import (
 
 Array = np.ndarray
 
-# A batch has about this many trees × rows. It must not depend on the number of workers.
-BATCH_CELLS = 40_000
+# A batch's nodes take about this much room. It must not depend on the number of workers.
+BATCH_BYTES = 3_000_000
 MAX_BATCH_TREES = 125
 
 NO_COUNTS = np.empty((0, 0), np.int32)
@@ -41,7 +41,8 @@ class Plan:
     casewise: bool
 
     def batch_sizes(self, n_trees: int) -> list[int]:
-        size = max(1, min(BATCH_CELLS // len(self.target.y), MAX_BATCH_TREES))
+        tree_bytes = len(self.target.y) * node_bytes(self.rules, self.target.n_classes)
+        size = max(1, min(BATCH_BYTES // tree_bytes, MAX_BATCH_TREES))
         return [min(size, n_trees - first) for first in range(0, n_trees, size)]
 
 

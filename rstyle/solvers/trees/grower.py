@@ -588,7 +588,7 @@ def _rank_splits(
 @inlined
 def _surrogate_rules(rules: Rules, to_beat: float) -> Rules:
     return Rules(
-        AGREEMENT, 0.0, 2.0, to_beat, 0.0, False, 0, 0, 0, 0, 0, 0, 0, False, 0, rules.orient
+        AGREEMENT, 0.0, 2.0, to_beat, False, 0, 0, 0, 0, 0, 0, 0, False, 0, rules.orient
     )  # fmt: skip
 
 
@@ -681,6 +681,7 @@ def grow(
     target: Target,
     all_counts: Array,
     seeds: Array,
+    prices: Array,
     rules: Rules,
     preferences: Preferences,
     work: Scratch,
@@ -689,6 +690,7 @@ def grow(
 ) -> int:
     """Grow a tree on each row of `all_counts`, which says how often each case is in its sample.
 
+    A split must save its tree's price in risk to outlast pruning, so growth stops where none can.
     Returns the number of nodes, or says which of `grown`'s arrays is too short.
     """
     nodes, trees, levels, waiting = grown.nodes, grown.trees, grown.trees.levels, work.waiting
@@ -727,7 +729,7 @@ def grow(
                 if (
                     node.size >= rules.min_split
                     and node.squares > 0
-                    and node.budget > rules.split_price
+                    and node.budget > prices[tree]
                     and node.depth < rules.max_depth
                     and n_splits < rules.max_splits
                 ):
@@ -805,7 +807,7 @@ def grow(
                 length = n_low if side == LOW else n_high if side == HIGH else node.stop - start
                 child = nodes[n_nodes]
                 child.parent, child.start, child.stop = index, start, start + length
-                child.depth, child.budget = node.depth + 1, node.budget - rules.split_price
+                child.depth, child.budget = node.depth + 1, node.budget - prices[tree]
                 start += length
                 n_nodes += 1
             n_splits += 1

@@ -44,6 +44,14 @@ def preferences_for(
     )
 
 
+def node_bytes(rules: Rules, n_classes: int) -> int:
+    """The room that a node takes while its tree grows."""
+    n_splits = 1 + rules.n_competitors + rules.n_surrogates
+    return (
+        NODE.itemsize + STEP.itemsize + DETOUR.itemsize + SPLIT.itemsize * n_splits + 8 * n_classes
+    )
+
+
 class Grower:
     """Grows trees on one thread. Each result is overwritten by the next."""
 
@@ -66,18 +74,21 @@ class Grower:
         self.scratch = _scratch(columns, target.n_classes)
         self.storage = self._storage(0, 0, 0)
 
-    def grow(self, counts: np.ndarray, seeds: np.ndarray | None = None) -> Grown:
+    def grow(
+        self, counts: np.ndarray, seeds: np.ndarray | None = None, prices: np.ndarray | None = None
+    ) -> Grown:
         """A tree for each row of `counts`, which says how often each case is in its sample."""
         counts = np.require(counts, np.int32, ["C", "W"])
         n_trees = len(counts)
         seeds = np.zeros(n_trees, np.int64) if seeds is None else seeds
+        prices = np.zeros(n_trees) if prices is None else prices
         if len(self.storage.trees.roots) != n_trees:
             n_nodes = self._likely_nodes(int(np.count_nonzero(counts)), n_trees)
             n_entries = 16 * n_nodes if self.columns.n_levels.any() else 0
             self.storage = self._storage(n_trees, n_nodes, n_entries)
         while True:
             n_nodes = grower.grow(
-                self.columns, self.target, counts, seeds, self.rules, self.preferences,
+                self.columns, self.target, counts, seeds, prices, self.rules, self.preferences,
                 self.scratch, self.storage, stop_flag(),
             )  # fmt: skip
             check_interrupt()
@@ -102,9 +113,8 @@ class Grower:
 
     def _storage(self, n_trees: int, n_nodes: int, n_entries: int) -> Grown:
         n_classes, rules = self.target.n_classes, self.rules
-        n_splits = 1 + rules.n_competitors
         require_memory(
-            n_nodes * (8 * n_classes + SPLIT.itemsize * (n_splits + rules.n_surrogates)),
+            n_nodes * node_bytes(rules, n_classes),
             f"A tree of {n_nodes:,} nodes" + (f" and {n_classes:,} classes" if n_classes else ""),
             "Grow a smaller tree, or check that the response is not an identifier.",
         )
@@ -116,13 +126,14 @@ class Grower:
             np.empty(n_entries, np.int32),
             self.columns.n_levels.copy(),
         )
-        splits = np.zeros((n_nodes, n_splits), SPLIT)
+        splits = np.zeros((n_nodes, 1 + rules.n_competitors), SPLIT)
         return Grown(trees, np.empty(n_nodes, NODE), np.empty((n_nodes, n_classes)), splits)
 
 
 def _scratch(columns: Columns, n_classes: int) -> Scratch:
     p, n = columns.codes.shape
     n_levels = int(columns.n_levels.max())
+    n_if_missing = n if columns.incomplete.any() else 0
     width = AMOUNTS + max(n_classes, 2)
     n_buckets = max(min(int(5 * n**0.5), grower.MAX_BUCKETS), 256, min(n_levels, n)) + 2
 
@@ -136,10 +147,10 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
         rows=positions(),
         high_rows=positions(),
         unplaced=positions(),
-        known_rows=positions(),
+        known_rows=positions(n_if_missing),
         sides=np.empty(n),
         items=np.empty(n, ITEM),
-        known_items=np.empty(n if columns.incomplete.any() else 0, ITEM),
+        known_items=np.empty(n_if_missing, ITEM),
         keys=positions(),
         picked=positions(),
         order=positions(),
@@ -153,7 +164,7 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
         present_levels=positions(n_levels),
         level_scores=np.empty(n_levels),
         variables=np.empty(p, np.int64),
-        waiting=np.empty(n + 1, np.int64),
+        waiting=np.empty(n + 1, np.int32),
         random_state=np.empty(1, np.uint64),
         levels_used=np.zeros(1, np.int64),
     )

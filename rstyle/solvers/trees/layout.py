@@ -86,8 +86,6 @@ class Rules(NamedTuple):
     min_split: float = 2.0
     min_leaf: float = 1.0
     min_gain: float = 0.0
-    # Risk that a split must save to outlast pruning. Growth stops where none can.
-    split_price: float = 0.0
     size_is_weight: bool = False
     max_depth: int = UNLIMITED
     max_splits: int = UNLIMITED

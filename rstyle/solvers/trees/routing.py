@@ -26,7 +26,7 @@ FEW_NODES = 48
 GATES_PER_ROW = 20
 MAX_BLOCK_ROWS = 5000
 MAX_BLOCK_CELLS = 2**20
-MAX_BLOCK_KEYS = 2**18
+MAX_KEYS_PER_TREE, MAX_BLOCK_KEYS = 2**15, 2**18
 # Below this many rows × trees, starting threads takes longer than the work.
 THREADED_CELLS = 2**17
 MASK_BITS = 64
@@ -49,8 +49,9 @@ def _room(trees: Trees, p: int, n: int) -> Room:
     n_tiles = n_gates = 0
     n_trees = len(trees.roots)
     if len(trees.steps) > FEW_NODES * n_trees and p <= 2 * GATES_PER_ROW * n_trees:
-        n_tiles = min(n, MAX_BLOCK_ROWS, MAX_BLOCK_KEYS // p) // LANES
-        largest = np.diff(trees.roots, append=len(trees.steps)).max()
+        n_keys = min(MAX_KEYS_PER_TREE * n_trees, MAX_BLOCK_KEYS)
+        n_tiles = min(n, MAX_BLOCK_ROWS, n_keys // p) // LANES
+        largest = (np.append(trees.roots[1:], len(trees.steps)) - trees.roots).max()
         n_gates = min(largest, GATES_PER_ROW * LANES * n_tiles)
     return Room(
         np.empty((n_tiles, p * LANES), np.uint64),
