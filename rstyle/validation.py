@@ -88,10 +88,13 @@ def make_folds(
 
 def _lacking(folds: Folds, classes: pd.Categorical) -> list[Any]:
     """The classes whose cases are all in one fold."""
-    known = classes.codes >= 0
-    pairs = np.unique(classes.codes[known].astype(np.intp) * folds.count + folds.codes[known])
-    spread = np.bincount(pairs // folds.count, minlength=len(classes.categories))
-    return list(classes.categories[spread == 1])
+    # Any one of a class's folds will do: the class is spread if a case is in another.
+    codes, count = classes.codes, len(classes.categories)
+    some_fold = np.full(count + 1, -1)
+    some_fold[codes] = folds.codes
+    confined = some_fold >= 0
+    confined[codes[folds.codes != some_fold[codes]]] = False
+    return list(classes.categories[confined[:count]])
 
 
 def cross_validate(

@@ -68,12 +68,31 @@ def _sorted_part(scores: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return part
 
 
-def _doubled_wins(own: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Twice the number of `others` below each of `own`, plus the number equal to it."""
+def weighted_auc(scores: np.ndarray, as_case: np.ndarray, as_control: np.ndarray) -> float:
+    """`Ranking.auc`, where each row has a weight on either side. NaN if a side has none."""
+    order = np.argsort(scores)
+    cases, controls = order[as_case[order] > 0], order[as_control[order] > 0]
+    if not (len(cases) and len(controls)):
+        return np.nan
+    running = np.append(0, np.cumsum(as_control[controls]))
+    wins = _doubled_wins(scores[cases], scores[controls], running)
+    return float(np.average(wins, weights=as_case[cases]) / (2 * running[-1]))
+
+
+def _doubled_wins(
+    own: np.ndarray, others: np.ndarray, running: np.ndarray | None = None
+) -> np.ndarray:
+    """Twice the number of `others` below each of `own`, plus the number equal to it.
+
+    `running[i]`, the weight of the first i others, counts them by weight instead.
+    """
     below = np.searchsorted(others, own, "left")
     tied = np.flatnonzero(others.take(below, mode="clip") == own)
+    through = np.searchsorted(others, own[tied], "right")
+    if running is not None:
+        below, through = running[below], running[through]
     wins = 2 * below
-    wins[tied] += np.searchsorted(others, own[tied], "right") - below[tied]
+    wins[tied] += through - below[tied]
     return wins
 
 

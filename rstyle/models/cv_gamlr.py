@@ -20,10 +20,11 @@ from rstyle.models.penalised.arguments import (
 )
 from rstyle.models.penalised.criteria import one_of
 from rstyle.models.penalised.curve import CrossValidatedPath
+from rstyle.models.penalised.scoring import Scorer
 from rstyle.parallel.mapping import check_cluster
 from rstyle.plots import paths
 from rstyle.plots.canvas import PlotOptions
-from rstyle.solvers.path import Path, gamlr_lambdas, mean_deviance
+from rstyle.solvers.path import Path, gamlr_lambdas
 from rstyle.validation import cross_validate, gamlr_mean_and_error, make_folds
 
 
@@ -78,11 +79,10 @@ def _fit_or_score(
         return problem.solve()
     path = problem.solve(train, lambdas)
     warn_of_trouble(path, is_fold=True)
-    link = path.link(problem.training.x, test)
-    if problem.shift is not None:
-        link += problem.shift[test, None]
-    weights = None if problem.weights is None else problem.weights[test]
-    return mean_deviance(problem.settings.family, problem.y[test], link, weights)
+    scorer = Scorer(
+        problem.settings.family, problem.training.x, problem.y, problem.weights, problem.shift
+    )
+    return scorer.score(path, test)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -7,7 +7,6 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from rstyle.base.arguments import choice, forwards
 from rstyle.base.errors import warn
@@ -23,6 +22,7 @@ from rstyle.models.penalised.arguments import (
 )
 from rstyle.models.penalised.criteria import one_of
 from rstyle.models.penalised.curve import CrossValidatedPath
+from rstyle.models.penalised.scoring import Scorer
 from rstyle.parallel.mapping import check_cluster, parallel_map
 from rstyle.plots import paths
 from rstyle.plots.canvas import PlotOptions
@@ -97,7 +97,11 @@ def cv_glmnet(
     by_fold = rows >= ROWS_FOR_A_FOLD_MEAN * folds.count
     require_fold_weights(folds.codes, problem.weights if by_fold else None)
     path, *fold_paths = cross_validate(_fit, problem, folds, with_full_fit=True, cl=cl, verb=verb)
-    job = (problem, folds, path.lambdas, measure, by_fold)
+    scorer = Scorer(
+        family, problem.training.x, problem.y, problem.weights, problem.offset, measure,
+        LEAST_PROBABILITY,
+    )  # fmt: skip
+    job = (scorer, folds, path.lambdas, by_fold)
     scored = parallel_map(_score_fold, list(enumerate(fold_paths)), shared=job, verb=False)
     scores, weights = (np.concatenate(parts) for parts in zip(*scored, strict=True))
     if (unscored := np.isnan(scores).all(axis=1)).any():
@@ -116,47 +120,16 @@ def _fit(problem: GlmnetProblem, train: np.ndarray | None, _: np.ndarray | None)
 
 
 def _score_fold(
-    job: tuple[GlmnetProblem, Folds, np.ndarray, str, bool], task: tuple[int, Path]
+    job: tuple[Scorer, Folds, np.ndarray, bool], task: tuple[int, Path]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Scores (one row, or one per held-out row) × λ, and their weights."""
-    (problem, folds, lambdas, measure, by_fold), (fold, path) = job, task
-    test = folds.split(fold)[1]
+    (scorer, folds, lambdas, by_fold), (fold, path) = job, task
+    test = np.flatnonzero(folds.codes == fold)
+    groups = test[None] if by_fold else test[:, None]
+    weights = np.ones(groups.shape) if scorer.weights is None else scorer.weights[groups]
     # As in R, a fold has its own λ sequence, and is read off at the λ values of the full fit.
-    link = interpolated(path, lambdas).link(problem.training.x, test)
-    if problem.offset is not None:
-        link += problem.offset[test][..., None]
-    y = problem.y[test]
-    weights = np.ones(len(test)) if problem.weights is None else problem.weights[test]
-    total = np.array([weights.sum()])
-    if measure == "auc":
-        return np.array([[_auc(column, y, weights) for column in link.T]]), total
-    losses = _row_losses(problem.settings.family, measure, y, link)
-    return ((weights @ losses / total)[None], total) if by_fold else (losses, weights)
-
-
-def _row_losses(family: str, measure: str, y: np.ndarray, link: np.ndarray) -> np.ndarray:
-    """Rows × λ."""
-    mean, y = output.mean_of(family, link), y[..., None]
-    if family == "binomial":
-        mean, y = np.stack([1 - mean, mean], axis=1), np.stack([1 - y, y], axis=1)
-    if measure == "class":
-        return 1 - np.take_along_axis(y[:, :, 0], mean.argmax(axis=1), axis=1)
-    if measure != "deviance":
-        losses = np.abs(y - mean) if measure == "mae" else (y - mean) ** 2
-    elif family == "poisson":
-        losses = 2 * special.kl_div(y, mean)
-    else:
-        bounded = np.clip(mean, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-        losses = 2 * (special.xlogy(y, y) - y * np.log(bounded))
-    return losses.sum(axis=1) if losses.ndim == 3 else losses
-
-
-def _auc(score: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
-    """The weighted share of (success, failure) pairs in the right order; a tie counts a half."""
-    rank = np.unique(score, return_inverse=True)[1]
-    successes, failures = np.bincount(rank, weights * y), np.bincount(rank, weights * (1 - y))
-    pairs = successes.sum() * failures.sum()
-    return successes @ (np.cumsum(failures) - failures / 2) / pairs if pairs else np.nan
+    path = interpolated(path, lambdas)
+    return np.array([scorer.score(path, rows) for rows in groups]), weights.sum(axis=1)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

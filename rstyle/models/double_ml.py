@@ -25,7 +25,7 @@ from rstyle.models.penalised.arguments import (
     require_fold_weights,
     vector_response,
 )
-from rstyle.models.penalised.output import mean_of
+from rstyle.models.penalised.output import mean_in_place
 from rstyle.parallel.mapping import check_cluster
 from rstyle.solvers.glm.fitting import Control
 from rstyle.validation import cross_validate, make_folds
@@ -127,7 +127,7 @@ def _residuals(problems: list[GamlrProblem], train: Any, test: Any) -> np.ndarra
         fit = problem.result(problem.solve(train))
         best = int(fit.AICc().to_numpy().argmin())
         link = fit.path.link(problem.training.x, test, best)
-        columns.append(problem.y[test] - mean_of(problem.settings.family, link))
+        columns.append(problem.y[test] - mean_in_place(problem.settings.family, link))
     return np.column_stack(columns)
 
 

@@ -256,7 +256,8 @@ class GamlrFit(PathFit):
         new = output.replay(self.blueprint, newdata)
         offset = new.total_offset("shift", self._new_shift if shift is None else shift, True)
         output.require_prediction_room(len(new.index), np.size(segments))
-        link = (self.path.link(new.x, segments=segments).T + offset).T
+        link = self.path.link(new.x, segments=segments)
+        output.add_offset(link, offset)
         labels = segment_labels(np.atleast_1d(segments))
         return output.vector_predictions(self.family, link, kind, self.classes, new, labels)
 

@@ -15,7 +15,7 @@ from rstyle.design.responses import Classes
 from rstyle.models.dmr.blocks import Selection
 from rstyle.models.penalised import output
 
-LINKS_AT_A_TIME = 4_000_000
+LINKS_AT_A_TIME = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,8 @@ class Multinomial:
     def table(self, as_sparse: bool) -> Any:
         rows = self.blueprint.columns.insert(0, "intercept")
         intercepts, slopes = self.selection.intercepts, self.selection.slopes
-        plain = output.coefficient_table(intercepts, slopes, rows, self.classes.levels, as_sparse)
+        used, levels = np.arange(slopes.shape[0]), self.classes.levels
+        plain = output.coefficient_table(intercepts, slopes, used, rows, levels, as_sparse)
         table = SparseDmrCoefficients(plain) if as_sparse else DmrCoefficients(plain)
         table._model = self
         return table
@@ -53,7 +54,7 @@ class Multinomial:
             return self.classes.label(np.concatenate(codes), new.missing)
         output.require_prediction_room(rows, width)
         link = self.link(new.x)
-        values = output.mean_of("multinomial", link) if kind == "response" else link
+        values = output.mean_in_place("multinomial", link) if kind == "response" else link
         return self.classes.table(new.blank(values), new.index)
 
 

@@ -7,7 +7,6 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from rstyle.base.arguments import choice, flag, forwards
 from rstyle.base.factors import find_levels
@@ -185,14 +184,10 @@ class GlmnetFit(PathFit):
     def _coefficients(
         self, chosen: _Chosen, as_sparse: bool
     ) -> pd.Series | pd.DataFrame | NamedMatrix:
-        path, rows = chosen.path, self.blueprint.columns.insert(0, "(Intercept)")
-        if self.family != "multinomial" or self.classes is None:
-            return output.path_coefficients(path, chosen.segments, rows, chosen.labels, as_sparse)
-        segments, seen = np.atleast_1d(chosen.segments), self.classes.seen
-        slopes = [path.sparse_coefficients(k)[:, segments] for k in range(len(seen))]
-        intercepts, columns = path.intercepts[segments].T.ravel(), self._class_columns(chosen, seen)
-        joined = sparse.hstack(slopes, format="csc")
-        return output.coefficient_table(intercepts, joined, rows, columns, as_sparse)
+        rows, labels = self.blueprint.columns.insert(0, "(Intercept)"), chosen.labels
+        if self.family == "multinomial" and self.classes is not None:
+            labels = self._class_columns(chosen, self.classes.seen)
+        return output.path_coefficients(chosen.path, chosen.segments, rows, labels, as_sparse)
 
     @forwards(_fitted_data)
     def predict(
@@ -233,10 +228,9 @@ class GlmnetFit(PathFit):
         output.require_prediction_room(len(new.index), chosen.path.intercepts[chosen.segments].size)
         link = chosen.path.link(new.x, segments=chosen.segments)
         if self.family == "multinomial" and self.classes is not None:
-            offset = class_offsets("newoffset", offset, newoffset, self.classes)
-            link = link if offset is None else (link.T + offset.T).T
+            output.add_offset(link, class_offsets("newoffset", offset, newoffset, self.classes))
             return self._class_predictions(link, kind, self.classes, new, chosen)
-        link = link if offset is None else (link.T + offset).T
+        output.add_offset(link, offset)
         return output.vector_predictions(self.family, link, kind, self.classes, new, chosen.labels)
 
     def _class_predictions(
@@ -244,13 +238,14 @@ class GlmnetFit(PathFit):
     ) -> Any:
         if kind == "class":
             return output.class_predictions(link.argmax(axis=1), classes, new, chosen.labels)
-        shape = (len(link), len(classes.levels), *link.shape[2:])
-        values = np.full(shape, 0.0 if kind == "response" else -np.inf)
-        values[:, classes.present] = (
-            output.mean_of(self.family, link) if kind == "response" else link
-        )
+        values = output.mean_in_place(self.family, link) if kind == "response" else link
+        if len(classes.present) < len(classes.levels):
+            shape = (len(link), len(classes.levels), *link.shape[2:])
+            values, seen = np.full(shape, 0.0 if kind == "response" else -np.inf), values
+            values[:, classes.present] = seen
         columns = self._class_columns(chosen, classes.levels)
-        return pd.DataFrame(new.blank(values).reshape(len(link), len(columns)), new.index, columns)
+        table = new.blank(values).reshape(len(link), len(columns))
+        return pd.DataFrame(table, new.index, columns, copy=False)
 
     def _nonzero(self, chosen: _Chosen) -> Any:
         """A list of names; a dict of them by class for multinomial, and by λ for several."""

@@ -1,0 +1,86 @@
+"""Scoring a path on held-out rows, a block of them at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse, special
+
+from rstyle.assess.ranking import weighted_auc
+from rstyle.base.named_matrix import Matrix
+from rstyle.models.penalised.output import add_offset, mean_in_place
+from rstyle.solvers.path import Path, mean_deviance
+
+# So many links stay in the cache.
+LINKS_AT_A_TIME = 100_000
+SEGMENTS_AT_A_TIME = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """For a classifier, `y` holds shares, and the deviance takes `least_probability` as a floor."""
+
+    family: str
+    x: Matrix
+    y: np.ndarray
+    weights: np.ndarray | None
+    offset: np.ndarray | None
+    measure: str = "deviance"
+    least_probability: float = 0.0
+
+    def score(self, path: Path, rows: np.ndarray) -> np.ndarray:
+        """The measure at each segment. It is NaN for an AUC of one class."""
+        weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
+        rows, weights = rows[weights > 0], weights[weights > 0]
+        if not len(rows):
+            return np.zeros(len(path.lambdas))
+        if self.measure == "auc":
+            return self._aucs(path, rows, weights)
+        total = np.zeros(len(path.lambdas))
+        for part, link in self._links(path, rows):
+            total += self._total_loss(self.y[rows[part]], link, weights[part])
+        return total / weights.sum()
+
+    def _links(self, path: Path, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        width, x = len(path.columns), self.x
+        if not isinstance(x, np.ndarray):
+            x = sparse.csr_array(x[rows][:, path.columns])
+            path = replace(path, columns=np.arange(width), ncol=width)
+        # With fewer rows than columns, reading the coefficients would be most of a block's work.
+        step = max(1, LINKS_AT_A_TIME // path.intercepts.size, 2 * width)
+        for start in range(0, len(rows), step):
+            part = slice(start, start + step)
+            link = path.link(x, rows[part]) if x is self.x else path.link(x[part])
+            add_offset(link, None if self.offset is None else self.offset[rows[part]])
+            yield part, link
+
+    def _total_loss(self, y: np.ndarray, link: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        family, least = self.family, self.least_probability
+        if self.measure == "deviance" and family != "multinomial":
+            if family == "binomial" and least:
+                link.clip(special.logit(least), -special.logit(least), out=link)
+            return mean_deviance(family, y, link, weights) * weights.sum()
+        if self.measure == "class":
+            shares = y if y.ndim == 2 else np.column_stack([1 - y, y])
+            chosen = link.argmax(axis=1) if y.ndim == 2 else (link > 0).astype(np.intp)
+            return np.einsum("i,it", weights, 1 - np.take_along_axis(shares, chosen, axis=1))
+        mean = mean_in_place(family, link)
+        if self.measure == "deviance":
+            rows, classes = np.nonzero(y)
+            shares = y[rows, classes]
+            ratios = shares[:, None] / mean[rows, classes].clip(least, 1 - least)
+            return 2 * np.einsum("i,it", weights[rows] * shares, np.log(ratios))
+        mean -= y[..., None]
+        errors = (np.abs if self.measure == "mae" else np.square)(mean, out=mean)
+        totals = np.einsum("i,ikt->t", weights, errors.reshape(len(y), -1, errors.shape[-1]))
+        return 2 * totals if family == "binomial" else totals  # R counts both classes' errors.
+
+    def _aucs(self, path: Path, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Ranking needs every row at once, so this takes a few segments at a time."""
+        successes, failures = weights * self.y[rows], weights * (1 - self.y[rows])
+        x, aucs = self.x[rows], []
+        for start in range(0, len(path.lambdas), SEGMENTS_AT_A_TIME):
+            for link in path.link(x, segments=slice(start, start + SEGMENTS_AT_A_TIME)).T:
+                scores = link if self.offset is None else link + self.offset[rows]
+                aucs.append(weighted_auc(scores, successes, failures))
+        return np.array(aucs)
