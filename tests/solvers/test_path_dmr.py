@@ -31,7 +31,7 @@ def test_merged_rows_give_each_columns_own_path(stored, options):
     x, mu, counts, weights = example()
     settings = GamlrSettings("poisson", tol=1e-12, **options)
     design = pickle.loads(pickle.dumps(prepare_dmr(stored(x), mu, settings, weights=weights)))
-    assert len(design.log_exposure) <= 3**4
+    assert len(design.cells.log_exposure) <= 3**4
     paths = fit_dmr(design, stored(counts))
     for c in range(len(paths)):
         alone = gamlr_path(x, counts[:, c], settings, weights=weights, shift=mu)
@@ -88,3 +88,27 @@ def test_the_refinement_minimises_the_multinomial_objective(options):
     shares = special.softmax(exact.link(x, segments=0), axis=1)
     assert_optimal(shares * counts.sum(axis=1, keepdims=True), exact.coefficients(0))
     assert exact.converged.all() and not shares[:, EMPTY].any()
+
+
+@pytest.mark.parametrize("stored", [np.asarray, sparse.csc_array])
+@pytest.mark.parametrize("options", [{}, {"gamma": 1}, {"lambda_start": 0}])
+@pytest.mark.parametrize("shared", [False, True])
+def test_every_fold_of_merged_rows_is_the_refit_on_its_own_rows(stored, options, shared):
+    x, mu, counts, weights = example()
+    counts = counts[:, [0, EMPTY, 1]]
+    foldids = np.random.default_rng(1).integers(3, size=counts.shape[::-1])
+    foldids = foldids[[0, 0, 0]] if shared else foldids
+    # Without the first class's fold 0, one column is constant and another repeats the first.
+    x = np.column_stack([x, (foldids[0] == 0) * x[:, 1], np.where(foldids[0] == 0, 1, x[:, 0])])
+    settings = GamlrSettings("poisson", nlambda=8, tol=1e-12, **options)
+    paths = fit_dmr(prepare_dmr(stored(x), mu, settings, weights=weights), stored(counts), foldids)
+    for c in (0, 2):
+        for fold in range(3):
+            y, held = counts[:, c], foldids[c] == fold
+            refit = gamlr_path(
+                x[~held], y[~held], settings, weights=weights[~held], shift=mu[~held],
+                lambdas=paths.lambdas[c],
+            )  # fmt: skip
+            means = np.exp(refit.link(x[held]) + mu[held, None])
+            expected = np.average(2 * special.kl_div(y[held, None], means), 0, weights[held])
+            assert paths.held_out[c, fold] == pytest.approx(expected, rel=1e-6)

@@ -185,7 +185,8 @@ def _refined(job: Job, counts: Any, blocks: list[BlockFit], selection: Selection
         counts = job.membership @ counts.compute()
     design = job.design
     penalties = np.concatenate([np.asarray(block.penalties) for block in blocks])
-    path = refine_dmr(design.x, counts, design.settings, penalties, weights=design.weights)
+    x = design.x[design.cell_of_row]
+    path = refine_dmr(x, counts, design.settings, penalties, weights=design.weights)
     warn_of_trouble(path)
     slopes = sparse.csc_array(path.coefficients(0))
     return replace(selection, intercepts=path.intercepts[0], slopes=slopes)

@@ -5,10 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.kernels import kernel
-
-GOLDEN_BITS = np.uint64(0x9E3779B97F4A7C15)
-HALF = np.uint64(32)
+from rstyle.base.equal_rows import equal_rows
 
 
 class Voters(NamedTuple):
@@ -20,12 +17,12 @@ def as_voters(x: Any, classes: np.ndarray, merge: bool) -> Voters:
     """Merging keeps a search quick however often a row repeats."""
     ballots = np.ones((x.shape[0], 2), np.int32)
     ballots[:, 0] = classes
-    if sparse.issparse(x):
-        return Voters(x, ballots)
-    if merge and _merge_equal_rows(_read_only(x.view(np.uint64)), ballots):
-        kept = np.flatnonzero(ballots[:, 1])
-        x, ballots = x.take(kept, axis=0), ballots[kept]
-    return Voters(_read_only(x), ballots)
+    if merge:
+        firsts, sets = equal_rows(x, classes)
+        if len(firsts) < len(sets):
+            x, ballots = x[firsts], ballots[firsts]
+            ballots[:, 1] = np.bincount(sets)
+    return Voters(x if sparse.issparse(x) else _read_only(x), ballots)
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:
@@ -33,38 +30,3 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     view = array.view()
     view.flags.writeable = False
     return view
-
-
-@kernel()
-def _merge_equal_rows(bits: np.ndarray, ballots: np.ndarray) -> bool:
-    """Move each repeated row's weight to its first copy, and say whether there was one."""
-    rows, columns = bits.shape
-    size = 2
-    while size < rows + rows // 2:
-        size *= 2
-    first_copy = np.zeros(size, np.int32)  # One more than the row, so that 0 is an empty slot.
-    multipliers = np.empty(columns, np.uint64)
-    state = GOLDEN_BITS
-    for column in range(columns):
-        state = (state ^ (state >> HALF)) * GOLDEN_BITS
-        multipliers[column] = state | np.uint64(1)
-    merged = False
-    for row in range(rows):
-        code = np.uint64(ballots[row, 0])
-        for column in range(columns):
-            code += (bits[row, column] ^ (bits[row, column] >> HALF)) * multipliers[column]
-        slot = np.int64(((code ^ (code >> HALF)) * GOLDEN_BITS) >> HALF) & (size - 1)
-        while first_copy[slot]:
-            other = first_copy[slot] - 1
-            column = 0
-            while column < columns and bits[other, column] == bits[row, column]:
-                column += 1
-            if column == columns and ballots[other, 0] == ballots[row, 0]:
-                ballots[other, 1] += 1
-                ballots[row, 1] = 0
-                merged = True
-                break
-            slot = (slot + 1) & (size - 1)
-        if ballots[row, 1]:
-            first_copy[slot] = row + 1
-    return merged

@@ -2,37 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 from rstyle.parallel.mapping import check_interrupt
-from rstyle.solvers.path.gamlr import (
-    Freedom,
-    GamlrSettings,
-    gamlr_path,
-    lambda_grid,
-    penalty_factors,
-)
+from rstyle.solvers.path.dmr_design import Cells, DmrDesign, FittedCells
+from rstyle.solvers.path.gamlr import Freedom, GamlrSettings, lambda_grid
 from rstyle.solvers.path.glmnet import centre_classes
 from rstyle.solvers.path.problem import pose
-from rstyle.solvers.path.result import Path, mean_deviance
-from rstyle.solvers.path.solver import Penalty, Solver, interruptible, takes_every_column
-from rstyle.solvers.path.standardise import Matrix, Standardised, standardise
+from rstyle.solvers.path.result import Path
+from rstyle.solvers.path.solver import Penalty, Solver, interruptible
+from rstyle.solvers.path.standardise import Matrix, weighted_sum
 
-
-@dataclass(frozen=True)
-class DmrDesign:
-    """What all classes share. Equal rows of x are one cell: their exposures and counts add up."""
-
-    x: Matrix
-    mu: np.ndarray
-    weights: np.ndarray
-    settings: GamlrSettings
-    factors: np.ndarray
-    cells: Standardised
-    cell_of_row: np.ndarray
-    log_exposure: np.ndarray
+# The share of the deviance that the last Newton step may gain, for a `tol` of 1.
+TOLERANCE = 0.01
+# As in the solver, so that a held-out rate cannot overflow.
+LARGEST_LINK = 600.0
 
 
 @dataclass(frozen=True)
@@ -90,11 +77,10 @@ class DmrPaths:
 
     def penalties_at(self, design: DmrDesign, segments: np.ndarray) -> np.ndarray:
         """(C, p): what multiplies each |β| in the objective of one segment of each class."""
-        gamma = np.broadcast_to(design.settings.gamma, self.ncol)
+        gamma, factors = np.broadcast_to(design.settings.gamma, self.ncol), design.cells.factors
         penalties = np.empty((len(self), self.ncol))
         for c, t in enumerate(segments):
-            penalties[c] = np.where(np.isinf(design.factors), np.inf, self.lambdas[c, t])
-            penalties[c] *= design.factors
+            penalties[c] = np.where(np.isinf(factors), np.inf, self.lambdas[c, t]) * factors
             if t:
                 columns, earlier = self.columns[c], np.abs(self.values[c][:t])
                 forever = np.isinf(gamma[columns])
@@ -107,36 +93,10 @@ def prepare_dmr(
     x: Matrix, mu: np.ndarray, settings: GamlrSettings, *, weights: np.ndarray | None = None
 ) -> DmrDesign:
     """Standardise x and merge its equal rows, once for all classes."""
-    n, p = x.shape
+    n = x.shape[0]
     mu = np.broadcast_to(np.asarray(mu, float), n)
     weights = np.ones(n) if weights is None else np.asarray(weights, float)
-    settings = replace(settings, family="poisson")
-    factors = penalty_factors(standardise(x, weights, screened=False), settings, n)
-    first_rows, cell_of_row = _equal_rows(x)
-    cell_weights = np.bincount(cell_of_row, weights)
-    top = np.full(len(first_rows), -np.inf)
-    np.maximum.at(top, cell_of_row, mu)
-    exposure = np.bincount(cell_of_row, weights * np.exp(mu - top[cell_of_row]))
-    # A cell of no weight is left out. Its rows, which count for nothing, go with the first.
-    kept = cell_weights > 0
-    cell_of_row = np.where(kept, np.cumsum(kept) - 1, 0)[cell_of_row]
-    screened = not takes_every_column(n, p, 1, "poisson", False)
-    cells = standardise(x, cell_weights[kept], first_rows[kept], screened=screened)
-    log_exposure = np.log(exposure[kept]) + top[kept]
-    return DmrDesign(x, mu, weights, settings, factors, cells, cell_of_row, log_exposure)
-
-
-def _equal_rows(x: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    """The first of each set of equal rows, in order, and the set that each row is in."""
-    if isinstance(x, np.ndarray):
-        keys: Iterator[bytes] = (row.tobytes() for row in x)
-    else:
-        by_row = sparse.csr_array(x)
-        spans = map(slice, by_row.indptr[:-1], by_row.indptr[1:])
-        keys = (by_row.indices[span].tobytes() + by_row.data[span].tobytes() for span in spans)
-    seen: dict[bytes, int] = {}
-    cell_of_row = np.array([seen.setdefault(key, len(seen)) for key in keys])
-    return np.unique(cell_of_row, return_index=True)[1], cell_of_row
+    return DmrDesign(x, mu, weights, replace(settings, family="poisson"))
 
 
 def fit_dmr(design: DmrDesign, counts: Matrix, foldids: np.ndarray | None = None) -> DmrPaths:
@@ -146,53 +106,51 @@ def fit_dmr(design: DmrDesign, counts: Matrix, foldids: np.ndarray | None = None
     """
     counts = sparse.csc_array(counts, dtype=float, copy=True)
     counts.sum_duplicates()
-    paths = interruptible(design.x, lambda: _fit_classes(design, counts))
+    return interruptible(design.x, lambda: _fit_and_score(design, counts, foldids))
+
+
+def _fit_and_score(
+    design: DmrDesign, counts: sparse.csc_array, foldids: np.ndarray | None
+) -> DmrPaths:
+    paths = _fit_classes(design, counts)
     if foldids is None:
         return paths
     held_out = np.full((len(paths), int(foldids.max()) + 1, paths.lambdas.shape[1]), np.nan)
-    for c, length in enumerate(paths.lengths):
-        y, lambdas = counts[:, [c]].toarray()[:, 0], paths.lambdas[c, :length]
+    # Classes that have the same folds share their cells and solvers.
+    for _, run in groupby(range(len(paths)), lambda c: foldids[c].tobytes()):
+        grids = {c: paths.lambdas[c, : paths.lengths[c]] for c in run}
+        foldid = foldids[min(grids)]
         for fold in range(held_out.shape[1]):
-            held_out[c, fold, :length] = _score_fold(design, y, foldids[c] == fold, lambdas)
+            for c, scores in _score_fold(design, counts, grids, foldid == fold):
+                held_out[c, fold, : len(scores)] = scores
     return replace(paths, held_out=held_out)
 
 
-def _fit_classes(design: DmrDesign, counts: sparse.csc_array) -> DmrPaths:
-    (n, classes), cells = counts.shape, len(design.log_exposure)
-    grid, relative = lambda_grid(design.settings, design.factors)
-    freedom = Freedom(design.settings, design.factors, n, len(grid))
-    tolerance = 0.01 * design.settings.tol
-    solver = freedom.solver(
-        design.cells, np.ones(cells), design.log_exposure, tolerance, unpenalised=not grid.any()
-    )
-    # The counts enter through their cell totals; the rest is a constant of the deviance.
-    y, rows = counts.data, counts.indices
-    cell, weighted = design.cell_of_row[rows], design.weights[rows] * y
-    owner = np.repeat(np.arange(classes), np.diff(counts.indptr))
-    constant = weighted * (1 + design.mu[rows] - design.log_exposure[cell])
-    saturated = np.bincount(owner, constant - special.xlogy(weighted, y), classes)
-    totals, log_total_exposure = (
-        np.bincount(owner, weighted, classes),
-        special.logsumexp(design.log_exposure),
+def _solver(cells: FittedCells, freedom: Freedom, unpenalised: bool, counted: bool) -> Solver:
+    weights, tolerance = np.ones(len(cells.kept)), TOLERANCE * freedom.settings.tol
+    return freedom.solver(
+        cells.data, weights, cells.log_exposure, tolerance, unpenalised=unpenalised, counted=counted
     )
 
+
+def _fit_classes(design: DmrDesign, counts: sparse.csc_array) -> DmrPaths:
+    cells, classes = design.cells, counts.shape[1]
+    grid, relative = lambda_grid(design.settings, cells.factors)
+    freedom = Freedom(design.settings, cells.factors, cells.nobs, len(grid))
+    solver = _solver(cells, freedom, not grid.any(), counted=True)
     lambdas, intercepts, deviance, df = np.full((4, classes, len(grid)), np.nan)
     converged, separated = np.ones((classes, len(grid)), bool), np.zeros(classes, bool)
     lengths, passes = np.ones(classes, np.int64), np.zeros(classes, np.int64)
     null_deviance = np.zeros(classes)
     columns, values = [np.zeros(0, np.int64)] * classes, [np.zeros((1, 0))] * classes
     for c in range(classes):
-        if not totals[c] > 0:
+        y, total, saturated = cells.add_up(counts, c)
+        if not total > 0:
             lambdas[c, 0], intercepts[c, 0], deviance[c, 0], df[c, 0] = 0.0, -np.inf, 0.0, 1.0
             continue
-        own = slice(counts.indptr[c], counts.indptr[c + 1])
-        lengths[c] = length = solver.run(
-            np.bincount(cell[own], weighted[own], cells),
-            grid,
-            relative=relative,
-            start=np.log(totals[c]) - log_total_exposure,
-            saturated=saturated[c],
-        )
+        start = cells.log_rate(total)
+        length = solver.run(y, grid, relative=relative, start=start, saturated=saturated)
+        lengths[c] = length
         state, output = solver.space.state[0], solver.space.output
         fitted, stored = output.segments[:length], state["stored"]
         columns[c] = output.variables[:stored].copy()
@@ -204,25 +162,34 @@ def _fit_classes(design: DmrDesign, counts: sparse.csc_array) -> DmrPaths:
         null_deviance[c], passes[c] = state["null_deviance"], state["passes"]
     return DmrPaths(
         lambdas, intercepts, deviance, df, lengths, null_deviance, converged, separated, passes,
-        columns, values, design.x.shape[1], n,
+        columns, values, design.x.shape[1], cells.nobs,
     )  # fmt: skip
 
 
 def _score_fold(
-    design: DmrDesign, y: np.ndarray, held: np.ndarray, lambdas: np.ndarray
-) -> np.ndarray:
-    check_interrupt()
-    train, test = np.flatnonzero(~held), np.flatnonzero(held)
-    weights, mu = design.weights, design.mu
-    if np.any(weights[train] * y[train]):
-        path = gamlr_path(
-            design.x, y, design.settings, weights=weights, shift=mu, rows=train, lambdas=lambdas
-        )
-        link = path.link(design.x, test)
-    else:  # A rate of 0 would score infinity at every λ. Half a count keeps the other folds' say.
-        rate = np.log(0.5) - special.logsumexp(mu[train], b=weights[train])
-        link = np.full((len(test), len(lambdas)), rate)
-    return mean_deviance("poisson", y[test], link + mu[test, None], weights[test])
+    design: DmrDesign, counts: sparse.csc_array, grids: dict[int, np.ndarray], held: np.ndarray
+) -> Iterator[tuple[int, np.ndarray]]:
+    """For each class in `grids`, the mean deviance of the `held` rows at its λ values."""
+    train, test = FittedCells(design, ~held), Cells(design, held)
+    x, solvers = design.x[test.kept], {}
+    for c, lambdas in grids.items():
+        check_interrupt()
+        y, total, saturated = train.add_up(counts, c)
+        if total > 0:
+            if (kind := (len(lambdas), not lambdas[0])) not in solvers:
+                freedom = Freedom(design.settings, train.factors, train.nobs, len(lambdas))
+                solvers[kind] = _solver(train, freedom, not lambdas[0], counted=False)
+            solver, start = solvers[kind], train.log_rate(total)
+            solver.run(y, lambdas, relative=False, start=start, saturated=saturated)
+            output, stored = solver.space.output, solver.space.state[0]["stored"]
+            link = x[:, output.variables[:stored]] @ output.values[:, :stored].T
+            link += output.intercepts[:, 0]
+        else:  # A rate of 0 would score infinity at every λ. Half a count lets other folds speak.
+            link = np.full((len(test.kept), len(lambdas)), train.log_rate(0.5))
+        link += test.log_exposure[:, None]
+        y, _, saturated = test.add_up(counts, c)
+        loss = np.exp(np.minimum(link, LARGEST_LINK)).sum(axis=0) - weighted_sum(y, link)
+        yield c, 2 * (loss - saturated) / test.weights.sum()
 
 
 def refine_dmr(
