@@ -81,7 +81,7 @@ def number(
     infinite: bool = False,
 ) -> float:
     """`value` as a float in [low, high], or in (low, high) if `strict`."""
-    if isinstance(value, bool) or not isinstance(value, Real):
+    if isinstance(value, bool) or not isinstance(value, (float, int, Real)):
         raise TypeError(f"{name} must be a number, not {_brief(value)}.")
     real = float(value)
     if math.isnan(real) or (math.isinf(real) and not infinite):

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import FrameType
 
 PACKAGE_FOLDER = Path(__file__).parent.parent
+INSIDE_PACKAGE = str(PACKAGE_FOLDER / "_")[:-1]
 
 
 class FormulaError(ValueError):
@@ -50,8 +51,7 @@ def _letters(name: object) -> str:
 def user_frame() -> tuple[FrameType, int]:
     """The nearest calling frame outside this package, and its distance from our caller."""
     frame, distance = sys._getframe(1), 0
-    inside = str(PACKAGE_FOLDER / "_")[:-1]
-    while frame.f_back is not None and frame.f_code.co_filename.startswith(inside):
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(INSIDE_PACKAGE):
         frame, distance = frame.f_back, distance + 1
     return frame, distance
 

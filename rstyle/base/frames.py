@@ -9,11 +9,13 @@ from scipy import sparse
 from rstyle.base.arguments import checked, flag, number
 from rstyle.base.named_matrix import NamedMatrix, has_names
 from rstyle.base.positions import resolve_positions
-from rstyle.base.vectors import as_numbers, as_vector, to_pandas
+from rstyle.base.vectors import as_numbers, as_vector, column_values, to_pandas
 
 REFERENCE_LEVELS = ("missing", "<missing>")
 # The name of the levels' index, which tells naref's "missing" from a real level of that name.
 NAREF_MARK = "naref"
+# Fewer cells than this are copied sooner than pandas can select them.
+WORTH_A_VIEW = 50_000
 
 
 @checked
@@ -99,14 +101,35 @@ def _needs_frame(part: Any) -> bool:
 
 def is_numeric_frame(frame: pd.DataFrame, kinds: str = "fiu") -> bool:
     """Whether every column has a plain numpy dtype of one of these `kinds`."""
-    return all(isinstance(dtype, np.dtype) and dtype.kind in kinds for dtype in set(frame.dtypes))
+    dtypes = frame.dtypes.tolist()
+    if not all(issubclass(kind, np.dtype) for kind in set(map(type, dtypes))):
+        return False
+    return all(dtype.kind in kinds for dtype in set(dtypes))
 
 
-def numeric_columns(frame: pd.DataFrame) -> np.ndarray:
-    """A frame as a float64 matrix, which may share memory. Text and factors are refused by name."""
-    if is_numeric_frame(frame, "fiub"):
-        return frame.to_numpy(dtype=float)
-    return np.array([as_numbers(f"Column {name!r}", column) for name, column in frame.items()]).T
+def numeric_columns(frame: pd.DataFrame, positions: Any = None) -> np.ndarray:
+    """The columns at `positions` (by default, all) as a float64 matrix, which may share memory.
+
+    Text and factors are refused by name.
+    """
+    chosen = range(frame.shape[1]) if positions is None else positions
+    if not len(chosen):
+        return np.empty((len(frame), 0))
+    if (positions is None or len(frame) * len(chosen) > WORTH_A_VIEW) and _is_block(frame, chosen):
+        block = frame if positions is None else frame.iloc[:, positions]
+        if is_numeric_frame(block, "fiub"):
+            return block.to_numpy(dtype=float)
+    columns = [column_values(frame, position) for position in chosen]
+    for place, column in enumerate(columns):
+        if type(column) is not np.ndarray or column.dtype.kind not in "fiub":
+            columns[place] = as_numbers(f"Column {frame.columns[chosen[place]]!r}", column)
+    return np.concatenate(columns, dtype=float).reshape(len(columns), len(frame)).T
+
+
+def _is_block(frame: pd.DataFrame, positions: Any) -> bool:
+    """Whether these columns seem to be stored together. Otherwise pandas is slow to join them."""
+    first, last = (getattr(column_values(frame, positions[end]), "base", None) for end in (0, -1))
+    return first is not None and first is last
 
 
 def has_reference_level(x: pd.Categorical) -> bool:

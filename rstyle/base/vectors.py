@@ -6,8 +6,11 @@ from typing import Any, TypeAlias
 import narwhals
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 from pandas.arrays import BooleanArray
+from scipy import sparse
 
+from rstyle.base.results import Result
 from rstyle.base.text import collation_key
 
 # Numbers (NaN is missing), logicals, and factors. Text becomes a factor.
@@ -15,12 +18,22 @@ Vector: TypeAlias = np.ndarray | BooleanArray | pd.Categorical
 
 NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 FLOAT = np.dtype(float)
-NEEDS_NO_CONVERSION = (np.ndarray, pd.DataFrame, pd.Series, pd.api.extensions.ExtensionArray)
+# narwhals takes long to find that it does not know a type.
+NEEDS_NO_CONVERSION = (
+    np.ndarray,
+    pd.DataFrame,
+    pd.Series,
+    ExtensionArray,
+    Result,
+    sparse.sparray,
+    sparse.spmatrix,
+)
+BUILT_IN = (list, tuple, dict, range, str, int, float, bool, type(None))
 
 
 def to_pandas(value: Any) -> Any:
     """A polars (or other) frame or series as pandas. Anything else is returned as it is."""
-    if isinstance(value, NEEDS_NO_CONVERSION):
+    if isinstance(value, NEEDS_NO_CONVERSION) or type(value) in BUILT_IN:
         return value
     wrapped = narwhals.from_native(value, pass_through=True, allow_series=True)
     if isinstance(wrapped, narwhals.LazyFrame):
@@ -112,7 +125,7 @@ def _one_dimensional(name: str, value: Any) -> Any:
         value = value.iloc[:, 0]
     if isinstance(value, pd.Series | pd.Index):
         return value.to_numpy() if isinstance(value.dtype, np.dtype) else value.array
-    if isinstance(value, pd.api.extensions.ExtensionArray):
+    if isinstance(value, ExtensionArray):
         return value
     if isinstance(value, np.ma.MaskedArray):
         value = np.where(np.ma.getmaskarray(value), np.nan, value.data.astype(object))
@@ -157,8 +170,10 @@ def as_factor(name: str, value: Any) -> pd.Categorical:
 def as_numbers(name: str, value: Any) -> np.ndarray:
     """`value` as a float64 vector, with NaN for missing. Logicals count as 0 and 1."""
     vector = as_vector(name, value)
+    if isinstance(vector, np.ndarray):
+        return vector.astype(float, copy=False)
     if isinstance(vector, pd.Categorical):
+        if vector.isna().all():
+            return np.full(len(vector), np.nan)
         raise TypeError(f"{name} must be numbers, but it is text or a factor.")
-    if isinstance(vector, BooleanArray):
-        return vector.to_numpy(dtype=float, na_value=np.nan)
-    return vector.astype(float, copy=False)
+    return vector.to_numpy(dtype=float, na_value=np.nan)

@@ -18,7 +18,14 @@ from rstyle.design.evaluation import Evaluator, Memory
 from rstyle.design.functions import numbers
 from rstyle.design.matching import column_order, text_labels
 from rstyle.design.row_arguments import add_offsets, per_row_value
-from rstyle.design.sources import Table, as_table_or_matrix, is_finite, missing_rows, without_nans
+from rstyle.design.sources import (
+    Table,
+    as_table_or_matrix,
+    is_finite,
+    is_sparse_column,
+    missing_rows,
+    without_nans,
+)
 from rstyle.design.syntax import Node
 from rstyle.design.variables import Variable
 
@@ -72,6 +79,8 @@ class Blueprint:
     offsets: tuple[Node, ...] = ()
     memory: Memory = field(default_factory=Memory)
     is_sparse: bool = False
+    # Whether the columns are just the inputs, in order, so that they can be read in one piece.
+    is_plain: bool = False
     # Unnamed columns are called this and their number, from 1.
     prefix: str = "V"
 
@@ -156,10 +165,10 @@ class Blueprint:
         """Unnamed columns can be matched by position only where the formula used them as given."""
         given = as_table_or_matrix(name, newdata)
         variables = list(self.variables.values())
-        is_plain = all(variable.node.kind == "name" for variable in variables) and not self.offsets
-        if is_plain and len(variables) == 1 and variables[0].kind == "matrix":
+        are_names = all(variable.node.kind == "name" for variable in variables) and not self.offsets
+        if are_names and len(variables) == 1 and variables[0].kind == "matrix":
             return {self.inputs[0]: given}
-        if not is_plain or given.shape[1] != len(self.inputs):
+        if not are_names or given.shape[1] != len(self.inputs):
             raise ValueError(
                 f"{name} must be a data frame with the columns {listing(self.inputs)}."
             )
@@ -176,6 +185,8 @@ class Blueprint:
             frame = as_frame(name, newdata)
             table = Table(name, frame)
             order = column_order(name, frame.columns, self._matched_labels, self.named)
+            if order is not None and not is_sparse_column(frame, order[0]):
+                return self._checked(name, numeric_columns(frame, order), frame.index, table)
             newdata = frame if order is None else frame.iloc[:, order]
         matrix = as_table_or_matrix(name, newdata)
         if isinstance(matrix, pd.DataFrame):
@@ -183,15 +194,21 @@ class Blueprint:
         order = column_order(name, matrix.columns, self._matched_labels, self.named)
         x = matrix.values if order is None else matrix.values[:, order]
         x = x if self.allows_sparse else as_dense(x, DENSE_ONLY)
+        return self._checked(name, x, matrix.index, table)
+
+    def _checked(self, name: str, x: Matrix, index: pd.Index, table: Table | None) -> NewData:
         missing = None if is_finite(x) else missing_rows(name, x, self.columns)
-        if missing is None or self.keeps_missing:
-            return NewData(x, matrix.index, np.zeros(len(matrix), dtype=bool), table=table)
-        return NewData(without_nans(x), matrix.index, missing, table=table)
+        if missing is None or tolerates(False, self.coding, self.keeps_missing):
+            return NewData(x, index, np.zeros(len(index), dtype=bool), table=table)
+        return NewData(without_nans(x), index, missing, table=table)
 
     def _replay_terms(self, table: Table) -> NewData:
         assert self.terms is not None
         evaluator = Evaluator(self.formula or "", table, self.memory)
         evaluator.require_replayable()
+        if self.is_plain and not table.matrices:
+            x = numeric_columns(table.frame, list(map(table.position, self.memory.inputs)))
+            return self._checked(table.name, x, table.frame.index, table)
         given = evaluator.columns({label: each.node for label, each in self.variables.items()})
         encoded = {label: each.encode(given[label]) for label, each in self.variables.items()}
         offset = offset_of(evaluator, self.offsets)

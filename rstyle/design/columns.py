@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -82,7 +82,8 @@ def code_terms(
     containing: defaultdict[str, set[int]] = defaultdict(set)
     lacks_baseline = not intercept
     coded = []
-    part_of = cache(Part)  # Terms share their parts, and so the names that a part works out.
+    # Terms share their parts, and so the names and the slots that a part works out.
+    shared: dict[tuple[str, str], Part] = {}
     for position, term in enumerate(terms):
         if coding == "variables" and len(term) > 1:
             raise ValueError(
@@ -103,7 +104,9 @@ def code_terms(
                 has_margin = not rest or bool(set.intersection(*rest))
                 code = _contrast(variable) if has_margin and not lacks_baseline else "dummy"
                 lacks_baseline = False
-            parts.append(part_of(variable, code))
+            if (label, code) not in shared:
+                shared[label, code] = Part(variable, code)
+            parts.append(shared[label, code])
         coded.append(tuple(parts))
         for label in term:
             containing[label].add(position)

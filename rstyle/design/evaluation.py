@@ -64,7 +64,6 @@ class Evaluator:
         self.source, self.data = str(source), data
         self.fitting = memory is None
         self.memory = Memory() if memory is None else memory
-        self.outer: Mapping[str, Any] = caller_variables() if self.fitting else {}
         self.rows = data.rows
         self.loaded: dict[str, Value] = {}
 
@@ -159,7 +158,8 @@ class Evaluator:
     def find_outside(self, name: str) -> Any:
         """One of the caller's variables. `frame$x`, `frame.x` and `np.log` reach inside one."""
         first, *steps = (step.strip("`") for step in name.replace("$", ".").split("."))
-        found = to_pandas(self.outer.get(first, ABSENT)) if steps else self.outer.get(first, ABSENT)
+        found = caller_variables().get(first, ABSENT) if self.fitting else ABSENT
+        found = to_pandas(found) if steps else found
         if steps and isinstance(found, pd.DataFrame | Mapping):
             return found.get(".".join(steps), ABSENT)
         for step in steps:

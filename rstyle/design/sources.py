@@ -43,9 +43,12 @@ class Table(Mapping[str, Any]):
     def __getitem__(self, label: str) -> Any:
         if label in self.matrices:
             return self.matrices[label]
+        return column_values(self.frame, self.position(label))
+
+    def position(self, label: str) -> int:
         if label in self.repeated:
             raise ValueError(f"{self.name} has more than one column named {label!r}. Rename them.")
-        return column_values(self.frame, self.positions[label])
+        return self.positions[label]
 
     def __iter__(self) -> Iterator[str]:
         return iter([*self.positions, *self.matrices])
@@ -77,7 +80,7 @@ def as_table_or_matrix(name: str, x: Any) -> pd.DataFrame | NamedMatrix:
             return NamedMatrix(_floats(name, x if dimensions == 2 else x.reshape(-1, 1)))
         x = pd.DataFrame(x if dimensions else [x]).infer_objects()
     if is_numeric_frame(x):
-        return NamedMatrix(x.to_numpy(dtype=float), x.columns, x.index)
+        return NamedMatrix(numeric_columns(x), x.columns, x.index)
     dtypes = x.dtypes.tolist()
     if any(isinstance(dtype, pd.CategoricalDtype | pd.StringDtype) for dtype in dtypes):
         return x
@@ -87,6 +90,10 @@ def as_table_or_matrix(name: str, x: Any) -> pd.DataFrame | NamedMatrix:
     if any(isinstance(vector, pd.Categorical) for vector in vectors):
         return x
     return NamedMatrix(numeric_columns(x), x.columns, x.index)
+
+
+def is_sparse_column(frame: pd.DataFrame, position: int) -> bool:
+    return isinstance(column_values(frame, position).dtype, pd.SparseDtype)
 
 
 def _floats(name: str, values: Any) -> Matrix:

@@ -20,7 +20,7 @@ from rstyle.design.blueprint import (
     offset_of,
     tolerates,
 )
-from rstyle.design.evaluation import Evaluator, as_value
+from rstyle.design.evaluation import Evaluator, Memory, as_value
 from rstyle.design.functions import Value
 from rstyle.design.row_arguments import add_offsets, finite_numbers, per_row_value, subset_rows
 from rstyle.design.sources import Table, as_table_or_matrix, columns_where, is_finite, missing_rows
@@ -299,9 +299,19 @@ def _code(
         offsets=terms.offsets,
         memory=evaluator.memory,
         is_sparse=is_sparse,
+        is_plain=not (is_sparse or terms.offsets) and _is_plain(coded, evaluator.memory),
         **fields,
     )
     return matrix, blueprint
+
+
+def _is_plain(coded: list[columns.Term], memory: Memory) -> bool:
+    """Whether the terms are the inputs themselves, and all numbers."""
+    alone = (term[0].variable for term in coded if len(term) == 1)
+    names = [
+        each.node.text for each in alone if each.kind == "numeric" and each.node.kind == "name"
+    ]
+    return 0 < len(names) == len(coded) and names == list(memory.inputs)
 
 
 def _from_formula(

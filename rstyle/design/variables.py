@@ -55,8 +55,7 @@ class Variable:
         if self.kind == "matrix":
             return self._encode_matrix(value)
         if self.kind == "numeric":
-            is_blank = isinstance(value, pd.Categorical) and value.isna().all()
-            return np.full(len(value), np.nan) if is_blank else as_numbers(name, value)
+            return as_numbers(name, value)
         assert self.levels is not None
         if self.kind == "logical" and not isinstance(value, pd.Categorical):
             numbers = as_numbers(name, value)
