@@ -38,6 +38,10 @@ class Groups:
         return cls(codes, counts, firsts, relative, sums / counts[:, None])
 
     @property
+    def shape(self) -> tuple[int, int]:
+        return self.relative.shape
+
+    @property
     def origin(self) -> np.ndarray:
         """A point within the data."""
         return self.firsts[0]

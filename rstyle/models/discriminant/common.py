@@ -1,5 +1,6 @@
 """What lda and qda share: their input, their common fields, and their predictions."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -78,10 +79,11 @@ class Sample:
         described = training.blueprint, training.y_name, training.index, training.dropped
         return cls(groups, classes, shares, *described, cost)
 
-    def sizes(self, code: int | slice = slice(None)) -> np.ndarray:
+    def sizes(self, code: int | None = None) -> np.ndarray:
         """About the norm of each uncentred column, in one class or in all."""
-        counts = np.atleast_1d(self.groups.counts[code])
-        return np.sqrt(counts.sum()) * np.abs(np.atleast_2d(self.groups.firsts[code])).max(axis=0)
+        if code is None:
+            return math.sqrt(len(self.index)) * np.abs(self.groups.firsts).max(axis=0)
+        return math.sqrt(self.groups.counts[code]) * np.abs(self.groups.firsts[code])
 
     def classify(
         self,
@@ -89,8 +91,12 @@ class Sample:
         prior: np.ndarray,
         index: pd.Index,
         missing: np.ndarray | None = None,
+        width: int | None = None,
     ) -> tuple[pd.Categorical, pd.DataFrame]:
-        """Classes and probabilities, from a function that gives classes × rows for some rows."""
+        """Classes and probabilities, from a function that gives classes × rows for some rows.
+
+        It reads `width` numbers for a row; by default, all the columns.
+        """
         rows = len(index)
         require_memory(8 * rows * len(prior), "The probabilities", "Predict fewer rows at a time.")
         shares, codes = np.empty((len(prior), rows)), np.empty(rows, dtype=np.intp)
@@ -99,7 +105,7 @@ class Sample:
             shares[:, block] = posterior_from(log_densities(block), prior)
             codes[block] = shares[:, block].argmax(axis=0)
 
-        for_blocks(fill, rows, max(len(self.blueprint.columns), len(prior)))
+        for_blocks(fill, rows, max(width or self.groups.shape[1], len(prior)))
         unknown = np.isnan(shares[0]) if missing is None else missing | np.isnan(shares[0])
         shares[:, unknown] = np.nan
         return self.classes.label(codes, unknown), self.classes.table(shares.T, index)

@@ -15,7 +15,14 @@ from rstyle.base.results import Section
 from rstyle.models.discriminant.common import Classification, Discriminant, Sample
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.discriminant import discriminants, linear_left_out, sphering, squared_lengths
-from rstyle.solvers.triangular import ROUNDING, column_norms, independent_columns, suited_blas
+from rstyle.solvers.triangular import (
+    NARROW,
+    ROUNDING,
+    column_norms,
+    for_blocks,
+    independent_columns,
+    suited_blas,
+)
 
 # Class means that are closer than this, in standard deviations, differ only by rounding.
 SAME_MEANS = 1e-12
@@ -68,11 +75,17 @@ class LdaFit(Discriminant):
         centres -= middle
         scores = np.empty((directions.shape[1], len(index)))
 
+        def project(rows: slice) -> None:
+            scores[:, rows] = (points(rows) @ directions).T
+
         def log_densities(rows: slice) -> np.ndarray:
-            scores[:, rows] = directions.T @ points(rows).T - middle[:, None]
+            scores[:, rows] -= middle[:, None]
             return centres @ scores[:, rows] - squared_lengths(centres)[:, None] / 2
 
-        classes, posterior = self.sample.classify(log_densities, shares, index, missing)
+        for_blocks(project, len(index), len(directions), light=len(scores) <= NARROW)
+        classes, posterior = self.sample.classify(
+            log_densities, shares, index, missing, len(scores)
+        )
         if missing is not None:
             scores[:, missing] = np.nan
         x = pd.DataFrame(scores.T, index, self._names()[: len(scores)], copy=False)
@@ -144,7 +157,7 @@ def lda(
     tol, leaves_out = number("tol", tol, 0, 1, strict=True), flag("CV", CV)
     sample = Sample.of(x, grouping, formula, data, subset, prior, method)
     groups, rows, count = sample.groups, len(sample.index), len(sample.prior)
-    with suited_blas(len(sample.blueprint.columns)):
+    with suited_blas(*groups.shape):
         sphere = _sphere(sample, tol)
     divisor = rows - sample.cost * count
     if leaves_out:
@@ -160,19 +173,19 @@ def lda(
 
 def _sphere(sample: Sample, tol: float) -> np.ndarray:
     """What whitens the sums of squares and products within classes."""
-    factor, columns = sample.groups.pooled_factor(), sample.blueprint.columns
+    factor, blueprint = sample.groups.pooled_factor(), sample.blueprint
     norms, sizes = column_norms(factor), sample.sizes()
     if (constant := norms <= ROUNDING * sizes).any():
         raise ValueError(
-            f"The column {listing(columns[constant])} is constant within every class, so it has "
-            "no variance to scale by. Leave it out."
+            f"The column {listing(blueprint.columns[constant])} is constant within every class, "
+            "so it has no variance to scale by. Leave it out."
         )
     sphere = sphering(factor, norms, tol)
-    if sphere.shape[1] < len(columns):
-        explained = columns.delete(independent_columns(factor, 10 * tol * norms, sizes))
+    if sphere.shape[1] < len(norms):
+        explained = blueprint.columns.delete(independent_columns(factor, 10 * tol * norms, sizes))
         cause = f": within classes, earlier ones explain {listing(explained)}"
         warn(
             f"The variables are collinear{cause if len(explained) else ''}. "
-            f"The fit uses {sphere.shape[1]} combinations of the {len(columns)} columns."
+            f"The fit uses {sphere.shape[1]} combinations of the {len(norms)} columns."
         )
     return sphere

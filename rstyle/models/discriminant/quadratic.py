@@ -16,7 +16,7 @@ from rstyle.solvers.triangular import (
     ROUNDING,
     column_norms,
     independent_columns,
-    solve,
+    inverse,
     suited_blas,
 )
 
@@ -107,7 +107,7 @@ def qda(
     """
     leaves_out = flag("CV", CV)
     sample = Sample.of(x, grouping, formula, data, subset, prior, method)
-    groups, width = sample.groups, len(sample.blueprint.columns)
+    groups, width = sample.groups, sample.groups.shape[1]
     if (small := groups.counts <= width + leaves_out).any():
         raise ValueError(
             f"The class {listing(sample.classes.seen[small])} is too small for qda: each class "
@@ -115,7 +115,7 @@ def qda(
             f"{groups.counts.min()}. Use fewer predictors, merge classes, or use lda."
         )
     divisors = groups.counts - sample.cost
-    with suited_blas(width):
+    with suited_blas(*groups.shape):
         spheres = np.array([_sphere(sample, code) * np.sqrt(n) for code, n in enumerate(divisors)])
     ldet = -2 * np.log(spheres.diagonal(axis1=1, axis2=2)).sum(axis=1)
     if leaves_out:
@@ -125,15 +125,15 @@ def qda(
 
 def _sphere(sample: Sample, code: int) -> np.ndarray:
     """The triangle with a positive diagonal that whitens a class's sums of squares and products."""
-    factor, columns = sample.groups.class_factor(code), sample.blueprint.columns
+    factor = sample.groups.class_factor(code)
     norms, sizes = column_norms(factor), sample.sizes(code)
     kept = independent_columns(factor, TOL * norms, sizes)
-    if len(kept) < len(columns):
-        constant = norms <= ROUNDING * sizes
+    if len(kept) < len(norms):
+        columns, constant = sample.blueprint.columns, norms <= ROUNDING * sizes
         fault = "constant" if constant.any() else "collinear with earlier ones"
         raise ValueError(
             f"The column {listing(columns[constant] if constant.any() else columns.delete(kept))} "
             f"is {fault} in the class {listing(sample.classes.seen[[code]])}, whose covariance is "
             "therefore singular. Leave it out, or use lda."
         )
-    return solve(factor, np.diag(np.sign(factor.diagonal())))
+    return inverse(factor) * np.sign(factor.diagonal())

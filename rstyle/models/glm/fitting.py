@@ -167,9 +167,10 @@ def _response(
             raise ValueError(f"The response {name} has no trials in the rows used.")
     else:
         y, classes = binary_response(training, weights, proportions=True)
-        shares = (y > 0) & (y < 1)
-        counts = (y if weights is None else y * weights)[shares]
-        classes = None if len(counts) else classes
+        (shares,) = (y * (1 - y) > 0).nonzero()
+        if not len(shares):
+            return y, weights, None, classes
+        counts, classes = (y if weights is None else y * weights)[shares], None
     if not family.has_dispersion and np.abs(counts - np.rint(counts)).max(initial=0) > 1e-3:
         advice = "Pass the trials as weights=, or use" if family.family == "binomial" else "Use"
         warn(
@@ -210,7 +211,7 @@ def solve_checked(
     offset, intercept = training.total_offset("offset"), training.blueprint.intercept
     if offset is not None and offset.ndim != 1:
         raise ValueError("offset must be a vector, with one value for each row.")
-    with suited_blas(width):
+    with suited_blas(rows, width + 2):
         solution = fit_model(training.x, y, weights, offset, family, intercept, control, start)
     if len(solution.basis.aliased) and not allows_aliases:
         names = training.columns[solution.basis.aliased - intercept]
@@ -236,7 +237,9 @@ def _trouble(solution: Solution, training: Training, control: Control) -> str:
     if not solution.converged:
         advice = "Raise maxit." if family.is_canonical else "Raise maxit, or use the default link."
         return f"The fit did not converge with maxit={control.maxit}. {advice}"
-    if np.any((family.limited(point.eta) != point.eta) & (np.abs(problem.y - point.mu) > 1e-6)):
+    if family.is_limited(point.eta) and np.any(
+        (family.limited(point.eta) != point.eta) & (np.abs(problem.y - point.mu) > 1e-6)
+    ):
         return (
             f"Fitted {edge} occurred in rows whose response says otherwise, so the residuals "
             "and AIC are not exact, nor are a probit or cloglog fit's estimates. "

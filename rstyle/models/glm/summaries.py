@@ -1,7 +1,9 @@
 """R's summaries of lm and glm fits."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,26 +30,28 @@ def unit_errors(fit: "Regression") -> np.ndarray:
     return column_norms(fit.solution.basis.uncentre(fit.solution.root).T)
 
 
-def _tests(fit: "Regression", dispersion: float, is_estimated: bool) -> pd.DataFrame:
-    basis = fit.solution.basis
-    estimates = basis.uncentre(fit.solution.point.beta)
-    errors = unit_errors(fit) * np.sqrt(dispersion)
+def _tests(fit: "Regression", dispersion: float, is_estimated: bool) -> np.ndarray:
+    estimates = fit.solution.basis.uncentre(fit.solution.point.beta)
+    errors = unit_errors(fit) * math.sqrt(dispersion)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = estimates / errors
     far = -np.abs(ratios)
     tails = special.stdtr(fit.df_residual, far) if is_estimated else special.ndtr(far)
-    return pd.DataFrame(
-        np.column_stack([estimates, errors, ratios, 2 * tails]),
-        fit.names[basis.kept] if len(basis.aliased) else fit.names,
-        T_COLUMNS if is_estimated else Z_COLUMNS,
-    )
+    return np.array([estimates, errors, ratios, 2 * tails]).T
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class _Summary(Result):
     fit: Any
-    # A row for each coefficient that is not aliased.
-    coefficients: pd.DataFrame
+    _tests: np.ndarray
+    _is_estimated: bool
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """A row for each coefficient that is not aliased."""
+        names, basis = self.fit.names, self.fit.solution.basis
+        rows = names[basis.kept] if len(basis.aliased) else names
+        return pd.DataFrame(self._tests, rows, T_COLUMNS if self._is_estimated else Z_COLUMNS)
 
     @checked
     def coef(self) -> pd.DataFrame:
@@ -113,7 +117,8 @@ class LmSummary(_Summary):
         unexplained = fit.deviance / total if total > 0 else np.nan
         adjusted = unexplained * fit.df_null / fit.df_residual if fit.df_residual else np.nan
         sigma = float(np.sqrt(fit.dispersion))
-        return cls(fit, _tests(fit, fit.dispersion, True), sigma, 1 - unexplained, 1 - adjusted)
+        tests = _tests(fit, fit.dispersion, True)
+        return cls(fit, tests, True, sigma, 1 - unexplained, 1 - adjusted)
 
     @property
     def residuals(self) -> np.ndarray:
@@ -169,9 +174,10 @@ class GlmSummary(_Summary):
     @classmethod
     def of(cls, fit: "GlmFit", known: float | None) -> "GlmSummary":
         scale = fit.dispersion if known is None else number("dispersion", known, 0, strict=True)
-        tests = _tests(fit, scale, known is None and fit.family.has_dispersion)
+        is_estimated = known is None and fit.family.has_dispersion
+        tests = _tests(fit, scale, is_estimated)
         deviances = fit.deviance, fit.null_deviance, fit.df_residual, fit.df_null
-        return cls(fit, tests, scale, *deviances, fit.aic, fit.iter)
+        return cls(fit, tests, is_estimated, scale, *deviances, fit.aic, fit.iter)
 
     @property
     def cov_scaled(self) -> pd.DataFrame:

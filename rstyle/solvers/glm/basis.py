@@ -1,5 +1,6 @@
 """The columns in which a model is solved: centred, and with the aliased ones left out."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -18,7 +19,7 @@ from rstyle.solvers.triangular import (
 DISTANT = 1e-5
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Reduced:
     """A weighted least-squares problem, reduced to the square system factor @ β = effects."""
 
@@ -104,20 +105,21 @@ def find_basis(
     column's spread and not of its size, so that a shift changes nothing.
     """
     shares = np.ones(len(x)) if weights is None else weights
-    total = shares.sum()
+    total = len(x) if weights is None else float(weights.sum())
     means = shares @ x / total
     centre = means if intercept else np.zeros_like(means)
     z = centred(x, centre, intercept)
     reduced = reduce_rows(z, y, weights)
     norms = column_norms(reduced.factor)
-    levels = np.abs(np.concatenate([[0.0] * intercept, means])) * np.sqrt(total)
+    levels = np.abs(np.concatenate([[0.0] * intercept, means])) * math.sqrt(total)
     spreads, sizes = norms, np.hypot(norms, levels)
     if not intercept:
         spreads, sizes = np.sqrt(shares @ (x - means) ** 2), norms
     # A column far from 0 is nearly constant, and so its products are nearly their other factors.
     # All of them still count, so then only what is lost in rounding is aliased.
     is_distant = (spreads < DISTANT * sizes) & (spreads > ROUNDING * sizes)
-    kept = independent_columns(reduced.factor, tol * spreads * ~is_distant.any(), sizes)
+    floors = spreads * (0 if np.count_nonzero(is_distant) else tol)
+    kept = independent_columns(reduced.factor, floors, sizes)
     rank = len(kept)
     if rank == z.shape[1]:
         return Basis(intercept, centre, kept, kept[:0], np.empty((rank, 0)), norms[:0]), z, reduced

@@ -52,6 +52,13 @@ class Family:
     def limits(self) -> tuple[float, float] | None:
         return LINKS[self.link].limits
 
+    def is_limited(self, eta: np.ndarray) -> bool:
+        """Whether some of the vector `eta` is beyond the link's limits."""
+        limits = self.limits
+        return limits is not None and (
+            eta[eta.argmin()] < limits[0] or eta[eta.argmax()] > limits[1]
+        )
+
     def limited(self, eta: np.ndarray) -> np.ndarray:
         """`eta` within the link's limits."""
         limits = self.limits
@@ -97,6 +104,14 @@ class Family:
             return 2 * (_log_ratio(y, mu) - (y - mu))
         return 2 * (_log_ratio(y, mu) + _log_ratio(1 - y, self._failure_rate(mu)))
 
+    def deviance(
+        self, y: np.ndarray, mu: np.ndarray, weights: np.ndarray, is_binary: bool = False
+    ) -> float:
+        """With `is_binary`, each y is 0 or 1, and so a binomial row needs one logarithm."""
+        if is_binary and self.link != "log":
+            return -2 * float(weights.dot(np.log(np.abs(1 - y - mu))))
+        return float(weights.dot(self.unit_deviances(y, mu)))
+
     def allows(self, eta: np.ndarray) -> bool:
         """Whether every mean is one that the distribution can have."""
         if self.distribution == "binomial" and self.link == "log":
@@ -119,14 +134,14 @@ class Family:
             return np.nan
         if self.family == "poisson":
             return float(weights @ (special.xlogy(y, mu) - mu - special.gammaln(y + 1)))
-        deviance = float(weights @ self.unit_deviances(y, mu))
         if self.family == "gaussian":
-            if not deviance:
+            if not (deviance := self.deviance(y, mu, weights)):
                 return np.inf
             spread = np.log(2 * np.pi * deviance / len(y))
             return float(np.log(weights).sum() - len(y) * (spread + 1)) / 2
         # A perfect fit has a likelihood of 1 in the rows that are all successes or all failures.
         (mixed,) = (y * (1 - y)).nonzero()
+        deviance = self.deviance(y, mu, weights, is_binary=not len(mixed))
         if not len(mixed):
             return -deviance / 2
         shares, size = y[mixed], (weights if trials is None else trials)[mixed]

@@ -1,5 +1,6 @@
 """Fitting a model: condition it, reduce it to a square problem, and solve that."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -49,37 +50,51 @@ def fit_model(
     """`x` has no intercept column. `start` is a linear predictor, without the offset."""
     prior = np.ones(len(y)) if weights is None else weights.copy()
     offset = np.zeros(len(y)) if offset is None else offset.copy()
-    used: np.ndarray | slice = slice(None) if prior.all() else np.flatnonzero(prior)
+    used: np.ndarray | slice = (
+        slice(None) if weights is None or prior.all() else np.flatnonzero(prior)
+    )
     if family.is_linear:
         target, first_weights = y - offset, weights
     else:
-        mu = family.starting_means(y, prior) if start is None else family.linkinv(start + offset)
-        target, first_weights = _first_regression(family, y, prior, offset, mu)
+        target, first_weights = _first_regression(family, y, prior, offset, start)
     # Measured from one of its own values, a constant response has an exact mean.
     anchor = target[used][0]
-    level = anchor + prior @ (target - anchor) / prior.sum() if intercept else 0.0
-    basis, z, reduced = find_basis(x, target - level, first_weights, intercept, control.tol)
-    whole = Problem(z, y.copy(), prior, offset, family)
-    problem = Problem(z[used], whole.y[used], prior[used], offset[used], family)
+    level = anchor + prior.dot(target - anchor) / prior.sum() if intercept else 0.0
+    target -= level
+    basis, z, reduced = find_basis(x, target, first_weights, intercept, control.tol)
+    del target, first_weights
+    is_binary = family.distribution == "binomial" and not np.count_nonzero(y * (1 - y))
+    whole = Problem(z, y.copy(), prior, offset, family, is_binary)
+    problem = whole
+    if not isinstance(used, slice):
+        problem = Problem(z[used], y[used], prior[used], offset[used], family, is_binary)
     beta = np.zeros(z.shape[1])
     beta[: int(intercept)] = level
     iterations, converged, separated = 2, True, False
     if not family.is_linear:
-        first = _allowed(problem, beta + solve(reduced.factor, reduced.effects), intercept)
-        ascent = ascend(problem, first, control.maxit - 1, control.epsilon)
+        beta += solve(reduced.factor, reduced.effects)
+        ascent = ascend(
+            problem, _allowed(problem, beta, intercept), control.maxit - 1, control.epsilon
+        )
         beta, reduced, iterations = ascent.point.beta, ascent.reduced, ascent.steps + 1
         converged, separated = ascent.converged, ascent.separated
-    step, root = solve(reduced.factor, reduced.effects), inverse(reduced.factor)
-    point = problem.at(beta + step if converged else beta)
+        del ascent
+    point = problem.at(beta + solve(reduced.factor, reduced.effects) if converged else beta)
+    root = inverse(reduced.factor)
     return Solution(
         basis, whole, problem, used, point, root, reduced.effects, iterations, converged, separated
     )
 
 
 def _first_regression(
-    family: Family, y: np.ndarray, weights: np.ndarray, offset: np.ndarray, mu: np.ndarray
+    family: Family,
+    y: np.ndarray,
+    weights: np.ndarray,
+    offset: np.ndarray,
+    start: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The response and weights whose regression gives first coefficients from the means `mu`."""
+    """The response and weights whose regression gives the first coefficients."""
+    mu = family.starting_means(y, weights) if start is None else family.linkinv(start + offset)
     eta = family.linkfun(mu)
     residuals, working_weights = working(family, y, weights, eta, mu)
     return eta - offset + residuals, working_weights
@@ -88,9 +103,9 @@ def _first_regression(
 def _allowed(problem: Problem, beta: np.ndarray, intercept: bool) -> Point:
     """The point at `beta` or, if the family rules it out, one with every slope 0."""
     point = problem.at(beta)
-    if np.isinf(point.deviance) and intercept:
+    if math.isinf(point.deviance) and intercept:
         point = problem.at(_null_coefficients(problem))
-    if not np.isfinite(point.deviance):
+    if not math.isfinite(point.deviance):
         raise ValueError(
             f"No coefficients were found that give possible means with {problem.family}. "
             "Pass start=, or use the family's default link."
@@ -114,14 +129,13 @@ def leading_deviance(solution: Solution, width: int) -> float:
         return solution.point.deviance
     if full.family.is_linear:
         return solution.point.deviance + float(np.sum(solution.effects[width:] ** 2))
+    if width == 1 and intercept and not np.count_nonzero(full.offset):
+        level = full.family.linkfun(full.weights.dot(full.y) / full.weights.sum())
+        return full.at(level, np.full(len(full.y), level)).deviance
     problem = replace(full, z=full.z[:, :width])
     if width == 0:
         return problem.at(np.zeros(0)).deviance
-    if width == 1 and intercept and not full.offset.any():
-        mean = np.full(1, np.average(full.y, weights=full.weights))
-        return problem.at(full.family.linkfun(mean)).deviance
-    mu = full.family.starting_means(full.y, full.weights)
-    target, weights = _first_regression(full.family, full.y, full.weights, full.offset, mu)
+    target, weights = _first_regression(full.family, full.y, full.weights, full.offset)
     reduced = reduce_rows(problem.z, target, weights)
     first = _allowed(problem, solve(reduced.factor, reduced.effects), intercept)
     return ascend(problem, first, accuracy=1e-7).point.deviance

@@ -1,5 +1,6 @@
 """Fisher scoring with step halving, which brings a fit to its last least-squares problem."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from rstyle.solvers.glm.basis import Reduced, reduce_blocks
 from rstyle.solvers.glm.families import Family
 from rstyle.solvers.glm.links import LINKS
-from rstyle.solvers.triangular import for_blocks, over_parts, solve
+from rstyle.solvers.triangular import for_blocks, largest_size, over_parts, solve
 
 # Sizes of a step: its largest change to the linear predictor.
 CONVERGED = 2e-9
@@ -19,7 +20,7 @@ FISHER_STEPS = 15
 ROW_COST = 4
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Point:
     beta: np.ndarray
     eta: np.ndarray
@@ -37,42 +38,53 @@ class Problem:
     weights: np.ndarray
     offset: np.ndarray
     family: Family
+    # Whether the response is binomial, and all 0 or 1.
+    is_binary: bool
 
     def at(self, beta: np.ndarray, eta: np.ndarray | None = None) -> Point:
         link = self.times(beta) + self.offset if eta is None else eta
         mu = np.empty(len(link))
 
         def deviance(rows: slice) -> float:
-            mu[rows] = self.family.linkinv(link[rows])
-            return _deviance(self.family, self.y[rows], self.weights[rows], link[rows], mu[rows])
+            mu[rows], total = self._means_and_deviance(self.y[rows], self.weights[rows], link[rows])
+            return total
 
-        return Point(beta, link, mu, float(sum(for_blocks(deviance, len(link), ROW_COST))))
+        with np.errstate(over="ignore"):
+            return Point(beta, link, mu, sum(for_blocks(deviance, len(link), ROW_COST)))
+
+    def _means_and_deviance(
+        self, y: np.ndarray, weights: np.ndarray, eta: np.ndarray
+    ) -> tuple[np.ndarray, float]:
+        family = self.family
+        within = family.limited(eta) if family.is_limited(eta) else eta
+        mu = LINKS[family.link].inverse(within)
+        if not family.allows(eta):
+            return mu, np.inf
+        deviance = family.deviance(y, mu, weights, self.is_binary)
+        if within is not eta:
+            # Past the link's limits the mean stands still, but a misfit must go on costing more.
+            residuals, curvatures = working(family, y, weights, eta, mu)
+            deviance += 2 * float(np.maximum(residuals * curvatures * (within - eta), 0).sum())
+        return mu, deviance
 
     def times(self, beta: np.ndarray) -> np.ndarray:
-        return np.concatenate(over_parts(lambda rows: self.z[rows] @ beta, *self.z.shape))
+        product = np.empty(len(self.y))
+
+        def fill(rows: slice) -> None:
+            np.matmul(self.z[rows], beta, out=product[rows])
+
+        over_parts(fill, *self.z.shape, light=True)
+        return product
 
     def linearised(self, point: Point, observed: bool = False) -> Reduced:
         """The least-squares problem that gives Fisher's step (Newton's if `observed`)."""
-        vectors = self.y, self.weights, point.eta, point.mu
-        response = _observed_working if observed else working
-        return reduce_blocks(
-            self.z, lambda rows: response(self.family, *(v[rows] for v in vectors))
-        )
+        respond = _observed_working if observed else working
 
+        def response(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+            y, weights = self.y[rows], self.weights[rows]
+            return respond(self.family, y, weights, point.eta[rows], point.mu[rows])
 
-def _deviance(
-    family: Family, y: np.ndarray, weights: np.ndarray, eta: np.ndarray, mu: np.ndarray
-) -> float:
-    if not family.allows(eta):
-        return np.inf
-    with np.errstate(over="ignore"):
-        deviance = weights @ family.unit_deviances(y, mu)
-        if family.limits and (eta.min() < family.limits[0] or eta.max() > family.limits[1]):
-            # Past the link's limits the mean stands still, but a misfit must go on costing more.
-            residuals, curvatures = working(family, y, weights, eta, mu)
-            excess = family.limited(eta) - eta
-            deviance += 2 * np.maximum(residuals * curvatures * excess, 0).sum()
-    return deviance
+        return reduce_blocks(self.z, response)
 
 
 def working(
@@ -132,7 +144,7 @@ def ascend(
             effects = effects - normal * (normal @ effects / (normal @ normal))
         step = solve(reduced.factor, effects)
         change = problem.times(step)
-        size = np.abs(change).max() / link_unit(problem.family, point.eta)
+        size = largest_size(change) / link_unit(problem.family, point.eta)
         converged = bool(size <= accuracy or last_size <= size <= NEAR_ROUNDING)
         is_running_away = flat_after is not None and size > max(last_size / 2, 1e-3)
         if not converged and (is_running_away or steps == maxit):
@@ -153,7 +165,7 @@ def ascend(
 
 def link_unit(family: Family, eta: np.ndarray) -> float:
     """What counts as a large change. Logs and probits have no units; the other links have y's."""
-    return 1.0 if family.limits else float(np.abs(eta).max()) or 1.0
+    return 1.0 if family.limits else largest_size(eta) or 1.0
 
 
 def _downhill(
@@ -162,7 +174,7 @@ def _downhill(
     for _ in range(MAX_HALVINGS):
         moved = problem.at(point.beta + step, point.eta + change)
         # The gain from a tiny step can be lost in the rounding of the deviance.
-        is_safe = size < SURELY_DOWNHILL and np.isfinite(moved.deviance)
+        is_safe = size < SURELY_DOWNHILL and math.isfinite(moved.deviance)
         if is_safe or moved.deviance <= point.deviance * (1 + 1e-12):
             return moved
         step, change, size = step / 2, change / 2, size / 2
@@ -179,4 +191,4 @@ def _separates(problem: Problem, point: Point, change: np.ndarray) -> bool:
     if (may_fall | may_rise).all() and np.abs(y - point.mu).max() < 1e-6:
         return True
     against = np.where(may_fall, change, np.where(may_rise, -change, np.abs(change)))
-    return bool(against.max() <= 1e-5 * np.abs(change).max())
+    return bool(against.max() <= 1e-5 * largest_size(change))
