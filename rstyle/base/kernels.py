@@ -1,11 +1,14 @@
 """The one way in which hot loops are compiled."""
 
+import gc
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -13,15 +16,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 REORDER_SUMS = {"reassoc", "contract"}
 
 
+class _MachineCodeCache(caching.FunctionCache):
+    """numba's own cache sets up the whole compiler before it loads, which takes 0.2 s."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """`numba.njit` that is cached on disk and releases the GIL; `options` go to numba."""
 
     def compile_on_first_call(function: Function) -> Function:
         settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
-        try:
-            return cast(Function, numba.njit(cache=True, **settings)(function))
-        except RuntimeError:  # A read-only install with no cache folder.
-            return cast(Function, numba.njit(**settings)(function))
+        compiled = numba.njit(**settings)(function)
+        with suppress(RuntimeError):  # A read-only install with no cache folder.
+            compiled._cache = _MachineCodeCache(function)
+        return cast(Function, compiled)
 
     return compile_on_first_call
 
@@ -33,7 +45,7 @@ class CompileNotice(event.Listener):
         self.announced: set[str] = set()
 
     def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        module = _module_of(compilation)
         if not module.startswith("rstyle.solvers."):
             return
         solver = module.split(".")[2]
@@ -49,4 +61,25 @@ class CompileNotice(event.Listener):
         pass
 
 
+class CollectorPause(event.Listener):
+    """Garbage collection takes a tenth of the time of compiling, and frees little."""
+
+    def __init__(self) -> None:
+        self.was_enabled: list[bool] = []  # Compilations nest, under numba's lock.
+
+    def on_start(self, compilation: Any) -> None:
+        self.was_enabled.append(gc.isenabled())
+        if _module_of(compilation).startswith("rstyle."):
+            gc.disable()
+
+    def on_end(self, compilation: Any) -> None:
+        if self.was_enabled.pop():
+            gc.enable()
+
+
+def _module_of(compilation: Any) -> str:
+    return compilation.data["dispatcher"].py_func.__module__ or ""
+
+
 event.register("numba:compile", CompileNotice())
+event.register("numba:compile", CollectorPause())

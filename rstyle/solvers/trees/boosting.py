@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from rstyle.base.random import Stream
 from rstyle.parallel.mapping import progress
-from rstyle.solvers.trees.compiling import outer
+from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, preferences_for
 from rstyle.solvers.trees.layout import BEST_FIRST, OWN_BRANCH, Columns, Rules, Target, Trees
 from rstyle.solvers.trees.routing import add_values, map_blocks, reach
@@ -92,7 +92,7 @@ def _bags(random: Stream, problem: Problem, training: Array) -> Iterator[Array]:
         yield from bags
 
 
-@outer
+@entry
 def _select(uniforms: Array, rows: Array, size: int, bags: Array) -> None:
     """Selection sampling (Knuth's Algorithm S)."""
     n = len(rows)
@@ -169,7 +169,7 @@ def boost(
         )
 
 
-@outer
+@entry
 def _refresh(
     distribution: int,
     y: Array,
@@ -227,7 +227,7 @@ def _refresh(
     errors[2] = improvement / 2 if halved else improvement
 
 
-@outer
+@entry
 def _advance(
     nodes: Array,
     splits: Array,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rstyle.solvers.trees.compiling import outer
+from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.layout import MISSING_CODE, Columns
 
 # A variable with no more values than this gets the codes 0, 1, 2, ...
@@ -34,7 +34,7 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray) -> Columns:
     return Columns(values, codes, span, n_levels, codes.max(axis=1) == MISSING_CODE)
 
 
-@outer
+@entry
 def _assign_codes(
     values: np.ndarray,
     order: np.ndarray,

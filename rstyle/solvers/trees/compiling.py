@@ -1,17 +1,14 @@
-"""How the tree kernels are compiled. None of them allocates memory."""
+"""How the tree kernels are compiled."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rstyle.base.kernels import kernel
+from rstyle.base.linking import LinkedKernels
 
-# Without reference counts, handing arrays from one kernel to the next costs nothing.
-outer = kernel(_nrt=False, no_rewrites=True)
-# For kernels that only other kernels call.
-inner = kernel(_nrt=False, no_rewrites=True, no_cpython_wrapper=True)
-inlined = kernel(_nrt=False, no_rewrites=True, no_cpython_wrapper=True, forceinline=True)
+_kernels = LinkedKernels(Path(__file__).parent, no_rewrites=True)
+entry, inner, inlined = _kernels.entry, _kernels.inner, _kernels.inlined
 
-# In a kernel, this makes a plain signed integer of an unsigned one, and of a constant, for which
-# numba would otherwise compile a callee of its own.
+# In a kernel, `int` would leave an unsigned integer unsigned.
 as_int: Any = np.int64

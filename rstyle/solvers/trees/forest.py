@@ -7,7 +7,7 @@ import numpy as np
 
 from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.trees.coding import read_only
-from rstyle.solvers.trees.compiling import outer
+from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, node_bytes
 from rstyle.solvers.trees.layout import DETOUR, Columns, Grown, Rules, Target, Trees
 from rstyle.solvers.trees.routing import (
@@ -181,7 +181,7 @@ class Tally:
         return np.divide(losses, rows, out=np.full(rows.shape, np.nan), where=rows > 0)
 
 
-@outer
+@entry
 def _tally(
     leaves: Array,
     value: Array,
@@ -219,7 +219,7 @@ def _tally(
             history[tree, 1, group] = running[1, group]
 
 
-@outer
+@entry
 def _add_votes(leaves: Array, value: Array, votes: Array) -> None:
     for tree in range(len(leaves)):
         for row in range(len(votes)):
@@ -238,7 +238,7 @@ def _block_totals(forest: Forest, values: Array) -> Array:
     return totals
 
 
-@outer
+@entry
 def add_shares(
     leaves: Array, counts: Array, value: Array, mixture: Array, shares: Array, sums: Array
 ) -> None:
@@ -267,7 +267,7 @@ def totals(forest: Forest, x: Array, shares: bool = False) -> Array:
     return map_blocks(function, forest, x, len(forest.trees.roots))
 
 
-@outer
+@entry
 def _count_meetings(
     leaves: Array, counted: Array, last: Array, previous: Array, out: Array
 ) -> None:

@@ -6,8 +6,10 @@ import numpy as np
 
 from rstyle.base.memory import require_memory
 from rstyle.parallel.mapping import check_interrupt, stop_flag
-from rstyle.solvers.trees import grower
 from rstyle.solvers.trees.coding import read_only
+from rstyle.solvers.trees.grower.grow import OUT_OF_NODES, grow
+from rstyle.solvers.trees.grower.sorting import SORT_BLOCK
+from rstyle.solvers.trees.grower.tallies import MAX_BUCKETS
 from rstyle.solvers.trees.layout import (
     AMOUNTS,
     DETOUR,
@@ -87,7 +89,7 @@ class Grower:
             n_entries = 16 * n_nodes if self.columns.n_levels.any() else 0
             self.storage = self._storage(n_trees, n_nodes, n_entries)
         while True:
-            n_nodes = grower.grow(
+            n_nodes = grow(
                 self.columns, self.target, counts, seeds, prices, self.rules, self.preferences,
                 self.scratch, self.storage, stop_flag(),
             )  # fmt: skip
@@ -98,7 +100,7 @@ class Grower:
                 used, levels = slice(n_nodes), levels[: self.scratch.levels_used[0]]
                 trees = Trees(roots, steps[used], detours[used], surrogates[used], levels, n_levels)
                 return Grown(trees, nodes[used], class_weights[used], splits[used])
-            if n_nodes == grower.OUT_OF_NODES:
+            if n_nodes == OUT_OF_NODES:
                 self.storage = self._storage(n_trees, 3 * len(nodes), len(levels))
             else:
                 self.storage = self._storage(n_trees, len(nodes), 4 * len(levels))
@@ -135,12 +137,12 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
     n_levels = int(columns.n_levels.max())
     n_if_missing = n if columns.incomplete.any() else 0
     width = AMOUNTS + max(n_classes, 2)
-    n_buckets = max(min(int(5 * n**0.5), grower.MAX_BUCKETS), 256, min(n_levels, n)) + 2
+    n_buckets = max(min(int(5 * n**0.5), MAX_BUCKETS), 256, min(n_levels, n)) + 2
 
     cells = np.zeros(n_buckets * width + 8)
     skipped = -cells.ctypes.data % 64 // 8  # No tally of four then spans two cache lines.
 
-    def positions(length: int = n + max(grower.SORT_BLOCK, LISTED_LEVELS)) -> np.ndarray:
+    def positions(length: int = n + max(SORT_BLOCK, LISTED_LEVELS)) -> np.ndarray:
         return np.empty(length, np.uint32)
 
     return Scratch(
@@ -155,7 +157,7 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
         picked=positions(),
         order=positions(),
         spare_order=positions(),
-        counters=positions(grower.MAX_BUCKETS + 2),
+        counters=positions(MAX_BUCKETS + 2),
         tallies=cells[skipped : skipped + n_buckets * width].reshape(n_buckets, width),
         total=np.empty(width),
         known_total=np.empty(width),

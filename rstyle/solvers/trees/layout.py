@@ -1,8 +1,4 @@
-"""The arrays that the tree kernels share.
-
-Compiled kernels freeze these constants, and numba's cache does not notice an edit here: delete
-this folder's `__pycache__` after changing one.
-"""
+"""The arrays that the tree kernels share."""
 
 from typing import NamedTuple
 

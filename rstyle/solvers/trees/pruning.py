@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rstyle.solvers.trees.compiling import outer
+from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.layout import Grown, Trees
 
 Array = np.ndarray
@@ -51,7 +51,7 @@ def rpart_complexities(nodes: Array, prices: Array, tolerance: float) -> Array:
     return complexity
 
 
-@outer
+@entry
 def _weigh_against_children(
     nodes: Array, prices: Array, tolerance: float, below: Array, complexity: Array
 ) -> None:
@@ -71,7 +71,7 @@ def _weigh_against_children(
             saved_below[node], splits_below[node] = saved, n_splits
 
 
-@outer
+@entry
 def _cap_by_parents(nodes: Array, complexity: Array) -> None:
     for node in range(len(nodes)):
         if nodes[node].parent >= 0:

@@ -13,8 +13,9 @@ import numpy as np
 
 from rstyle.parallel.mapping import parallel_map, thread_count
 from rstyle.solvers.trees.coding import read_only
-from rstyle.solvers.trees.compiling import as_int, inlined, inner, outer
-from rstyle.solvers.trees.layout import GATE, HIGH, LISTED_LEVELS, LOW, UNKNOWN, Trees
+from rstyle.solvers.trees.compiling import as_int, entry, inlined, inner
+from rstyle.solvers.trees.grower.sides import side_of_level
+from rstyle.solvers.trees.layout import GATE, HIGH, LOW, UNKNOWN, Trees
 
 Array = np.ndarray
 
@@ -90,14 +91,7 @@ def _side(value: float, cut: float, first: int, last: int, levels: Array) -> int
         return UNKNOWN
     if first == last:
         return int(value >= cut)
-    level, place, length = int(value), as_int(first), as_int(last - first)
-    if level < min(length, LISTED_LEVELS) and levels[place + level] >> 2 == level:
-        return levels[place + level] & 3
-    while length > 1:
-        half = length >> 1
-        place += half if levels[place + half] >> 2 <= level else 0
-        length -= half
-    return levels[place] & 3 if levels[place] >> 2 == level else UNKNOWN
+    return side_of_level(int(value), first, last, levels)
 
 
 @inlined
@@ -184,8 +178,8 @@ def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, room: Room) -
             unseen = HIGH if detour.unseen_goes_high else detour.fallback - step.jump + HIGH
             is_usable = LOW <= unseen <= HIGH and detour.n_surrogates == 0
             others = np.uint64(0)  # The levels that do not go where an unseen one does.
-            for entry in trees.levels[detour.first : detour.last]:
-                others |= np.uint64(entry & 3 == 1 - unseen) << np.uint64(entry >> 2)
+            for listed in trees.levels[detour.first : detour.last]:
+                others |= np.uint64(listed & 3 == 1 - unseen) << np.uint64(listed >> 2)
             gate.cut, masks[node] = 1, ~others if unseen == HIGH else others
         if not is_usable:
             gate.cut, gate.jump, is_whole = 0, 0, False
@@ -204,14 +198,14 @@ def _descend(room: Room, masked: bool, tiles: Array, root: int, end: int, reache
     """Eight rows go down side by side, so the processor never waits for one row's next node."""
     surely_needed = as_int(math.log2(end - root))  # Levels, by the deepest of eight rows.
     for tile in range(len(tiles)):
-        keys, at, levels = tiles[tile], as_int(0), surely_needed
+        keys, levels = tiles[tile], surely_needed
         a = b = c = d = e = f = g = h = np.uint64(0)
         while levels:
             for _ in range(levels):
-                a, b = _step(room, masked, keys, at, a), _step(room, masked, keys, at + 1, b)
-                c, d = _step(room, masked, keys, at + 2, c), _step(room, masked, keys, at + 3, d)
-                e, f = _step(room, masked, keys, at + 4, e), _step(room, masked, keys, at + 5, f)
-                g, h = _step(room, masked, keys, at + 6, g), _step(room, masked, keys, at + 7, h)
+                a, b = _step(room, masked, keys, 0, a), _step(room, masked, keys, 1, b)
+                c, d = _step(room, masked, keys, 2, c), _step(room, masked, keys, 3, d)
+                e, f = _step(room, masked, keys, 4, e), _step(room, masked, keys, 5, f)
+                g, h = _step(room, masked, keys, 6, g), _step(room, masked, keys, 7, h)
             jumps = 0
             for node in (a, b, c, d, e, f, g, h):
                 jumps |= room.gates[node].jump
@@ -249,7 +243,7 @@ def _descend_with_detours(
         n_moving = as_int(kept)
 
 
-@outer
+@entry
 def _reach(trees: Trees, values: Array, room: Room, nodes: Array) -> None:
     n_trees, n = nodes.shape
     block = len(room.tiles) * LANES if len(room.tiles) else MAX_BLOCK_ROWS
@@ -268,9 +262,9 @@ def _reach(trees: Trees, values: Array, room: Room, nodes: Array) -> None:
                 gated += LANES * len(tiles)
                 settled = gated if _fill_gates(trees, root, end, is_plain, room) else first
                 if is_plain:  # Two calls, so that the compiler drops the masks from one.
-                    _descend(room, np.bool_(False), tiles, root, end, reached[first:])
+                    _descend(room, False, tiles, root, end, reached[first:])
                 else:
-                    _descend(room, np.bool_(True), tiles, root, end, reached[first:])
+                    _descend(room, True, tiles, root, end, reached[first:])
             for row in range(gated, last):
                 reached[row] = root
             for row in range(settled, last, DETOUR_LANES):
@@ -279,7 +273,7 @@ def _reach(trees: Trees, values: Array, room: Room, nodes: Array) -> None:
                 )
 
 
-@outer
+@entry
 def add_values(nodes: Array, value: Array, totals: Array) -> None:
     """Add to each case's total the value of the node that it reached in each tree."""
     for tree in range(len(nodes)):
@@ -298,7 +292,7 @@ def _follow(trees: Trees, node: int, value: float) -> int:
     return node + (detour.fallback if side == UNKNOWN else step.jump - 1 + side)
 
 
-@outer
+@entry
 def permutation_losses(
     trees: Trees,
     root: int,

@@ -1,0 +1,82 @@
+"""Kernels that call each other across the files of one folder.
+
+numba optimises a function, and emits its machine code, again for every caller above it. For a
+solver six calls deep that doubles the wait at first use, so inner kernels are left as LLVM code
+until an entry takes them in.
+"""
+
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numba import types
+from numba.core import codegen, compiler, registry, typing
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+
+from rstyle.base.kernels import Function, kernel
+
+
+class _Unfinished(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        pass
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class LinkedKernels:
+    """Decorators for the kernels under `folder`, which allocate nothing. `options` go to numba."""
+
+    def __init__(self, folder: Path, **options: Any) -> None:
+        # Reference counts would cost time to compile and to run.
+        self.options = {"_nrt": False, **options}
+        self.checksum = zlib.crc32(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py")))))
+
+    def entry(self, function: Function) -> Function:
+        """A kernel that Python calls. numba watches one file, so its cache is named after all."""
+        function.__qualname__ += f"_{self.checksum:08x}"
+        return kernel(**self.options)(function)
+
+    def inlined(self, function: Function) -> Function:
+        """An inner kernel that becomes part of its caller's loop, which can then vectorise."""
+        return self.inner(function, forceinline=True)
+
+    def inner(self, function: Function, forceinline: bool = False) -> Function:
+        """A kernel that only other kernels call. It is compiled and cached as a part of them."""
+        options = {"nopython": True, "error_model": "numpy", "forceinline": forceinline}
+
+        @cache
+        def lowered(arguments: tuple[Any, ...]) -> Any:
+            return _lower(function, arguments, options | self.options)
+
+        class Call(AbstractTemplate):
+            key = function
+
+            def generic(self, arguments: Any, keywords: Any) -> Any:
+                plain = tuple(map(types.unliteral, arguments))
+                return typing.signature(lowered(plain).signature.return_type, *plain)
+
+        infer_global(function, types.Function(Call))
+
+        @lower_builtin(function, types.VarArg(types.Any))
+        def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            callee = lowered(signature.args)
+            context.add_linking_libs([callee.library])
+            return context.call_internal(builder, callee.fndesc, signature, values)
+
+        return function
+
+
+def _lower(function: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    target, flags = registry.cpu_target, compiler.Flags()
+    target.options.parse_as_flags(flags, options)
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
+    library = _Unfinished(target.target_context.codegen(), function.__qualname__)
+    return compiler.compile_extra(
+        target.typing_context, target.target_context, function, arguments, None, flags, {}, library
+    )

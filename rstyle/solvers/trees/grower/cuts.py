@@ -1,0 +1,156 @@
+"""The best cut of a numeric variable.
+
+Cuts are exact. A small node sorts its rows and tries every cut. A large one tallies them in buckets
+of neighbouring values and tries the cuts between buckets; it then sorts only the buckets where a
+bound says that a better cut could lie. Of equal cuts, the lowest wins.
+"""
+
+import math
+
+import numpy as np
+
+from rstyle.solvers.trees.compiling import as_int, inner
+from rstyle.solvers.trees.grower.sorting import SMALL_NODE, sort_keys
+from rstyle.solvers.trees.grower.tallies import (
+    MAX_BUCKETS,
+    class_purity,
+    excess_of,
+    gain_of,
+    is_allowed,
+    tally_items,
+)
+from rstyle.solvers.trees.layout import (
+    AMOUNTS,
+    GINI,
+    SIZE,
+    SQUARES,
+    WEIGHT,
+)
+
+Array = np.ndarray
+
+
+@inner
+def search_cuts(
+    codes: Array,
+    rows: Array,
+    items: Array,
+    total: Array,
+    span: int,
+    monotone: int,
+    reach: float,
+    best: float,
+    tie: float,
+    criterion: int,
+    min_leaf: float,
+    keys: Array,
+    picked: Array,
+    order: Array,
+    spare: Array,
+    counters: Array,
+    tallies: Array,
+    left: Array,
+) -> tuple[float, int]:
+    """The best cut's gain and last LOW code. The code is −1 unless the gain beats `best`."""
+    n, best_code, weight, zero = len(items), -1, total[WEIGHT], tallies[0]
+    purity = 0.0 if criterion == SQUARES else class_purity(criterion, total, zero)
+    shift, n_picked = 32, n
+    # A bucket costs more for each class, and a sorted row does not.
+    bucket_cost = max(2, len(total) - AMOUNTS)
+    if 2 * n > SMALL_NODE * bucket_cost or span * bucket_cost <= n + 4:
+        shift = 0
+        room = min(max(5 * math.sqrt(n), n if span <= 256 else 0), MAX_BUCKETS)
+        while span >> shift > room:
+            shift += 1
+        n_buckets = ((span - 1) >> shift) + 1
+        tally_items(criterion, codes, rows, shift, items, keys, tallies[: n_buckets + 1])
+        for bucket in range(n_buckets):  # Running sums: row b becomes all that is below bucket b.
+            below, through = tallies[bucket], tallies[bucket + 1]
+            filled = through[SIZE] > 0
+            for slot in range(len(total)):
+                through[slot] += below[slot]
+            if filled:
+                gain = gain_of(criterion, through, total, zero, purity)
+                if (
+                    gain > best + tie
+                    and is_allowed(through[SIZE], through[WEIGHT], total, min_leaf)
+                    and monotone * excess_of(through, total) <= 0
+                ):
+                    best, best_code = gain, ((bucket + 1) << shift) - 1
+        if shift == 0:
+            return best, best_code
+        n_open = 0
+        for bucket in range(n_buckets):
+            below, through = tallies[bucket], tallies[bucket + 1]
+            if criterion == SQUARES:
+                # The excess moves by at most the bucket's negative or positive part, and is at
+                # most `reach` for each unit of weight on either side.
+                excess = excess_of(below, total)
+                drift = abs(total[AMOUNTS])
+                lowest = excess + through[AMOUNTS] - below[AMOUNTS]
+                highest = excess + through[AMOUNTS + 1] - below[AMOUNTS + 1]
+                most = max(abs(lowest), abs(highest)) + drift
+                above = abs(weight - through[WEIGHT])
+                bound = most * (min(most / below[WEIGHT], reach) + min(most / above, reach))
+            else:  # No cut inside the bucket does better than leaving its rows out.
+                bound = class_purity(criterion, below, zero) - purity
+                bound += class_purity(criterion, total, through)
+            is_open = (
+                (bound >= best - tie)
+                & (through[SIZE] > max(below[SIZE], min_leaf))
+                & (total[SIZE] - below[SIZE] > min_leaf)
+            )
+            counters[bucket] = is_open
+            n_open += is_open
+        if n_open == 0:
+            return best, best_code
+        n_picked = 0
+        for i in range(n):
+            key = keys[i]
+            if counters[np.uint32(key >> shift)]:
+                keys[n_picked], picked[n_picked] = key, i
+                n_picked += 1
+    else:
+        for i in range(n):
+            keys[i], picked[i] = codes[rows[i]], i
+    sort_keys(keys, n_picked, span, order, spare, counters)
+
+    mean = total[AMOUNTS] / weight
+    current = -1
+    left_size = left_weight = excess = left_squares = right_squares = 0.0
+    for place in range(n_picked - 1):
+        key, following = as_int(keys[order[place]]), keys[order[place + 1]]
+        item = items[picked[order[place]]]
+        if key >> shift != current:
+            current = key >> shift
+            left_squares = right_squares = 0.0
+            for slot in range(len(total)):
+                left[slot] = tallies[current, slot]
+                if slot >= AMOUNTS:
+                    left_squares += left[slot] * left[slot]
+                    right_squares += (total[slot] - left[slot]) * (total[slot] - left[slot])
+            left_size, left_weight, excess = left[SIZE], left[WEIGHT], excess_of(left, total)
+        left_size += item.size
+        left_weight += item.weight
+        if criterion == SQUARES:
+            excess += item.negative + item.positive - item.weight * mean
+            gain = excess * excess * weight / (left_weight * (weight - left_weight))
+        else:
+            amount, before = item.weight, left[item.slot]
+            left[item.slot], left[WEIGHT] = before + amount, left_weight
+            if criterion == GINI:
+                left_squares += amount * (2 * before + amount)
+                right_squares -= amount * (2 * (total[item.slot] - before) - amount)
+                gain = left_squares / left_weight + right_squares / (weight - left_weight)
+                gain -= weight + purity
+            else:
+                gain = gain_of(criterion, left, total, zero, purity) if key != following else -1.0
+        if (
+            gain >= best - tie
+            and key != following
+            and (gain > best + tie or key < best_code)
+            and is_allowed(left_size, left_weight, total, min_leaf)
+            and monotone * excess <= 0
+        ):
+            best, best_code = gain, key
+    return best, best_code

@@ -1,0 +1,142 @@
+"""Sums over a node's rows, and the gain of a split from those sums."""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from rstyle.solvers.trees.compiling import inlined, inner
+from rstyle.solvers.trees.layout import (
+    AGREEMENT,
+    AMOUNTS,
+    ENTROPY,
+    GINI,
+    SIZE,
+    SQUARES,
+    WEIGHT,
+    Rules,
+    Target,
+)
+
+Array = np.ndarray
+
+# Gains closer than this share of the node's scale are equal.
+TIE = 1e-12
+MAX_BUCKETS = 4096
+
+
+@inner
+def load_items(
+    rows: Array, target: Target, counts: Array, rules: Rules, items: Array, total: Array
+) -> tuple[float, float, float, float]:
+    """Fill `items` and `total`. Gives y's mean, its squared and greatest distance, and its sum."""
+    size = weight = moment = y_sum = squares = reach = 0.0
+    origin = target.y[rows[0]]  # So that a constant y has no error at all.
+    for slot in range(len(total)):
+        total[slot] = 0
+    for i in range(len(rows)):
+        item, row = items[i], rows[i]
+        y, row_weight = target.y[row], counts[row] * target.weights[row]
+        row_size = row_weight if rules.size_is_weight else 1.0
+        item.size, item.weight, item.positive = row_size, row_weight, y
+        size += row_size
+        weight += row_weight
+        moment += row_weight * (y - origin)
+        y_sum += row_weight * y
+    mean, residue = origin + moment / weight, 0.0
+    for i in range(len(rows)):
+        item = items[i]
+        distance = item.positive - mean
+        amount = item.weight * distance
+        squares += amount * distance
+        if rules.criterion == SQUARES:
+            item.negative, item.positive = (amount - abs(amount)) / 2, (amount + abs(amount)) / 2
+            residue += amount
+            reach = max(reach, abs(distance))
+        else:
+            item.slot = AMOUNTS + int(item.positive)
+            total[item.slot] += item.weight
+    total[SIZE], total[WEIGHT] = size, weight
+    total[AMOUNTS] += residue
+    return mean, squares, reach, y_sum
+
+
+@intrinsic
+def _add_item(typing_context: Any, tally: Any, item: Any) -> Any:
+    """`tally[:4] += ` the item's first four fields, in one instruction. numba would use four."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        four = ir.VectorType(ir.DoubleType(), 4)
+        sums = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        places = [builder.bitcast(start, four.as_pointer()) for start in (sums, arguments[1])]
+        before, added = (builder.load(place, align=8, typ=four) for place in places)
+        builder.store(builder.fadd(before, added), places[0], align=8)
+
+    return types.void(tally, item), generate
+
+
+@inner
+def tally_items(
+    criterion: int, codes: Array, rows: Array, shift: int, items: Array, keys: Array, tallies: Array
+) -> None:
+    """Put the rows' codes in `keys`, and sum the items by their codes' leading bits.
+
+    Bucket b is row b + 1 of `tallies`, and row 0 is zero.
+    """
+    for cell in range(tallies.size):
+        tallies.flat[cell] = 0
+    for i in range(len(rows)):
+        key, item = codes[rows[i]], items[i]
+        keys[i], tally = key, tallies[np.uint32((key >> shift) + 1)]
+        if criterion == SQUARES:
+            _add_item(tally, item)
+        else:
+            size, weight, slot = item.size, item.weight, item.slot
+            tally[SIZE] += size
+            tally[WEIGHT] += weight
+            tally[slot] += weight
+
+
+@inlined
+def excess_of(left: Array, total: Array) -> float:
+    """For squared error: how far the left side's sum is above its share of the whole."""
+    mean = total[AMOUNTS] / total[WEIGHT]
+    return left[AMOUNTS] + left[AMOUNTS + 1] - left[WEIGHT] * mean
+
+
+@inner
+def class_purity(criterion: int, upper: Array, lower: Array) -> float:
+    """Minus the impurity of the rows in tally `upper` but not `lower`. More rows only lower it."""
+    weight, score = upper[WEIGHT] - lower[WEIGHT], 0.0
+    if weight <= 0:
+        return 0.0
+    for label in range(len(upper) - AMOUNTS if criterion == GINI else 0):
+        amount = upper[AMOUNTS + label] - lower[AMOUNTS + label]
+        score += amount * amount
+    for slot in range(AMOUNTS, len(upper) if criterion != GINI else 0):
+        amount = upper[slot] - lower[slot]
+        if criterion == AGREEMENT:
+            score = max(score, amount)
+        elif amount > 0:
+            score += amount * math.log(amount / weight)
+    if criterion == ENTROPY:
+        return score
+    return (score / weight if criterion == GINI else score) - weight
+
+
+@inlined
+def gain_of(criterion: int, left: Array, total: Array, zero: Array, purity: float) -> float:
+    """The fall in impurity from parting `left` from the rest of `total`, which has `purity`."""
+    if criterion == SQUARES:
+        excess = excess_of(left, total)
+        return excess * excess * total[WEIGHT] / (left[WEIGHT] * (total[WEIGHT] - left[WEIGHT]))
+    return class_purity(criterion, left, zero) + class_purity(criterion, total, left) - purity
+
+
+@inlined
+def is_allowed(size: float, weight: float, total: Array, min_leaf: float) -> bool:
+    """Whether a left side of this size and weight leaves both sides large enough."""
+    return min(size, total[SIZE] - size) >= min_leaf and weight < total[WEIGHT] * (1 - TIE)
