@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import linalg, sparse
+from scipy.linalg import lapack
 
 from rstyle.base.arguments import checked, flag, whole
 from rstyle.base.errors import listing
@@ -19,6 +20,8 @@ from rstyle.base.vectors import to_pandas
 SYMMETRY_TOLERANCE = 100 * np.finfo(float).eps
 # Up to this size R's own LAPACK routine is used, for its signs. Divide and conquer is faster.
 SMALL_MATRIX = 50
+# From this many rows per column LAPACK would also begin with QR, so the signs are still R's.
+TALL = 2
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -70,22 +73,30 @@ def eigen(x: Any, symmetric: bool | None = None, only_values: bool = False) -> E
             "covariance or correlation matrix, or use svd."
         )
     if _is_symmetric(matrix) if symmetric is None else flag("symmetric", symmetric):
-        driver = "evr" if len(matrix) <= SMALL_MATRIX else "evd"
-        found = linalg.eigh(
-            matrix, eigvals_only=not wants_vectors, driver=driver, check_finite=False
-        )
-        values, vectors = found if wants_vectors else (found, None)
-        order = np.arange(len(values))[::-1]
+        values, vectors = _symmetric_eigen(matrix, wants_vectors)
+        order: slice | np.ndarray = slice(None, None, -1)
     else:
         values, vectors = (
             np.linalg.eig(matrix) if wants_vectors else (np.linalg.eigvals(matrix), None)
         )
         order = np.argsort(-np.abs(values), kind="stable")
-    return Eigen(values[order], None if vectors is None else vectors[:, order])
+    # BLAS cannot multiply by a reversed view.
+    return Eigen(values[order].copy(), None if vectors is None else vectors[:, order].copy("K"))
+
+
+def _symmetric_eigen(matrix: np.ndarray, wants_vectors: bool) -> tuple[np.ndarray, Any]:
+    """In increasing order, from the lower triangle."""
+    if not wants_vectors:
+        return np.linalg.eigvalsh(matrix), None
+    if len(matrix) <= SMALL_MATRIX:
+        return linalg.eigh(matrix, driver="evr", check_finite=False)
+    return np.linalg.eigh(matrix)
 
 
 def _is_symmetric(matrix: np.ndarray) -> bool:
     """Entry by entry, so that one huge variance cannot hide a difference among the small ones."""
+    if np.array_equal(matrix, matrix.conj().T):
+        return True
     scales = np.sqrt(np.abs(matrix.diagonal()))
     allowed = SYMMETRY_TOLERANCE * np.maximum(np.abs(matrix), np.outer(scales, scales))
     return bool((np.abs(matrix - matrix.conj().T) <= allowed).all())
@@ -113,6 +124,8 @@ def svd(x: Any, nu: int | None = None, nv: int | None = None) -> Svd:
     least = min(rows, columns)
     left = least if nu is None else whole("nu", nu, 0, rows)
     right = least if nv is None else whole("nv", nv, 0, columns)
+    if matrix.dtype.kind == "f" and rows >= TALL * columns and left <= least:
+        return _tall_svd(matrix, left, right)
     if left == right == 0:
         return Svd(np.linalg.svd(matrix, compute_uv=False), None, None)
     if is_full := max(left, right) > least:
@@ -120,6 +133,22 @@ def svd(x: Any, nu: int | None = None, nv: int | None = None) -> Svd:
         require_memory(8 * (rows**2 + columns**2), what, f"Keep nu and nv to {least:,}.")
     u, d, v_rows = np.linalg.svd(matrix, full_matrices=is_full)
     return Svd(d, u[:, :left] if left else None, v_rows[:right].conj().T if right else None)
+
+
+def _tall_svd(matrix: np.ndarray, left: int, right: int) -> Svd:
+    """LAPACK's own plan, QR and then the triangle's SVD, but with its faster, recursive QR."""
+    rows, columns = matrix.shape
+    # A power of two rounds nothing, and keeps the reflections away from overflow and underflow.
+    exponent = int(np.frexp(max(matrix.max(), -matrix.min()))[1])
+    scaled = np.ldexp(matrix, -exponent, order="F")
+    reflectors, blocks, _ = lapack.dgeqrt(min(32, columns), scaled, overwrite_a=True)
+    small, d, v_rows = linalg.svd(np.triu(reflectors[:columns]), check_finite=False)
+    u = None
+    if left:
+        u = np.zeros((rows, left), order="F")
+        u[:columns] = small[:, :left]
+        u = lapack.dgemqrt(reflectors, blocks, u, overwrite_c=True)[0]
+    return Svd(np.ldexp(d, exponent), u, v_rows[:right].T if right else None)
 
 
 def _matrix(x: Any) -> np.ndarray:

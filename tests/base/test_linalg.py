@@ -72,3 +72,15 @@ def test_bad_input_is_named():
         svd(np.eye(2), nu=3)
     with pytest.raises(MemoryError, match="Keep nu and nv"):
         svd(np.ones((1_000_000, 1)), nu=1_000_000)
+
+
+@pytest.mark.parametrize("shape", [(2, 1), (40, 20), (300, 70)])
+@pytest.mark.parametrize("unit", [1, 1e-300, 1e300])
+def test_a_tall_svd_is_lapacks_signs_and_all(shape, unit):
+    x = np.random.default_rng(0).normal(size=shape)
+    u, d, v_rows = np.linalg.svd(x, full_matrices=False)
+    parts = svd(x * unit)
+    assert_allclose(parts.d / unit, d, rtol=1e-12)
+    assert_allclose(parts.u, u, atol=1e-10)
+    assert_allclose(parts.v, v_rows.T, atol=1e-10)
+    assert_allclose(svd(x, nu=1, nv=0).u, u[:, :1], atol=1e-10)
