@@ -1,5 +1,7 @@
 """Numbers, named vectors and tables of tests, laid out as R prints them."""
 
+import math
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -17,18 +19,20 @@ STARS_LEGEND = "---\nSignif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' 
 def aligned_numbers(values: Any, digits: int = 7, missing: str = "NA") -> list[str]:
     """The numbers in one notation, with the decimals that show each to `digits` digits."""
     numbers = (np.asarray(values, dtype=float).ravel() + 0.0).tolist()
-    finite = [number for number in numbers if np.isfinite(number)]
-    decimals = figures = 0
+    finite = list(filter(math.isfinite, numbers))
+    decimals, figures, scientific = 0, 0, f".{digits - 1}e"
     for number in finite:
-        mantissa, exponent = f"{abs(number):.{digits - 1}e}".split("e")
+        mantissa, exponent = format(abs(number), scientific).split("e")
         needed = len(mantissa.rstrip("0")[2:])
         figures, decimals = max(figures, needed), max(decimals, needed - int(exponent))
-    form = min(
-        (f".{decimals}f", f".{figures}e"),
-        key=lambda form: max((len(format(number, form)) for number in finite), default=0),
+    layouts = (
+        [format(number, form) for number in finite] for form in (f".{decimals}f", f".{figures}e")
     )
-    words = {"nan": missing, "inf": "Inf", "-inf": "-Inf"}
-    return [words.get(str(number), format(number, form)) for number in numbers]
+    texts = min(layouts, key=lambda layout: max(map(len, layout), default=0))
+    if len(finite) == len(numbers):
+        return texts
+    words, remaining = {"nan": missing, "inf": "Inf", "-inf": "-Inf"}, iter(texts)
+    return [next(remaining) if math.isfinite(number) else words[str(number)] for number in numbers]
 
 
 def brief(value: float, digits: int = 4) -> str:
@@ -39,7 +43,7 @@ def p_value_texts(values: Any, digits: int, floor: str, missing: str = "NA") -> 
     """Small values share one notation and the rest another. Those lost in rounding are `floor`."""
     p = np.asarray(values, dtype=float)
     texts = np.full(len(p), missing, dtype=object)
-    lost = p < np.finfo(float).eps
+    lost = p < sys.float_info.epsilon
     for group in (p >= 1e-4, (p < 1e-4) & ~lost):
         texts[group] = aligned_numbers(p[group], digits)
     is_roomy = digits > 3 or max(map(len, texts), default=0) > len(floor) + 1
@@ -48,9 +52,13 @@ def p_value_texts(values: Any, digits: int, floor: str, missing: str = "NA") -> 
 
 
 def vector_text(vector: pd.Series, digits: int = 7, gap: int = 1) -> str:
+    return named_text(vector.index.tolist(), vector.to_numpy(), digits, gap)
+
+
+def named_text(labels: Sequence[Any], values: np.ndarray, digits: int = 7, gap: int = 1) -> str:
     """Names above values, wrapped to the line."""
-    names = [level_text(name) for name in vector.index[:MAX_SHOWN]]
-    texts = aligned_numbers(vector.iloc[:MAX_SHOWN], digits)
+    names = list(map(level_text, labels[:MAX_SHOWN]))
+    texts = aligned_numbers(values[:MAX_SHOWN], digits)
     width = max(map(len, names + texts), default=0)
     across = max(WIDTH // (width + gap), 1)
     lines = [
@@ -58,7 +66,7 @@ def vector_text(vector: pd.Series, digits: int = 7, gap: int = 1) -> str:
         for start in range(0, len(names), across)
         for row in (names, texts)
     ]
-    return "\n".join(lines) + _omitted(len(vector))
+    return "\n".join(lines) + _omitted(len(values))
 
 
 def table_text(
@@ -74,26 +82,30 @@ def table_text(
         lines = [f"{line} {cell.rjust(width)}" for line, cell in zip(lines, cells, strict=True)]
     legend = ""
     for row, p in enumerate([] if p_values is None else p_values[:MAX_SHOWN], start=1):
-        if mark := next((mark for limit, mark in STARS if p < limit), ""):
-            lines[row] += f" {mark}"
-            legend = f"\n{STARS_LEGEND}"
+        for limit, mark in STARS:
+            if p < limit:
+                lines[row] += f" {mark}"
+                legend = f"\n{STARS_LEGEND}"
+                break
     return "\n".join(map(str.rstrip, lines)) + _omitted(len(names) - 1) + legend
 
 
 def matrix_text(matrix: pd.DataFrame, digits: int = 7) -> str:
     """Each column in its own notation. Columns that pass the line's end continue below."""
-    margin = max(len(level_text(label)) for label in matrix.index)
+    labels = list(map(level_text, matrix.index.tolist()))
+    margin = max(map(len, labels))
+    shown = matrix.to_numpy()[:MAX_SHOWN, :MAX_SHOWN].T
     pages: list[dict[str, list[str]]] = []
     room = 0
-    for name, values in matrix.iloc[:, :MAX_SHOWN].items():
-        heading, texts = level_text(name), aligned_numbers(values.iloc[:MAX_SHOWN], digits)
+    for name, values in zip(matrix.columns.tolist(), shown, strict=False):
+        heading, texts = level_text(name), aligned_numbers(values, digits)
         width = 1 + max(map(len, [heading, *texts]))
         if width > room or heading in pages[-1]:
             pages.append({})
             room = WIDTH - margin
         pages[-1][heading] = texts
         room -= width
-    return "\n".join(table_text(matrix.index, page) for page in pages) + _omitted(matrix.shape[1])
+    return "\n".join(table_text(labels, page) for page in pages) + _omitted(matrix.shape[1])
 
 
 def _omitted(count: int) -> str:

@@ -43,6 +43,8 @@ def number_text(value: float, digits: int = 15) -> str:
 
 def level_text(level: Any) -> str:
     """A level as it appears in a column's name: True is TRUE, and 2.0 is 2."""
+    if type(level) is str:
+        return level
     if isinstance(level, bool | np.bool_):
         return "TRUE" if level else "FALSE"
     if isinstance(level, float | np.floating):

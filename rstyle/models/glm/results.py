@@ -61,7 +61,7 @@ class Regression(Result):
     @cached_property
     def names(self) -> pd.Index:
         """Of the coefficients."""
-        return pd.Index(["(Intercept)"] * self.blueprint.intercept + self.blueprint.column_names)
+        return pd.Index(summaries.coefficient_names(self.blueprint))
 
     @property
     def call(self) -> str:

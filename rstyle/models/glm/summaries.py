@@ -11,8 +11,9 @@ import pandas as pd
 from scipy import special
 
 from rstyle.base.arguments import checked, number
-from rstyle.base.printing import aligned_numbers, brief, p_value_texts, table_text, vector_text
+from rstyle.base.printing import aligned_numbers, brief, named_text, p_value_texts, table_text
 from rstyle.base.results import Result, Section, dropped_note
+from rstyle.design.blueprint import Blueprint
 from rstyle.solvers.triangular import column_norms
 
 if TYPE_CHECKING:
@@ -21,8 +22,11 @@ if TYPE_CHECKING:
 DIGITS = 4
 # Residuals this small beside the fitted values are only rounding.
 PERFECT_FIT = 1e-15
-T_COLUMNS = pd.Index(["Estimate", "Std. Error", "t value", "Pr(>|t|)"])
-Z_COLUMNS = pd.Index(["Estimate", "Std. Error", "z value", "Pr(>|z|)"])
+QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
+
+
+def coefficient_names(blueprint: Blueprint) -> list[str]:
+    return ["(Intercept)"] * blueprint.intercept + blueprint.column_names
 
 
 def unit_errors(fit: "Regression") -> np.ndarray:
@@ -51,7 +55,11 @@ class _Summary(Result):
         """A row for each coefficient that is not aliased."""
         names, basis = self.fit.names, self.fit.solution.basis
         rows = names[basis.kept] if len(basis.aliased) else names
-        return pd.DataFrame(self._tests, rows, T_COLUMNS if self._is_estimated else Z_COLUMNS)
+        return pd.DataFrame(self._tests, rows, self._headings(), copy=True)
+
+    def _headings(self) -> list[str]:
+        statistic = "t" if self._is_estimated else "z"
+        return ["Estimate", "Std. Error", f"{statistic} value", f"Pr(>|{statistic}|)"]
 
     @checked
     def coef(self) -> pd.DataFrame:
@@ -74,18 +82,18 @@ class _Summary(Result):
 
     def _residual_lines(self, title: str) -> str:
         values = self.fit.residuals("deviance")[self.fit.solution.used]
-        quartiles = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
+        places = np.arange(5) * (len(values) - 1) / 4
+        quartiles = np.interp(places, np.arange(len(values)), np.sort(values))
         if (largest := np.abs(quartiles).max()) > 0:
             quartiles = quartiles.round(max(0, DIGITS + 1 - round(np.log10(largest))))
-        labelled = pd.Series(quartiles, ["Min", "1Q", "Median", "3Q", "Max"])
-        return f"{title}:\n{vector_text(labelled, DIGITS)}"
+        return f"{title}:\n{named_text(QUARTILES, quartiles, DIGITS)}"
 
     def _coefficient_lines(self) -> str:
-        names, basis = self.fit.names, self.fit.solution.basis
+        names, basis = coefficient_names(self.fit.blueprint), self.fit.solution.basis
         if not len(names):
             return "No Coefficients"
         table = np.full((len(names), 4), np.nan)
-        table[basis.kept] = self.coefficients.to_numpy()
+        table[basis.kept] = self._tests
         pairs = table[:, :2].T
         sizes = np.abs(pairs[np.isfinite(pairs) & (pairs != 0)])
         decimals = DIGITS - 1 - int(np.floor(np.log10(sizes.min()))) if len(sizes) else 1
@@ -99,7 +107,7 @@ class _Summary(Result):
         title = "Coefficients:"
         if len(basis.aliased):
             title += f" ({len(basis.aliased)} not defined because of singularities)"
-        columns = dict(zip(self.coefficients.columns, texts, strict=True))
+        columns = dict(zip(self._headings(), texts, strict=True))
         return f"{title}\n{table_text(names, columns, table[:, 3])}"
 
 
