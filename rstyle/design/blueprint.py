@@ -185,7 +185,7 @@ class Blueprint:
             frame = as_frame(name, newdata)
             table = Table(name, frame)
             order = column_order(name, frame.columns, self._matched_labels, self.named)
-            if order is not None and not is_sparse_column(frame, order[0]):
+            if order is not None and len(order) and not is_sparse_column(frame, order[0]):
                 return self._checked(name, numeric_columns(frame, order), frame.index, table)
             newdata = frame if order is None else frame.iloc[:, order]
         matrix = as_table_or_matrix(name, newdata)

@@ -80,7 +80,7 @@ def code_terms(
 ) -> list[Term]:
     """R's rule: a factor gets contrasts where the rest of its term is in an earlier term."""
     containing: defaultdict[str, set[int]] = defaultdict(set)
-    lacks_baseline = not intercept
+    has_interactions, lacks_baseline = max(map(len, terms), default=0) > 1, not intercept
     coded = []
     # Terms share their parts, and so the names and the slots that a part works out.
     shared: dict[tuple[str, str], Part] = {}
@@ -108,7 +108,7 @@ def code_terms(
                 shared[label, code] = Part(variable, code)
             parts.append(shared[label, code])
         coded.append(tuple(parts))
-        for label in term:
+        for label in term if has_interactions else ():
             containing[label].add(position)
     return coded
 
@@ -181,12 +181,12 @@ def build(
     if is_sparse:
         return _build_sparse(terms, widths, slots)
     matrix = np.zeros((rows, width), order="F")
-    placed = list(zip(terms, itertools.accumulate(widths, initial=0), strict=False))
+    placed = zip(terms, itertools.accumulate(widths, initial=0), strict=False)
     if rows < THREADS_FROM_ROWS:
         for task in placed:
             _fill((matrix, slots), task)
     else:
-        parallel_map(_fill, placed, shared=(matrix, slots), verb=False)
+        parallel_map(_fill, list(placed), shared=(matrix, slots), verb=False)
     return matrix
 
 

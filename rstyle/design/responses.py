@@ -49,7 +49,8 @@ class Classes:
 
     def success_note(self) -> str:
         """For a binomial printout."""
-        failure, success = map(level_text, self.seen)
+        levels = self.dtype.categories.tolist()
+        failure, success = (level_text(levels[code]) for code in self.present)
         return f"Success is {success}; failure is {failure}."
 
 

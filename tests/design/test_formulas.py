@@ -163,3 +163,58 @@ def test_numbers_that_only_look_like_positions_are_refused():
         prepare("y ~ x", data=ROWS, subset=[1, 0, 1, 1])
     with pytest.raises(ValueError, match="isin"):
         prepare("y ~ x", data=ROWS[::-1], subset=ROWS.index[:2])
+
+
+def wide_frames():
+    """The same numbers, stored in one block and column by column."""
+    together = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 200))).add_prefix("x")
+    return together, pd.concat([together[name].copy() for name in together], axis=1)
+
+
+@pytest.mark.filterwarnings("ignore:DataFrame is highly fragmented")
+@pytest.mark.parametrize("frame", wide_frames(), ids=["together", "apart"])
+@pytest.mark.parametrize("by_formula", [True, False])
+def test_many_numeric_columns_are_matched_by_name(frame, by_formula):
+    y = np.arange(len(frame))
+    training = prepare("y ~ .", frame.assign(y=y)) if by_formula else prepare(frame, y)
+    expected = frame.to_numpy(copy=True)
+    assert_array_equal(training.x, expected)
+    new = frame.iloc[:, ::-1].assign(note="text")
+    assert_array_equal(training.blueprint.replay(new).x, expected)
+    new.loc[7, "x3"], expected[7, 3] = np.nan, 0
+    found = training.blueprint.replay(new)
+    assert_array_equal(found.x, expected)
+    assert np.flatnonzero(found.missing).tolist() == [7]
+    assert np.isnan(new.loc[7, "x3"])
+    with pytest.raises(ValueError, match="infinite values, in 'x5'"):
+        training.blueprint.replay(new.assign(x5=np.inf))
+    with pytest.raises(TypeError, match="'x5' must be numbers"):
+        training.blueprint.replay(new.assign(x5="text"))
+    with pytest.raises(ValueError, match=r"ore than one column .*named 'x5'"):
+        training.blueprint.replay(pd.concat([new, frame.x5], axis=1))
+
+
+def test_new_columns_follow_the_terms_and_not_the_first_mention():
+    blueprint = prepare("y ~ x + k - x + x", data=ROWS).blueprint
+    assert list(blueprint.columns) == ["k", "x"]
+    assert_array_equal(blueprint.replay(ROWS).x, ROWS[["k", "x"]])
+
+
+def test_editing_the_data_after_a_fit_changes_neither_its_numbers_nor_its_names():
+    rows = ROWS.astype({"f": "category"})
+    training = prepare("y ~ x + f", data=rows)
+    rows.loc[0, "x"] = 99.0
+    rows["f"] = rows.f.cat.rename_categories(["u", "v", "w"])
+    rows.columns = list("abcd")
+    assert list(training.columns) == ["x", "fb", "fc"]
+    assert_array_equal(training.x[:, 0], ROWS.x)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + f", "y ~ . - k - f", "y ~ . - k - x"])
+@pytest.mark.parametrize(
+    ("options", "kept"),
+    [({}, [2, 3]), ({"coding": "naref"}, [1, 2, 3]), ({"keep_missing": True}, [0, 1, 2, 3])],
+)
+def test_one_rule_says_which_missing_values_rule_a_row_out(formula, options, kept):
+    rows = ROWS.assign(x=[np.nan, 1, 2, 3], f=["a", None, "b", "c"])
+    assert prepare(formula, data=rows, **options).rows.tolist() == kept
