@@ -7,7 +7,7 @@ import numpy as np
 
 from rstyle.solvers.glm.basis import Basis, find_basis, reduce_rows
 from rstyle.solvers.glm.families import Family
-from rstyle.solvers.glm.scoring import Point, Problem, ascend, working
+from rstyle.solvers.glm.scoring import Ascent, Point, Problem, ascend, working
 from rstyle.solvers.triangular import inverse, solve
 
 
@@ -70,20 +70,37 @@ def fit_model(
         problem = Problem(z[used], y[used], prior[used], offset[used], family, is_binary)
     beta = np.zeros(z.shape[1])
     beta[: int(intercept)] = level
-    iterations, converged, separated = 2, True, False
-    if not family.is_linear:
-        beta += solve(reduced.factor, reduced.effects)
-        ascent = ascend(
-            problem, _allowed(problem, beta, intercept), control.maxit - 1, control.epsilon
+    beta += solve(reduced.factor, reduced.effects)
+    if family.is_linear:
+        fit = Ascent(problem.at(beta), reduced, 2, True, False)
+    else:
+        fit = _finished(
+            problem,
+            ascend(problem, _allowed(problem, beta, intercept), control.maxit - 1, control.epsilon),
         )
-        beta, reduced, iterations = ascent.point.beta, ascent.reduced, ascent.steps + 1
-        converged, separated = ascent.converged, ascent.separated
-        del ascent
-    point = problem.at(beta + solve(reduced.factor, reduced.effects) if converged else beta)
-    root = inverse(reduced.factor)
+    root, effects = inverse(fit.reduced.factor), fit.reduced.effects
     return Solution(
-        basis, whole, problem, used, point, root, reduced.effects, iterations, converged, separated
+        basis,
+        whole,
+        problem,
+        used,
+        fit.point,
+        root,
+        effects,
+        fit.steps,
+        fit.converged,
+        fit.separated,
     )
+
+
+def _finished(problem: Problem, ascent: Ascent) -> Ascent:
+    """`ascent` with the first regression counted, and the tiny step that remains taken."""
+    point, reduced = ascent.point, ascent.reduced
+    if ascent.converged:
+        last = problem.at(point.beta + solve(reduced.factor, reduced.effects))
+        # At the edge of what the family allows, even rounding can cross it.
+        point = last if math.isfinite(last.deviance) else point
+    return Ascent(point, reduced, ascent.steps + 1, ascent.converged, ascent.separated)
 
 
 def _first_regression(

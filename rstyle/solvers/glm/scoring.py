@@ -73,7 +73,7 @@ class Problem:
         def fill(rows: slice) -> None:
             np.matmul(self.z[rows], beta, out=product[rows])
 
-        over_parts(fill, *self.z.shape, light=True)
+        over_parts(fill, len(product), len(beta), light=True)
         return product
 
     def linearised(self, point: Point, observed: bool = False) -> Reduced:
