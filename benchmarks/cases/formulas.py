@@ -26,7 +26,7 @@ def mixed_frame(rows: int, numbers: int, levels: list[int]) -> pd.DataFrame:
 
 def compare(case: str, formula: str, rows: pd.DataFrame, sparse: bool, r_target: float = 2) -> Row:
     build = sparse_model_matrix if sparse else model_matrix
-    ours = measure(lambda: build(formula, rows))
+    ours = measure(lambda: build(formula, rows), inputs=[rows] if rows.size > 1e5 else ())
     code = IN_R.format(function="sparse.model.matrix" if sparse else "model.matrix")
     r = run_r(code, formula=formula, rows=rows)
     output = "sparse" if sparse else "numpy"

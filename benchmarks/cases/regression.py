@@ -1,6 +1,7 @@
 """Regression, discriminants and decompositions beside R's, statsmodels and scikit-learn."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -84,6 +85,16 @@ def timed(call: Callable[[], Any]) -> float:
     return best_time(call, REPEATS, BUDGET)
 
 
+def repeats_for(x: Any) -> int:
+    """About as many runs as a peer gets."""
+    return REPEATS if len(x) <= 20_000 and x.size < 2e6 else 3
+
+
+def large_inputs(*inputs: Any) -> tuple[Any, ...]:
+    """Course-size fits have no target for memory."""
+    return inputs if inputs[0].size > 1e5 else ()
+
+
 def simulate(rows: int, width: int, family: str, correlation: float = 0.3) -> Any:
     rng = np.random.default_rng(1)
     x = rng.normal(size=(rows, width)) * np.sqrt(1 - correlation)
@@ -115,7 +126,7 @@ def title(family: str, link: str) -> str:
 def matrix_row(rows: int, width: int, family: str, link: str = "", correlation: float = 0.3) -> Row:
     link = link or LINKS[family]
     x, y = simulate(rows, width, family, correlation)
-    ours = measure(partial(fitter(family, link), x, y), repeats=3)
+    ours = measure(partial(fitter(family, link), x, y), repeats_for(x), large_inputs(x, y))
     r = run_r(R_TIMER + R_REGRESSION, x=x, y=y, formula="y ~ x", family=family, link=link)
     with_ones = np.column_stack([np.ones(rows), x])
     peers = {"R": r["seconds"], "statsmodels": statsmodels_seconds(with_ones, y, family, link)}
@@ -126,9 +137,8 @@ def matrix_row(rows: int, width: int, family: str, link: str = "", correlation: 
 
 def formula_row(name: str, formula: str, frame: pd.DataFrame, family: str) -> Row:
     link = LINKS[family]
-    ours = measure(
-        partial(fitter(family, link), formula, data=frame), 3 if len(frame) > 5e3 else 50
-    )
+    fit = partial(fitter(family, link), formula, data=frame)
+    ours = measure(fit, repeats_for(frame), large_inputs(frame))
     r = run_r(R_TIMER + R_REGRESSION, frame=frame, formula=formula, family=family, link=link)
     beside = {}
     if len(frame) < 5000:
@@ -148,6 +158,7 @@ def course_size() -> Iterator[Row]:
 
 
 def large() -> Iterator[Row]:
+    yield matrix_row(10_000, 20, "binomial")
     yield matrix_row(200_000, 50, "gaussian")
     yield matrix_row(5000, 500, "gaussian", correlation=0.9)
     yield matrix_row(100_000, 50, "binomial")
@@ -164,6 +175,15 @@ def factors() -> Iterator[Row]:
     yield formula_row("30,000 rows of factors, one cell empty", "y ~ . + f:g", frame, "binomial")
 
 
+def age_error(found: Any) -> float:
+    return coef(found).loc["age", "Std. Error"]
+
+
+def printed_summary(fit: Any) -> Any:
+    str(found := summary(fit))
+    return found
+
+
 def inference() -> Iterator[Row]:
     credit = data("credit")
     fit = glm("Default ~ .", family="binomial", data=credit)
@@ -173,6 +193,7 @@ def inference() -> Iterator[Row]:
         fit <- glm(Default ~ ., binomial, credit)
         result <- list(
           summary = timed(function() summary(fit)),
+          printed = timed(function() capture.output(summary(fit))),
           predict = timed(function() predict(fit, credit, type = "response", se.fit = TRUE)),
           errors = unname(last_value$se.fit),
           confint = timed(function() suppressMessages(confint(fit))),
@@ -182,7 +203,8 @@ def inference() -> Iterator[Row]:
         credit=credit,
     )
     for name, call, pick, expected in [
-        ("summary", summary, lambda found: coef(found).loc["age", "Std. Error"], r["error"]),
+        ("summary", summary, age_error, r["error"]),
+        ("printed", printed_summary, age_error, r["error"]),
         (
             "predict",
             partial(predict, newdata=credit, type="response", se_fit=True),
@@ -191,9 +213,11 @@ def inference() -> Iterator[Row]:
         ),
         ("confint", confint, lambda found: found.loc["age"], r["age"]),
     ]:
-        ours = measure(partial(call, fit), 3 if name == "confint" else REPEATS)
+        # A copy has none of what a fit works out on first use.
+        ours = measure(lambda call=call: call(replace(fit)), 3 if name == "confint" else REPEATS)
         accurate = np.allclose(pick(ours.value), expected, rtol=1e-3)
-        yield Row(f"glm, credit, {name}", ours, {"R": r[name]}, 2, accurate, "R's numbers, to 1e-3")
+        case = f"glm, credit, {'printed summary' if name == 'printed' else name}"
+        yield Row(case, ours, {"R": r[name]}, 2, accurate, "R's numbers, to 1e-3")
 
 
 def discriminant_rows(name: str, size: str, x: Any, y: Any, **by_formula: Any) -> Iterator[Row]:
@@ -202,9 +226,8 @@ def discriminant_rows(name: str, size: str, x: Any, y: Any, **by_formula: Any) -
     model = {"lda": lda, "qda": qda}[name]
     new = by_formula["frame"] if by_formula else x[:20_000]
     inputs = tuple(by_formula.values()) or (x, y)
-    repeats = REPEATS if by_formula else 3
-    fit = measure(partial(model, *inputs), repeats)
-    found = measure(partial(predict, fit.value, new), repeats)
+    fit = measure(partial(model, *inputs), repeats_for(x), large_inputs(x, y))
+    found = measure(partial(predict, fit.value, new), repeats_for(new))
     r = run_r(R_TIMER + R_DISCRIMINANT, name=name, **(by_formula or {"x": x, "y": y}))
     # R sorts the levels that it reads from a file.
     posterior = found.value.posterior[sorted(fit.value.lev)]
@@ -242,7 +265,7 @@ def double_ml() -> Iterator[Row]:
     x, d = simulate(10_000, 100, "gaussian")
     y = d / 2 + x[:, 0] + np.random.default_rng(2).normal(size=len(d))
     foldid = np.arange(len(y)) % 5 + 1
-    ours = measure(lambda: doubleML(x, d, y, foldid=foldid), repeats=3)
+    ours = measure(lambda: doubleML(x, d, y, foldid=foldid), 3, (x, d, y))
     r = run_r(R_DOUBLE_ML, x=x, d=d, y=y, foldid=foldid)
     accurate = np.isclose(coef(ours.value).item(), r["estimate"], rtol=1e-3)
     peers = {"the same steps with glmnet": r["seconds"]}
@@ -257,7 +280,7 @@ def decompositions() -> Iterator[Row]:
         ("eigen", covariance, "values", eigen, np.linalg.eigh),
         ("svd", x, "d", svd, partial(np.linalg.svd, full_matrices=False)),
     ]:
-        found = measure(partial(ours, matrix), repeats=3)
+        found = measure(partial(ours, matrix), REPEATS)
         peers = {"R": r[name], "numpy": timed(partial(numpy_own, matrix))}
         accurate = np.allclose(getattr(found.value, field), r[field], rtol=1e-8)
         size = f"{len(matrix):,} × {matrix.shape[1]}"
