@@ -13,7 +13,7 @@ from rstyle.solvers.neighbors import search
 from rstyle.solvers.neighbors.voting import leave_one_out_errors, neighbor_votes, winners
 
 NCLASS = 3
-METHODS = ["scan", "tree", "products", "sparse"]
+METHODS = ["scan", "tree", "products", "sparse", "made sparse"]
 
 
 def true_votes(train, classes, test, k):
@@ -32,8 +32,12 @@ def votes_by(method, train, classes, test, k, **options):
         patch.setattr(search._Costs, "products", 1e8)
         patch.setattr(search._Costs, "tree_building", 1 if method == "tree" else 1e9)
         patch.setattr(search._Costs, "tree_search", lambda *_: 1e7)
-        if method == "sparse":
+        patch.setattr(search._Costs, "sparse", lambda *_: 0 if method == "made sparse" else 1e9)
+        if method == "made sparse":
+            patch.setattr(search, "WIDEST_FOR_TREE", 0)
+        if method.endswith("sparse"):
             patch.setattr(search, "LEAST_DENSITY_FOR_DENSE", 2)
+        if method == "sparse":
             train = sparse.csc_array(train)
         return neighbor_votes(train, classes, NCLASS, test, k, **options)
 
@@ -106,6 +110,30 @@ def test_leaving_one_out_for_any_size_and_k(method, seed, rows, width, shape, sh
 def test_more_tied_rows_than_a_shortlist_holds(method):
     train, classes = np.eye(700), np.arange(700) % NCLASS
     assert votes_by(method, train, classes, np.zeros((2, 700)), 1).tolist() == [[234, 233, 233]] * 2
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("width", [767, 768, 1700])
+def test_rows_that_are_multiplied_in_slices(shape, width):
+    rng = np.random.default_rng(5)
+    x, classes = SHAPES[shape](rng, (306, width)), rng.integers(0, NCLASS, 300)
+    test, train = x[:6], x[6:]
+    np.testing.assert_array_equal(
+        votes_by("products", train, classes, test, 3), true_votes(train, classes, test, 3)
+    )
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_repeated_indicator_rows_with_hundreds_of_ties(method, order):
+    rng = np.random.default_rng(6)
+    x = np.asarray(0.3 * np.eye(500)[rng.integers(500, size=1220)] + 0.0, order=order)
+    x[:, :2] += 1e-6 * rng.integers(0, 3, (len(x), 2))
+    test, train, classes = x[:20], x[20:], rng.integers(0, NCLASS, 1200)
+    for k in (1, 4, 30):
+        np.testing.assert_array_equal(
+            votes_by(method, train, classes, test, k), true_votes(train, classes, test, k)
+        )
 
 
 def test_values_whose_squares_underflow():

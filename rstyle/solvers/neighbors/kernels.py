@@ -2,7 +2,8 @@
 
 Every search keeps, for a query, a shortlist of `(squared distance, voter)` that is sure to hold
 all who may vote. It grows by appending what is within a bound, and `_tighten` lowers the bound.
-`_tally` then counts the votes from distances that were summed directly, in float64.
+`_tally` then counts the votes from float64 distances. They are summed directly, or come from
+float64 dot products where no digits cancelled.
 
 `ranks` says which counts are wanted, in order of size. A rank k counts every row as near as the
 k-th, ties included. A rank -k counts only the rows that are nearer than those ties.
@@ -22,6 +23,10 @@ from rstyle.solvers.neighbors.kdtree import END, LANES, LEFT, START
 # R's rule: squared distances within this factor of the k-th are tied with it.
 TIE_FACTOR = 1 + 1e-4
 LARGEST_K_TO_INSERT = 8
+# Past so many, few distances are among the k least, and a test for that is seldom mispredicted.
+LONG_SHORTLIST = 64
+# A squared distance above this share of the query's squared norm loses no digits to cancellation.
+TRUSTED_SHARE = 0.25
 POINTS_LIKE_A_NODE = 8
 OVERFLOWED = -1
 # Without NaN to consider, min and max are one instruction each.
@@ -94,6 +99,8 @@ def _tighten(
             scratch[place] = np.inf
         for at in range(count):
             distance = distances[at]
+            if at >= LONG_SHORTLIST and distance >= scratch[k - 1]:
+                continue
             for place in range(k):
                 held = scratch[place]
                 scratch[place], distance = min(held, distance), max(held, distance)
@@ -136,12 +143,16 @@ def _tally(
 ) -> None:
     """Fill `votes[query, rank, class]`, which starts at 0, from a shortlist just tightened."""
     if len(ranks) == 1:
-        rows = 0
+        farthest, nearer = 0.0, 0
         for at in range(count):
-            rows += ballots[voters[at], 1]
-        if rows == count:  # No voter stands for several rows, so the shortlist is the vote.
+            farthest = max(farthest, distances[at])
+        for at in range(count):
+            if distances[at] * TIE_FACTOR < farthest:
+                nearer += ballots[voters[at], 1]
+        if nearer < ranks[0]:  # The farthest ties with the k-th, so the shortlist is the vote.
             for at in range(count):
-                votes[query, 0, ballots[voters[at], 0]] += 1
+                voter = np.uint32(voters[at])
+                votes[query, 0, np.uint32(ballots[voter, 0])] += ballots[voter, 1]
             return
     _sort_by_distance(distances, voters, count)
     kth, rows, counted = -1, 0, 0
@@ -242,26 +253,32 @@ def shortlist_by_products(
     factor: float,
     slack: np.ndarray,
     shortlists: np.ndarray,
+    distances: np.ndarray,
     counts: np.ndarray,
     stop: np.ndarray,
 ) -> None:
-    """Fill each query's row of `shortlists`, or mark its count OVERFLOWED.
+    """Fill each query's row of `shortlists` and `distances`, or mark its count OVERFLOWED.
 
-    `queries @ tiles[t]` is the squared distance to a tile of points, less the query's `norms`.
+    `queries[s] @ tiles[t, s]`, summed over slices s of the columns, is the squared distance to a
+    tile of points, less the query's `norms`.
     """
-    tile_size, room = tiles.shape[2], shortlists.shape[1] - LANES
-    products = np.empty((len(queries), tile_size), tiles.dtype)
-    distances, scratch = np.empty(shortlists.shape), np.empty(shortlists.shape[1])
-    bounds, due = np.empty(len(queries), tiles.dtype), np.empty(len(queries), np.int64)
-    for query in range(len(queries)):
+    searching, tile_size, room = len(norms), tiles.shape[3], shortlists.shape[1] - LANES
+    products = np.empty((searching, tile_size), tiles.dtype)
+    part = np.empty((searching if len(queries) > 1 else 0, tile_size), tiles.dtype)
+    scratch = np.empty(shortlists.shape[1])
+    bounds, due = np.empty(searching, tiles.dtype), np.empty(searching, np.int64)
+    for query in range(len(norms)):
         # Padding is infinitely far, and so beyond even this first bound.
         bounds[query], due[query], counts[query] = np.finfo(tiles.dtype).max, min(2 * k, room), 0
-    searching = len(queries)
     for tile in range(len(tiles)):
         if stop[0] or not searching:
             return
-        np.dot(queries, tiles[tile], products)
-        for query in range(len(queries)):
+        for piece in range(len(queries)):
+            np.dot(queries[piece], tiles[tile, piece], part if piece else products)
+            for query in range(len(part) if piece else 0):
+                for point in range(tile_size):
+                    products[query, point] += part[query, point]
+        for query in range(len(norms)):
             for first in range(0, tile_size, LANES):
                 near = _mask_at_most(products, query, first, bounds[query])
                 if not near:
@@ -281,7 +298,7 @@ def shortlist_by_products(
                     if 2 * count > room:
                         count, bounds[query], searching = OVERFLOWED, -np.inf, searching - 1
                 counts[query] = count
-    for query in range(len(queries)):
+    for query in range(len(norms)):
         counts[query], _ = _tighten(
             distances[query], shortlists[query], counts[query], k, factor, slack[query], scratch
         )
@@ -291,23 +308,28 @@ def shortlist_by_products(
 def settle(
     x: np.ndarray,
     ballots: np.ndarray,
-    queries: np.ndarray,
+    test: np.ndarray,
+    rows: np.ndarray,
     shortlists: np.ndarray,
     counts: np.ndarray,
+    known: np.ndarray,
     ranks: np.ndarray,
     votes: np.ndarray,
 ) -> None:
-    """Count each query's votes among its shortlist. One row of `shortlists` may serve them all."""
+    """Count the votes of `test[rows]`, each among its shortlist. One shortlist may serve them all.
+
+    `known`, unless it is empty, has the listed distances that need no summing, and otherwise 0.
+    """
     room = shortlists.shape[1]
     distances, scratch, voters = np.empty(room), np.empty(room), np.empty(room, np.int32)
-    for query in range(len(queries)):
+    for query in range(len(rows)):
         count: Any = np.int64(0)
-        due, bound = 2 * ranks[-1], np.inf
+        row, due, bound = np.uint64(rows[query]), 2 * ranks[-1], np.inf
         for at in range(counts[query]):
             voter = np.uint32(shortlists[min(query, len(shortlists) - 1), at])
-            distance = 0.0
-            for column in range(x.shape[1]):
-                distance += (x[voter, column] - queries[query, column]) ** 2
+            distance = known[query, at] if len(known) else 0.0
+            for column in range(0 if distance else x.shape[1]):
+                distance += (x[voter, column] - test[row, column]) ** 2
             distances[count], voters[count] = distance, voter
             count += distance <= bound
             if count >= due or at == counts[query] - 1:
@@ -340,29 +362,35 @@ def search_sparse(
     column_values, column_rows, column_starts = columns
     k, size = ranks[-1], len(ballots)
     distances, scratch, voters = np.empty(size), np.empty(size), np.empty(size, np.int32)
-    partial = np.empty(size)
+    partial = np.zeros((1, size + LANES))
     for query in range(len(votes)):
         if stop[0]:
             return
         for voter in range(size):
-            partial[voter] = norms[voter]
+            partial[0, voter] = norms[voter]
         norm = 0.0
         for at in range(starts[query], starts[query + 1]):
             norm += values[at] ** 2
             twice = 2 * values[at]
             for entry in range(column_starts[indices[at]], column_starts[indices[at] + 1]):
                 stored = np.uint64(entry)
-                partial[np.uint64(column_rows[stored])] -= twice * column_values[stored]
+                partial[0, np.uint64(column_rows[stored])] -= twice * column_values[stored]
         count: Any = np.int64(0)
         due, bound = 2 * k, np.inf
-        for voter in range(size):
-            if partial[voter] + norm <= bound:
-                distances[count], voters[count] = partial[voter] + norm, voter
+        for first in range(0, size, LANES):
+            near = _mask_at_most(partial, 0, first, bound - norm)
+            near &= np.uint64((1 << min(LANES, size - first)) - 1)
+            while near:
+                voter = first + np.int64(trailing_zeros(near))
+                near &= near - np.uint64(1)
+                distances[count], voters[count] = partial[0, voter] + norm, voter
                 count += 1
-            if count >= due or voter == size - 1:
+            if count >= due:
                 count, bound = _tighten(distances, voters, count, k, factor, slack * norm, scratch)
-                due = 2 * count
+                due = 2 * count if count < LONG_SHORTLIST else 8 * count
         for listed in range(count):
+            if distances[listed] > TRUSTED_SHARE * norm:
+                continue
             at, end = starts[query], starts[query + 1]
             distance = 0.0
             for entry in range(row_starts[voters[listed]], row_starts[voters[listed] + 1]):

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rstyle.base.kernels import kernel
 from rstyle.parallel.mapping import check_interrupt, parallel_map, stop_flag, thread_count
 from rstyle.solvers.neighbors import kernels
 from rstyle.solvers.neighbors.kdtree import Tree, build_tree, nearby_order
-from rstyle.solvers.neighbors.products import Tiles, rounding_allowance, tile_shape
-from rstyle.solvers.neighbors.voters import Voters, as_voters
+from rstyle.solvers.neighbors.products import NOTHING_KNOWN, Tiles, rounding_allowance, tile_shape
+from rstyle.solvers.neighbors.voters import Voters, as_voters, read_only
 
 # Is given some test rows' positions and their votes[row, rank, class], on any thread.
 Receiver = Callable[[np.ndarray, np.ndarray], None]
@@ -25,7 +26,7 @@ QUERIES_TO_TRY_TREE = 12
 ROWS_TO_TRY_TREE = 2000
 ROOM_FOR_TIES = 512
 WIDEST_FOR_TREE = 100
-WIDEST_FOR_FLOAT32 = 100_000
+ROWS_TO_COUNT_ZEROS = 100
 LEAST_DENSITY_FOR_DENSE = 0.1
 SMALLEST_SAFE_EXTENT = 1e-50
 
@@ -50,9 +51,10 @@ def count_votes(
     if 0 < extent < SMALLEST_SAFE_EXTENT:  # Squares would underflow. A power of two is exact.
         scale = 2.0 ** min(1000, -math.frexp(extent)[1])
         train, test, extent = train * scale, test * scale, extent * scale
+    test = test if sparse.issparse(test) else read_only(test)
     search = _Search(test, np.asarray(ranks, np.int64), nclass, receive, verb)
     if sparse.issparse(train):
-        return search.sparse(as_voters(train, classes, merge=False))
+        return search.sparse(as_voters(train, classes, merge=True))
     costs = _Costs.of(train, len(test))
     scan = costs.scan < min(costs.products, costs.tree_building)
     voters = as_voters(train, classes, merge=not scan)
@@ -65,22 +67,49 @@ def count_votes(
 
 def largest_magnitude(matrix: Any) -> float:
     values = matrix.data if sparse.issparse(matrix) else matrix
-    return float(max(values.max(), -values.min())) if values.size else 0.0
+    return _largest_magnitude(read_only(values.ravel("K")))
+
+
+@kernel(_nrt=False)
+def _largest_magnitude(values: np.ndarray) -> float:
+    top = np.int64(0)
+    for at in range(len(values)):
+        top = max(top, np.float64(abs(values[at])).view(np.int64))  # Integer maxima vectorise.
+    return np.int64(top).view(np.float64)
 
 
 def _same_storage(train: Any, test: Any) -> list[Any]:
-    """Both as CSR, if both are mostly zeros; otherwise both dense, in C order."""
+    """Both as CSR, if they are mostly zeros; otherwise both dense, in C order."""
     pair = [train] if test is train else [train, test]
     stored = sum(m.nnz if sparse.issparse(m) else 0 for m in pair)
     cells = sum(math.prod(m.shape) for m in pair if sparse.issparse(m))
-    if stored < LEAST_DENSITY_FOR_DENSE * cells:
-        pair = [sparse.csr_array(m, copy=True) for m in pair]
-        for matrix in pair:
-            matrix.sum_duplicates()
+    if stored < LEAST_DENSITY_FOR_DENSE * cells if cells else _repays_sparsity(train, test):
+        pair = list(map(_as_csr, pair))
     else:
         pair = [m.toarray(order="C") if sparse.issparse(m) else m for m in pair]
         pair = [np.require(matrix, np.float64, ["C", "A"]) for matrix in pair]
     return [pair[0], pair[-1]]
+
+
+def _repays_sparsity(train: np.ndarray, test: np.ndarray) -> bool:
+    """Indicator columns often come dense. Their many ties are also what products do worst."""
+    if train.shape[1] <= WIDEST_FOR_TREE:
+        return False
+    left, right = ((m[:: 1 + len(m) // ROWS_TO_COUNT_ZEROS] != 0).mean(0) for m in (train, test))
+    costs, density = _Costs.of(train, len(test)), max(left.mean(), right.mean())
+    quicker = costs.sparse(float((left * right).sum())) < min(costs.products, costs.scan)
+    return bool(quicker and density < LEAST_DENSITY_FOR_DENSE)
+
+
+def _as_csr(matrix: Any) -> sparse.csr_array:
+    if not sparse.issparse(matrix):  # Five times as quick as scipy's own conversion.
+        nonzero = matrix != 0
+        order: Any = "F" if nonzero.flags.f_contiguous else "C"
+        places = np.unravel_index(np.flatnonzero(nonzero.ravel(order)), matrix.shape, order)
+        matrix = sparse.coo_array((matrix[places], places), matrix.shape)
+    matrix = sparse.csr_array(matrix, copy=True)
+    matrix.sum_duplicates()
+    return matrix
 
 
 @dataclass(frozen=True)
@@ -106,7 +135,13 @@ class _Costs:
 
     @property
     def tree_building(self) -> float:
-        return 3e4 + self.rows * math.log2(2 + self.rows / 32) * (1.5 + 0.6 * self.width)
+        splitting = math.log2(2 + self.rows / 32) * (1.5 + 0.6 * self.width)
+        return 3e4 + self.rows * (splitting + 10 * self.width)
+
+    def sparse(self, shared_columns: float) -> float:
+        """`shared_columns` are nonzero in both a query and a row, on average."""
+        preparing = 1e6 + self.rows * (100 + self.width)
+        return preparing + self.queries * (2000 + self.rows * (0.7 + shared_columns))
 
     def tree_search(self, work_per_query: float) -> float:
         return self.queries * work_per_query * (2.5 + 0.4 * self.width)
@@ -125,9 +160,8 @@ class _Search:
 
         def block(rows: np.ndarray) -> None:
             counts, votes = np.full(len(rows), len(voters.x)), self._no_votes(rows)
-            kernels.settle(
-                *voters, self.test.take(rows, axis=0), everyone, counts, self.ranks, votes
-            )
+            listed = everyone, counts, NOTHING_KNOWN
+            kernels.settle(*voters, self.test, rows, *listed, self.ranks, votes)
             self.receive(rows, votes)
 
         self._in_blocks(block, _Costs.of(voters.x, len(self.test)).scan)
@@ -172,11 +206,9 @@ class _Search:
 
     def products(self, voters: Voters, extent: float) -> None:
         """float32 first. A query whose shortlist grows too long is redone in float64."""
-        size, width = voters.x.shape
-        rows = np.arange(len(self.test))
-        if width <= WIDEST_FOR_FLOAT32:
-            room = min(2 * size, self._usual_room())
-            rows = self._with_tiles(voters, Tiles.of(voters.x, extent, np.float32), rows, room)
+        size, rows = len(voters.x), np.arange(len(self.test))
+        room = min(2 * size, self._usual_room())
+        rows = self._with_tiles(voters, Tiles.of(voters.x, extent, np.float32), rows, room)
         if len(rows):
             self._with_tiles(voters, Tiles.of(voters.x, extent, np.float64), rows, 2 * size)
 
@@ -184,10 +216,10 @@ class _Search:
         """Search for `rows`, and give those for which `room` was not enough."""
 
         def block(rows: np.ndarray) -> np.ndarray:
-            queries, votes = self.test.take(rows, axis=0), self._no_votes(rows)
-            shortlists, counts = tiles.shortlists(queries, int(self.ranks[-1]), room)
+            votes = self._no_votes(rows)
+            shortlists, counts, known = tiles.shortlists(self.test, rows, int(self.ranks[-1]), room)
             check_interrupt()
-            kernels.settle(*voters, queries, shortlists, counts, self.ranks, votes)
+            kernels.settle(*voters, self.test, rows, shortlists, counts, known, self.ranks, votes)
             settled = counts != kernels.OVERFLOWED
             self.receive(rows[settled], votes[settled])
             return rows[~settled]

@@ -22,10 +22,10 @@ def as_voters(x: Any, classes: np.ndarray, merge: bool) -> Voters:
         if len(firsts) < len(sets):
             x, ballots = x[firsts], ballots[firsts]
             ballots[:, 1] = np.bincount(sets)
-    return Voters(x if sparse.issparse(x) else _read_only(x), ballots)
+    return Voters(x if sparse.issparse(x) else read_only(x), ballots)
 
 
-def _read_only(array: np.ndarray) -> np.ndarray:
+def read_only(array: np.ndarray) -> np.ndarray:
     """pandas gives read-only arrays. If all are so, each kernel compiles once."""
     view = array.view()
     view.flags.writeable = False
