@@ -75,7 +75,8 @@ class LinkedKernels:
 def _lower(function: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     target, flags = registry.cpu_target, compiler.Flags()
     target.options.parse_as_flags(flags, options)
-    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.no_rewrites = types.none not in arguments  # They drop the branches that None rules out.
     library = _Unfinished(target.target_context.codegen(), function.__qualname__)
     return compiler.compile_extra(
         target.typing_context, target.target_context, function, arguments, None, flags, {}, library

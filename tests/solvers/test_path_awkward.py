@@ -13,7 +13,6 @@ from rstyle.solvers.path import (
     GlmnetSettings,
     gamlr_lambdas,
     gamlr_path,
-    glmnet_lambdas,
     glmnet_path,
     mean_deviance,
     solver,
@@ -160,8 +159,6 @@ def test_the_grid_is_known_before_the_fit(family):
     x, y = example(family)
     settings = GamlrSettings(family, gamma=1, varweight=np.arange(6.0))
     assert np.array_equal(gamlr_lambdas(x, y, settings), gamlr_path(x, y, settings).lambdas)
-    net = GlmnetSettings(family, alpha=0.3, early_stop=False)
-    assert np.array_equal(glmnet_lambdas(x, y, net), glmnet_path(x, y, net).lambdas)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -221,3 +218,16 @@ def test_a_crowd_of_nearly_equal_columns_takes_few_passes():
     x = np.cumsum(rng.normal(size=(100, 2000)), axis=1)
     path = gamlr_path(x, x[:, ::300].sum(axis=1) + rng.normal(size=100), GamlrSettings())
     assert path.converged.all() and path.passes < 1000
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("rows", [None, np.arange(10, 150)])
+def test_columns_are_standardised_alike_on_any_number_of_threads(order, rows, monkeypatch):
+    x, y = example("binomial")
+    x = np.array(x, order=order)
+    alone = gamlr_path(x, y, GamlrSettings("binomial"), rows=rows)
+    monkeypatch.setattr(standardise, "THREADED_CELLS", 0)
+    for threads in "129":
+        monkeypatch.setenv("RSTYLE_NUM_THREADS", threads)
+        path = gamlr_path(x, y, GamlrSettings("binomial"), rows=rows)
+        assert np.array_equal(path.values, alone.values)

@@ -243,7 +243,7 @@ def _class_shares(
     if not (isinstance(y, NamedMatrix) and _is_count_matrix(training)):
         codes, classes = class_response(training, weights)
         _require_room(len(codes), len(classes.present))
-        counts = np.zeros((len(codes), len(classes.present)))
+        counts = np.zeros((len(codes), len(classes.present)), order="F")  # as the solver reads it
         counts[np.arange(len(codes)), codes] = 1
     else:
         _require_room(*y.shape)

@@ -2,7 +2,7 @@
 
 from rstyle.solvers.path.dmr import DmrDesign, DmrPaths, fit_dmr, prepare_dmr, refine_dmr
 from rstyle.solvers.path.gamlr import GamlrSettings, gamlr_lambdas, gamlr_path
-from rstyle.solvers.path.glmnet import GlmnetSettings, glmnet_lambdas, glmnet_path
+from rstyle.solvers.path.glmnet import GlmnetSettings, glmnet_path
 from rstyle.solvers.path.result import Path, mean_deviance
 
 __all__ = [
@@ -14,7 +14,6 @@ __all__ = [
     "fit_dmr",
     "gamlr_lambdas",
     "gamlr_path",
-    "glmnet_lambdas",
     "glmnet_path",
     "mean_deviance",
     "prepare_dmr",

@@ -10,8 +10,7 @@ from rstyle.solvers.path.result import Path
 from rstyle.solvers.path.solver import Penalty, Solver, interruptible
 from rstyle.solvers.path.standardise import Matrix, Standardised
 
-# A gamma variable falls this many standard deviations below its mean with probability < 1e-14.
-NEGLIGIBLE_TAIL = 8.0
+NEGLIGIBLE = 28.0
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,7 @@ class Freedom:
         self.settings, self.factors, self.n = settings, factors, n
         gamma = np.broadcast_to(settings.gamma, len(factors))
         self.concave = (gamma > 0) & np.isfinite(gamma) & (factors > 0)
-        self.gamma = gamma[self.concave]
+        self.gamma = np.where(self.concave, gamma, 0.0)
         self.partial = np.zeros(segments)
 
     def solver(
@@ -144,13 +143,17 @@ class Freedom:
         dispersion = np.ones(len(fitted))
         if self.settings.family == "gaussian":
             dispersion = np.maximum(fitted["deviance"] / self.n, 1e-300)
-        scale = np.outer(dispersion, self.gamma) / self.n
-        shape, pull = fitted["lam"][:, None] / scale, pressures[:, self.concave] / scale
-        counts = (pull > shape - NEGLIGIBLE_TAIL * np.sqrt(shape)) & (shape > 0)
-        counts &= pull > 1e-7 * shape  # A gradient of 0, but for rounding, must count for nothing.
-        shares = np.zeros(pull.shape)
-        shares[counts] = special.gammainc(shape[counts], pull[counts])
-        self.partial[segments] = shares.sum(axis=1)
+        scale, lambdas = dispersion / self.n, fitted["lam"]
+        # By Chernoff's bound, a pressure below this share of λ counts for less than e^-NEGLIGIBLE.
+        with np.errstate(divide="ignore", over="ignore"):
+            depth = NEGLIGIBLE * scale * self.gamma.max() / lambdas
+            share = np.exp(-(depth + np.sqrt(depth * (depth + 8))) / 2)
+        # A gradient of 0, but for rounding, must count for nothing.
+        least = np.where(lambdas > 0, lambdas * np.maximum(share, 1e-7), np.inf)
+        t, j = np.nonzero((pressures > least[:, None]) & self.concave)
+        units = scale[t] * self.gamma[j]
+        shares = special.gammainc(lambdas[t] / units, pressures[t, j] / units)
+        self.partial[segments] = np.bincount(t, shares, len(fitted))
 
     def of(
         self, lambdas: np.ndarray, nonzero: np.ndarray, columns: np.ndarray, values: np.ndarray

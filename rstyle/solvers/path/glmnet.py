@@ -1,14 +1,18 @@
 """glmnet's convention: the elastic net, its scaling, its grid and its early stop."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from rstyle.solvers.path.problem import Problem, geometric_grid, pose
 from rstyle.solvers.path.result import Path
+from rstyle.solvers.path.rotation import rotate, rotation_pays
 from rstyle.solvers.path.solver import EarlyStop, Penalty, Solver, interruptible
 from rstyle.solvers.path.standardise import Matrix, weighted_sum
 
+# Coefficients are centred this many at a time, so that no second copy of a path is made.
+CENTRED_CELLS = 20_000
 EARLY_STOPS = {
     "gaussian": EarlyStop(lag=1, least_gain=1e-5, relative=True, most_explained=0.999),
     "binomial": EarlyStop(lag=1, least_gain=1e-5, relative=False, most_explained=0.999),
@@ -51,30 +55,23 @@ def glmnet_path(
 
     def fit() -> Path:
         family, relative = settings.family, lambdas is None
-        screened = settings.alpha > 0 and (settings.nlambda > 1 or not relative)
+        screened = settings.alpha > 0 and not settings.grouped
+        screened = screened and (settings.nlambda > 1 or not relative)
         problem = pose(
             x, y, family, weights, offset, rows, intercept=settings.intercept, screened=screened
         )
         grid = _grid(settings, len(problem.y), x.shape[1]) if lambdas is None else lambdas
         penalty = _penalty(problem, settings)
-        # As in R, a limit of 0 turns the rule on gains off: such paths can stall and then go on.
-        early_stop = EARLY_STOPS[family] if settings.early_stop and relative else None
-        if early_stop and not (np.all(settings.lower_limits) and np.all(settings.upper_limits)):
-            early_stop = replace(early_stop, least_gain=-np.inf)
-        solver = Solver(
-            problem.data,
-            family,
-            problem.weights,
-            problem.offset,
-            penalty,
-            segments=len(grid),
-            tolerance=problem.tolerance(settings.thresh, penalty.grouped),
-            maxit=settings.maxit,
-            classes=classes,
-            intercept=settings.intercept,
-            early_stop=early_stop,
-        )
-        path = problem.fit(solver, grid, relative)
+        tolerance = problem.tolerance(settings.thresh, penalty.grouped)
+        solve = partial(_solve, settings, tolerance, relative)
+        rotation, first = None, 1.0
+        if rotation_pays(problem, penalty, len(grid), classes):
+            first = solve(problem, penalty, grid[:1]).lambdas[0] if relative else 1.0
+            rotation = rotate(problem, penalty, first * grid[-1])
+        if rotation is None:
+            path = solve(problem, penalty, grid)
+        else:
+            path = rotation.restore(solve(rotation.problem, rotation.penalty, grid, first))
         if family != "multinomial":
             return path
         if settings.alpha == 1 and not settings.grouped:
@@ -85,17 +82,34 @@ def glmnet_path(
     return interruptible(x, fit, classes)
 
 
-def glmnet_lambdas(
-    x: Matrix,
-    y: np.ndarray,
+def _solve(
     settings: GlmnetSettings,
-    *,
-    weights: np.ndarray | None = None,
-    offset: np.ndarray | None = None,
-) -> np.ndarray:
-    """The grid that `glmnet_path` takes, before any early stop, for the cost of one segment."""
-    first = glmnet_path(x, y, replace(settings, nlambda=1), weights=weights, offset=offset).lambdas
-    return first if first[0] == 0 else first[0] * _grid(settings, *x.shape)
+    tolerance: float,
+    relative: bool,
+    problem: Problem,
+    penalty: Penalty,
+    grid: np.ndarray,
+    first_lambda: float = 0.0,
+) -> Path:
+    # As in R, a limit of 0 turns the rule on gains off: such paths can stall and then go on.
+    early_stop = EARLY_STOPS[problem.family] if settings.early_stop and relative else None
+    if early_stop and not (np.all(settings.lower_limits) and np.all(settings.upper_limits)):
+        early_stop = replace(early_stop, least_gain=-np.inf)
+    solver = Solver(
+        problem.data,
+        problem.family,
+        problem.weights,
+        problem.offset,
+        penalty,
+        segments=len(grid),
+        tolerance=tolerance,
+        maxit=settings.maxit,
+        classes=problem.y.shape[1] if problem.family == "multinomial" else 1,
+        intercept=settings.intercept,
+        early_stop=early_stop,
+        first_lambda=first_lambda,
+    )
+    return problem.fit(solver, grid, relative)
 
 
 def centre_classes(path: Path, unpenalised: np.ndarray) -> Path:
@@ -111,11 +125,14 @@ def _centre_on_medians(path: Path, settings: GlmnetSettings) -> None:
         np.broadcast_to(limit, path.ncol)[path.columns]
         for limit in (settings.lower_limits, settings.upper_limits)
     )
-    ordered, classes = np.sort(path.values, axis=2), path.values.shape[2]
-    median = (ordered[..., (classes - 1) // 2] + ordered[..., classes // 2]) / 2
-    shift = np.clip(median, ordered[..., -1] - upper, ordered[..., 0] - lower)
-    real = (median != 0) & (np.abs(shift) > 1e-9 * np.abs(median))  # not a limit's rounding error
-    path.values[...] -= np.where(real, shift, 0.0)[..., None]
+    classes, step = path.values.shape[2], 1 + CENTRED_CELLS // max(path.values[0].size, 1)
+    for first in range(0, len(path.values), step):
+        values = path.values[first : first + step]
+        ordered = np.sort(values, axis=2)
+        median = (ordered[..., (classes - 1) // 2] + ordered[..., classes // 2]) / 2
+        shift = np.clip(median, ordered[..., -1] - upper, ordered[..., 0] - lower)
+        real = (median != 0) & (np.abs(shift) > 1e-9 * np.abs(median))  # not a limit's rounding
+        values -= np.where(real, shift, 0.0)[..., None]
 
 
 def _grid(settings: GlmnetSettings, n: int, p: int) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from rstyle.solvers.path.result import Path, saturated_loss
-from rstyle.solvers.path.solver import Solver, takes_every_column
+from rstyle.solvers.path.solver import Solver, bounds_pay, takes_every_column
 from rstyle.solvers.path.standardise import Matrix, Standardised, standardise, weighted_sum
 
 # Below this many cells, solving far past the tolerance takes no time that anyone would notice.
@@ -58,12 +58,16 @@ def pose(
 ) -> Problem:
     chosen = slice(None) if rows is None else rows
     y = np.asarray(y, float)[chosen]
+    unweighted = weights is None
     weights = np.ones(len(y)) if weights is None else np.asarray(weights, float)[chosen]
     offset = None if offset is None else np.asarray(offset, float)[chosen]
     level = 0.0
     if family == "multinomial":
         totals = y.sum(axis=1)
-        y, weights = y / np.where(totals > 0, totals, 1.0)[:, None], weights * totals
+        if np.any(totals != 1):
+            y, weights = y / np.where(totals > 0, totals, 1.0)[:, None], weights * totals
+            unweighted = False
+        y = np.asfortranarray(y)
     elif family == "gaussian":
         y, offset = y if offset is None else y - offset, None
         if intercept:
@@ -73,7 +77,10 @@ def pose(
     classes = y.shape[1] if y.ndim == 2 else 1
     is_sparse = not isinstance(x, np.ndarray)
     screened = screened and not takes_every_column(len(y), x.shape[1], classes, family, is_sparse)
+    screened = screened and bounds_pay(x.shape[1], classes)
     data = standardise(x, weights, rows, centre=intercept, screened=screened)
+    if unweighted:  # The intercept's column serves as the weights.
+        weights = data.design.values[-len(y) :]
     return Problem(family, data, y, weights, offset, level, intercept)
 
 

@@ -17,8 +17,8 @@ from rstyle.solvers.path.workspace import Workspace
 Value = TypeVar("Value")
 
 # A Gram matrix and its factor may take this much, or half as much as the design.
-DENSE_GRAM_BYTES = 16e6
-SPARSE_GRAM_BYTES = 4e6
+DENSE_GRAM_BYTES = 8e6
+SPARSE_GRAM_BYTES = 2e6
 INSTANT_CELLS = 100_000
 # A path forks once its remaining segments will read this many entries in each sweep, all told.
 FORK_ENTRIES = 1e7
@@ -69,9 +69,21 @@ def takes_every_column(n: int, p: int, classes: int, family: str, is_sparse: boo
     return p * classes <= 16
 
 
+def bounds_pay(entries_per_row: float, classes: int) -> bool:
+    """Whether x is large enough, beside the residuals, to bound gradients rather than read them."""
+    return entries_per_row >= 4 * records.BASIS_SIZE * classes
+
+
 def largest_gram(design: records.Design) -> int:
     allowed = SPARSE_GRAM_BYTES if len(design.rows) else DENSE_GRAM_BYTES
-    return int((max(allowed, design.values.nbytes / 2) / 16) ** 0.5)
+    return int((max(allowed, design.values.nbytes / 2) / 8) ** 0.5)
+
+
+def _likely_sweeps(is_sparse: bool, classes: int, l1_share: float) -> float:
+    """A first guess at a segment's sweeps, which a descent corrects. A ridge speeds them."""
+    if is_sparse:
+        return 4.0
+    return 10.0 + 20.0 * l1_share if classes <= 12 else 8.0
 
 
 class Solver:
@@ -91,6 +103,7 @@ class Solver:
         classes: int = 1,
         intercept: bool = True,
         early_stop: EarlyStop | None = None,
+        first_lambda: float = 0.0,
         on_pressures: Callable[[slice, np.ndarray], None] | None = None,
     ) -> None:
         """`on_pressures(segments, |gradient| / factor)` hears of each column when it was last 0."""
@@ -98,7 +111,13 @@ class Solver:
         design = data.design
         n, count, is_sparse = design.n, len(data.features), len(design.rows) > 0
         self._set_rules(penalty, classes, intercept)
-        self.space = Workspace(data, weights, offset, classes, segments, bool(on_pressures))
+        take_all = takes_every_column(n, count - 1, classes, family, is_sparse)
+        # Groups need their gradients themselves, and so does the df, which a coarse copy can give.
+        exact = take_all or penalty.grouped or (on_pressures and not len(data.coarse))
+        bounded = not exact and bounds_pay(len(design.values) / n, classes)
+        self.space = Workspace(
+            data, weights, offset, classes, segments, tracking=bool(on_pressures), bounded=bounded
+        )
         # The gamma lasso's penalty comes from the segment before, so it cannot leap ahead.
         self._may_fork = not np.any(penalty.gamma)
         stop = early_stop or EarlyStop()
@@ -111,14 +130,14 @@ class Solver:
             # The first λ, and so the whole grid, comes from the unpenalised fit's gradient.
             "tolerance": min(tolerance, 1e-14),
             "path_tolerance": tolerance,
+            "first_lambda": first_lambda,
             "maxit": maxit,
             "segment": records.NULL_FIT,
             "segments": segments,
             "tracking": on_pressures is not None,
-            "take_all": takes_every_column(n, count - 1, classes, family, is_sparse),
+            "take_all": take_all,
             "gram_limit": largest_gram(design),
-            # A first guess, which a descent corrects.
-            "sweeps_per_segment": 4.0 if is_sparse else 30.0 if classes <= 12 else 8.0,
+            "sweeps_per_segment": _likely_sweeps(is_sparse, classes, penalty.l1_share),
             "outside": self._watched,
             "gain_lag": stop.lag,
             "least_gain": stop.least_gain,
@@ -170,10 +189,11 @@ class Solver:
         # Copying records as bytes is many times quicker than field by field.
         space.state.view(np.uint8)[:] = self._first_state.view(np.uint8)
         space.variables.view(np.uint8)[:] = self._first_variables.view(np.uint8)
+        space.set_response(response)
         state, rows = space.state[0], space.rows
-        rows.response[:] = response.T
         state["relative_grid"], state["saturated"] = relative, saturated
-        state["noise"] = 1e-15 * np.abs(rows.response * rows.weights).sum() / len(response) ** 0.5
+        weighted = np.multiply(rows.response, rows.weights, out=rows.frozen)
+        state["noise"] = 1e-15 * np.abs(weighted, out=weighted).sum() / len(response) ** 0.5
         space.output.segments["lam"], space.output.intercepts[0] = lambdas, start
         space.outside.gates[:], space.outside.gradients[:] = self._first_gates, 0.0
         space.output.values[:], space.screen.sizes[:], space.working.class_starts[:] = 0.0, 0, 0
@@ -195,11 +215,16 @@ class Solver:
             if status == records.NEEDS_ROOM:
                 space.make_room()
             elif status == records.NEEDS_DESCENT:
-                space.release_gram()
-                grouped = bool(state["grouped"]) or None
-                solve_by_descent(design, space.rows, space.working, space.state, grouped, stop)
+                if not state["gram_wanted"]:
+                    space.release_gram()
+                solve_by_descent(
+                    design, space.rows, space.working, space.gram, space.panel, space.state,
+                    bool(state["grouped"]) or None, stop,
+                )  # fmt: skip
                 left = state["segments"] - done
-                costly = left >= FORK_SEGMENTS and state["entries"] * left >= FORK_ENTRIES
+                # A leap costs little when no column is left to be found.
+                reading = state["entries"] * left * (1 if state["outside"] else 4)
+                costly = left >= FORK_SEGMENTS and reading >= FORK_ENTRIES
                 if may_fork and done > 0 and costly:
                     return False
             else:
@@ -212,28 +237,29 @@ class Solver:
 
     def _finish_in_two_branches(self) -> None:
         """One branch goes on, and the other leaps ahead. On one thread too, for the same answer."""
-        early, late, state = self.space.fork(), self.space, self.space.state[0]
+        early, state = self.space, self.space.state[0]
         first = int(state["segment"])
         share = EARLY_SHARE_GROWING if state["outside"] else EARLY_SHARE_FULL
         leap = first + round(share * (state["segments"] - first))
+        late = early.fork(leap)
         # They overlap until the late branch has the history that the early stop looks back on.
-        early.state["segments"] = leap + state["gain_lag"]
-        state["segment"], state["first_segment"], state["begun"], state["passes"] = leap, leap, 0, 0
+        state["segments"] = leap + state["gain_lag"]
 
         def finish(_: None, branch: Workspace) -> None:
             self._advance(branch)
-            if early.state[0]["stopped_early"]:
-                state["segments"] = 0
+            if state["stopped_early"]:
+                late.state["segments"] = 0
 
         parallel_map(finish, [early, late], verb=False)
-        if early.state[0]["stopped_early"]:
-            self.space = early
-        else:
-            late.take_segments(early, slice(first, leap))
+        if not state["stopped_early"]:
+            early.take_segments(late)
 
     def path(self, nobs: int) -> Path:
-        """The latest run. Its df counts the columns that are nonzero in any class."""
+        """The last run: the workspace is given up. Its df counts columns nonzero in any class."""
         state, output, classes = self.space.state[0], self.space.output, len(self.space.variables)
+        self.space.release_gram()
+        separated = bool(state["diverging"]) or self._classes_are_separated()
+        del self.space
         count, stored = state["segments"], state["stored"]
         segments = output.segments[:count]
         column_of_each, class_of_each = np.divmod(output.variables[:stored], classes)
@@ -254,7 +280,7 @@ class Solver:
             df=df,
             nobs=nobs,
             converged=segments["converged"] != 0,
-            separated=bool(state["diverging"]) or self._classes_are_separated(),
+            separated=separated,
             passes=int(state["passes"]),
         )
 
@@ -274,8 +300,11 @@ class Solver:
         sizes = np.abs(members["target"]) * (members["column"] < len(self.rules) - 1)
         strongest = members[np.argmax(sizes)]
         entries = slice(*design.starts[strongest["column"] : strongest["column"] + 2])
-        column = np.zeros(design.n)
+        column, fitted = self.space.rows.curvature[0], self.space.rows.frozen[0]
+        column[:] = 0.0
         column[design.rows[entries] if len(design.rows) else slice(None)] = design.values[entries]
-        fitted = y + self.space.rows.residual[0] / np.where(weights > 0, weights, 1.0)
-        scores = (fitted, column * np.sign(strongest["target"]))
+        column *= np.sign(strongest["target"])
+        np.divide(self.space.rows.residual[0], weights, out=fitted, where=weights > 0)
+        fitted += y
+        scores = (fitted, column)
         return any(score[successes].min() > score[failures].max() + 1e-9 for score in scores)

@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.kernels import REORDER_SUMS, kernel
-from rstyle.solvers.path.compiled.records import FEATURE, Design, Record
+from rstyle.parallel.mapping import parallel_map, thread_count
+from rstyle.solvers.path.compiled.records import FEATURE, Design
+from rstyle.solvers.path.compiled.scaling import copy_rows, mark_twins, scale_columns
 from rstyle.solvers.path.compiled.screening import COARSE_STEPS
 
 Matrix: TypeAlias = np.ndarray | sparse.csc_array
@@ -18,6 +19,8 @@ SMALL_CELLS = 200_000
 FULL_SHARE = 0.6
 # Past the size of the cache, screening reads an int16 copy.
 COARSE_CELLS = 200_000
+THREADED_CELLS = 1_000_000
+ORIGINALS_COMPARED = 64
 
 
 @dataclass(frozen=True)
@@ -54,31 +57,49 @@ def standardise(
     if not isinstance(x, np.ndarray) and (cells <= SMALL_CELLS or x.nnz >= FULL_SHARE * cells):
         x = x.toarray(order="F")
     dense = isinstance(x, np.ndarray)
-    design = _dense_layout(x, n, rows) if dense else _sparse_layout(x, n, rows)
+    design = _dense_layout(n, p) if dense else _sparse_layout(x, n, rows)
     features = np.zeros(p + 1, FEATURE)
+    features[["scale", "reach", "norm"]][p] = 1.0, 1.0, math.sqrt(n)
     has_coarse = dense and screened and n * p > COARSE_CELLS
     coarse = np.empty((p + 1 if has_coarse else 0, n), np.int16)
-    probe = np.random.default_rng(0).random(n)
-    shares = weights / weights.sum()
-    probe = (probe - weighted_sum(shares, probe)) * shares
-    _scale_columns(*design[:3], shares, probe, centre, features, coarse)
+    coarse[p:] = COARSE_STEPS
+    shares, probe = weights / weights.sum(), np.random.default_rng(0).random(n)
+    probe -= weighted_sum(shares, probe)
+    probe *= shares
+    gathered = np.empty((2, 0 if dense else int(FULL_SHARE * n) + 1))
+
+    def fill(_: None, span: slice) -> None:
+        if dense:
+            _copy_columns(x, rows, span, design.values.reshape(p + 1, n)[span])
+        scale_columns(
+            design.values, design.rows, design.starts[span.start :], shares, probe, gathered,
+            centre, features[span], coarse[span],
+        )  # fmt: skip
+
+    if dense and n * p > THREADED_CELLS:
+        edges = np.linspace(0, p, thread_count() + 1).astype(int)
+        parallel_map(fill, list(map(slice, edges[:-1], edges[1:])), verb=False)
+    else:
+        fill(None, slice(0, p))
     return Standardised(design, features, coarse)
 
 
-def _dense_layout(x: np.ndarray, n: int, rows: np.ndarray | None) -> Design:
-    p = x.shape[1]
+def _dense_layout(n: int, p: int) -> Design:
     values = np.empty((p + 1) * n)
-    columns = values.reshape(p + 1, n)
-    columns[p] = 1.0
+    values[p * n :] = 1.0
+    return Design(values, np.empty(0, np.uint32), np.arange(p + 2) * n, n)
+
+
+def _copy_columns(x: np.ndarray, rows: np.ndarray | None, span: slice, columns: np.ndarray) -> None:
     if x.flags.c_contiguous and not x.flags.f_contiguous:
         source = x.view()
         source.flags.writeable = False  # One compiled form serves read-only and writable input.
-        _transpose(source, np.arange(n) if rows is None else rows.astype(np.int64), columns)
+        chosen = np.arange(len(x)) if rows is None else rows.astype(np.int64)
+        copy_rows(source, chosen, int(span.start), columns)
     elif rows is None:
-        columns[:p] = x.T
+        columns[:] = x.T[span]
     else:
-        np.take(x.T, rows, axis=1, out=columns[:p], mode="wrap")
-    return Design(values, np.empty(0, np.uint32), np.arange(p + 2) * n, n)
+        np.take(x.T[span], rows, axis=1, out=columns, mode="wrap")
 
 
 def _sparse_layout(x: sparse.csc_array, n: int, rows: np.ndarray | None) -> Design:
@@ -105,94 +126,6 @@ def _sparse_layout(x: sparse.csc_array, n: int, rows: np.ndarray | None) -> Desi
     return Design(values, positions, starts, n)
 
 
-@kernel(_nrt=False)
-def _transpose(x: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> None:
-    for low in range(0, len(rows), 128):
-        block = rows[low : low + 128]
-        for j in range(x.shape[1]):
-            target = columns[j][low:]
-            for i in range(len(block)):
-                target[i] = x[np.uint64(block[i]), j]
-
-
-@kernel(_nrt=False, fastmath=REORDER_SUMS)
-def _scale_column(
-    x: np.ndarray, shares: np.ndarray, probe: np.ndarray, n: int, centre: bool, feature: Record
-) -> None:
-    """Standardise one column's stored entries in place; the other rows are zeros."""
-    full = len(x) == n
-    # Differences from one row's value are exact for a constant, and keep a timestamp's digits.
-    origin = 0.0
-    for i in range(len(x) if full else 0):
-        if shares[i] > 0.0:
-            origin = x[i]
-            break
-    mean = plain = covered = 0.0
-    top = np.int64(0)
-    for i in range(len(x)):
-        x[i] -= origin
-    for i in range(len(x)):
-        mean += shares[i] * x[i]
-        plain += x[i]
-        covered += shares[i]
-        top = max(top, np.float64(abs(x[i])).view(np.int64))  # Integer maxima vectorise.
-    # Squares are taken in units of the largest entry, so that they neither overflow nor vanish.
-    unit = max(np.int64(top).view(np.float64), 1e-300)
-    inverse, variance = 1.0 / unit, 0.0
-    for i in range(len(x)):
-        difference = (x[i] - mean) * inverse
-        variance += shares[i] * difference * difference
-    if not full and covered < 1.0 - 1e-13:
-        variance += (1.0 - covered) * (mean * inverse) ** 2
-    elif not full and variance < 1e-26:
-        variance = 0.0
-    feature.mean, feature.plain_mean = origin + mean, origin + plain / n
-    feature.deviation = math.sqrt(variance) * unit
-    feature.centre = feature.mean if centre and full else 0.0
-    feature.scale = feature.deviation if variance > 0.0 else 1.0
-    if not centre:
-        feature.scale = math.hypot(feature.scale, feature.mean)
-    shift = mean if centre and full else -origin
-    inverse = 1.0 / feature.scale if variance > 0.0 else 0.0
-    square = signature = 0.0
-    top = np.int64(0)
-    for i in range(len(x)):
-        x[i] = (x[i] - shift) * inverse
-        square += x[i] * x[i]
-        signature += x[i] * probe[i]
-        top = max(top, np.float64(abs(x[i])).view(np.int64))
-    feature.norm, feature.reach = math.sqrt(square), np.int64(top).view(np.float64)
-    feature.signature = abs(signature)
-
-
-@kernel(fastmath=REORDER_SUMS)
-def _scale_columns(
-    values: np.ndarray,
-    rows: np.ndarray,
-    starts: np.ndarray,
-    shares: np.ndarray,
-    probe: np.ndarray,
-    centre: bool,
-    features: np.ndarray,
-    coarse: np.ndarray,
-) -> None:
-    n, p = len(shares), len(features) - 1
-    own_shares, own_probe = np.empty(n), np.empty(n)
-    features[p].scale, features[p].reach, features[p].norm = 1.0, 1.0, math.sqrt(n)
-    for j in range(p + 1):
-        x = values[starts[j] : starts[j + 1]]
-        full = len(x) == n
-        for e in range(0 if full else len(x)):
-            own_shares[e], own_probe[e] = shares[rows[starts[j] + e]], probe[rows[starts[j] + e]]
-        if j < p:
-            weights, against = (shares, probe) if full else (own_shares, own_probe)
-            _scale_column(x, weights, against, n, centre, features[j])
-        if len(coarse):
-            rounded, steps = coarse[j], COARSE_STEPS / max(features[j].reach, 1e-300)
-            for i in range(n):
-                rounded[i] = np.int32(np.floor(x[i] * steps + 0.5))
-
-
 def find_twins(data: Standardised, factors: np.ndarray, eligible: np.ndarray) -> np.ndarray:
     """Which columns repeat, up to shift and scale, an earlier one that is penalised no more.
 
@@ -207,48 +140,6 @@ def find_twins(data: Standardised, factors: np.ndarray, eligible: np.ndarray) ->
         runs = np.append(0, np.cumsum(gaps))
         columns = candidates[order]
         columns = columns[np.lexsort((columns, runs))]
-        _mark_twins(*data.design, columns, runs, np.ascontiguousarray(factors), twins)
+        originals = np.empty(ORIGINALS_COMPARED, np.int64)
+        mark_twins(*data.design, columns, runs, np.ascontiguousarray(factors), originals, twins)
     return twins
-
-
-@kernel()
-def _mark_twins(
-    values: np.ndarray,
-    rows: np.ndarray,
-    starts: np.ndarray,
-    n: int,
-    columns: np.ndarray,
-    runs: np.ndarray,
-    factors: np.ndarray,
-    twins: np.ndarray,
-) -> None:
-    """Compare each column with the first few distinct ones of its run of equal signatures."""
-    originals, count = np.empty(64, np.int64), 0
-    for position in range(len(columns)):
-        j = columns[position]
-        count = count if position and runs[position] == runs[position - 1] else 0
-        for earlier in originals[:count]:
-            if factors[earlier] <= factors[j] * (1.0 + 1e-10):
-                twins[j] = twins[j] or _repeats(values, rows, starts, n, earlier, j)
-        if not twins[j] and count < len(originals):
-            originals[count] = j
-            count += 1
-
-
-@kernel(_nrt=False)
-def _repeats(
-    values: np.ndarray, rows: np.ndarray, starts: np.ndarray, n: int, first: int, second: int
-) -> bool:
-    left = values[starts[first] : starts[first + 1]]
-    right = values[starts[second] : starts[second + 1]]
-    if len(left) != len(right):
-        return False
-    same = opposite = True
-    for e in range(len(left)):
-        margin = 1e-11 * (1.0 + abs(left[e]))
-        same = same and abs(left[e] - right[e]) <= margin
-        opposite = opposite and abs(left[e] + right[e]) <= margin
-        aligned = len(left) == n or rows[starts[first] + e] == rows[starts[second] + e]
-        if not (aligned and (same or opposite)):
-            return False
-    return True

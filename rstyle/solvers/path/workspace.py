@@ -11,7 +11,10 @@ from rstyle.solvers.path.compiled.screening import COARSE_STEPS
 from rstyle.solvers.path.standardise import Standardised
 
 FIRST_CAPACITY = 64
-PRESSURE_CELLS = 200_000
+PRESSURE_CELLS = 50_000
+# A Gram matrix and its panel that are smaller than this are not worth giving back.
+KEPT_BYTES = 100_000
+ROWS_MOVED_AT_ONCE = 16
 
 
 class Workspace:
@@ -24,43 +27,39 @@ class Workspace:
         offset: np.ndarray | None,
         classes: int,
         segments: int,
+        *,
         tracking: bool,
+        bounded: bool,
     ) -> None:
-        design, count = data.design, len(data.features)
-        n, is_sparse = design.n, len(design.rows) > 0
+        """Only a `bounded` workspace keeps the past residuals that screening projects on."""
+        self.design, n, count = data.design, data.design.n, len(data.features)
         self.state = np.zeros(1, records.STATE)
         self.variables = np.zeros((classes, count), records.VARIABLE)
-        shifts = np.empty((0, n)) if offset is None else offset.T
         curvature, residual, frozen = np.zeros((3, classes, n))
         self.rows = Rows(
-            np.zeros((classes, n)),
-            np.array(weights, float),
-            np.array(shifts, float, order="C", ndmin=2),
+            np.empty((0, n)),
+            _for_kernels(weights),
+            np.empty((0, n)) if offset is None else _for_kernels(offset.T.reshape(classes, n)),
             curvature,
             residual,
             frozen,
-            np.zeros((3, n)),
+            np.zeros((3, n if classes > 1 else 0)),
         )
-        entries = max(n, len(design.values) // 8) if is_sparse else 0
-        self.panel = Panel(
-            np.zeros(max(entries, 4 * records.ROW_BLOCK + 16)),
-            np.empty(entries, np.uint32),
-            np.empty(n + 1 if is_sparse else 0, np.uint32),
-        )
+        basis_size = records.BASIS_SIZE if bounded else 0
         self.screen = Screen(
-            np.empty((classes, records.BASIS_SIZE, n)),
-            np.empty((classes, records.BASIS_SIZE, count)),
+            np.empty((classes, basis_size, n)),
+            np.empty((classes, basis_size, count)),
             np.zeros(classes, np.int64),
             np.array([data.features["norm"], data.features["reach"] / COARSE_STEPS]),
             data.coarse,
             np.empty(n if len(data.coarse) else 0, np.float32),
         )
         gradients, gates = np.zeros((2, classes, count))
-        listed = (np.zeros(gates.size, np.int64), np.zeros(gates.size))
+        listed = (np.zeros(gates.size, np.int64), np.zeros(gates.size), np.zeros(count, np.int64))
         self.outside = Outside(gradients, gates, *listed)
         capacity = min(FIRST_CAPACITY, self.variables.size)
         self.working = _working_set(capacity, np.zeros(classes + 1, np.int64))
-        self.gram = _gram(capacity)
+        self.gram, self.panel = _no_gram()
         rows_of_pressures = min(segments, max(1, PRESSURE_CELLS // count)) if tracking else 0
         self.output = Output(
             np.zeros(segments, records.SEGMENT),
@@ -70,53 +69,97 @@ class Workspace:
             np.zeros((rows_of_pressures, count - 1)),
         )
 
+    def set_response(self, response: np.ndarray) -> None:
+        by_class = _for_kernels(response.T.reshape(self.rows.residual.shape))
+        self.rows = Rows(by_class, *self.rows[1:])
+
     def make_room(self) -> None:
         """Grow whatever is smaller than the kernel has asked for."""
-        state, most = self.state[0], self.variables.size
+        state = self.state[0]
         if state["wanted"] > len(self.working.members):
             old = self.working
-            self.working = _working_set(min(state["wanted"] * 3 // 2, most), old.class_starts)
+            self.working = _working_set(self._capacity(state["wanted"]), old.class_starts)
             for target, source in zip(self.working[:3], old, strict=False):
                 target[: len(source)] = source
         if state["gram_wanted"] > len(self.gram.free):
-            old_gram, size = self.gram, len(self.gram.free)
-            self.gram = _gram(min(state["gram_wanted"] * 3 // 2, most, state["gram_limit"]))
-            self.gram.hessian[:size, :size] = old_gram.hessian[:, :size]
-            self.gram.factor[:size, :size] = old_gram.factor[:, :size]
-            self.gram.free[:size] = old_gram.free
+            self._grow_gram(min(self._capacity(state["gram_wanted"]), state["gram_limit"]))
         if state["output_wanted"] > len(self.output.variables):
-            self._widen_output(min(state["output_wanted"] * 3 // 2, most))
+            self._widen_output(self._capacity(state["output_wanted"]))
+
+    def _capacity(self, wanted: int) -> int:
+        return min(wanted + max(wanted // 6, FIRST_CAPACITY), self.variables.size)
+
+    def _grow_gram(self, capacity: int) -> None:
+        matrix, old = self.gram.matrix, self.gram.free
+        # Rows a power of two apart would compete for the same cache lines.
+        _enlarge(matrix, capacity + 1, (capacity + 7) // 8 * 8 | 8)
+        free, fixed = np.zeros(capacity, np.int64), np.zeros(capacity, np.uint32)
+        free[: len(old)] = old
+        self.gram = Gram(matrix, free, fixed, np.zeros((3, capacity)))
+        if not len(self.panel.values):
+            n, is_sparse = self.design.n, len(self.design.rows) > 0
+            entries = max(n, len(self.design.values) // 8) if is_sparse else 0
+            self.panel = Panel(
+                np.zeros(max(entries, 4 * records.ROW_BLOCK + 16)),
+                np.empty(entries, np.uint32),
+                np.empty(n + 1 if is_sparse else 0, np.uint32),
+            )
 
     def _widen_output(self, capacity: int) -> None:
-        values = np.zeros((len(self.output.values), capacity))
-        values[:, : len(self.output.variables)] = self.output.values
-        variables = np.resize(self.output.variables, capacity)
-        self.output = self.output._replace(values=values, variables=variables)
+        _enlarge(self.output.values, len(self.output.values), capacity)
+        self.output = self.output._replace(variables=np.resize(self.output.variables, capacity))
 
     def release_gram(self) -> None:
-        if len(self.gram.free) > FIRST_CAPACITY:
-            self.gram = _gram(FIRST_CAPACITY)
+        self.state["factor_size"] = 0
+        if self.gram.matrix.nbytes + self.panel.values.nbytes > KEPT_BYTES:
+            self.gram, self.panel = _no_gram()
 
-    def fork(self) -> "Workspace":
-        """A copy that can go on by itself. What the kernels only read is shared."""
-        shared: list[Any] = [*self.rows[:3], self.screen.extents, self.screen.coarse]
-        return copy.deepcopy(self, {id(array): array for array in shared})
+    def fork(self, leap: int) -> "Workspace":
+        """A copy that starts at segment `leap`. What the kernels only read is shared."""
+        shared: list[Any] = [self.design, *self.rows[:3], self.screen.extents, self.screen.coarse]
+        known = {id(part): part for part in shared}
+        known[id(self.output.values)] = np.zeros_like(self.output.values[leap:])
+        late = copy.deepcopy(self, known)
+        state = late.state[0]
+        state["segment"], state["first_segment"], state["begun"], state["passes"] = leap, leap, 0, 0
+        return late
 
-    def take_segments(self, other: "Workspace", segments: slice) -> None:
-        """Copy in the segments that a fork has fitted."""
-        state, theirs = self.state[0], other.output.variables[: other.state[0]["stored"]]
+    def take_segments(self, late: "Workspace") -> None:
+        """Copy in the segments that a fork has fitted, and the fit that it ended with."""
+        state, theirs = self.state[0], late.output.variables[: late.state[0]["stored"]]
+        self.rows, self.working = late.rows, late.working
         columns, classes = np.divmod(theirs, len(self.variables))
         places = self.variables["stored"][classes, columns]
         new = np.flatnonzero(places < 0)
         places[new] = state["stored"] + np.arange(len(new))
-        state["stored"] += len(new)
-        state["passes"] += other.state[0]["passes"]
-        if state["stored"] > len(self.output.variables):
-            self._widen_output(state["stored"])
+        stored, passes = state["stored"] + len(new), state["passes"] + late.state[0]["passes"]
+        self.state[0] = late.state[0]
+        state["stored"], state["passes"] = stored, passes
+        if stored > len(self.output.variables):
+            self._widen_output(stored)
+        segments = slice(state["first_segment"], None)
         self.output.variables[places] = theirs
-        self.output.values[segments, places] = other.output.values[segments, : len(theirs)]
-        self.output.segments[segments] = other.output.segments[segments]
-        self.output.intercepts[segments] = other.output.intercepts[segments]
+        self.output.values[segments] = 0.0
+        self.output.values[segments, places] = late.output.values[:, : len(theirs)]
+        self.output.segments[segments] = late.output.segments[segments]
+        self.output.intercepts[segments] = late.output.intercepts[segments]
+
+
+def _for_kernels(array: np.ndarray) -> np.ndarray:
+    """The array itself if it has the one form that they are compiled for. They only read it."""
+    ready = array.dtype == float and array.flags.carray
+    return array if ready else np.array(array, float, order="C")
+
+
+def _enlarge(matrix: np.ndarray, rows: int, columns: int) -> None:
+    """Pad with zeros in place, so that two copies never exist. No view of it may be alive."""
+    old_rows, old_columns = matrix.shape
+    matrix.resize((rows, columns), refcheck=False)
+    old = matrix.reshape(-1)[: old_rows * old_columns].reshape(old_rows, old_columns)
+    for high in range(old_rows, 0, -ROWS_MOVED_AT_ONCE):
+        block = slice(max(high - ROWS_MOVED_AT_ONCE, 0), high)
+        matrix[block, :old_columns] = old[block]
+        matrix[block, old_columns:] = 0.0
 
 
 def _working_set(capacity: int, class_starts: np.ndarray) -> Working:
@@ -125,7 +168,7 @@ def _working_set(capacity: int, class_starts: np.ndarray) -> Working:
     return Working(np.zeros(capacity, records.MEMBER), order, columns, class_starts, numbers, sums)
 
 
-def _gram(capacity: int) -> Gram:
-    # Rows a power of two apart would compete for the same cache lines.
-    hessian, factor = np.zeros((2, capacity, (capacity + 7) // 8 * 8 | 8))
-    return Gram(hessian, factor, np.zeros(capacity, np.int64), np.zeros((3, capacity)))
+def _no_gram() -> tuple[Gram, Panel]:
+    nothing = np.zeros(0, np.uint32)
+    gram = Gram(np.zeros((0, 0)), np.zeros(0, np.int64), nothing, np.zeros((3, 0)))
+    return gram, Panel(np.zeros(0), nothing, nothing)

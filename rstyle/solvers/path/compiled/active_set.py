@@ -19,7 +19,7 @@ def refactor(members: np.ndarray, gram: Gram, state: Record, stop: np.ndarray) -
         member.damping, member.factored = member.l2, 0
         inside = member.lower < member.target < member.upper
         if inside and (member.target != 0.0 or member.l1 == 0.0) and not stop[0]:
-            member.factored = append(gram, state, a, gram.hessian[a, a] + member.l2, False)
+            member.factored = append(gram, state, a, member.l2, False)
 
 
 @inner
@@ -31,7 +31,7 @@ def _descend(members: np.ndarray, gram: Gram, state: Record, stop: np.ndarray) -
         for i in range(len(step)):
             member = members[gram.free[i]]
             step[i] = -(member.push + member.l1 * member.sign)
-        solve(gram.factor, step)
+        solve(gram.matrix, step)
         share, blocker, wall = 1.0, -1, 0.0
         for i in range(len(step)):
             member = members[gram.free[i]]
@@ -74,16 +74,31 @@ def _release(members: np.ndarray, gram: Gram, state: Record, noise: float, guess
             continue
         side = member.target if member.target != 0.0 else up - down
         member.sign = math.copysign(1.0, side)
-        member.factored = append(gram, state, a, gram.hessian[a, a] + member.damping, False)
+        member.factored = append(gram, state, a, member.damping, False)
         if member.factored:
             released = True
         elif dependent < 0 and not guess and max(up, down) > 100.0 * margin:
             dependent = a
     if dependent >= 0 and not released:
-        diagonal = gram.hessian[dependent, dependent] + members[dependent].damping
-        released = append(gram, state, dependent, diagonal, True)
+        released = append(gram, state, dependent, members[dependent].damping, True)
         members[dependent].factored = released
     return released
+
+
+@inner
+def _push_fixed(members: np.ndarray, gram: Gram, travelled: np.ndarray) -> None:
+    """Bring up to date the model's gradient at the members that are not in the factor."""
+    fixed, changes, count = gram.fixed, gram.vectors[0], 0
+    for a in range(len(travelled)):
+        row, step = gram.matrix[a + 1], travelled[a]
+        for i in range(count if step != 0.0 else 0):
+            changes[i] += step * row[fixed[i]]
+        if not members[a].factored:
+            fixed[count] = a
+            changes[count] = dot(travelled[: a + 1], row) + members[a].damping * step
+            count += 1
+    for i in range(count):
+        members[fixed[i]].push = members[fixed[i]].base + changes[i]
 
 
 @inner
@@ -103,11 +118,7 @@ def minimise_model(
         moved = _descend(members, gram, state, stop)
         for a in range(size):
             travelled[a] = members[a].target - members[a].anchor
-        for a in range(size):
-            member = members[a]
-            if not member.factored:
-                change = dot(travelled, gram.hessian[a]) + member.damping * travelled[a]
-                member.push = member.base + change
+        _push_fixed(members, gram, travelled)
         if stop[0] or (turn and not moved) or not _release(members, gram, state, noise, guess):
             break
     decrement = 0.0

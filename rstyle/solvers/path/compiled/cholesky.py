@@ -40,19 +40,20 @@ def solve(factor: np.ndarray, x: np.ndarray) -> None:
 
 
 @inner
-def append(gram: Gram, state: Record, a: int, diagonal: float, dependent_too: bool) -> bool:
+def append(gram: Gram, state: Record, a: int, ridge: float, dependent_too: bool) -> bool:
     """Add member a, unless it is a combination of the others and `dependent_too` is false."""
     size = state.factor_size
-    column = gram.vectors[1][:size]
+    column, factor, hessian = gram.vectors[1][:size], gram.matrix, gram.matrix[1:]
     for i in range(size):
-        column[i] = gram.hessian[a, gram.free[i]]
-    solve_transposed(gram.factor, column)
+        column[i] = hessian[max(a, gram.free[i]), min(a, gram.free[i])]
+    solve_transposed(factor, column)
+    diagonal = hessian[a, a] + ridge
     pivot = diagonal - dot(column, column)
     if not (pivot > 1e-11 * diagonal or (dependent_too and diagonal > 0.0)):
         return False
     for i in range(size):
-        gram.factor[i, size] = column[i]
-    gram.factor[size, size] = math.sqrt(max(pivot, 1e-14 * diagonal))
+        factor[i, size] = column[i]
+    factor[size, size] = math.sqrt(max(pivot, 1e-14 * diagonal))
     gram.free[size] = a
     state.factor_size += 1
     return True
@@ -61,7 +62,7 @@ def append(gram: Gram, state: Record, a: int, diagonal: float, dependent_too: bo
 @inner
 def remove(gram: Gram, state: Record, position: int) -> None:
     """Drop one column, and rotate the rows below it back into a triangle."""
-    factor, size = gram.factor, state.factor_size - 1
+    factor, size = gram.matrix, state.factor_size - 1
     for i in range(position + 1):
         row = factor[i][position : size + 1]
         for j in range(len(row) - 1):

@@ -167,7 +167,7 @@ def dense_cross_products(
     hessian: np.ndarray,
     stop: np.ndarray,
 ) -> None:
-    """Add Σ w x_a x_b to hessian[b, a], for members b ≤ a from two spans of `working.order`."""
+    """Add Σ w x_a x_b to hessian[a, b], for members b ≤ a from two spans of `working.order`."""
     left_start, left_end, right_start, right_end = spans
     order, columns, n = working.order, working.columns, design.n
     last = right_end - 1
@@ -197,7 +197,7 @@ def dense_cross_products(
                     for u in range(width):
                         product = panel.values[4 * ROW_BLOCK + 4 * u + v]
                         if order[b + v] <= order[a + u]:
-                            hessian[order[b + v], order[a + u]] += product
+                            hessian[order[a + u], order[b + v]] += product
 
 
 @inner
@@ -237,12 +237,12 @@ def sparse_cross_products(
         for b in range(right_start, right_end):
             if order[b] > order[after - 1] or stop[0]:
                 break
-            member, sums = np.uint32(order[b]), hessian[order[b]]
+            member = np.uint32(order[b])
             rows = design.rows[starts[columns[b]] : starts[columns[b] + 1]]
             values = design.values[starts[columns[b]] :]
             for e in range(len(rows)):
                 place, end = np.uint64(ends[rows[e]]), np.uint64(ends[rows[e] + np.uint32(1)])
                 while place < end and panel.owners[place] >= member:
-                    sums[panel.owners[place]] += values[e] * panel.values[place]
+                    hessian[panel.owners[place], member] += values[e] * panel.values[place]
                     place += np.uint64(1)
         first = after

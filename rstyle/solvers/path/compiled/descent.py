@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from rstyle.solvers.path.compiled.cholesky import append, solve
 from rstyle.solvers.path.compiled.columns import (
     add_multiple,
     clear,
@@ -13,11 +14,14 @@ from rstyle.solvers.path.compiled.columns import (
     dot,
 )
 from rstyle.solvers.path.compiled.decorators import entry, inner
+from rstyle.solvers.path.compiled.newton import extend_hessian, pass_cost, rebuild_cost
 from rstyle.solvers.path.compiled.objective import allowance, evaluate, move, rounding
 from rstyle.solvers.path.compiled.records import (
     GAUSSIAN,
     MULTINOMIAL,
     Design,
+    Gram,
+    Panel,
     Record,
     Rows,
     Working,
@@ -66,8 +70,49 @@ def _products(design: Design, working: Working, size: int, vectors: np.ndarray) 
 
 
 @inner
-def _precondition(members: np.ndarray, state: Record, classes: int) -> float:
-    """Put in `anchor` the `remainder` over the centred diagonal, and return their product."""
+def _factor_groups(
+    design: Design,
+    rows: Rows,
+    working: Working,
+    gram: Gram,
+    panel: Panel,
+    state: Record,
+    stop: np.ndarray,
+) -> None:
+    """Factorise the Hessian of the loss and the groups' lengths, where they are smooth."""
+    members, classes = working.members, len(rows.response)
+    state.gram_size, state.factor_size, state.waste = 0, 0, 0.0
+    extend_hessian(design, rows, working, gram, panel, state, stop)
+    for a in range(state.size):
+        member = members[a]
+        for b in range(a - a % classes, a + 1):
+            gram.matrix[a + 1, b] -= member.damping * member.sign * members[b].sign
+        if member.factored and not stop[0]:
+            append(gram, state, a, member.l2 + member.damping, False)
+
+
+@inner
+def _undamp_radius(group: np.ndarray) -> None:
+    """A group's length has no curvature along the group: correct `anchor` by Sherman-Morrison."""
+    along = stiffness = 0.0
+    for member in group:
+        own = member.curvature + member.l2
+        along += member.sign * member.anchor
+        stiffness += member.sign * member.sign * own / (own + member.damping)
+    for member in group:
+        if member.factored and member.damping > 0.0:
+            share = member.damping / (member.curvature + member.l2 + member.damping)
+            member.anchor += member.sign * share * along / stiffness
+
+
+@inner
+def _precondition(
+    members: np.ndarray, gram: Gram, state: Record, classes: int, grouped: bool | None
+) -> float:
+    """Put in `anchor` a rough Newton step for the `remainder`, and return their product.
+
+    It comes from the centred diagonal. Groups use their factor, however old, if they have one.
+    """
     for a in range(state.size):
         member = members[a]
         member.anchor = 0.0
@@ -76,6 +121,15 @@ def _precondition(members: np.ndarray, state: Record, classes: int) -> float:
             member.anchor = centred / (member.curvature + member.l2 + member.damping)
             if a >= classes and state.intercept:
                 members[member.klass].anchor -= member.mean * member.anchor
+    if grouped is not None:
+        for first in range(0, state.size, classes):
+            _undamp_radius(members[first : first + classes])
+        step = gram.vectors[0][: state.factor_size]
+        for i in range(len(step)):
+            step[i] = members[gram.free[i]].remainder * members[gram.free[i]].factored
+        solve(gram.matrix, step)
+        for i in range(len(step)):
+            members[gram.free[i]].anchor = step[i] * members[gram.free[i]].factored
     product = 0.0
     for a in range(state.size):
         product += members[a].anchor * members[a].remainder
@@ -84,7 +138,15 @@ def _precondition(members: np.ndarray, state: Record, classes: int) -> float:
 
 @inner
 def _conjugate_gradients(
-    design: Design, rows: Rows, working: Working, state: Record, goal: float, stop: np.ndarray
+    design: Design,
+    rows: Rows,
+    working: Working,
+    gram: Gram,
+    panel: Panel,
+    state: Record,
+    grouped: bool | None,
+    goal: float,
+    stop: np.ndarray,
 ) -> None:
     """Put in `step` the Newton step of the members at which the penalty is smooth."""
     members, size, classes = working.members, state.size, len(rows.response)
@@ -103,9 +165,12 @@ def _conjugate_gradients(
             member.damping = member.l1 / length if length > 0.0 and state.grouped else 0.0
             member.base, member.step, member.direction = member.push, 0.0, 0.0
             member.remainder = -(member.push + member.l2 * member.target + member.l1 * member.sign)
+    if grouped is not None:  # noqa: SIM102  (numba prunes only a test that stands alone)
+        if size <= len(gram.free) and state.waste >= rebuild_cost(design, state):
+            _factor_groups(design, rows, working, gram, panel, state, stop)
     previous = start = 0.0
     for turn in range(MOST_CONJUGATE_STEPS):
-        product = _precondition(members, state, classes)
+        product = _precondition(members, gram, state, classes, grouped)
         start = max(start, product)
         if product <= max(goal, 1e-5 * start) or stop[0]:
             break
@@ -114,6 +179,7 @@ def _conjugate_gradients(
             members[a].direction = members[a].anchor + kept
         _respond(design, rows, working, state)
         _products(design, working, size, rows.frozen)
+        state.waste += pass_cost(design, state)
         curvature = 0.0
         for first in range(0, size, width):
             radial = 0.0
@@ -135,18 +201,23 @@ def _conjugate_gradients(
 
 
 @inner
-def _take_step(design: Design, rows: Rows, working: Working, state: Record) -> None:
-    """Add to `target` as much of `step` as lowers the model, stopping members at 0 or a limit."""
+def _take_step(design: Design, rows: Rows, working: Working, state: Record) -> bool:
+    """Add to `target` as much of `step` as lowers the model. True if 0 or a limit stopped any."""
     members, size = working.members, state.size
     width, share = len(rows.response) if state.grouped else 1, 1.0
     safe = 1.0  # the share of the step that stops nobody, and so must go downhill
     for a in range(size):
         member = members[a]
         edge = member.upper if member.step > 0.0 else member.lower
-        if member.l1 > 0.0 and member.step * member.target < 0.0 and not state.grouped:
-            edge = 0.0
         if member.step != 0.0:
             safe = min(safe, (1.0 + 1e-12) * (edge - member.target) / member.step)
+    for first in range(0, size, width):
+        square = inward = 0.0
+        for a in range(first, first + width):
+            square += members[a].target * members[a].target
+            inward -= members[a].target * members[a].step
+        if members[first].l1 > 0.0 and inward > 0.0:
+            safe = min(safe, (1.0 + 1e-12) * square / inward)
     for attempt in range(12):
         change = 0.0
         for first in range(0, size, width):
@@ -168,8 +239,9 @@ def _take_step(design: Design, rows: Rows, working: Working, state: Record) -> N
                 members[a].target = members[a].anchor
             for k in range(len(rows.response)):
                 add_multiple(rows.residual[k], 1.0, rows.frozen[k])
-            return
+            return safe < 1.0 and share >= safe
         share = safe if share > safe and (attempt >= 3 or 0.35 * share < safe) else 0.35 * share
+    return False
 
 
 @inner
@@ -178,7 +250,8 @@ def _model_error(rows: Rows, state: Record) -> float:
     error = 0.0
     for k in range(len(rows.response)):
         weigh_class(rows, state, k)
-        weights, true, modelled = rows.spare[0], rows.residual[k], rows.frozen[k]
+        weights = rows.spare[0] if state.family == MULTINOMIAL else rows.curvature[0]
+        true, modelled = rows.residual[k], rows.frozen[k]
         for i in range(len(weights)):
             error += (true[i] - modelled[i]) * (true[i] - modelled[i]) / (weights[i] + 1e-300)
     return error
@@ -189,6 +262,8 @@ def _descend(
     design: Design,
     rows: Rows,
     working: Working,
+    gram: Gram,
+    panel: Panel,
     state: Record,
     grouped: bool | None,
     stop: np.ndarray,
@@ -196,7 +271,7 @@ def _descend(
     """Proximal Newton steps from `state.ahead` times the last segment's move further on."""
     members, size, quadratic = working.members, state.size, state.family == GAUSSIAN
     last_pass, differs = state.maxit, False
-    if size <= state.gram_limit and not state.grouped:
+    if size <= state.gram_limit and size > len(gram.free) * state.grouped:
         last_pass = min(last_pass, state.segment_passes + PASSES_BEFORE_RETHINKING)
     if state.segment == state.first_segment and state.segment_passes <= 1 and state.outside:
         last_pass = min(last_pass, PASSES_AFTER_A_LEAP)
@@ -238,9 +313,12 @@ def _descend(
             )
             if finished or rough or stop[0] or state.segment_passes >= last_pass:
                 break
-            if in_a_row >= 3 and rate > 0.4:
-                _conjugate_gradients(design, rows, working, state, 0.2 * goal, stop)
-                _take_step(design, rows, working, state)
+            crawling = (in_a_row >= 3 and rate > 0.4) or state.factor_size > 0
+            while crawling:
+                aim = 0.2 * goal
+                _conjugate_gradients(design, rows, working, gram, panel, state, grouped, aim, stop)
+                # A sweep would bring a stopped group back before the others had made up for it.
+                crawling = _take_step(design, rows, working, state) and state.factor_size > 0
                 in_a_row = 0
             previous = change
         if quadratic:
@@ -265,6 +343,8 @@ def solve_by_descent(
     design: Design,
     rows: Rows,
     working: Working,
+    gram: Gram,
+    panel: Panel,
     states: np.ndarray,
     grouped: bool | None,
     stop: np.ndarray,
@@ -278,7 +358,7 @@ def solve_by_descent(
     if not state.residual_is_current:
         evaluate(design, rows, working, state, False)
     state.converged, state.residual_is_current = (
-        _descend(design, rows, working, state, grouped, stop),
+        _descend(design, rows, working, gram, panel, state, grouped, stop),
         1,
     )
     state.unfinished = not state.converged and state.segment_passes < state.maxit

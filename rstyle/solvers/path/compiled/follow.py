@@ -113,7 +113,7 @@ def _record(
                 variable.stored = state.stored
                 output.variables[state.stored] = j * len(variables) + k
                 state.stored += 1
-            output.values[t, variable.stored] = value
+            output.values[t - state.first_segment, variable.stored] = value
             output.intercepts[t, k] -= value * features[j].centre
             segment.nonzero += 1
             variable.omega = 1.0 / (1.0 + rules[j].gamma * abs(value))
@@ -184,8 +184,8 @@ def follow_path(
             set_penalties(members, rules, variables, state)
             if t > state.first_segment and state.outside:
                 dismiss(design, working, gram, variables, outside, state)
-        for k in range(classes if state.unchecked and state.outside else 0):
-            update_gradients(design, screen, outside, k, rows.residual[k], state, stop)
+        if state.unchecked and state.outside:
+            update_gradients(design, screen, outside, rows.residual, state, stop)
         level, listed, count, state.unchecked = 1.0, 0, 0, 0
         if state.outside and not (t == 0 and state.relative_grid):
             listed = shortlist_candidates(features, rules, outside, state)
@@ -193,13 +193,16 @@ def follow_path(
         if count or not state.solved or state.unfinished:
             size = state.size + count
             use_gram = _gram_pays(design, state, size, classes)
-            state.wanted, state.gram_wanted = size, size if use_gram else 0
+            # Groups get a factor once conjugate gradients have cost as much as one.
+            earned = len(gram.free) > 0 or state.waste >= rebuild_cost(design, state)
+            preconditioned = state.grouped and size <= state.gram_limit and earned
+            state.wanted, state.gram_wanted = size, size if use_gram or preconditioned else 0
             state.output_wanted = min(state.stored + size - state.nonzero, variables.size)
             storable = state.output_wanted <= len(output.variables)
             if size > len(members) or state.gram_wanted > len(gram.free) or not storable:
                 return NEEDS_ROOM
             if use_gram != (state.use_gram != 0):
-                state.use_gram, state.gram_size = use_gram, 0
+                state.use_gram, state.gram_size, state.factor_size = use_gram, 0, 0
                 for a in range(state.size):
                     members[a].curvature, members[a].factored = -1.0, 0
             if count:
@@ -230,10 +233,9 @@ def follow_path(
             evaluate(design, rows, working, state, True)
             for a in range(state.size):
                 members[a].slope = members[a].gradient
-            for k in range(classes):
-                update_gradients(design, screen, outside, k, rows.residual[k], state, stop)
+            update_gradients(design, screen, outside, rows.residual, state, stop)
             if state.relative_grid:
-                top = _first_lambda(features, outside, state)
+                top = state.first_lambda or _first_lambda(features, outside, state)
                 state.segments = state.segments if top > 0.0 else 1
                 for later in range(state.segments):
                     segments[later].lam *= top

@@ -31,15 +31,18 @@ def shortlist_candidates(
     gradients, gates = outside.gradients, outside.gates
     classes, count = gates.shape
     per_factor, listed = state.lam * state.l1_share, 0
-    near = LOOK_AHEAD * state.cutoff
+    near = state.cutoff * (LOOK_AHEAD if state.use_gram else 1.0)
     by_rule = state.segment < 0 or state.take_all or per_factor == 0.0
     hurdle = -1.0 if by_rule or state.grouped else near * per_factor
     for first in range(1 if state.grouped else classes):
         last = classes if state.grouped else first + 1
-        for j in range(count):
-            gate = gates[first, j]
-            if not abs(gradients[first, j]) >= hurdle * gate or gate == np.inf:
-                continue
+        own_gradients, own_gates, passed = gradients[first], gates[first], 0
+        for j in range(count):  # No branch, as none could be predicted.
+            outside.columns[np.uint64(passed)] = j
+            passed += (abs(own_gradients[j]) >= hurdle * own_gates[j]) & (own_gates[j] < np.inf)
+        for i in range(passed):
+            j = outside.columns[i]
+            gate = own_gates[j]
             score = np.inf
             if state.segment < 0:
                 score = score if j == count - 1 or (state.segment == FREE_FIT and gate == 0) else 0
@@ -189,12 +192,14 @@ def dismiss(
             members[places[a]] = members[a]
     if state.use_gram:
         for a in range(state.size):
-            for b in range(state.size if places[a] >= 0 else 0):
+            for b in range(a + 1 if places[a] >= 0 else 0):
                 if places[b] >= 0:
-                    gram.hessian[places[a], places[b]] = gram.hessian[a, b]
+                    gram.matrix[places[a] + 1, places[b]] = gram.matrix[a + 1, b]
         for i in range(state.factor_size):
             gram.free[i] = places[gram.free[i]]
         state.gram_size = kept
+    else:
+        state.factor_size = 0
     state.outside += state.size - kept
     state.size = kept
     _list_by_class(design, working, state)

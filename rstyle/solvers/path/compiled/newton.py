@@ -6,6 +6,8 @@ import numpy as np
 
 from rstyle.solvers.path.compiled.active_set import minimise_model, refactor
 from rstyle.solvers.path.compiled.columns import (
+    add_multiple,
+    clear,
     copy,
     dense_cross_products,
     dot,
@@ -46,7 +48,7 @@ def rebuild_cost(design: Design, state: Record) -> float:
 
 
 @inner
-def _extend_hessian(
+def extend_hessian(
     design: Design,
     rows: Rows,
     working: Working,
@@ -57,12 +59,11 @@ def _extend_hessian(
 ) -> None:
     """Add the members from `gram_size` on, under the same curvature as the earlier ones."""
     first, size, starts = state.gram_size, state.size, working.class_starts
-    classes = len(rows.response)
+    classes, hessian = len(rows.response), gram.matrix[1:]
     for k in range(classes if first == 0 else 0):
         copy(rows.frozen[k], rows.curvature[k])
-    for b in range(size):
-        for a in range(max(b, first), size):
-            gram.hessian[b, a] = 0.0
+    for a in range(first, size):
+        clear(hessian[a][: a + 1])
     for k in range(classes):
         new = starts[k + 1]
         while new > starts[k] and working.order[new - 1] >= first:
@@ -74,12 +75,9 @@ def _extend_hessian(
                 pair_weights(rows.weights, rows.frozen, k, other, weights)
             spans = (new, starts[k + 1], starts[other], starts[other + 1])
             if len(design.rows):
-                sparse_cross_products(design, working, panel, weights, spans, gram.hessian, stop)
+                sparse_cross_products(design, working, panel, weights, spans, hessian, stop)
             else:
-                dense_cross_products(design, working, panel, weights, spans, gram.hessian, stop)
-    for a in range(first, size):
-        for b in range(a):
-            gram.hessian[a, b] = gram.hessian[b, a]
+                dense_cross_products(design, working, panel, weights, spans, hessian, stop)
     state.gram_size = size
 
 
@@ -89,15 +87,17 @@ def _anchor_ahead(members: np.ndarray, gram: Gram, size: int, ahead: tuple[float
 
     The pair is nearly exact, so the Hessian's age matters only for what is left of the step.
     """
-    back = gram.vectors[2][:size]
+    back, changes = gram.vectors[2][:size], gram.vectors[0]
     for a in range(size):
         member = members[a]
         back[a] = ahead[0] * (member.target - member.beta1)
         back[a] += ahead[1] * (member.target - member.beta2)
+        changes[a] = dot(back[: a + 1], gram.matrix[a + 1])
+        add_multiple(changes[:a], back[a], gram.matrix[a + 1])
     for a in range(size):
         member = members[a]
         member.anchor = member.target - back[a]
-        change, slope = dot(back, gram.hessian[a]), member.slope
+        change, slope = changes[a], member.slope
         if member.age >= 3:
             slope += ahead[0] * (member.slope1 - member.slope)
             slope += ahead[1] * (member.slope2 - member.slope)
@@ -118,8 +118,8 @@ def _curvature_ratio(members: np.ndarray, gram: Gram, state: Record) -> float:
         member = members[a]
         if step[a] != 0.0:
             true += step[a] * (member.gradient - member.gradient_before + member.l2 * step[a])
-            beside = 2.0 * dot(step[:a], gram.hessian[a])
-            modelled += step[a] * (beside + (gram.hessian[a, a] + member.l2) * step[a])
+            row = gram.matrix[a + 1]
+            modelled += step[a] * (2.0 * dot(step[:a], row) + (row[a] + member.l2) * step[a])
     return true / modelled if modelled > 1e-6 * rounding(state) else 1.0
 
 
@@ -148,7 +148,7 @@ def solve_with_gram(
         if stale and not quadratic:
             state.gram_size = 0
         if state.gram_size < size:
-            _extend_hessian(design, rows, working, gram, panel, state, stop)
+            extend_hessian(design, rows, working, gram, panel, state, stop)
         if guess:
             _anchor_ahead(members, gram, size, ahead)
         else:

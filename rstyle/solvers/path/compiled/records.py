@@ -61,6 +61,7 @@ STATE = _record(
     "l1_share l2_share tolerance path_tolerance "
     "saturated "  # deviance = 2 (loss - saturated)
     "least_gain most_explained "  # the early stop
+    "first_lambda "  # what a relative grid is multiplied by, if it is known beforehand
     "lam cutoff ahead loss model_loss null_deviance "
     "noise "  # a gradient below noise × the column's norm is rounding error
     "factored_lam waste "  # λ at the last factorisation; nanoseconds lost to its age since
@@ -84,7 +85,7 @@ class Design(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """Arrays of shape (classes, n), but for `weights` (n,) and `spare` (3, n)."""
+    """Arrays of shape (classes, n), but for `weights` (n,) and `spare`."""
 
     response: np.ndarray
     weights: np.ndarray
@@ -92,7 +93,7 @@ class Rows(NamedTuple):
     curvature: np.ndarray  # the loss's second derivative; multinomial: the probabilities
     residual: np.ndarray  # weights × (mean - response)
     frozen: np.ndarray  # the curvature in the Gram matrix; without one, scratch
-    spare: np.ndarray
+    spare: np.ndarray  # (3, n) for a multinomial, and otherwise (3, 0)
 
 
 class Working(NamedTuple):
@@ -107,11 +108,15 @@ class Working(NamedTuple):
 
 
 class Gram(NamedTuple):
-    """The members' Hessian, and the upper Cholesky factor of the part that is free to move."""
+    """The members' Hessian, and the upper Cholesky factor of the part that is free to move.
 
-    hessian: np.ndarray
-    factor: np.ndarray
+    They share a matrix: the factor is its upper triangle, and the Hessian is the lower triangle
+    of `matrix[1:]`.
+    """
+
+    matrix: np.ndarray
     free: np.ndarray  # the member at each position of the factor
+    fixed: np.ndarray  # uint32; scratch for a list of the others
     vectors: np.ndarray  # (3, capacity)
 
 
@@ -126,7 +131,7 @@ class Panel(NamedTuple):
 class Screen(NamedTuple):
     """Orthonormal past residuals and every column's product with them, class by class."""
 
-    basis: np.ndarray  # (classes, BASIS_SIZE, n)
+    basis: np.ndarray  # (classes, BASIS_SIZE, n); without a basis, every candidate is read
     products: np.ndarray  # (classes, BASIS_SIZE, p + 1)
     sizes: np.ndarray
     extents: np.ndarray  # (2, p + 1): each column's norm, and its step in `coarse`
@@ -141,11 +146,12 @@ class Outside(NamedTuple):
     gates: np.ndarray  # (classes, p + 1): a candidate's factor, and infinity for the others
     shortlist: np.ndarray  # column × classes + class
     scores: np.ndarray  # of the shortlist: |gradient| / penalty
+    columns: np.ndarray  # (p + 1,): scratch for a list of columns
 
 
 class Output(NamedTuple):
     segments: np.ndarray
     intercepts: np.ndarray  # (segments, classes); the first row comes in as the starting point
-    values: np.ndarray  # (segments, capacity), in x's units
+    values: np.ndarray  # (segments from `first_segment` on, capacity), in x's units
     variables: np.ndarray  # column × classes + class, for each column of `values`
     pressures: np.ndarray  # (some segments, p)

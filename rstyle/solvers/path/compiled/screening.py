@@ -61,7 +61,7 @@ def _extend_basis(
 
 
 @inner
-def update_gradients(
+def _bound_gradients(
     design: Design,
     screen: Screen,
     outside: Outside,
@@ -72,10 +72,10 @@ def update_gradients(
 ) -> None:
     """Class k's gradients: exact wherever a candidate's may exceed its penalty."""
     # These uses need the gradients themselves, not only their side of the penalty.
-    read_all = state.segment < 0 or state.tracking != 0 or state.grouped != 0
-    precise = state.segment < 0 or state.grouped or (state.tracking and state.tolerance < 1e-11)
+    read_all = state.segment < 0 or state.tracking != 0
+    precise = state.segment < 0 or (state.tracking and state.tolerance < 1e-11)
     coarse = len(screen.coarse) > 0 and not precise
-    gradients, gates, doubtful = outside.gradients[k], outside.gates[k], outside.shortlist
+    gradients, gates, doubtful = outside.gradients[k], outside.gates[k], outside.columns
     norms, steps = screen.extents[0], screen.extents[1]
     square, per_factor = dot(residual, residual), state.lam * state.l1_share
     budget = (0.08 if coarse else 0.3) * len(design.values)
@@ -94,15 +94,34 @@ def update_gradients(
             by_step = weight * math.sqrt(design.n) * 0.51
         count = entries = 0
         for j in range(0 if precise else len(gradients)):
-            if abs(gradients[j]) + by_norm * norms[j] + by_step * steps[j] > per_factor * gates[j]:
-                doubtful[count] = j
-                count += 1
-                entries += design.starts[j + 1] - design.starts[j]
-                if entries > budget and not read_all:
-                    break
+            most = abs(gradients[j]) + by_norm * norms[j] + by_step * steps[j]
+            doubtful[np.uint64(count)] = j
+            count += most > per_factor * gates[j]
+        for j in doubtful[:count]:
+            entries += design.starts[j + 1] - design.starts[j]
         if read_all or entries <= budget:
             break
         read_all = True
     for i in range(count):
         if not stop[0]:
             gradients[doubtful[i]] = column_dot(design, doubtful[i], residual)
+
+
+@inner
+def update_gradients(
+    design: Design,
+    screen: Screen,
+    outside: Outside,
+    residuals: np.ndarray,
+    state: Record,
+    stop: np.ndarray,
+) -> None:
+    """The candidates' gradients: exact wherever one may exceed its penalty."""
+    if screen.basis.shape[1]:
+        for k in range(len(residuals)):
+            _bound_gradients(design, screen, outside, k, residuals[k], state, stop)
+        return
+    for j in range(outside.gates.shape[1]):
+        for k in range(0 if stop[0] else len(residuals)):
+            if outside.gates[k, j] < np.inf or state.tracking:
+                outside.gradients[k, j] = column_dot(design, j, residuals[k])

@@ -10,7 +10,6 @@ from rstyle.solvers.path.compiled.columns import (
     clear,
     column_dot,
     column_moments,
-    copy,
 )
 from rstyle.solvers.path.compiled.decorators import inner
 from rstyle.solvers.path.compiled.families import pair_weights
@@ -19,11 +18,9 @@ from rstyle.solvers.path.compiled.records import MULTINOMIAL, Design, Record, Ro
 
 @inner
 def weigh_class(rows: Rows, state: Record, k: int) -> None:
-    """Put the loss's second derivative in class k's link in `rows.spare[0]`."""
+    """Put a multinomial loss's second derivative in class k's link in `rows.spare[0]`."""
     if state.family == MULTINOMIAL:
         pair_weights(rows.weights, rows.curvature, k, k, rows.spare[0])
-    else:
-        copy(rows.spare[0], rows.curvature[0])
 
 
 @inner
@@ -31,7 +28,7 @@ def measure_members(design: Design, rows: Rows, working: Working, state: Record)
     """The mean and curvature of members that lack them. With an intercept, moves are centred."""
     for k in range(len(rows.response)):
         weigh_class(rows, state, k)
-        weights, total = rows.spare[0], 0.0
+        weights, total = rows.spare[0] if state.family == MULTINOMIAL else rows.curvature[0], 0.0
         for i in range(design.n):
             total += weights[i]
         for a in range(working.class_starts[k], working.class_starts[k + 1]):
@@ -104,8 +101,7 @@ def sweep(design: Design, rows: Rows, working: Working, state: Record, stop: np.
     for k in range(classes):
         if stop[0]:
             break
-        if coupled:
-            weigh_class(rows, state, k)
+        weigh_class(rows, state, k)
         weights, residual = rows.spare[0] if coupled else rows.curvature[0], rows.residual[k]
         share = rows.curvature[k]
         for i in range(design.n if coupled else 0):
