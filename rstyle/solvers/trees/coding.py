@@ -8,6 +8,7 @@ from rstyle.solvers.trees.layout import MISSING_CODE, Columns
 # A variable with no more values than this gets the codes 0, 1, 2, ...
 FEW_VALUES = 256
 CELLS_PER_SORT = 2**17
+MOST_NONZERO = 0.6
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
@@ -31,7 +32,8 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray) -> Columns:
         part = slice(first, first + step)
         order = np.argsort(values[part], axis=1)
         _assign_codes(values[part], order, n_levels[part], spread, codes[part], span[part])
-    return Columns(values, codes, span, n_levels, codes.max(axis=1) == MISSING_CODE)
+    sparse = (np.count_nonzero(codes, axis=1) <= MOST_NONZERO * n) & (n_levels == 0)
+    return Columns(values, codes, span, n_levels, codes.max(axis=1) == MISSING_CODE, sparse)
 
 
 @entry
@@ -56,7 +58,7 @@ def _assign_codes(
             while width < min(3 * distinct, 2**31):
                 width *= 2
         span[variable] = n_levels[variable] if n_levels[variable] else width
-        rank, code, previous = 0, 0, np.nan
+        rank, code, n_lowest, previous = 0, 0, 0, np.nan
         for place in range(n):
             row = order[variable, place]
             value = values[variable, row]
@@ -65,7 +67,9 @@ def _assign_codes(
             elif n_levels[variable]:
                 code = int(value)
             elif value != previous:
-                code = rank + int(spread[place] * (width - distinct))
+                n_lowest = place if rank == 1 else n_lowest  # However many, they need one code.
+                share = spread[(place - n_lowest) * n // (n - n_lowest)] if rank else 0.0
+                code = rank + int(share * (width - distinct))
                 rank += 1
             codes[variable, row] = code
             previous = value

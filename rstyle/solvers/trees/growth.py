@@ -136,6 +136,7 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
     p, n = columns.codes.shape
     n_levels = int(columns.n_levels.max())
     n_if_missing = n if columns.incomplete.any() else 0
+    n_if_sparse = n if columns.sparse.any() else 0
     width = AMOUNTS + max(n_classes, 2)
     n_buckets = max(min(int(5 * n**0.5), MAX_BUCKETS), 256, min(n_levels, n)) + 2
 
@@ -153,6 +154,8 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
         sides=np.empty(n),
         items=np.empty(n, ITEM),
         known_items=np.empty(n_if_missing, ITEM),
+        nonzero_rows=positions(n_if_sparse),
+        nonzero_items=np.empty(n_if_sparse, ITEM),
         keys=positions(),
         picked=positions(),
         order=positions(),
@@ -162,6 +165,8 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
         total=np.empty(width),
         known_total=np.empty(width),
         left=np.empty(width),
+        lowest=np.empty(width),
+        zero=np.zeros(width),
         place_of_level=np.full(n_levels, MISSING_CODE, np.uint32),
         present_levels=positions(n_levels),
         level_scores=np.empty(n_levels),

@@ -65,6 +65,7 @@ class Columns(NamedTuple):
     span: np.ndarray  # Each variable's codes are below this.
     n_levels: np.ndarray  # 0 unless the variable is an unordered factor.
     incomplete: np.ndarray
+    sparse: np.ndarray  # Whether most rows have the code 0, as with counts and dummies.
 
 
 class Target(NamedTuple):
@@ -135,6 +136,8 @@ class Scratch(NamedTuple):
     sides: np.ndarray
     items: np.ndarray
     known_items: np.ndarray
+    nonzero_rows: np.ndarray
+    nonzero_items: np.ndarray
     keys: np.ndarray
     picked: np.ndarray
     order: np.ndarray
@@ -144,6 +147,8 @@ class Scratch(NamedTuple):
     total: np.ndarray
     known_total: np.ndarray
     left: np.ndarray
+    lowest: np.ndarray
+    zero: np.ndarray
     place_of_level: np.ndarray
     present_levels: np.ndarray
     level_scores: np.ndarray

@@ -9,10 +9,11 @@ import math
 
 import numpy as np
 
-from rstyle.solvers.trees.compiling import as_int, inner
+from rstyle.solvers.trees.compiling import as_int, inlined, inner
 from rstyle.solvers.trees.grower.sorting import SMALL_NODE, sort_keys
 from rstyle.solvers.trees.grower.tallies import (
     MAX_BUCKETS,
+    TIE,
     class_purity,
     excess_of,
     gain_of,
@@ -30,12 +31,19 @@ from rstyle.solvers.trees.layout import (
 Array = np.ndarray
 
 
+@inlined
+def _may_cut(left: Array, total: Array, min_leaf: float, monotone: int) -> bool:
+    is_in_order = monotone * excess_of(left, total) <= 0
+    return is_in_order and is_allowed(left[SIZE], left[WEIGHT], total, min_leaf)
+
+
 @inner
 def search_cuts(
     codes: Array,
     rows: Array,
     items: Array,
     total: Array,
+    lowest: Array,
     span: int,
     monotone: int,
     reach: float,
@@ -50,10 +58,22 @@ def search_cuts(
     counters: Array,
     tallies: Array,
     left: Array,
+    zero: Array,
 ) -> tuple[float, int]:
-    """The best cut's gain and last LOW code. The code is −1 unless the gain beats `best`."""
-    n, best_code, weight, zero = len(items), -1, total[WEIGHT], tallies[0]
+    """The best cut's gain and last LOW code. The code is −1 unless the gain beats `best`.
+
+    `lowest` tallies any rows of `total` that have the code 0 and are left out of `rows`.
+    """
+    n, best_code, weight = len(items), -1, total[WEIGHT]
     purity = 0.0 if criterion == SQUARES else class_purity(criterion, total, zero)
+    if lowest[WEIGHT] > TIE * weight:
+        gain = gain_of(criterion, lowest, total, zero, purity)
+        if gain > best + tie and _may_cut(lowest, total, min_leaf, monotone):
+            best, best_code = gain, 0
+        if span == 2:
+            return best, best_code
+    for slot in range(len(total)):
+        tallies[0, slot] = lowest[slot]
     shift, n_picked = 32, n
     # A bucket costs more for each class, and a sorted row does not.
     bucket_cost = max(2, len(total) - AMOUNTS)
@@ -63,7 +83,7 @@ def search_cuts(
         while span >> shift > room:
             shift += 1
         n_buckets = ((span - 1) >> shift) + 1
-        tally_items(criterion, codes, rows, shift, items, keys, tallies[: n_buckets + 1])
+        tally_items(criterion, codes, rows, shift, items, keys, tallies[1 : n_buckets + 1])
         for bucket in range(n_buckets):  # Running sums: row b becomes all that is below bucket b.
             below, through = tallies[bucket], tallies[bucket + 1]
             filled = through[SIZE] > 0
@@ -71,11 +91,7 @@ def search_cuts(
                 through[slot] += below[slot]
             if filled:
                 gain = gain_of(criterion, through, total, zero, purity)
-                if (
-                    gain > best + tie
-                    and is_allowed(through[SIZE], through[WEIGHT], total, min_leaf)
-                    and monotone * excess_of(through, total) <= 0
-                ):
+                if gain > best + tie and _may_cut(through, total, min_leaf, monotone):
                     best, best_code = gain, ((bucket + 1) << shift) - 1
         if shift == 0:
             return best, best_code
@@ -87,9 +103,9 @@ def search_cuts(
                 # most `reach` for each unit of weight on either side.
                 excess = excess_of(below, total)
                 drift = abs(total[AMOUNTS])
-                lowest = excess + through[AMOUNTS] - below[AMOUNTS]
-                highest = excess + through[AMOUNTS + 1] - below[AMOUNTS + 1]
-                most = max(abs(lowest), abs(highest)) + drift
+                least = excess + through[AMOUNTS] - below[AMOUNTS]
+                greatest = excess + through[AMOUNTS + 1] - below[AMOUNTS + 1]
+                most = max(abs(least), abs(greatest)) + drift
                 above = abs(weight - through[WEIGHT])
                 bound = most * (min(most / below[WEIGHT], reach) + min(most / above, reach))
             else:  # No cut inside the bucket does better than leaving its rows out.

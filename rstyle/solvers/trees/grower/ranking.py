@@ -6,7 +6,7 @@ from rstyle.solvers.trees.compiling import as_int, inlined, inner
 from rstyle.solvers.trees.grower.cuts import search_cuts
 from rstyle.solvers.trees.grower.sides import side_of
 from rstyle.solvers.trees.grower.subsets import search_subsets
-from rstyle.solvers.trees.grower.tallies import TIE, load_items
+from rstyle.solvers.trees.grower.tallies import TIE, load_items, set_zeros_aside
 from rstyle.solvers.trees.layout import (
     AGREEMENT,
     AMOUNTS,
@@ -123,11 +123,22 @@ def rank_splits(
             if n_entries == 0:
                 continue
         else:
+            lowest = work.zero
+            if columns.sparse[variable]:
+                n_others = set_zeros_aside(
+                    rules.criterion, codes, known_rows, items, total, work.nonzero_rows,
+                    work.nonzero_items, work.lowest,
+                )  # fmt: skip
+                if n_others == 0:
+                    continue
+                if n_others < len(items):
+                    known_rows, items = work.nonzero_rows[:n_others], work.nonzero_items[:n_others]
+                    lowest = work.lowest
             gain, code = search_cuts(
-                codes, known_rows, items, total, columns.span[variable],
+                codes, known_rows, items, total, lowest, columns.span[variable],
                 preferences.monotone[variable], known_reach, bar * cost - bonus, tie,
                 rules.criterion, rules.min_leaf, work.keys, work.picked, work.order,
-                work.spare_order, work.counters, work.tallies, work.left[:width],
+                work.spare_order, work.counters, work.tallies, work.left[:width], work.zero,
             )  # fmt: skip
             if code < 0:
                 continue

@@ -40,12 +40,12 @@ def _score_levels(
         for place in range(n_present):
             score = 0.0
             for slot in range(AMOUNTS, width):
-                score += axis[slot] * tallies[place + 1, slot]
-            scores[place] = score / tallies[place + 1, WEIGHT]
+                score += axis[slot] * tallies[place, slot]
+            scores[place] = score / tallies[place, WEIGHT]
         for slot in range(AMOUNTS, width if remaining else 0):  # A step of the power method.
             share, axis[slot] = total[slot] / total[WEIGHT], 0.0
             for place in range(n_present):
-                level = tallies[place + 1]
+                level = tallies[place]
                 axis[slot] += (level[slot] - share * level[WEIGHT]) * scores[place] / total[WEIGHT]
 
 
@@ -77,7 +77,7 @@ def search_subsets(
     for place in range(n_present):
         present[place] = work.picked[order[place]]
         places[present[place]] = place
-    tally_items(criterion, places, keys[: len(rows)], 0, items, keys, tallies[: n_present + 1])
+    tally_items(criterion, places, keys[: len(rows)], 0, items, keys, tallies[:n_present])
     for place in range(n_present):
         places[present[place]] = MISSING_CODE
     if n_present < 2:
@@ -94,9 +94,9 @@ def search_subsets(
             share = (scores[place] - lowest) / (highest - lowest) if highest > lowest else 0.0
             work.picked[place] = int(share * 2**31 + 0.5)
         sort_keys(work.picked, n_present, 2**32, order, work.spare_order, work.counters)
-    purity = 0.0 if criterion == SQUARES else class_purity(criterion, total, tallies[0])
+    purity = 0.0 if criterion == SQUARES else class_purity(criterion, total, work.zero)
     for slot in range(len(total)):
-        left[slot] = tallies[1, slot] if exhaustive else 0.0
+        left[slot] = tallies[0, slot] if exhaustive else 0.0
     # A level that a surrogate cannot call goes with the majority.
     later_wins = criterion == AGREEMENT and total[AMOUNTS] > total[AMOUNTS + 1]
     best_step, subset, min_leaf = -1, 0, 1.0 if criterion == AGREEMENT else rules.min_leaf
@@ -110,8 +110,8 @@ def search_subsets(
                 mover += 1
             sign = 1.0 if subset & changed else -1.0 if changed else 0.0
         for slot in range(len(total)):
-            left[slot] += sign * tallies[mover + 1, slot]
-        gain = gain_of(criterion, left, total, tallies[0], purity)
+            left[slot] += sign * tallies[mover, slot]
+        gain = gain_of(criterion, left, total, work.zero, purity)
         bar = best - tie if later_wins and best_step >= 0 else best + tie
         if gain > bar and is_allowed(left[SIZE], left[WEIGHT], total, min_leaf):
             best, best_step = gain, step

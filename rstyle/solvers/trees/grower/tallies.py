@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from rstyle.solvers.trees.compiling import inlined, inner
+from rstyle.solvers.trees.compiling import as_int, inlined, inner
 from rstyle.solvers.trees.layout import (
     AGREEMENT,
     AMOUNTS,
@@ -82,15 +82,12 @@ def _add_item(typing_context: Any, tally: Any, item: Any) -> Any:
 def tally_items(
     criterion: int, codes: Array, rows: Array, shift: int, items: Array, keys: Array, tallies: Array
 ) -> None:
-    """Put the rows' codes in `keys`, and sum the items by their codes' leading bits.
-
-    Bucket b is row b + 1 of `tallies`, and row 0 is zero.
-    """
+    """Put the rows' codes in `keys`, and sum the items by their codes' leading bits."""
     for cell in range(tallies.size):
         tallies.flat[cell] = 0
     for i in range(len(rows)):
         key, item = codes[rows[i]], items[i]
-        keys[i], tally = key, tallies[np.uint32((key >> shift) + 1)]
+        keys[i], tally = key, tallies[np.uint32(key >> shift)]
         if criterion == SQUARES:
             _add_item(tally, item)
         else:
@@ -98,6 +95,41 @@ def tally_items(
             tally[SIZE] += size
             tally[WEIGHT] += weight
             tally[slot] += weight
+
+
+@inner
+def set_zeros_aside(
+    criterion: int,
+    codes: Array,
+    rows: Array,
+    items: Array,
+    total: Array,
+    other_rows: Array,
+    other_items: Array,
+    zeros: Array,
+) -> int:
+    """Tally the rows whose code is 0 in `zeros`, and copy out and count the others."""
+    n_others = np.uint64(0)
+    for i in range(len(rows)):
+        other_rows[n_others] = i
+        n_others += np.uint64(codes[rows[i]] != 0)
+    for slot in range(len(total)):
+        zeros[slot] = total[slot]
+    size = weight = negative = positive = 0.0
+    for place in range(n_others):
+        i = other_rows[place]
+        item = other_items[place] = items[i]
+        other_rows[place] = rows[i]
+        size, weight = size + item.size, weight + item.weight
+        if criterion == SQUARES:
+            negative, positive = negative + item.negative, positive + item.positive
+        else:
+            zeros[item.slot] -= item.weight
+    zeros[SIZE] -= size
+    zeros[WEIGHT] -= weight
+    zeros[AMOUNTS] -= negative
+    zeros[AMOUNTS + 1] -= positive
+    return as_int(n_others)
 
 
 @inlined
