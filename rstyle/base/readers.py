@@ -15,9 +15,10 @@ from pandas.io.common import get_handle
 from rstyle.base.arguments import choice, flag, refuse_unknown, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.positions import resolve_positions
-from rstyle.base.text_columns import COLUMN_CLASSES, Conversion, make_names
+from rstyle.base.text_columns import COLUMN_CLASSES, MOST_LEVELS, Conversion, make_names
 from rstyle.base.text_layout import (
     NUMBER,
+    SAMPLED_RECORDS,
     Layout,
     Record,
     quote_in_use,
@@ -25,6 +26,7 @@ from rstyle.base.text_layout import (
     require_right_separator,
     uneven,
 )
+from rstyle.base.vectors import column_values
 
 TOO_MANY = (
     "Check sep= and dec=. A field that holds the separator must be in quotes (after a space, "
@@ -195,7 +197,8 @@ def _read(
         if wanted != "NULL" and (names[j] or not _is_blank(table[j]).all())
     ]
     columns = {j: conversion.convert(labels[j], table[j], classes[j]) for j in kept}
-    frame = pd.DataFrame(columns).set_axis([labels[j] for j in kept], axis=1)
+    frame = pd.DataFrame(columns)
+    frame.columns = pd.Index([labels[j] for j in kept])
     return _with_row_names(frame, 0 if has_row_names else None, options.row_names)
 
 
@@ -219,7 +222,8 @@ def _content(file: Any, options: _Options) -> str:
             'The file has NUL characters. If it is UTF-16, pass fileEncoding="utf-16"; otherwise '
             "remove them."
         )
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    return newlines.decode(text.lstrip("\ufeff").rstrip("\x1a"), final=True)
 
 
 def _question_first_line(sample: list[Record]) -> None:
@@ -276,27 +280,35 @@ def _parse(
     nrows: int,
     dec: str,
     options: _Options,
-) -> pd.DataFrame:
-    """The lines from the first of `rows` on, less empty ones. A blank is still text here."""
-    width, start = len(classes), rows[0].line - 1 if rows else 0
-    body = layout.text.split("\n", start)[start] if rows else ""
-    try:
+) -> list[Any]:
+    """An array for each column of the lines from the first of `rows` on, less empty ones.
+
+    A blank is still text here, except among plain numbers.
+    """
+    width, start = len(classes), rows[0].line if rows else 1
+    missing = [text for text in _na_strings(options) if text]
+
+    def columns(**how: Any) -> list[Any]:
         table = pd.read_csv(
-            io.BytesIO(body.encode()),
+            layout.bytes_from(start) if rows else io.BytesIO(),
             sep=layout.sep or r"\s+",
             header=None,
             names=range(width),
-            dtype={j: object for j, wanted in enumerate(classes) if wanted},
             decimal=dec,
             quotechar=layout.quote or None,
             quoting=csv.QUOTE_MINIMAL if layout.quote else csv.QUOTE_NONE,
             comment=layout.comment or None,
             skipinitialspace=options.strip_white,
             keep_default_na=False,
-            na_values=[text for text in _na_strings(options) if text],
             nrows=None if nrows < 0 else nrows,
             low_memory=False,
+            **how,
         )
+        return [column_values(table, j) for j in range(table.shape[1])]
+
+    try:
+        as_text = {j: object for j, wanted in enumerate(classes) if wanted}
+        table = columns(dtype=as_text or None, na_values=missing)
     except pd.errors.ParserError as error:
         for record in layout.records():
             if len(record.fields) > width:
@@ -304,35 +316,59 @@ def _parse(
         raise ValueError(
             f'The lines cannot be split ({error}). For a stray quote, pass quote="".'
         ) from None
-    if table.empty:
-        return table
-    is_blank = _is_blank(table[width - 1])
-    if is_blank.any() and not options.fill:
-        for record in islice((r for r in layout.records() if r.line > start), len(table)):
+    if not options.fill and _is_blank(table[-1]).any():
+        for record in islice((r for r in layout.records() if r.line >= start), len(table[0])):
             if len(record.fields) < width:
                 raise uneven(record, width, TOO_FEW)
-    for j in range(width - 1):
-        is_blank = is_blank & _is_blank(table[j]) if is_blank.any() else is_blank
-    table = table[~is_blank] if is_blank.any() else table
-    if nrows < 0 and len(table) > 2:
-        _question_last_row(table)
+    filled = _filled_rows(table)
+    if len(filled) < len(table[0]):
+        table = [column[filled] for column in table]
+    if nrows < 0 and len(filled) > 2:
+        _question_last_row(table, filled[-1])
+    # The usual reason for numbers left as text is a blank, and pandas is far the quickest at them.
+    if again := [j for j in range(width) if not classes[j] and _looks_like_numbers(table[j])]:
+        reread = columns(usecols=again, na_values=[*missing, ""], dtype_backend="numpy_nullable")
+        for j, column in zip(again, reread, strict=True):
+            if column.dtype.kind in "fi":
+                numbers = column[filled]
+                is_whole = numbers.dtype.kind == "i" and not numbers.isna().any()
+                table[j] = (
+                    numbers.to_numpy(int) if is_whole else numbers.to_numpy(float, na_value=np.nan)
+                )
     return table
 
 
-def _is_blank(column: pd.Series) -> np.ndarray:
+def _is_blank(column: Any) -> np.ndarray:
     if column.dtype.kind in "fiub":
         return np.zeros(len(column), dtype=bool)
-    return (column.astype(str).str.strip() == "").to_numpy(dtype=bool)
+    return (pd.Series(column).astype(str).str.strip() == "").to_numpy(dtype=bool)
 
 
-def _question_last_row(table: pd.DataFrame) -> None:
-    before, last = ([c for c in map(str, table.iloc[i]) if c.strip()] for i in (-2, -1))
+def _filled_rows(table: list[Any]) -> np.ndarray:
+    rows = np.arange(len(table[0]))
+    if any(column.dtype.kind in "fiub" for column in table):
+        return rows
+    blank = rows
+    for column in table:
+        blank = blank[_is_blank(column[blank])] if len(blank) else blank
+    return np.delete(rows, blank)
+
+
+def _looks_like_numbers(column: Any) -> bool:
+    if column.dtype.kind in "fiub" or len(column) <= MOST_LEVELS:
+        return False
+    first = (text for text in column[:SAMPLED_RECORDS] if isinstance(text, str) and text)
+    return all(map(NUMBER.fullmatch, first))
+
+
+def _question_last_row(table: list[Any], position: int) -> None:
+    before, last = ([text for c in table if (text := str(c[i])).strip()] for i in (-2, -1))
     is_note = len(last) == 1 and len(before) > 2 and not NUMBER.fullmatch(last[0])
-    is_total = TOTAL.fullmatch(last[0]) and not table.iloc[:-1, 0].eq(last[0]).any()
+    is_total = TOTAL.fullmatch(last[0]) and not pd.Series(table[0][:-1]).eq(last[0]).any()
     if is_note or is_total:
         warn(
             f"The last row, {last[0][:50]!r}, looks like a total or a note rather than data. "
-            f"To leave it out, pass nrows={table.index[-1]}."
+            f"To leave it out, pass nrows={position}."
         )
 
 

@@ -1,13 +1,17 @@
 """The names and types that R gives to the columns of a text table."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import take
 
 from rstyle.base.errors import listing, warn
 from rstyle.base.text import NAME, RESERVED_WORDS
@@ -19,6 +23,7 @@ LOGICALS = {"TRUE": True, "True": True, "true": True, "T": True}
 LOGICALS |= {"FALSE": False, "False": False, "false": False, "F": False}
 # A number in any convention, with a currency, a percent sign or brackets for a minus.
 DRESSED_NUMBER = r"[-+−(]?[$€£¥]?\s?[-−]?\d+([.,'’\s]\d{3})*([.,]\d+)?\s?[%$€£]?[-)]?"
+GROUPED_NUMBER = r"(?a)[-+]?\d+([.,]\d{3})*([.,]\d+)?([eE][-+]?\d+)?"
 # A column with more distinct texts than this, hardly any of them numbers, is names or prose.
 MOST_LEVELS = 1000
 AS_TEXT = 'If it is text, pass colClasses={{{name!r}: "character"}}.'
@@ -50,85 +55,88 @@ class Conversion:
     strip_white: bool
     as_factors: bool
 
-    def convert(self, name: str, column: pd.Series, wanted: str | None) -> Any:
-        """The column as the class `wanted`, or as whichever fits. pandas has read plain numbers."""
+    def convert(self, name: str, column: Any, wanted: str | None) -> Any:
+        """The array as the class `wanted`, or as whichever fits. pandas has read plain numbers."""
         if column.dtype.kind in "fiub":
-            return column.to_numpy()
-        if wanted is None and self.dec == "." and column.dtype != object:
-            with suppress(ValueError):  # The usual reason for numbers left as text is a blank.
-                numbers = pd.to_numeric(column.mask(column == ""))
-                return numbers.to_numpy(dtype=None if numbers.dtype.kind == "i" else float)
+            return column
         codes, distinct = pd.factorize(column)
-        raw = pd.Series(distinct).astype(str)
-        texts = raw.str.strip()
-        is_missing = texts.isin(self.na_strings).to_numpy()
-        known = texts[~is_missing & (texts != "")]
-        is_prose = wanted is None and _is_prose(known)
-        if wanted not in ("character", "factor") and not is_prose:
-            known = known.astype(object)  # Python's regular expressions, whatever pandas stores.
-            values = self._typed(name, known, wanted)
-            if values is not None:
-                spread = values.reindex(codes)
-                if pd.api.types.infer_dtype(values) == "boolean":
-                    return spread.astype("boolean" if spread.isna().any() else bool).array
-                return spread.to_numpy()
-            counts = np.bincount(codes[codes >= 0], minlength=len(raw))
-            self._question_text(name, raw[known.index].astype(object), counts[known.index])
-        kept = (texts if self.strip_white else raw).mask(is_missing)
-        words = kept.infer_objects().reindex(codes).array
-        is_factor = wanted == "factor" or (wanted is None and self.as_factors)
-        return sorted_factor(pd.Series(words)) if is_factor else words
+        raw = list(map(str, np.asarray(distinct, object)))
+        texts = list(map(str.strip, raw))
+        is_missing = np.fromiter(map(set(self.na_strings).__contains__, texts), bool, len(texts))
+        is_known = ~is_missing & np.fromiter(map(bool, texts), bool, len(texts))
+        known = list(compress(texts, is_known.tolist()))
+        if wanted not in ("character", "factor") and not (wanted is None and _is_prose(known)):
+            if (values := self._typed(name, known, wanted)) is not None:
+                spread = _spread(values, np.where(is_known, np.cumsum(is_known) - 1, -1), codes)
+                is_plain = values.dtype == "boolean" and not spread.isna().any()
+                return spread.to_numpy(bool) if is_plain else spread
+            counts = np.bincount(codes + 1)[1:][is_known]
+            self._question_text(name, list(compress(raw, is_known)), counts)
+        words = pd.Index(texts if self.strip_white else raw, dtype=str).values
+        places = np.where(is_missing, -1, np.arange(len(raw)))
+        if wanted == "factor" or (wanted is None and self.as_factors):
+            factor = sorted_factor(take(words, places, allow_fill=True))
+            return factor.take(codes, allow_fill=True)
+        return _spread(words, places, codes)
 
-    def _numbers(self, texts: pd.Series) -> pd.Series:
-        """Those of `texts` that are numbers, as numbers."""
+    @cached_property
+    def _number(self) -> re.Pattern[str]:
         dec, whole = re.escape(self.dec), r"\d+"
         if self.thousands:
             whole = rf"(?:\d{{1,3}}(?:{re.escape(self.thousands)}\d{{2,3}})+|\d+)"
-        pattern = (
+        return re.compile(
             rf"(?ai)[-+]?(?:(?:{whole}(?:{dec}\d*)?|{dec}\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)"
         )
-        plain = texts[texts.str.fullmatch(pattern).astype(bool)]
-        plain = plain.str.replace(self.thousands, "").str.replace(self.dec, ".")
-        return plain.astype(np.int64 if plain.str.fullmatch(r"[-+]?\d{1,18}").all() else float)
 
-    def _typed(self, name: str, texts: pd.Series, wanted: str | None) -> pd.Series | None:
+    def _numbers(self, texts: list[str]) -> np.ndarray:
+        plain = [text.replace(self.thousands, "").replace(self.dec, ".") for text in texts]
+        kind = int if _all_match(r"[-+]?\d{1,18}", plain) else float
+        return np.fromiter(map(kind, plain), np.int64 if kind is int else float, len(plain))
+
+    def _typed(self, name: str, texts: list[str], wanted: str | None) -> Any:
+        """A value for each of `texts`, or None if no class was asked for and none fits."""
+        values: Any
         if wanted is None:
             # R would turn a column of sexes that are all F into FALSE.
-            if texts.isin(LOGICALS).all() and set(texts) not in (set(), {"T"}, {"F"}):
-                return texts.map(LOGICALS)
-            numbers = self._numbers(texts)
-            return numbers if len(numbers) == len(texts) else None
+            if LOGICALS.keys() >= set(texts) and set(texts) not in (set(), {"T"}, {"F"}):
+                return self._typed(name, texts, "logical")
+            return self._numbers(texts) if _all_match(self._number, texts) else None
         if wanted == "logical":
-            values = texts.map(LOGICALS).dropna()
+            values = pd.array(list(map(LOGICALS.get, texts)), "boolean")
+            fits = ~values.isna()
         elif wanted == "Date":
-            values = pd.to_datetime(texts, format="ISO8601", errors="coerce").dropna()
+            values = pd.to_datetime(texts, format="ISO8601", errors="coerce").array
+            fits = ~values.isna()
         else:
-            values = self._numbers(texts)
-            values = values[values % 1 == 0] if wanted == "integer" else values.astype(float)
-        if len(values) < len(texts):
+            fits = np.array([bool(self._number.fullmatch(text)) for text in texts], bool)
+            values = self._numbers(list(compress(texts, fits)))
+            if wanted == "integer":
+                fits[fits.copy()] = np.isfinite(values) & (values == np.floor(values))
+            else:
+                values = values.astype(float)
+        if not fits.all():
             raise ValueError(
                 f"colClasses says that {name!r} is {wanted}, but it has "
-                f"{listing(texts.drop(values.index), 3)}. See na_strings= and dec=."
+                f"{listing(list(compress(texts, ~fits)), 3)}. See na_strings= and dec=."
             )
         return values
 
-    def _question_text(self, name: str, raw: pd.Series, counts: np.ndarray) -> None:
+    def _question_text(self, name: str, raw: list[str], counts: np.ndarray) -> None:
         """Speak up about a column that stays text but was probably meant otherwise."""
-        texts = raw.str.strip()
-        odd = texts.drop(self._numbers(texts).index)
-        as_text = AS_TEXT.format(name=name)
-        if odd.str.fullmatch(r"(?a)[-+]?\d+([.,]\d{3})*([.,]\d+)?([eE][-+]?\d+)?").all():
+        texts = list(map(str.strip, raw))
+        is_odd = [not self._number.fullmatch(text) for text in texts]
+        odd, as_text = list(compress(texts, is_odd)), AS_TEXT.format(name=name)
+        if _all_match(GROUPED_NUMBER, odd):
             other = "," if self.dec == "." else "."
             groups = rf"[-+]?[1-9]\d{{0,2}}(\{other}\d{{3}})+(\{self.dec}\d+)?"
-            fixes = [f'dec="{other}"'] * bool(odd.str.count(rf"\{other}").max() == 1)
-            fixes += [f'thousands="{other}"'] * bool(odd.str.fullmatch(groups).all())
+            fixes = [f'dec="{other}"'] * (max(text.count(other) for text in odd) == 1)
+            fixes += [f'thousands="{other}"'] * _all_match(groups, odd)
             raise ValueError(
                 f"The column {name!r} has numbers written like {listing(odd, 2)}. "
                 f"Pass {' or '.join(fixes) or 'dec= and thousands='} to say what is meant. "
                 + as_text
             )
-        is_odd = texts.index.isin(odd.index)
-        if odd.str.fullmatch(DRESSED_NUMBER).all():
+        if _all_match(DRESSED_NUMBER, odd):
             warn(
                 f"The column {name!r} stays text, because its numbers are written like "
                 f"{listing(odd, 2)}. Save them as plain numbers, or see thousands=. {as_text}"
@@ -140,29 +148,39 @@ class Conversion:
                 f"not data pass skip=, nrows= or comment_char=. {as_text}"
             )
         else:
-            _question_levels(name, texts if self.strip_white else raw)
+            _question_levels(name, list(dict.fromkeys(texts if self.strip_white else raw)))
 
 
-def _is_prose(texts: pd.Series) -> bool:
+def _all_match(pattern: str | re.Pattern[str], texts: list[str]) -> bool:
+    return all(map(re.compile(pattern).fullmatch, texts))
+
+
+def _spread(values: Any, places: np.ndarray, codes: np.ndarray) -> Any:
+    """`values[places[codes]]`, where −1 in either is missing."""
+    return take(values, np.append(places, -1)[codes], allow_fill=True)
+
+
+def _is_prose(texts: list[str]) -> bool:
     if len(texts) <= MOST_LEVELS:
         return False
-    first = texts.iloc[:MOST_LEVELS]
-    return sum(bool(re.fullmatch(f"{DRESSED_NUMBER}|{NUMBER.pattern}", t)) for t in first) < 100
+    is_number = re.compile(f"{DRESSED_NUMBER}|{NUMBER.pattern}").fullmatch
+    return sum(map(bool, map(is_number, texts[:MOST_LEVELS]))) < 100
 
 
-def _question_levels(name: str, levels: pd.Series) -> None:
+def _question_levels(name: str, levels: list[str]) -> None:
     """Speak up about spaces and accents that cannot be seen."""
-    levels = levels.drop_duplicates()
-    padded = levels[levels.str.strip().duplicated(keep=False)]
-    twins = levels[levels.str.normalize("NFC").duplicated()]
-    if levels.str.startswith(" ").all():
+    spellings = Counter(map(str.strip, levels))
+    padded = [level for level in levels if spellings[level.strip()] > 1]
+    firsts: dict[str, str] = {}
+    twins = [t for t in levels if firsts.setdefault(unicodedata.normalize("NFC", t), t) != t]
+    if all(level.startswith(" ") for level in levels):
         warn(f"Every value of {name!r} begins with a space. strip_white=True removes it.")
-    elif len(padded):
+    elif padded:
         warn(
             f"The column {name!r} has values that differ only in spaces, such as "
             f"{listing(sorted(padded, key=str.strip)[:2])}. strip_white=True merges them."
         )
-    elif len(twins):
+    elif twins:
         warn(
             f"The column {name!r} spells {listing(twins, 2)} in two ways that look alike. "
             'Its .str.normalize("NFC") merges them.'

@@ -1,6 +1,7 @@
 """The lines and fields of a text table, and the signs that it is being read the wrong way."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -27,7 +28,7 @@ class Record(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(bool(field.strip()) for field in self.fields)
+        return sum(map(bool, map(str.strip, self.fields)))
 
     @property
     def has_number(self) -> bool:
@@ -61,7 +62,7 @@ class Layout:
         try:
             for fields in reader:
                 record = Record(line, self.skip + reader.line_num, fields)
-                if record.filled:
+                if any(map(str.strip, fields)):
                     yield record
                 line = record.last_line + 1
         except csv.Error:  # A field too long for the csv module, although not for pandas.
@@ -74,6 +75,13 @@ class Layout:
             found = before_comment.match(raw[0]) if self.comment else None
             line = (found or raw)[0]
             yield line if self.sep else line.replace("\t", " ").strip(" \n") + "\n"
+
+    def bytes_from(self, line: int) -> io.BytesIO:
+        """The text as a UTF-8 file, opened at this line."""
+        file = io.BytesIO(self.text.encode())
+        for _ in range(line - 1):
+            file.readline()
+        return file
 
     def sample(self) -> list[Record]:
         return list(islice(self.records(), SAMPLED_RECORDS))
@@ -99,7 +107,8 @@ def require_right_separator(layout: Layout, sample: list[Record]) -> None:
     """Refuse a file whose lines, the header included, split evenly on another separator."""
     width = _usual_width(sample)
     for sep, advice in SEPARATORS.items():
-        others = [] if sep == layout.sep else replace(layout, sep=sep).sample()
+        is_possible = sep != layout.sep and (sep in layout.text if sep else width == 1)
+        others = replace(layout, sep=sep).sample() if is_possible else []
         if not others or (other_width := _usual_width(others)) < 2:
             continue
         even = [record for record in others if len(record.fields) == other_width]
@@ -107,7 +116,7 @@ def require_right_separator(layout: Layout, sample: list[Record]) -> None:
             continue
         splits_header = len(others[0].fields) >= other_width - (width == 1)
         if sep == "":  # Any sentence splits on spaces, so ask for more evidence.
-            is_better = width == 1 and splits_header and all(r.has_number for r in even[1:])
+            is_better = splits_header and all(r.has_number for r in even[1:])
             is_better &= len(others[0].fields) > 1 and not others[0].has_number
         else:
             is_unsplit = width == 1 or len(sample[0].fields) == 1

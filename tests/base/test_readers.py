@@ -166,6 +166,23 @@ def test_long_columns_of_distinct_values():
     np.testing.assert_array_equal(frame.n, [np.nan, *range(1, 1500), 1000])
 
 
+@pytest.mark.parametrize(("reader", "sep", "dec"), [(read_csv, ",", "."), (read_csv2, ";", ",")])
+def test_blanks_in_a_long_file(reader, sep, dec):
+    lines = [
+        sep.join([f"{row}", f"{row}{dec}5" * (row % 3 > 0), "7" * (row < 60), "NA" * (row % 2)])
+        for row in range(1200)
+    ]
+    lines[700], lines[1100] = sep * 3, sep.join(["1100", "", "x", "y"])
+    with pytest.warns(UserWarning, match="'c' is mostly numbers"):
+        frame = reader(text="\n".join([sep.join("abcd"), *lines]))
+    rows = np.delete(np.arange(1200), 700)
+    assert frame.a.dtype == np.int64 and frame.a.tolist() == rows.tolist()
+    is_given = (rows % 3 > 0) & (rows != 1100)
+    np.testing.assert_array_equal(frame.b, np.where(is_given, rows + 0.5, np.nan))
+    assert frame.c.value_counts().to_dict() == {"": 1138, "7": 60, "x": 1}
+    assert frame.d.isna().tolist() == (rows % 2 == 1).tolist()
+
+
 def test_a_column_that_is_all_f_stays_text():
     assert read_csv(text="sex,n\nF,1\nF,2").sex.tolist() == ["F", "F"]
 

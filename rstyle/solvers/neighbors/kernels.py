@@ -276,8 +276,8 @@ def shortlist_by_products(
         for piece in range(len(queries)):
             np.dot(queries[piece], tiles[tile, piece], part if piece else products)
             for query in range(len(part) if piece else 0):
-                for point in range(tile_size):
-                    products[query, point] += part[query, point]
+                for at in range(tile_size):
+                    products[query, at] += part[query, at]
         for query in range(len(norms)):
             for first in range(0, tile_size, LANES):
                 near = _mask_at_most(products, query, first, bounds[query])
@@ -366,8 +366,8 @@ def search_sparse(
     for query in range(len(votes)):
         if stop[0]:
             return
-        for voter in range(size):
-            partial[0, voter] = norms[voter]
+        for at in range(size):
+            partial[0, at] = norms[at]
         norm = 0.0
         for at in range(starts[query], starts[query + 1]):
             norm += values[at] ** 2
