@@ -29,10 +29,30 @@ class _Unfinished(codegen.JITCodeLibrary):
         self._finalized = True
 
 
-class LinkedKernels:
-    """Decorators for the kernels under `folder`, which allocate nothing. `options` go to numba."""
+class _Private(codegen.JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+        super()._optimize_final_module()
 
-    def __init__(self, folder: Path, **options: Any) -> None:
+
+class _PrivateCompiler(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Private(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class LinkedKernels:
+    """Decorators for the kernels under `folder`, which allocate nothing. `options` go to numba.
+
+    With `private`, LLVM may drop an inner kernel's unused arguments, of which a tuple of arrays has
+    hundreds. That takes longer to compile, and pays where the calls are many and short.
+    """
+
+    def __init__(self, folder: Path, private: bool = False, **options: Any) -> None:
+        self.compiler = _PrivateCompiler if private else compiler.Compiler
         # Reference counts would cost time to compile and to run.
         self.options = {"_nrt": False, **options}
         self.checksum = zlib.crc32(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py")))))
@@ -40,7 +60,7 @@ class LinkedKernels:
     def entry(self, function: Function) -> Function:
         """A kernel that Python calls. numba watches one file, so its cache is named after all."""
         function.__qualname__ += f"_{self.checksum:08x}"
-        return kernel(**self.options)(function)
+        return kernel(pipeline_class=self.compiler, **self.options)(function)
 
     def inlined(self, function: Function) -> Function:
         """An inner kernel that becomes part of its caller's loop, which can then vectorise."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from rstyle.base.linking import LinkedKernels
 
-_kernels = LinkedKernels(Path(__file__).parent, no_rewrites=True)
+_kernels = LinkedKernels(Path(__file__).parent, private=True, no_rewrites=True)
 entry, inner, inlined = _kernels.entry, _kernels.inner, _kernels.inlined
 
 # In a kernel, `int` would leave an unsigned integer unsigned.
