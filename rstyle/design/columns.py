@@ -61,8 +61,10 @@ class Part:
         if self.code == "code":
             return [(0, np.where(encoded < 0, np.nan, encoded))]
         if self.code in ("dummy", "treatment"):
-            column = encoded - (self.code == "treatment")
-            return [(np.maximum(column, 0), (column >= 0).astype(float))]
+            # Codes may be 8 bits wide. 32 hold any position up to MAX_COLUMNS.
+            column = np.subtract(encoded, self.code == "treatment", dtype=np.int32)
+            is_one = column >= 0
+            return [(np.maximum(column, 0, out=column), is_one)]
         if self.code == "polynomial":
             scores = np.arange(self.width + 1.0)
             encoded = Polynomials.orthonormal_on(scores, self.width)(scores)[encoded]
@@ -196,12 +198,13 @@ def _fill(job: tuple[np.ndarray, "_SlotMaker"], task: tuple[Term, int]) -> None:
         if isinstance(column, int):
             matrix[:, start + column] = values
         else:
-            matrix.ravel("F")[(start + column) * len(matrix) + slots.every_row] = values
+            tops = np.multiply(start + column, len(matrix), dtype=np.intp)
+            matrix.ravel("F")[tops + np.arange(len(matrix))] = values
 
 
 class _SlotMaker:
     def __init__(self, encoded: Mapping[str, Matrix], rows: int) -> None:
-        self.encoded, self.rows, self.every_row = encoded, rows, np.arange(rows)
+        self.encoded, self.rows = encoded, rows
         self.made: dict[Part, Iterable[Slot]] = {}
 
     def of(self, term: Term) -> Iterable[Slot]:
@@ -233,25 +236,28 @@ def _build_sparse(terms: Sequence[Term], widths: list[int], slots: _SlotMaker) -
         if not width:
             continue
         if (own := _sparse_main_effect(term, slots.encoded)) is not None:
-            values, rows, counts = own.data, own.indices, np.diff(own.indptr)
+            counts, end = np.diff(own.indptr), filled + own.nnz
+            data[filled:end], indices[filled:end] = own.data, own.indices
         else:
-            values, rows, counts = _column_major(list(slots.of(term)), width)
-        data[filled : filled + len(values)] = values
-        indices[filled : filled + len(values)] = rows
+            counts = _column_major(slots.of(term), width, data[filled:], indices[filled:])
         starts[done + 1 : done + width + 1] = filled + np.cumsum(counts)
-        filled, done = filled + len(values), done + width
+        filled, done = int(starts[done + width]), done + width
     return sparse.csc_array((data[:filled], indices[:filled], starts), shape=(slots.rows, done))
 
 
-def _column_major(slots: list[Slot], width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A term's nonzero values and their rows, column by column, and the count in each column."""
+def _column_major(
+    slots: Iterable[Slot], width: int, data: np.ndarray, indices: np.ndarray
+) -> np.ndarray:
+    """Write a term's nonzero values and their rows, column by column. Gives each column's count."""
     pieces = []
     for column, values in slots:
-        rows = np.flatnonzero(values != 0)
-        pieces.append((values[rows], rows, np.broadcast_to(column, len(values))[rows]))
-    values, rows, columns = (
-        pieces[0] if len(pieces) == 1 else map(np.hstack, zip(*pieces, strict=True))
-    )
-    # numpy's stable sort is a radix sort on integers of up to 16 bits.
-    order = np.argsort(columns.astype(np.min_scalar_type(width)), kind="stable")
-    return values[order], rows[order], np.bincount(columns, minlength=width)
+        # numpy's stable sort is a radix sort on integers of up to 16 bits. Zeros are sorted last.
+        keys = np.multiply(np.logical_not(values), width, dtype=np.min_scalar_type(width))
+        np.maximum(keys, np.asarray(column, keys.dtype), out=keys)
+        pieces.append((keys, values))
+    keys, values = pieces[0] if len(pieces) == 1 else map(np.hstack, zip(*pieces, strict=True))
+    counts = np.bincount(keys, minlength=width + 1)[:width]
+    order = np.argsort(keys, kind="stable")[: counts.sum()]
+    data[: len(order)] = values[order]
+    indices[: len(order)] = order if len(pieces) == 1 else order % len(pieces[0][0])
+    return counts

@@ -48,6 +48,8 @@ class Training:
     dropped: int
     offset: np.ndarray | None
     per_row: dict[str, Value | None]
+    # If asked for and not the caller's: the memory of x, with any intercept's column before it.
+    scratch: np.ndarray | None = None
 
     @property
     def columns(self) -> pd.Index:
@@ -71,6 +73,7 @@ class Training:
         return replace(
             self,
             x=self.x[kept],
+            scratch=None,
             y=_take(self.y, kept),
             rows=self.rows[kept],
             index=self.index[kept],
@@ -89,6 +92,7 @@ class _Request:
     names: tuple[str, str]
     prefix: str
     intercept_column: bool
+    scratch: bool
 
     def tolerates(self, is_factor: bool) -> bool:
         return tolerates(is_factor, self.coding, self.keep_missing)
@@ -110,6 +114,7 @@ def prepare(
     names: tuple[str, str] = ("x", "y"),
     prefix: str = "V",
     intercept_column: bool = False,
+    scratch: bool = False,
 ) -> Training:
     """Check and code a model's input.
 
@@ -130,9 +135,18 @@ def prepare(
         names: What errors call x and y.
         prefix: Unnamed columns are called this and their number, from 1.
         intercept_column: Put the formula's intercept in x, as `model_matrix` does.
+        scratch: The model would overwrite a dense x, to save a copy. See `Training.scratch`.
     """
     request = _Request(
-        coding, sparse, keep_missing, subset, per_row or {}, names, prefix, intercept_column
+        coding,
+        sparse,
+        keep_missing,
+        subset,
+        per_row or {},
+        names,
+        prefix,
+        intercept_column,
+        scratch,
     )
     if isinstance(x, str):
         if y is not None and data is not None:
@@ -204,7 +218,10 @@ def _assemble(
             name, given, len(index), table, len(rows) if name == "foldid" else None
         )
         per_row[name] = _take(value, kept) if value is None or len(value) == len(index) else value
-    return Training(x, y, y_name, blueprint, rows, _take(index, kept), dropped, offset, per_row)
+    scratch = x if request.scratch and blueprint.terms is not None else None
+    x = x if scratch is None else scratch[:, int(blueprint.intercept) :]
+    index = _take(index, kept)
+    return Training(x, y, y_name, blueprint, rows, index, dropped, offset, per_row, scratch)
 
 
 def _from_matrix(x: pd.DataFrame | NamedMatrix, y: Any, request: _Request) -> Training:
@@ -289,7 +306,8 @@ def _code(
     if is_sparse is None:
         cells = rows * sum(map(columns.term_width, coded))
         is_sparse = columns.count_entries(coded, encoded, rows) < SPARSE_BELOW * cells
-    matrix = columns.build(coded, encoded, rows, is_sparse)
+    room: list[columns.Term] = [()] if request.scratch and terms.intercept else []
+    matrix = columns.build(room + coded, encoded, rows, is_sparse)
     blueprint = _blueprint(
         None,
         request,

@@ -64,7 +64,7 @@ class Variable:
             return np.nan_to_num(numbers, nan=-1).astype(np.intp)
         found = as_factor(name, value)
         if found.categories is self.levels or found.categories.equals(self.levels):
-            return found.codes.astype(np.intp)
+            return found.codes
         found = used_levels(found)
         codes = match_levels(found.categories, self.levels)
         strangers = found.categories[codes < 0] if np.any(codes < 0) else []

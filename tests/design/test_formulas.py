@@ -218,3 +218,17 @@ def test_editing_the_data_after_a_fit_changes_neither_its_numbers_nor_its_names(
 def test_one_rule_says_which_missing_values_rule_a_row_out(formula, options, kept):
     rows = ROWS.assign(x=[np.nan, 1, 2, 3], f=["a", None, "b", "c"])
     assert prepare(formula, data=rows, **options).rows.tolist() == kept
+
+
+@pytest.mark.parametrize("levels", [(15, 17), (16, 16), (3, 129), (260, 260)])
+def test_interactions_of_many_levels_overflow_no_narrow_code(levels):
+    rng = np.random.default_rng(0)
+    codes = [np.append(rng.integers(count, size=50), count - 1) for count in levels]
+    rows = {
+        name: pd.Categorical(own, range(count))
+        for name, own, count in zip("fg", codes, levels, strict=True)
+    }
+    for build in (model_matrix, sparse_model_matrix):
+        x = build("~ f:g - 1", rows).toarray()
+        assert_array_equal(x.sum(axis=1), 1)
+        assert_array_equal(x.argmax(axis=1), codes[0] + levels[0] * codes[1])

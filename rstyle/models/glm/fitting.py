@@ -141,7 +141,14 @@ def _training(
     x, y = formula_or_x(x, y, formula)
     per_row = {"weights": weights, "offset": offset}
     return prepare(
-        x, y, data=data, subset=subset, per_row=per_row, takes_offset=True, needs_x=False
+        x,
+        y,
+        data=data,
+        subset=subset,
+        per_row=per_row,
+        takes_offset=True,
+        needs_x=False,
+        scratch=True,
     )
 
 
@@ -212,7 +219,9 @@ def solve_checked(
     if offset is not None and offset.ndim != 1:
         raise ValueError("offset must be a vector, with one value for each row.")
     with suited_blas(rows, width + 2):
-        solution = fit_model(training.x, y, weights, offset, family, intercept, control, start)
+        solution = fit_model(
+            training.x, y, weights, offset, family, intercept, control, start, training.scratch
+        )
     if len(solution.basis.aliased) and not allows_aliases:
         names = training.columns[solution.basis.aliased - intercept]
         raise ValueError(

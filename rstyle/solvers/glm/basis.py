@@ -83,9 +83,11 @@ class Basis:
         return moved
 
 
-def centred(x: np.ndarray, centre: np.ndarray, intercept: bool) -> np.ndarray:
-    """A copy of x less `centre`, after a column of ones if `intercept`."""
-    z = np.empty((len(x), x.shape[1] + intercept), order="F")
+def centred(
+    x: np.ndarray, centre: np.ndarray, intercept: bool, out: np.ndarray | None = None
+) -> np.ndarray:
+    """x less `centre`, after a column of ones if `intercept`."""
+    z = np.empty((len(x), x.shape[1] + intercept), order="F") if out is None else out
 
     def fill(rows: slice) -> None:
         z[rows, : int(intercept)] = 1
@@ -97,7 +99,12 @@ def centred(x: np.ndarray, centre: np.ndarray, intercept: bool) -> np.ndarray:
 
 
 def find_basis(
-    x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, intercept: bool, tol: float
+    x: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray | None,
+    intercept: bool,
+    tol: float,
+    scratch: np.ndarray | None = None,
 ) -> tuple[Basis, np.ndarray, Reduced]:
     """The basis, x in it, and the reduced regression of y on that.
 
@@ -108,13 +115,14 @@ def find_basis(
     total = len(x) if weights is None else float(weights.sum())
     means = shares @ x / total
     centre = means if intercept else np.zeros_like(means)
-    z = centred(x, centre, intercept)
+    z = centred(x, centre, intercept, scratch)
     reduced = reduce_rows(z, y, weights)
     norms = column_norms(reduced.factor)
     levels = np.abs(np.concatenate([[0.0] * intercept, means])) * math.sqrt(total)
     spreads, sizes = norms, np.hypot(norms, levels)
     if not intercept:
-        spreads, sizes = np.sqrt(shares @ (x - means) ** 2), norms
+        squares = for_blocks(lambda rows: shares[rows] @ (z[rows] - means) ** 2, *z.shape)
+        spreads, sizes = np.sqrt(sum(squares)), norms
     # A column far from 0 is nearly constant, and so its products are nearly their other factors.
     # All of them still count, so then only what is lost in rounding is aliased.
     is_distant = (spreads < DISTANT * sizes) & (spreads > ROUNDING * sizes)
@@ -130,4 +138,6 @@ def find_basis(
     noise = ROUNDING * (sizes[aliased] + sizes[kept] @ np.abs(aliases))
     slack = 10 * (max(tol, 1e-7) * spreads[aliased] + noise) / np.sqrt(total / len(x))
     basis = Basis(intercept, centre, kept, aliased, aliases, slack)
-    return basis, z[:, kept], Reduced(factor[:, :rank], factor[:, -1])
+    for place, column in enumerate(kept):  # In place, since z may be most of the memory in use.
+        z[:, place] = z[:, column]
+    return basis, z[:, :rank], Reduced(factor[:, :rank], factor[:, -1])

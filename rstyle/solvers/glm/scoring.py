@@ -131,12 +131,16 @@ def ascend(
 ) -> Ascent:
     """Maximise the likelihood from `point`, keeping `held` @ β as it is."""
     flat_after, last_size = None, np.inf
-    converged = separated = False
+    converged = separated = observed = False
     for steps in range(maxit + 1):
         # R's steps come first, so that they can be counted. With a link that is not canonical
         # they converge slowly or not at all, so Newton's finish the job.
         is_late = held is not None or flat_after is not None or steps >= FISHER_STEPS
-        observed = is_late and not problem.family.is_canonical
+        # A small step of Newton's is all but surely the last, and the covariance needs Fisher's
+        # information. With links whose means can reach an edge, that is no judge of convergence.
+        is_done = observed and held is None and last_size < SURELY_DOWNHILL
+        is_done = is_done and problem.family.link in ("probit", "cloglog")
+        observed = is_late and not is_done and not problem.family.is_canonical
         reduced = problem.linearised(point, observed)
         effects = reduced.effects
         if held is not None:
