@@ -27,7 +27,7 @@ from rstyle import (
 )
 
 # A peer gets this long, or one run. A quick call gets many runs, since one is mostly noise.
-REPEATS, BUDGET = 30, 0.3
+REPEATS, BUDGET = 200, 0.3
 SAME_DEVIANCE = "the deviance is R's, to 1e-8"
 SAME_POSTERIOR = "probabilities are R's, to 1e-8"
 
@@ -87,7 +87,7 @@ def timed(call: Callable[[], Any]) -> float:
 
 def repeats_for(x: Any) -> int:
     """About as many runs as a peer gets."""
-    return REPEATS if len(x) <= 20_000 and x.size < 2e6 else 3
+    return REPEATS if x.size < 2e4 else 30 if len(x) <= 20_000 and x.size < 2e6 else 3
 
 
 def large_inputs(*inputs: Any) -> tuple[Any, ...]:
@@ -126,8 +126,9 @@ def title(family: str, link: str) -> str:
 def matrix_row(rows: int, width: int, family: str, link: str = "", correlation: float = 0.3) -> Row:
     link = link or LINKS[family]
     x, y = simulate(rows, width, family, correlation)
-    ours = measure(partial(fitter(family, link), x, y), repeats_for(x), large_inputs(x, y))
     r = run_r(R_TIMER + R_REGRESSION, x=x, y=y, formula="y ~ x", family=family, link=link)
+    # After R, so that BLAS's threads are no longer spinning from the last row's peer.
+    ours = measure(partial(fitter(family, link), x, y), repeats_for(x), large_inputs(x, y))
     with_ones = np.column_stack([np.ones(rows), x])
     peers = {"R": r["seconds"], "statsmodels": statsmodels_seconds(with_ones, y, family, link)}
     name = f"{title(family, link)}, {rows:,} × {width}, correlation {correlation}"
@@ -137,9 +138,9 @@ def matrix_row(rows: int, width: int, family: str, link: str = "", correlation: 
 
 def formula_row(name: str, formula: str, frame: pd.DataFrame, family: str) -> Row:
     link = LINKS[family]
+    r = run_r(R_TIMER + R_REGRESSION, frame=frame, formula=formula, family=family, link=link)
     fit = partial(fitter(family, link), formula, data=frame)
     ours = measure(fit, repeats_for(frame), large_inputs(frame))
-    r = run_r(R_TIMER + R_REGRESSION, frame=frame, formula=formula, family=family, link=link)
     beside = {}
     if len(frame) < 5000:
         x = model_matrix(formula, frame).toarray()
@@ -280,7 +281,7 @@ def decompositions() -> Iterator[Row]:
         ("eigen", covariance, "values", eigen, np.linalg.eigh),
         ("svd", x, "d", svd, partial(np.linalg.svd, full_matrices=False)),
     ]:
-        found = measure(partial(ours, matrix), REPEATS)
+        found = measure(partial(ours, matrix), repeats_for(matrix))
         peers = {"R": r[name], "numpy": timed(partial(numpy_own, matrix))}
         accurate = np.allclose(getattr(found.value, field), r[field], rtol=1e-8)
         size = f"{len(matrix):,} × {matrix.shape[1]}"
