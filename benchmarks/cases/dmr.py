@@ -36,7 +36,7 @@ result <- list(seconds = seconds, objectives = lapply(seq_len(ncol(counts)), obj
 
 
 def dmr_row(name: str, x: np.ndarray, counts: sparse.csc_array, target: float) -> Row:
-    ours = measure(lambda: dmr(None, x, counts), repeats=3)
+    ours = measure(lambda: dmr(None, x, counts), repeats=3, inputs=(x, counts))
     classes = counts.shape[1]
     chosen = np.unique(np.linspace(0, classes - 1, BASELINE_COLUMNS).astype(int))
     names, mu = list(ours.value), np.log(counts.sum(axis=1))
@@ -59,7 +59,7 @@ def dmr_row(name: str, x: np.ndarray, counts: sparse.csc_array, target: float) -
 
 def simulated_counts(x: np.ndarray, classes: int, per_row: int) -> sparse.csc_array:
     """Words of power-law frequencies, each drawn to the rows that its own slopes favour."""
-    rng, n = np.random.default_rng(classes), len(x)
+    rng, n = np.random.default_rng(classes), x.shape[0]
     frequencies = 1 / (np.arange(classes) + 50.0)
     totals = 3 + rng.poisson(n * per_row * frequencies / frequencies.sum())
     tastes = np.exp(0.7 * x @ rng.standard_normal((x.shape[1], 64)) / np.sqrt(x.shape[1]))

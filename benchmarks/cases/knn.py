@@ -85,7 +85,7 @@ def bare_search_seconds(train: np.ndarray, test: np.ndarray, k: int) -> dict[str
 
 def main_case(rows: int, tests: int, width: int, k: int = 5) -> Iterator[Row]:
     train, test, cl = simulate(rows, tests, width)
-    ours = measure(lambda: knn(train, test, cl, k))
+    ours = measure(lambda: knn(train, test, cl, k), inputs=(train, test, cl))
     exact = is_exact(ours.value, train, test, cl, k)
     r = run_r(R_PEERS, train=train, test=test, cl=cl, k=k)
     name = f"knn, {rows:,} train, {tests:,} test, p = {width}"
@@ -97,7 +97,8 @@ def main_case(rows: int, tests: int, width: int, k: int = 5) -> Iterator[Row]:
 
 
 def against_sklearn(name: str, train: Any, test: Any, cl: Any, k: int = 5) -> Row:
-    ours = measure(lambda: knn(train, test, cl, k), repeats=3)
+    inputs = (train, test, cl) if len(cl) > 1000 else ()
+    ours = measure(lambda: knn(train, test, cl, k), repeats=5, inputs=inputs)
     peers = {"scikit-learn": sklearn_seconds(train, test, cl, k)}
     return Row(f"knn, {name}", ours, peers, 2, is_exact(ours.value, train, test, cl, k), EXACT)
 
@@ -122,6 +123,23 @@ def other_shapes() -> Iterator[Row]:
     yield against_sklearn("sparse 20,000 × 10,000", *simulate(20_000, 2000, 10_000, counts))
 
 
+def ties() -> Iterator[Row]:
+    def indicators(*levels: int) -> Any:
+        def draw(rng: Any, shape: Any) -> Any:
+            eyes = (sparse.eye_array(count, format="csr") for count in levels)
+            parts = [eye[rng.integers(eye.shape[0], size=shape[0])] for eye in eyes]
+            return sparse.hstack(parts, format="csr")
+
+        return draw
+
+    repeated = simulate(20_000, 2000, 0, indicators(30, 20))
+    yield against_sklearn("sparse, 20,000 rows of which 600 are distinct", *repeated)
+    tied = simulate(20_000, 2000, 0, indicators(50_000, 50_000))
+    yield against_sklearn("sparse, 20,000 rows that nearly all tie", *tied)
+    train, test, cl = simulate(5000, 1000, 0, indicators(500, 500))
+    yield against_sklearn("dense indicators, 5,000 × 1,000", train.toarray(), test.toarray(), cl)
+
+
 def course_size() -> Iterator[Row]:
     fgl = data("fgl")
     x = scale(fgl.drop(columns="type"))
@@ -130,7 +148,7 @@ def course_size() -> Iterator[Row]:
     x, cl = spam.iloc[:, :-1], spam.iloc[:, -1]
     yield against_sklearn("spam, unscaled", x.iloc[::2], x.iloc[1::2], cl[::2])
     train, test = spam.iloc[::2], spam.iloc[1::2]
-    ours = measure(lambda: knn(f"{cl.name} ~ .", data=train, test=test, k=5))
+    ours = measure(lambda: knn(f"{cl.name} ~ .", data=train, test=test, k=5), inputs=(spam,))
     peers = {"scikit-learn": sklearn_seconds(x.iloc[::2], x.iloc[1::2], cl[::2], 5)}
     exact = is_exact(ours.value, x.iloc[::2], x.iloc[1::2], cl[::2], 5)
     yield Row("knn, spam, by formula", ours, peers, 2, exact, EXACT)
@@ -139,7 +157,7 @@ def course_size() -> Iterator[Row]:
 def growth() -> Iterator[Row]:
     train, test, cl = simulate(200_000, 500_000, 3)
     tenth = measure(lambda: knn(train, test[:50_000], cl, 5))
-    ours = measure(lambda: knn(train, test, cl, 5), repeats=3)
+    ours = measure(lambda: knn(train, test, cl, 5), repeats=3, inputs=(train, test, cl))
     note = (
         f"{ours.seconds / tenth.seconds:.1f}× the time and "
         f"{ours.peak_bytes / tenth.peak_bytes:.1f}× the memory of a tenth of the test rows"
@@ -153,7 +171,7 @@ def curve() -> Iterator[Row]:
     from sklearn.neighbors import NearestNeighbors
 
     train, _, cl = simulate(20_000, 0, 20)
-    ours = measure(lambda: knn_curve(train, cl, k=50), repeats=3)
+    ours = measure(lambda: knn_curve(train, cl, k=50), repeats=3, inputs=(train, cl))
     searcher = NearestNeighbors(n_neighbors=50, n_jobs=-1)
     seconds = best_time(lambda: searcher.fit(train).kneighbors(), budget=1)
     error = np.mean(cl[searcher.kneighbors(n_neighbors=1)[1][:, 0]] != cl)
@@ -169,6 +187,7 @@ CASES = {
     "p10": partial(main_case, 100_000, 10_000, 10),
     "p100": partial(main_case, 50_000, 5000, 100),
     "shapes": other_shapes,
+    "ties": ties,
     "course": course_size,
     "growth": growth,
     "curve": curve,

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from benchmarks.harness import Measured, Row, best_time
 
@@ -51,8 +52,10 @@ def warm() -> Iterator[Row]:
         for name in loaded
         if name.startswith(LIBRARIES) and name.count(".") <= 1 and "._" not in name
     ]
-    ours = best_time(lambda: python(FIT), budget=10)
-    imports = best_time(lambda: python("import " + ", ".join(public)), budget=10)
+    # In turn, so that a slow spell of the machine falls on both.
+    programs = (FIT, "import " + ", ".join(public))
+    turns = [[best_time(partial(python, code), 1) for code in programs] for _ in range(7)]
+    ours, imports = map(min, zip(*turns, strict=True))
     note = f"{ours / imports:.2f} times the imports (limit 1.5)"
     case = "A new process that fits credit, warm cache"
     yield Row(case, Measured(ours, 0, None), {"importing its libraries": imports}, 0.667, note=note)
