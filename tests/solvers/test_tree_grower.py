@@ -144,6 +144,21 @@ def test_neighbouring_doubles_and_huge_values_are_told_apart():
     np.testing.assert_array_equal(grown.nodes["mean"][reach(grown.trees, x[None])[0]], np.arange(6))
 
 
+@pytest.mark.parametrize("n", [1, 2, 150, 193, 3000])
+def test_codes_are_in_the_order_of_the_values(n):
+    random = np.random.default_rng(n)
+    z = random.normal(size=n)
+    extremes = [-np.nan, np.nan, -0.0, 0.0, 5e-324, -5e-324, 1.7e308, -1.7e308, -1.0]
+    x = np.c_[z, 1e9 + z, -1 - 1e-15 * abs(z), z.round(1), z > 1, random.choice(extremes, n)]
+    x[::7, 1] = np.nan
+    columns = code_columns(x, np.zeros(6))
+    for column, codes, span in zip(x.T, columns.codes, columns.span, strict=True):
+        known = ~np.isnan(column)
+        ranks = [np.unique(part[known], return_inverse=True)[1] for part in (column, codes)]
+        np.testing.assert_array_equal(*ranks)
+        np.testing.assert_array_equal(codes < span, known)
+
+
 def test_a_tree_that_outgrows_its_storage_is_grown_again(monkeypatch):
     x, y, weights = awkward_problem(5, 400, 0, 1)
     x[:, 3] = np.arange(400) % 200

@@ -15,6 +15,7 @@ from rstyle.parallel.mapping import parallel_map, thread_count
 from rstyle.solvers.trees.coding import read_only
 from rstyle.solvers.trees.compiling import as_int, entry, inlined, inner
 from rstyle.solvers.trees.grower.sides import side_of_level
+from rstyle.solvers.trees.grower.sorting import ALL_BITS, ordered_bits
 from rstyle.solvers.trees.layout import GATE, HIGH, LOW, UNKNOWN, Trees
 
 Array = np.ndarray
@@ -31,7 +32,6 @@ MAX_KEYS_PER_TREE, MAX_BLOCK_KEYS = 2**15, 2**18
 # Below this many rows × trees, starting threads takes longer than the work.
 THREADED_CELLS = 2**17
 MASK_BITS = 64
-ALL_BITS, SIGN_BIT = np.uint64(2**64 - 1), np.uint64(2**63)
 
 
 class Room(NamedTuple):
@@ -137,12 +137,6 @@ def _sweep(trees: Trees, root: int, end: int, values: Array, first: int, reached
             reached[row] = after if before == here else before
 
 
-@inlined
-def _key(number: float) -> np.uint64:
-    bits = np.float64(number + 0.0).view(np.uint64)  # The sum makes 0 of −0.
-    return bits ^ (np.uint64(as_int(bits) >> 63) | SIGN_BIT)
-
-
 @inner
 def _fill_tiles(values: Array, first: int, n_levels: Array, tiles: Array, has_keys: Array) -> bool:
     """Gives True if the block has only numbers, with none missing."""
@@ -155,7 +149,7 @@ def _fill_tiles(values: Array, first: int, n_levels: Array, tiles: Array, has_ke
                 value = column[np.uint64(tile * LANES + lane)]
                 is_complete &= value == value
                 bit = np.uint64(1) << np.uint64(as_int(value) % MASK_BITS)
-                key = bit if is_factor else _key(value)
+                key = bit if is_factor else ordered_bits(value)
                 tiles[tile, np.uint64(variable * LANES + lane)] = key
         has_keys[variable] = is_complete and n_levels[variable] <= MASK_BITS
         is_plain &= is_complete and not is_factor
@@ -168,7 +162,7 @@ def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, room: Room) -
     steps, gates, masks, is_whole = trees.steps[root:end], room.gates, room.masks, True
     for node in range(len(steps)):
         step, gate = steps[node], gates[node]
-        gate.cut = _key(step.cut) * np.uint64(step.jump != 0)  # No key is below a leaf's 0.
+        gate.cut = ordered_bits(step.cut) * np.uint64(step.jump != 0)  # No key is below a leaf's 0.
         gate.place, gate.jump = step.variable * LANES, step.jump
     for node in range(0 if is_plain else len(steps)):
         step, gate = steps[node], gates[node]
