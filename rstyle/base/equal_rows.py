@@ -22,7 +22,8 @@ def equal_rows(x: Any, tags: np.ndarray | None = None) -> tuple[np.ndarray, np.n
         values, columns, starts = x.ravel(), np.empty(0, np.int32), np.arange(rows + 1) * width
     else:
         x = sparse.csr_array(x)
-        values, columns, starts = x.data, x.indices.astype(np.int32), x.indptr.astype(np.int64)
+        values, starts = x.data, x.indptr.astype(np.int64)
+        columns = np.require(x.indices, np.int32, ["C", "W"])
     bits = values.view(np.uint64)
     bits.flags.writeable = False  # One compiled form serves read-only and writable input.
     tags = np.zeros(rows, np.int32) if tags is None else tags.astype(np.int32)

@@ -46,15 +46,17 @@ def count_votes(
     """
     if not test.shape[0]:
         return
-    train, test = _same_storage(train, test)
+    given, (train, test) = train, _same_storage(train, test)
     extent = max(largest_magnitude(train), largest_magnitude(test))
     if 0 < extent < SMALLEST_SAFE_EXTENT:  # Squares would underflow. A power of two is exact.
         scale = 2.0 ** min(1000, -math.frexp(extent)[1])
-        train, test, extent = train * scale, test * scale, extent * scale
+        given, train, test, extent = None, train * scale, test * scale, extent * scale
     test = test if sparse.issparse(test) else read_only(test)
     search = _Search(test, np.asarray(ranks, np.int64), nclass, receive, verb)
     if sparse.issparse(train):
-        return search.sparse(as_voters(train, classes, merge=True))
+        voters = as_voters(train, classes, merge=True)
+        by_column = given if sparse.issparse(given) and voters.x is train else voters.x
+        return search.sparse(voters, by_column)
     costs = _Costs.of(train, len(test))
     scan = costs.scan < min(costs.products, costs.tree_building)
     voters = as_voters(train, classes, merge=not scan)
@@ -224,14 +226,16 @@ class _Search:
             self.receive(rows[settled], votes[settled])
             return rows[~settled]
 
-        most = min(tile_shape(voters.x.shape[1])[0], max(8, CELLS_PER_BLOCK // room))
+        cells = max(CELLS_PER_BLOCK, voters.x.size) // 4
+        most = min(tile_shape(voters.x.shape[1])[0], max(16, cells // room))
         cost = _Costs.of(voters.x, len(rows)).products
         return np.concatenate(self._in_blocks(block, cost, rows, most))
 
-    def sparse(self, voters: Voters) -> None:
+    def sparse(self, voters: Voters, same: Any) -> None:
+        """`same` equals the voters' x. If it is stored by column, that saves a copy."""
         x = voters.x
-        by_row, by_column = _parts(x), _parts(x.tocsc())
-        norms = np.asarray(x.power(2).sum(axis=1)).ravel()
+        norms = sparse.csr_array((x.data**2, x.indices, x.indptr), x.shape) @ np.ones(x.shape[1])
+        by_row, by_column = _parts(x), _parts(same.tocsc())
         longest = max(np.diff(x.indptr).max(), np.diff(self.test.indptr).max())
         allowance = rounding_allowance(2 * int(longest), np.float64)
 
@@ -275,4 +279,6 @@ class _Search:
 
 
 def _parts(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    return matrix.data, matrix.indices.astype(np.int32, copy=False), matrix.indptr.astype(np.int64)
+    values = np.require(matrix.data, np.float64, "C")
+    indices = np.require(matrix.indices, np.int32, "C")
+    return read_only(values), read_only(indices), matrix.indptr.astype(np.int64)

@@ -7,6 +7,10 @@ from scipy import sparse
 
 from rstyle.base.equal_rows import equal_rows
 
+# Merging copies x, which a few repeats do not repay.
+SHARE_WORTH_MERGING = 0.9
+COPIES_WORTH_MERGING = 64
+
 
 class Voters(NamedTuple):
     x: Any  # (n, p): a C-ordered float64 array, or a CSR array with sorted indices.
@@ -19,9 +23,10 @@ def as_voters(x: Any, classes: np.ndarray, merge: bool) -> Voters:
     ballots[:, 0] = classes
     if merge:
         firsts, sets = equal_rows(x, classes)
-        if len(firsts) < len(sets):
+        copies = np.bincount(sets)
+        if len(firsts) < SHARE_WORTH_MERGING * len(sets) or copies.max() > COPIES_WORTH_MERGING:
             x, ballots = x[firsts], ballots[firsts]
-            ballots[:, 1] = np.bincount(sets)
+            ballots[:, 1] = copies
     return Voters(x if sparse.issparse(x) else read_only(x), ballots)
 
 

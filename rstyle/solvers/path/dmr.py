@@ -94,7 +94,7 @@ def prepare_dmr(
 ) -> DmrDesign:
     """Standardise x and merge its equal rows, once for all classes."""
     n = x.shape[0]
-    mu = np.broadcast_to(np.asarray(mu, float), n)
+    mu = np.asarray(mu, float) if np.ndim(mu) else np.full(n, float(mu))
     weights = np.ones(n) if weights is None else np.asarray(weights, float)
     return DmrDesign(x, mu, weights, replace(settings, family="poisson"))
 
@@ -104,8 +104,10 @@ def fit_dmr(design: DmrDesign, counts: Matrix, foldids: np.ndarray | None = None
 
     With `foldids` (C, n), counted from 0, each also gets its folds' held-out mean deviances.
     """
-    counts = sparse.csc_array(counts, dtype=float, copy=True)
-    counts.sum_duplicates()
+    counts = sparse.csc_array(counts, dtype=float)
+    if not counts.has_canonical_format:
+        counts = counts.copy()
+        counts.sum_duplicates()
     return interruptible(design.x, lambda: _fit_and_score(design, counts, foldids))
 
 

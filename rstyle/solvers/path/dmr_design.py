@@ -21,13 +21,16 @@ class DmrDesign:
     def __init__(
         self, x: Matrix, mu: np.ndarray, weights: np.ndarray, settings: GamlrSettings
     ) -> None:
-        self.mu, self.weights, self.settings = np.array(mu), np.array(weights), settings
+        self.mu, self.weights = (np.require(each, float, ["C", "W"]) for each in (mu, weights))
+        self.settings = settings
         firsts, self.cell_of_row = equal_rows(x)
         self.x = x if len(firsts) == len(mu) else x[firsts]
         # Exposures are in units of their cell's largest, so that they cannot overflow.
         self.log_units = np.full(len(firsts), mu.min())
         np.maximum.at(self.log_units, self.cell_of_row, mu)
-        self.exposures = weights * np.exp(mu - self.log_units[self.cell_of_row])
+        self.exposures = mu - self.log_units[self.cell_of_row]
+        np.exp(self.exposures, out=self.exposures)
+        self.exposures *= weights
         self.cells = FittedCells(self, np.ones(len(mu), bool))
 
 
