@@ -231,3 +231,13 @@ def test_columns_are_standardised_alike_on_any_number_of_threads(order, rows, mo
         monkeypatch.setenv("RSTYLE_NUM_THREADS", threads)
         path = gamlr_path(x, y, GamlrSettings("binomial"), rows=rows)
         assert np.array_equal(path.values, alone.values)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_path_that_stalls_at_a_limit_of_zero_goes_on(family):
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(200, 2))
+        y = rng.poisson(np.exp(x @ [1, -0.2]))
+        y = np.minimum(y, 1) if family == "binomial" else y
+        assert len(glmnet_path(x, y, GlmnetSettings(family, upper_limits=0)).lambdas) == 100

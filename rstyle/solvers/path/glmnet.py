@@ -94,7 +94,7 @@ def _solve(
     # As in R, a limit of 0 turns the rule on gains off: such paths can stall and then go on.
     early_stop = EARLY_STOPS[problem.family] if settings.early_stop and relative else None
     if early_stop and not (np.all(settings.lower_limits) and np.all(settings.upper_limits)):
-        early_stop = replace(early_stop, least_gain=-np.inf)
+        early_stop = replace(early_stop, least_gain=-np.inf, relative=False)
     solver = Solver(
         problem.data,
         problem.family,
