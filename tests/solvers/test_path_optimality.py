@@ -188,3 +188,7 @@ def check_glmnet(family, seed):
 @pytest.mark.parametrize("seed", [314, 631, 851])
 def test_a_coefficient_that_leaves_and_returns_within_a_step_keeps_its_ridge(seed):
     check_glmnet("gaussian", seed)
+
+
+def test_a_free_group_that_separates_the_classes_converges():
+    check_glmnet("grouped", 259)

@@ -16,8 +16,8 @@ from rstyle.solvers.path.workspace import Workspace
 
 Value = TypeVar("Value")
 
-# A Gram matrix and its factor may take this much, or half as much as the design.
-DENSE_GRAM_BYTES = 8e6
+# A Gram matrix and its factor may take this much, or as much as x if dense, or half if sparse.
+DENSE_GRAM_BYTES = 16e6
 SPARSE_GRAM_BYTES = 2e6
 INSTANT_CELLS = 100_000
 # A path forks once its remaining segments will read this many entries in each sweep, all told.
@@ -25,6 +25,8 @@ FORK_ENTRIES = 1e7
 FORK_SEGMENTS = 24
 # The first branch's share of the segments: the later ones cost more if the working set can grow.
 EARLY_SHARE_GROWING, EARLY_SHARE_FULL = 0.7, 0.52
+# A working set has mostly grown by the time that λ has fallen by this factor.
+GROWING_RANGE = 30.0
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,9 @@ def bounds_pay(entries_per_row: float, classes: int) -> bool:
 
 
 def largest_gram(design: records.Design) -> int:
-    allowed = SPARSE_GRAM_BYTES if len(design.rows) else DENSE_GRAM_BYTES
-    return int((max(allowed, design.values.nbytes / 2) / 8) ** 0.5)
+    if len(design.rows):
+        return int((max(SPARSE_GRAM_BYTES, design.values.nbytes / 2) / 8) ** 0.5)
+    return int((max(DENSE_GRAM_BYTES, design.values.nbytes) / 8) ** 0.5)
 
 
 def _likely_sweeps(is_sparse: bool, classes: int, l1_share: float) -> float:
@@ -125,6 +128,7 @@ class Solver:
             "family": records.FAMILIES[family],
             "grouped": penalty.grouped,
             "intercept": intercept,
+            "unit_curvature": family == "gaussian" and np.all(weights == 1),
             "l1_share": penalty.l1_share,
             "l2_share": penalty.l2_share,
             # The first λ, and so the whole grid, comes from the unpenalised fit's gradient.
@@ -239,11 +243,15 @@ class Solver:
         """One branch goes on, and the other leaps ahead. On one thread too, for the same answer."""
         early, state = self.space, self.space.state[0]
         first = int(state["segment"])
-        share = EARLY_SHARE_GROWING if state["outside"] else EARLY_SHARE_FULL
+        high, low = early.output.segments["lam"][[first, -1]]
+        growing = 0.0
+        if state["outside"] and low > 0:
+            growing = np.log(GROWING_RANGE) / np.log(max(high / low, GROWING_RANGE))
+        share = EARLY_SHARE_FULL + growing * (EARLY_SHARE_GROWING - EARLY_SHARE_FULL)
         leap = first + round(share * (state["segments"] - first))
         late = early.fork(leap)
         # They overlap until the late branch has the history that the early stop looks back on.
-        state["segments"] = leap + state["gain_lag"]
+        state["segments"] = min(leap + state["gain_lag"], state["segments"])
 
         def finish(_: None, branch: Workspace) -> None:
             self._advance(branch)

@@ -44,6 +44,18 @@ def column_dot(design: Design, j: int, vector: np.ndarray) -> float:
 
 
 @inner
+def add_column(design: Design, j: int, multiple: float, low: int, target: np.ndarray) -> None:
+    """`target` holds the rows from `low`, which is 0 in a sparse design."""
+    values = design.values[design.starts[j] + low : design.starts[j + 1]]
+    if len(values) + low == design.n:
+        add_multiple(target, multiple, values)
+        return
+    rows = design.rows[design.starts[j] :]
+    for e in range(len(values)):
+        target[rows[e]] += multiple * values[e]
+
+
+@inner
 def add_weighted_column(
     design: Design, j: int, multiple: float, weights: np.ndarray, target: np.ndarray
 ) -> None:
@@ -98,16 +110,8 @@ def combine(design: Design, working: Working, k: int, low: int, target: np.ndarr
                 target[i] += b0 * x0[i] + b1 * x1[i] + b2 * x2[i] + b3 * x3[i]
         a += 4
     for rest in range(a, end):
-        j, multiple = columns[rest], numbers[rest]
-        if multiple == 0.0:
-            continue
-        values = design.values[starts[j] + low : starts[j + 1]]
-        if starts[j + 1] - starts[j] == design.n:
-            add_multiple(target, multiple, values)
-            continue
-        rows = design.rows[starts[j] :]
-        for e in range(len(values)):
-            target[rows[e]] += multiple * values[e]
+        if numbers[rest] != 0.0:
+            add_column(design, columns[rest], numbers[rest], low, target)
 
 
 @inner

@@ -185,7 +185,7 @@ def follow_path(
             if t > state.first_segment and state.outside:
                 dismiss(design, working, gram, variables, outside, state)
         if state.unchecked and state.outside:
-            update_gradients(design, screen, outside, rows.residual, state, stop)
+            update_gradients(design, screen, outside, variables, rows.residual, state, stop)
         level, listed, count, state.unchecked = 1.0, 0, 0, 0
         if state.outside and not (t == 0 and state.relative_grid):
             listed = shortlist_candidates(features, rules, outside, state)
@@ -233,7 +233,7 @@ def follow_path(
             evaluate(design, rows, working, state, True)
             for a in range(state.size):
                 members[a].slope = members[a].gradient
-            update_gradients(design, screen, outside, rows.residual, state, stop)
+            update_gradients(design, screen, outside, variables, rows.residual, state, stop)
             if state.relative_grid:
                 top = state.first_lambda or _first_lambda(features, outside, state)
                 state.segments = state.segments if top > 0.0 else 1

@@ -112,6 +112,7 @@ def update_gradients(
     design: Design,
     screen: Screen,
     outside: Outside,
+    variables: np.ndarray,
     residuals: np.ndarray,
     state: Record,
     stop: np.ndarray,
@@ -123,5 +124,5 @@ def update_gradients(
         return
     for j in range(outside.gates.shape[1]):
         for k in range(0 if stop[0] else len(residuals)):
-            if outside.gates[k, j] < np.inf or state.tracking:
+            if outside.gates[k, j] < np.inf or (state.tracking and not variables[k, j].member):
                 outside.gradients[k, j] = column_dot(design, j, residuals[k])

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rstyle.solvers.path.compiled.columns import (
+    add_column,
     add_multiple,
     add_weighted_column,
     clear,
@@ -83,7 +84,10 @@ def _sweep_class(
         if step != 0.0:
             change += (member.curvature + member.l2) * step * step
             member.target = best
-            add_weighted_column(design, member.column, step, weights, residual)
+            if state.unit_curvature:
+                add_column(design, member.column, step, 0, residual)
+            else:
+                add_weighted_column(design, member.column, step, weights, residual)
             shift -= step * member.mean
     intercept.target += shift
     add_multiple(residual, shift, weights)
