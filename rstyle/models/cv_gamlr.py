@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
-import pandas as pd
 
 from rstyle.base.arguments import checked, flag, forwards
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
@@ -136,11 +135,14 @@ class CvGamlrFit(CrossValidatedPath):
         """
         return self._fit.predict(newdata, type, self._select(one_of(select, s)), shift=shift)
 
+    def _summary_columns(self) -> dict[str, np.ndarray]:
+        fit, null = self._fit, self._mean[0]
+        r2 = 1 - self._mean / null if 0 < null < np.inf else np.full(len(self._mean), np.nan)
+        return {"lambda": fit.path.lambdas, "par": fit._nonzero(), "oos_r2": r2}
+
     def summary(self) -> NumberedFrame:
         """A row per segment: lambda, par (nonzero coefficients) and the out-of-sample R²."""
-        null = self._mean[0]
-        table = self._fit.summary()[["lambda", "par"]]
-        return table.assign(oos_r2=1 - self._mean / null if 0 < null < np.inf else np.nan)
+        return NumberedFrame(self._summary_columns(), self.lambda_.index)
 
     def plot(self, select: bool = True, df: bool = True, **options: Unpack[PlotOptions]) -> Any:
         """The error curve, with bars of one standard error.
@@ -162,9 +164,9 @@ class CvGamlrFit(CrossValidatedPath):
         )
 
     def _sections(self) -> Iterator[Section]:
-        fit, labels = self._fit, [self.seg_min, self.seg_1se]
+        fit = self._fit
         yield f"{self.nfold}-fold {self.family} cv_gamlr with {fit._size()}."
-        chosen = self.summary().assign(cvm=self._mean, cvs=self._error).loc[labels]
-        yield pd.DataFrame(chosen).reset_index().set_axis(["min", "1se"])
+        columns = self._summary_columns() | {"cvm": self._mean, "cvs": self._error}
+        yield self._selected_rows("seg", columns)
         yield from output.fit_notes(fit.blueprint, fit.classes, self.family, fit.dropped)
         yield self._fold_note()

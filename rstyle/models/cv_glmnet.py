@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
-import pandas as pd
 
 from rstyle.base.arguments import choice, forwards
 from rstyle.base.errors import warn
@@ -201,10 +200,13 @@ class CvGlmnetFit(CrossValidatedPath):
         """
         return self._fit.predict(newx, **self._choice(s, select), **options)
 
+    def _summary_columns(self) -> dict[str, np.ndarray]:
+        columns = {"Lambda": self._fit.path.lambdas, "Measure": self._mean, "SE": self._error}
+        return columns | {"Nonzero": self.nzero.to_numpy()}
+
     def summary(self) -> NumberedFrame:
         """A row per segment: Lambda, Measure, SE and Nonzero."""
-        columns = {"Lambda": self.lambda_, "Measure": self.cvm, "SE": self.cvsd}
-        return NumberedFrame({**columns, "Nonzero": self.nzero})
+        return NumberedFrame(self._summary_columns(), self.lambda_.index)
 
     def plot(self, **options: Unpack[PlotOptions]) -> Any:
         """The error curve, with bars of one standard error and lines at the min and 1se λ.
@@ -227,7 +229,6 @@ class CvGlmnetFit(CrossValidatedPath):
         fit = self._fit
         yield f"{self._folds.count}-fold {self.family} cv_glmnet with {fit._size()}."
         yield f"Measure: {self.name}"
-        chosen = self.summary().loc[[self.seg_min, self.seg_1se]]
-        yield pd.DataFrame(chosen).reset_index(names="Index").set_axis(["min", "1se"])
+        yield self._selected_rows("Index", self._summary_columns())
         yield from output.fit_notes(fit.blueprint, fit.classes, self.family, fit.dropped)
         yield self._fold_note()

@@ -16,6 +16,8 @@ MARK_OPTIONS = ("type", "pch", "bg", "cex", "lty", "lwd", "log")
 R_MARKERS = "so^+xDvs*DoPsXsso^Do.osD^v"
 R_LINES = {"solid": "-", "dashed": "--", "dotted": ":", "dotdash": "-."}
 MAX_GROUPS = 200
+# With one fill, unlike with "none", matplotlib draws the marker once and stamps it at each point.
+CLEAR = (1.0, 1.0, 1.0, 0.0)
 
 
 def scatter(
@@ -41,7 +43,7 @@ def scatter(
     with panel(options, xlab=xlab, ylab=ylab) as ax:
         per_point = np.ndim(options.get("col", 0)) == 1 or np.ndim(bg) == 1
         ink = colors(options, len(x) if per_point else 1, "black")
-        fill = colors({"col": bg}, len(ink), "none")
+        fill = colors({"col": bg}, len(ink), CLEAR)
         ax.plot(x, y, color=ink[0], linewidth=1.2 * lwd, linestyle=dashes if type in "lbo" else "")
         if type in "pbo":
             for symbol in np.unique(pch).tolist():
@@ -59,7 +61,7 @@ def _points(
     marker = pch if isinstance(pch, str) else R_MARKERS[whole("pch", pch, 0, len(R_MARKERS) - 1)]
     paint: dict[str, Any] = {"c": ink}
     if not isinstance(pch, str) and not 15 <= pch <= 20 and marker not in "+x":
-        paint = {"facecolors": fill if pch > 20 else "none", "edgecolors": ink}
+        paint = {"facecolors": fill if pch > 20 else CLEAR, "edgecolors": ink}
     ax.scatter(x, y, s=22 * cex**2, marker=marker, linewidths=0.8, **paint)
 
 

@@ -249,26 +249,29 @@ class GlmnetFit(PathFit):
 
     def _nonzero(self, chosen: _Chosen) -> Any:
         """A list of names; a dict of them by class for multinomial, and by λ for several."""
-        names = self.blueprint.columns[chosen.path.columns]
+        names = np.asarray(self.blueprint.columns[chosen.path.columns], object)
+        seen = [] if self.classes is None else list(self.classes.seen)
 
         def listed(values: np.ndarray) -> Any:
-            if values.ndim == 1 or self.classes is None:
-                return list(names[values != 0])
-            return dict(zip(self.classes.seen, map(listed, values.T), strict=True))
+            if values.ndim == 1:
+                return names[values != 0].tolist()
+            return dict(zip(seen, map(listed, values.T), strict=True))
 
         values = chosen.path.values[chosen.segments]
         if isinstance(chosen.segments, int):
             return listed(values)
         return dict(zip(chosen.labels, map(listed, values), strict=True))
 
-    def summary(self) -> NumberedFrame:
-        """R's printout: a row per segment with Df, %Dev and Lambda."""
-        columns = {
+    def _summary_columns(self) -> dict[str, np.ndarray]:
+        return {
             "Df": self.path.df.astype(int),
             "%Dev": 100 * self.dev_ratio.to_numpy().round(12) + 0.0,
             "Lambda": self.path.lambdas,
         }
-        return NumberedFrame(columns, self.lambda_.index)
+
+    def summary(self) -> NumberedFrame:
+        """R's printout: a row per segment with Df, %Dev and Lambda."""
+        return NumberedFrame(self._summary_columns(), self.lambda_.index)
 
     def plot(
         self,
@@ -316,8 +319,11 @@ class GlmnetFit(PathFit):
 
     def _sections(self) -> Iterator[Section]:
         yield f"{self.family} glmnet with alpha = {self.settings.alpha:g}, {self._size()}."
-        table = pd.DataFrame(self.summary()).round({"%Dev": 2})
-        shown = np.unique(np.linspace(0, len(table) - 1, 12).round().astype(int))
-        yield table.iloc[shown] if len(table) > 20 else table
-        yield "summary() lists every segment." if len(table) > 20 else ""
+        columns, count = self._summary_columns(), len(self.path.lambdas)
+        columns["%Dev"] = columns["%Dev"].round(2)
+        shown = np.linspace(0, count - 1, 12 if count > 20 else count).round().astype(int)
+        yield pd.DataFrame(
+            {name: each[shown] for name, each in columns.items()}, segment_labels(shown)
+        )
+        yield "summary() lists every segment." if count > 20 else ""
         yield from output.fit_notes(self.blueprint, self.classes, self.family, self.dropped)

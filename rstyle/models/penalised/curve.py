@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from rstyle.base.arguments import choice
 from rstyle.base.positions import NumberedSeries, numbered
@@ -77,6 +78,12 @@ class CrossValidatedPath(Result):
             return select
         rule = choice("select", select, ("min", "1se", *CRITERIA, "all"))
         return {"min": self.seg_min, "1se": self.seg_1se}.get(rule, rule)
+
+    def _selected_rows(self, label: str, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+        """The min and 1se rows of `columns`, after a column `label` of their segments."""
+        chosen = np.array(best_and_simplest(self._loss(), self._error))
+        rows = {name: column[chosen] for name, column in columns.items()}
+        return pd.DataFrame({label: chosen + 1, **rows}, ["min", "1se"])
 
     def _fold_note(self) -> str:
         return STRATIFIED_NOTE if self._folds.stratified else ""
