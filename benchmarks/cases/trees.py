@@ -12,6 +12,8 @@ from rstyle import data, gbm, predict, randomForest, rpart, set_seed
 from rstyle.parallel.mapping import thread_count
 
 ROWS, COLUMNS = 20_000, 30
+# Five short calls can all fall within one slow spell of a shared machine.
+PREDICT_REPEATS = 20
 
 
 def simulate(n: int, p: int, classes: int = 2, levels: int = 0, seed: int = 1) -> pd.DataFrame:
@@ -41,7 +43,7 @@ def seeded(model: Any, *args: Any, **options: Any) -> Any:
 
 def _large(train: pd.DataFrame) -> list[pd.DataFrame]:
     """The input, if it is large enough for the target on memory to mean something."""
-    return [train] if train.size > 100_000 else []
+    return [train] if train.size > 250_000 else []
 
 
 FOREST_PEERS = """
@@ -51,13 +53,14 @@ set.seed(1)
 result$fit$ranger <- best_time(function() ranger::ranger(x = x, y = train$y, num.trees = trees,
   mtry = mtry, respect.unordered.factors = "order", verbose = FALSE))
 fit <- last_value
-result$predict$ranger <- best_time(function() predict(fit, test, verbose = FALSE)$predictions)
+result$predict$ranger <- best_time(function() predict(fit, test, verbose = FALSE)$predictions,
+  repeats)
 result$error$ranger <- loss(last_value, test$y)
 if (with_original) {
   result$fit$randomForest <- best_time(function() randomForest::randomForest(x, train$y,
     ntree = trees))
   fit <- last_value
-  result$predict$randomForest <- best_time(function() predict(fit, test))
+  result$predict$randomForest <- best_time(function() predict(fit, test), repeats)
   result$error$randomForest <- loss(last_value, test$y)
 }
 """
@@ -68,14 +71,16 @@ def forest(
     train: pd.DataFrame,
     test: pd.DataFrame,
     trees: int,
-    target: float | None,
+    target: float,
     original: bool = False,
 ) -> Iterator[Row]:
     """Against ranger, scikit-learn where there is no factor, and randomForest if `original`."""
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-    fit = measure(lambda: seeded(randomForest, "y ~ .", data=train, ntree=trees), 3, _large(train))
-    predicted = measure(lambda: predict(fit.value, test))
+    fit = measure(
+        lambda: seeded(randomForest, "y ~ .", data=train, ntree=trees), inputs=_large(train)
+    )
+    predicted = measure(lambda: predict(fit.value, test), PREDICT_REPEATS)
     mtry = fit.value.mtry
     peers = run_r(
         FOREST_PEERS,
@@ -83,6 +88,7 @@ def forest(
         test=test,
         trees=trees,
         mtry=mtry,
+        repeats=PREDICT_REPEATS,
         with_original=original,
     )
     x, new = train.drop(columns="y"), test.drop(columns="y")
@@ -94,13 +100,14 @@ def forest(
             n_jobs=thread_count(), random_state=1,
         )  # fmt: skip
         peers["fit"]["scikit-learn"] = best_time(lambda: peer.fit(x, train.y))
-        peers["predict"]["scikit-learn"] = best_time(lambda: peer.predict(new), budget=1)
+        peers["predict"]["scikit-learn"] = best_time(lambda: peer.predict(new), PREDICT_REPEATS)
         peers["error"]["scikit-learn"] = error(peer.predict(new), test.y)
     ours = error(predicted.value, test.y)
     note = f"test error {ours:.4f}; " + ", ".join(f"{k} {v:.4f}" for k, v in peers["error"].items())
     titles = f"randomForest, {name}, {trees} trees", f"predict, that forest, {len(test):,} rows"
-    if has_factor:  # randomForest refuses over 53 levels, so no peer splits as we do.
-        note += ", which orders the levels once and not at each node"
+    if has_factor:
+        note += "; ranger orders the levels once and not at each node"
+    if has_factor and not original:  # randomForest refuses over 53 levels, so none splits as we do.
         yield Row(titles[0], fit, {}, None, note=note, beside=peers["fit"])
         yield Row(titles[1], predicted, {}, None, beside=peers["predict"])
         return
@@ -111,17 +118,34 @@ def forest(
 
 
 def simulated_forest(
-    name: str, trees: int, target: float | None, n: int, p: int, **shape: Any
+    name: str, trees: int, target: float, n: int, p: int, **shape: Any
 ) -> Iterator[Row]:
     train, test = (simulate(n, p, seed=seed, **shape) for seed in (1, 2))
-    yield from forest(
-        f"{n:,} × {p:,}{name}", train, test, trees, target, original=target is not None
-    )
+    yield from forest(f"{n:,} × {p:,}{name}", train, test, trees, target, original=target > 2)
 
 
 def glass_forest() -> Iterator[Row]:
     glass = data("fgl").rename(columns={"type": "y"})
-    yield from forest("glass", glass.iloc[::2], glass.iloc[1::2], 500, None, original=True)
+    yield from forest("glass", glass.iloc[::2], glass.iloc[1::2], 500, 2, original=True)
+
+
+def spam_forest() -> Iterator[Row]:
+    spam = data("spam").set_axis([*(f"x{j}" for j in range(57)), "y"], axis=1)
+    yield from forest("spam", spam.iloc[::2], spam.iloc[1::2], 200, 2)
+
+
+def carseats_forest() -> Iterator[Row]:
+    seats = data("Carseats").rename(columns={"Sales": "y"})
+    yield from forest("Carseats", seats.iloc[:300], seats.iloc[300:], 500, 2, original=True)
+
+
+def factor_forest() -> Iterator[Row]:
+    train, test = (simulate(ROWS, COLUMNS, seed=seed) for seed in (1, 2))
+    for frame in (train, test):
+        for name in frame.columns[:COLUMNS:3]:
+            bins = pd.cut(frame[name], [-9, -0.8, -0.3, 0.3, 0.8, 9], labels=list("cadbe"))
+            frame[name] = bins.cat.reorder_categories(list("abcde"), ordered=False)
+    yield from forest(f"{ROWS:,} × {COLUMNS}, ten of them factors", train, test, 25, 2, True)
 
 
 GBM_PEER = """
@@ -134,7 +158,7 @@ result$link <- last_value
 
 
 def boosting(
-    name: str, train: pd.DataFrame, test: pd.DataFrame, trees: int, target: float | None
+    name: str, train: pd.DataFrame, test: pd.DataFrame, trees: int, target: float
 ) -> Iterator[Row]:
     from lightgbm import LGBMClassifier, LGBMRegressor
 
@@ -176,7 +200,7 @@ def simulated_boosting() -> Iterator[Row]:
 
 def carseats_boosting() -> Iterator[Row]:
     seats = data("Carseats").rename(columns={"Sales": "y"})
-    yield from boosting("Carseats", seats, seats, 1000, None)
+    yield from boosting("Carseats", seats, seats, 1000, 2)
 
 
 RPART_PEER = """
@@ -188,7 +212,7 @@ result$predicted <- as.vector(t(last_value)); result$xerror <- I(fit$cptable[, "
 
 
 def single_tree(
-    name: str, train: pd.DataFrame, test: pd.DataFrame, cp: float, target: float | None
+    name: str, train: pd.DataFrame, test: pd.DataFrame, cp: float, target: float
 ) -> Iterator[Row]:
     fit = measure(lambda: seeded(rpart, "y ~ .", data=train, cp=cp), inputs=_large(train))
     predicted = measure(lambda: predict(fit.value, test))
@@ -213,32 +237,31 @@ def single_tree(
     )
 
 
-def simulated_tree(name: str, cp: float, target: float | None, **shape: Any) -> Iterator[Row]:
+def simulated_tree(name: str, cp: float, target: float, **shape: Any) -> Iterator[Row]:
     train, test = (simulate(ROWS, COLUMNS, seed=seed, **shape) for seed in (1, 2))
     yield from single_tree(f"{ROWS:,} × {COLUMNS}{name}", train, test, cp, target)
 
 
 def carseats_tree() -> Iterator[Row]:
     seats = data("Carseats").rename(columns={"Sales": "y"})
-    yield from single_tree("Carseats", seats, seats, 0.01, None)
+    yield from single_tree("Carseats", seats, seats, 0.01, 2)
 
 
 CASES = {
     "forest": partial(simulated_forest, "", 100, 5, ROWS, COLUMNS),
     "gbm": simulated_boosting,
     "rpart": partial(simulated_tree, "", 0.01, 3),
-    "forest-regression": partial(
-        simulated_forest, ", regression", 25, None, ROWS, COLUMNS, classes=0
-    ),
-    "forest-classes": partial(
-        simulated_forest, ", 20 classes", 25, None, 10_000, COLUMNS, classes=20
-    ),
+    "forest-regression": partial(simulated_forest, ", regression", 25, 2, ROWS, COLUMNS, classes=0),
+    "forest-classes": partial(simulated_forest, ", 20 classes", 25, 2, 10_000, COLUMNS, classes=20),
     "forest-levels": partial(
-        simulated_forest, " and a factor of 2,000 levels", 40, None, ROWS, 10, levels=2000
+        simulated_forest, " and a factor of 2,000 levels", 40, 2, ROWS, 10, levels=2000
     ),
-    "forest-wide": partial(simulated_forest, "", 200, None, 500, 5000),
+    "forest-wide": partial(simulated_forest, "", 200, 2, 500, 5000),
     "forest-glass": glass_forest,
+    "forest-spam": spam_forest,
+    "forest-carseats": carseats_forest,
+    "forest-factors": factor_forest,
     "gbm-carseats": carseats_boosting,
-    "rpart-regression": partial(simulated_tree, ", regression, cp = 0.001", 0.001, None, classes=0),
+    "rpart-regression": partial(simulated_tree, ", regression, cp = 0.001", 0.001, 2, classes=0),
     "rpart-carseats": carseats_tree,
 }

@@ -53,8 +53,8 @@ SPLIT = _record(
 # `fallback` is the jump for a row that cannot be placed.
 STEP = _record(cut="f8", variable="u4", jump="u4")
 DETOUR = _record(first="i4", last="i4", fallback="i4", n_surrogates="u2", unseen_goes_high="?")
-# A step made ready for integer keys. `place` is where its variable's keys start in a tile.
-GATE = _record(cut="u8", place="u4", jump="u4")
+# Where a node's keys start in a tile, and its HIGH child. A leaf is its own child.
+GATE = _record(place="u4", high="u4")
 
 
 class Columns(NamedTuple):

@@ -42,7 +42,8 @@ class Room(NamedTuple):
     tiles: Array
     has_keys: Array  # For each variable: whether every case in the block has a key.
     gates: Array
-    masks: Array  # For each gate, the bits of the key that it reads.
+    cuts: Array  # A gate sends a case LOW if the bits of its key in the mask are below the cut.
+    masks: Array
     lanes: Array
 
 
@@ -58,6 +59,7 @@ def _room(trees: Trees, p: int, n: int) -> Room:
         np.empty((n_tiles, p * LANES), np.uint64),
         np.empty(p, bool),
         np.empty(n_gates, GATE),
+        np.empty(n_gates, np.uint64),
         np.empty(n_gates, np.uint64),
         np.empty((2, DETOUR_LANES), np.uint32),
     )
@@ -159,11 +161,14 @@ def _fill_tiles(values: Array, first: int, n_levels: Array, tiles: Array, has_ke
 @inner
 def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, room: Room) -> bool:
     """One tree's gates. A split that no gate can make becomes a leaf, and the answer is False."""
-    steps, gates, masks, is_whole = trees.steps[root:end], room.gates, room.masks, True
+    steps, is_whole = trees.steps[root:end], True
+    gates, cuts, masks = room.gates, room.cuts, room.masks
     for node in range(len(steps)):
         step, gate = steps[node], gates[node]
-        gate.cut = ordered_bits(step.cut) * np.uint64(step.jump != 0)  # No key is below a leaf's 0.
-        gate.place, gate.jump = step.variable * LANES, step.jump
+        cuts[node] = ordered_bits(step.cut) * np.uint64(
+            step.jump != 0
+        )  # No key is below a leaf's 0.
+        gate.place, gate.high = step.variable * LANES, node + step.jump
     for node in range(0 if is_plain else len(steps)):
         step, gate = steps[node], gates[node]
         masks[node], is_usable = ALL_BITS, room.has_keys[step.variable] or step.jump == 0
@@ -174,9 +179,9 @@ def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, room: Room) -
             others = np.uint64(0)  # The levels that do not go where an unseen one does.
             for listed in trees.levels[detour.first : detour.last]:
                 others |= np.uint64(listed & 3 == 1 - unseen) << np.uint64(listed >> 2)
-            gate.cut, masks[node] = 1, ~others if unseen == HIGH else others
+            cuts[node], masks[node] = 1, ~others if unseen == HIGH else others
         if not is_usable:
-            gate.cut, gate.jump, is_whole = 0, 0, False
+            cuts[node], gate.high, is_whole = 0, node, False
     return is_whole
 
 
@@ -184,7 +189,7 @@ def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, room: Room) -
 def _step(room: Room, masked: bool, keys: Array, lane: int, node: np.uint64) -> np.uint64:
     gate = room.gates[node]
     key = keys[np.uint64(gate.place) + np.uint64(lane)] & (room.masks[node] if masked else ALL_BITS)
-    return node + np.uint64(gate.jump) - np.uint64(key < gate.cut)
+    return np.uint64(gate.high) - np.uint64(key < room.cuts[node])
 
 
 @inlined
@@ -202,7 +207,7 @@ def _descend(room: Room, masked: bool, tiles: Array, root: int, end: int, reache
                 g, h = _step(room, masked, keys, 6, g), _step(room, masked, keys, 7, h)
             jumps = 0
             for node in (a, b, c, d, e, f, g, h):
-                jumps |= room.gates[node].jump
+                jumps |= as_int(room.gates[node].high - node)
             levels = 3 if jumps else 0
         for lane, node in enumerate((a, b, c, d, e, f, g, h)):
             reached[np.uint64(tile * LANES + lane)] = root + as_int(node)
