@@ -25,11 +25,13 @@ def simulate(rows: int, shift: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
     return p, (rng.random(rows) < p).astype(int)
 
 
-def beside_sklearn(case: str, ours: Any, theirs: Any, target: float | None = None) -> Row:
+def beside_sklearn(
+    case: str, ours: Any, theirs: Any, target: float | None = None, inputs: Any = ()
+) -> Row:
     """Both calls give the same numbers. A slow peer runs only once."""
     answers = []
     seconds = best_time(lambda: answers.append(theirs()), budget=1.0)
-    measured = measure(ours, 3)
+    measured = measure(ours, 3, inputs)
     agrees = np.allclose(measured.value, answers[0], rtol=1e-10, atol=0)
     return Row(case, measured, {"scikit-learn": seconds}, target, agrees, AGREES)
 
@@ -38,7 +40,8 @@ def roc_row(case: str, p: Any, y: Any, target: float | None = 2) -> Row:
     from sklearn.metrics import roc_auc_score
 
     theirs = partial(roc_auc_score, y, p)
-    return beside_sklearn(f"roc with its AUC, {case}", lambda: roc(p, y).auc, theirs, target)
+    name, inputs = f"roc with its AUC, {case}", (p, y) if len(p) > 100_000 else ()
+    return beside_sklearn(name, lambda: roc(p, y).auc, theirs, target, inputs)
 
 
 def large_roc() -> Iterator[Row]:
@@ -58,8 +61,8 @@ def delong() -> Iterator[Row]:
     p, y = simulate(500_000)
     q = p + np.random.default_rng(2).normal(0, 0.1, len(p))
     peer = run_r(PROC, p=p, q=q, y=y)
-    ours = measure(lambda: roc_test(roc(p, y), roc(q, y)).statistic, 3)
-    agrees = bool(np.isclose(ours.value, peer["statistic"], rtol=1e-10))
+    ours = measure(lambda: (curves := (roc(p, y), roc(q, y)), roc_test(*curves)), 3, (p, q, y))
+    agrees = bool(np.isclose(ours.value[1].statistic, peer["statistic"], rtol=1e-10))
     case = "Two curves and DeLong's paired test, 500,000 rows"
     yield Row(case, ours, {"pROC": peer["seconds"]}, 2, agrees, AGREES)
 
@@ -74,18 +77,21 @@ def tables() -> Iterator[Row]:
         lambda: precision_recall(p, y).average_precision,
         lambda: average_precision_score(y, p),
         2,
+        (p, y),
     )
     yield beside_sklearn(
         "confusionMatrix at a cutoff, 2,000,000 rows",
         lambda: confusionMatrix(p, y, cutoff=0.2).table.T,
         lambda: confusion_matrix(y, p > 0.2),
         2,
+        (p, y),
     )
     yield beside_sklearn(
         "calibration, 2,000,000 rows",
         lambda: calibration(p, y).table.observed,
         lambda: calibration_curve(y, p, n_bins=10)[0],
         2,
+        (p, y),
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs
+from rstyle.assess.ranking import in_parts
 from rstyle.assess.rates import exact_interval, share
 from rstyle.assess.scores import mean_surprise
 from rstyle.assess.several import one_or_several
@@ -93,9 +94,12 @@ def calibration(
 
     def build(pair: inputs.Binary) -> Calibration:
         table = _binned(pair, _edges(pair.scores, bins, by_quantile), conf_level)
-        chances = np.abs(pair.scores - ~pair.outcome)  # p for a case, and 1 − p for a control.
-        brier = float(np.mean((1 - chances) ** 2))
-        return Calibration(table, pair.positive, brier, mean_surprise(chances), conf_level)
+        totals = np.zeros(2)
+        for scores, outcome in zip(in_parts(pair.scores), in_parts(pair.outcome), strict=True):
+            chances = np.abs(scores - ~outcome)  # p for a case, and 1 − p for a control.
+            totals += np.sum((1 - chances) ** 2), mean_surprise(chances) * len(chances)
+        brier, log_loss = (totals / len(pair.scores)).tolist()
+        return Calibration(table, pair.positive, brier, log_loss, conf_level)
 
     return one_or_several(build, "Calibration", p, y, positive, probabilities=True)
 

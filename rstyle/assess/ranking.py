@@ -11,6 +11,7 @@ from rstyle.parallel.mapping import parallel_map
 # A drawn curve is exact up to this many rows of a class, and beyond that within 1 / this.
 DRAWN_STEPS = 2000
 THREADED_ROWS = 200_000
+SCORES_AT_A_TIME = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +38,9 @@ class Ranking:
     def auc(self) -> float:
         """The chance that a case outscores a control, with half for a tie."""
         pairs = 2 * len(self.cases) * len(self.controls)
-        if len(self.cases) <= len(self.controls):
-            return int(_doubled_wins(self.cases, self.controls).sum()) / pairs
-        return (pairs - int(_doubled_wins(self.controls, self.cases).sum())) / pairs
+        fewer, more = sorted((self.cases, self.controls), key=len)
+        wins = sum(int(_doubled_wins(part, more).sum()) for part in in_parts(fewer))
+        return (wins if fewer is self.cases else pairs - wins) / pairs
 
     def placements(self) -> tuple[np.ndarray, np.ndarray]:
         """The share of controls below each case, and of cases above each control."""
@@ -60,6 +61,11 @@ class Ranking:
             chosen += [scores[::step], scores[-DRAWN_STEPS:]]
         scores = np.concatenate(chosen)
         return np.unique(np.concatenate([scores, np.nextafter(scores, -np.inf)]))
+
+
+def in_parts(scores: np.ndarray) -> list[np.ndarray]:
+    """Runs short enough that what is worked out for each stays in the cache."""
+    return [scores[at : at + SCORES_AT_A_TIME] for at in range(0, len(scores), SCORES_AT_A_TIME)]
 
 
 def _sorted_part(scores: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs
-from rstyle.assess.ranking import Ranking, delong_variance
+from rstyle.assess.ranking import Ranking, delong_variance, in_parts
 from rstyle.assess.rates import rates, share
 from rstyle.assess.several import Curves, one_or_several
 from rstyle.base.arguments import checked, choice, flag, number
@@ -131,7 +131,9 @@ class PrecisionRecall(_Ranked):
     @cached_property
     def average_precision(self) -> float:
         """The mean, over the cases, of the precision of the highest cutoff that takes each in."""
-        return float(self._points(np.nextafter(self._ranking.cases, -np.inf))[1].mean())
+        cases = self._ranking.cases
+        total = sum(self._points(np.nextafter(part, -np.inf))[1].sum() for part in in_parts(cases))
+        return float(total / len(cases))
 
     @property
     def prevalence(self) -> float:

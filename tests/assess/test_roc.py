@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rstyle import auc, ci_auc, data, levels, plot, precision_recall, roc, roc_test
+from rstyle import auc, calibration, ci_auc, data, levels, plot, precision_recall, roc, roc_test
+from rstyle.assess import ranking
 
 CLOSE = {"rtol": 1e-10, "atol": 1e-14}
 
@@ -114,3 +115,17 @@ def test_the_plot_marks_cutoffs_and_overlays(lecture):
 def test_refusals(p, y, message):
     with pytest.raises((ValueError, TypeError), match=message):
         roc(p, y)
+
+
+@pytest.mark.parametrize("rate", [0.3, 0.7])
+def test_scores_that_are_taken_in_parts(rate, monkeypatch):
+    monkeypatch.setattr(ranking, "SCORES_AT_A_TIME", 7)
+    rng = np.random.default_rng(0)
+    p, y = rng.integers(1, 20, 200) / 20, rng.random(200) < rate
+    assert_allclose(roc(p, y).auc, np.mean(1 + np.sign(p[y, None] - p[~y])) / 2, **CLOSE)
+    precisions = [y[p >= score].mean() for score in p[y]]
+    assert_allclose(precision_recall(p, y).average_precision, np.mean(precisions), **CLOSE)
+    fit, chances = calibration(p, y), np.where(y, p, 1 - p)
+    assert_allclose(
+        [fit.brier, fit.log_loss], np.mean([(p - y) ** 2, -np.log(chances)], 1), **CLOSE
+    )
