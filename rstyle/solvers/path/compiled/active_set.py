@@ -14,6 +14,7 @@ from rstyle.solvers.path.compiled.records import Gram, Record
 def refactor(members: np.ndarray, gram: Gram, state: Record, stop: np.ndarray) -> None:
     """Factorise anew, over the members that are at neither a kink nor a limit."""
     state.factor_size, state.factored_lam, state.waste = 0, state.lam, 0.0
+    state.factored_segment = state.segment
     for a in range(state.size):
         member = members[a]
         member.damping, member.factored = member.l2, 0

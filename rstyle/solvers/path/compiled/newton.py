@@ -48,6 +48,13 @@ def rebuild_cost(design: Design, state: Record) -> float:
 
 
 @inner
+def _rebuild_pays(design: Design, state: Record) -> bool:
+    """Once the Hessian's age has cost as much as a new one, if enough of the path is left."""
+    age, left = state.segment - state.factored_segment, state.segments - state.segment
+    return state.waste >= rebuild_cost(design, state) * max(1.0, 0.5 * age / left)
+
+
+@inner
 def extend_hessian(
     design: Design,
     rows: Rows,
@@ -177,14 +184,14 @@ def solve_with_gram(
         each_step = 2.0 * size * size
         if quadratic:
             state.waste += each_step
-            stale = state.waste >= rebuild_cost(design, state) or turn > 20
+            stale = _rebuild_pays(design, state) or turn > 20
         else:
             arrived = move(design, rows, working, state, guess)
             ratio = _curvature_ratio(members, gram, state)
             share = 1.0 if turn else 2.0 * abs(ratio - 1.0)
             state.waste += share * (pass_cost(design, state) + each_step)
             stale = not (arrived and 0.5 < ratio < 1.8) or state.segment < 0
-            stale = stale or state.waste >= rebuild_cost(design, state)
+            stale = stale or _rebuild_pays(design, state)
         guess, previous = False, np.inf if guess else decrement
     if quadratic and (state.outside or state.loss < 1e-5 * state.null_deviance):
         evaluate(design, rows, working, state, state.loss < 1e-5 * state.null_deviance)

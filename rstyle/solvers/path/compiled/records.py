@@ -67,7 +67,7 @@ STATE = _record(
     "factored_lam waste "  # λ at the last factorisation; nanoseconds lost to its age since
     "entries sweeps_per_segment",  # in the members' columns; a running mean
     "family grouped intercept maxit segments relative_grid tracking take_all gram_limit "
-    "unit_curvature gain_lag gain_is_relative stopped_early "
+    "unit_curvature factored_segment gain_lag gain_is_relative stopped_early "
     "segment begun solved size outside stored wanted gram_wanted output_wanted "
     "first_segment nonzero "  # where this branch of the path began; in the latest segment
     "use_gram gram_size factor_size passes segment_passes converged diverging "
