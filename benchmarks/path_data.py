@@ -16,6 +16,13 @@ def correlated(n: int, p: int, correlation: float = 0.3, order: str = "F") -> np
     return x.T if order == "F" else np.ascontiguousarray(x.T)
 
 
+def _from_entries(
+    values: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]
+) -> sparse.csc_array:
+    """With 32-bit indices, as R has: wider ones would swell the input and the memory it allows."""
+    return sparse.csc_array((values, (rows.astype(np.int32), columns.astype(np.int32))), shape)
+
+
 def word_counts(n: int, p: int, filled: float = 0.004) -> sparse.csc_array:
     """Counts whose columns' frequencies follow a power law."""
     rng = np.random.default_rng(n + p)
@@ -23,7 +30,7 @@ def word_counts(n: int, p: int, filled: float = 0.004) -> sparse.csc_array:
     entries = int(n * p * filled)
     columns = rng.choice(p, entries, p=frequencies / frequencies.sum())
     counts = 1.0 + rng.poisson(0.5, entries)
-    return sparse.csc_array((counts, (rng.integers(n, size=entries), columns)), shape=(n, p))
+    return _from_entries(counts, rng.integers(n, size=entries), columns, (n, p))
 
 
 def factor_levels(n: int, levels: tuple[int, ...]) -> sparse.csc_array:
@@ -32,7 +39,7 @@ def factor_levels(n: int, levels: tuple[int, ...]) -> sparse.csc_array:
     blocks = []
     for count in levels:
         codes = (count * rng.random(n) ** 2).astype(int)
-        blocks.append(sparse.csc_array((np.ones(n), (np.arange(n), codes)), shape=(n, count)))
+        blocks.append(_from_entries(np.ones(n), np.arange(n), codes, (n, count)))
     return sparse.hstack(blocks, format="csc")
 
 

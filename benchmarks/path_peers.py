@@ -89,7 +89,7 @@ class Lasso:
     def adelie(self, lambdas: np.ndarray) -> Answer | None:
         """None without --adelie, and for all but the plain lasso.
 
-        Its multinomial takes many times as long as glmnet's, and it scales a ridge differently.
+        Its multinomial is always grouped, and slower than glmnet's. It scales a ridge differently.
         """
         python = os.environ.get("RSTYLE_BENCH_ADELIE")
         if not python or self.family == "multinomial" or self.alpha < 1:

@@ -69,11 +69,22 @@ OTHER: dict[str, Callable[[], Lasso | None]] = {
     "binomial, 1,000 × 100": simulated(partial(correlated, 1_000, 100), BINOMIAL),
     "elastic net, gaussian, 500 × 10,000": simulated(WIDE, GAUSSIAN, alpha=0.5),
     "ridge, gaussian, 500 × 5,000": simulated(partial(correlated, 500, 5_000), GAUSSIAN, alpha=0.0),
+    "ridge, binomial, 200 × 5,000": simulated(partial(correlated, 200, 5_000), BINOMIAL, alpha=0.0),
+    "elastic net at α = 0.1, binomial, 500 × 3,000": simulated(
+        partial(correlated, 500, 3_000), BINOMIAL, alpha=0.1
+    ),
+    "poisson, sparse 30,000 × 3,000": simulated(partial(word_counts, 30_000, 3_000), POISSON),
+    "gaussian, sparse 2,000 × 30,000": simulated(
+        partial(word_counts, 2_000, 30_000, 0.003), GAUSSIAN
+    ),
     "multinomial, sparse 10,000 × 2,000": simulated(
         partial(word_counts, 10_000, 2_000), MULTINOMIAL
     ),
     "grouped multinomial, 5,000 × 50": simulated(
         partial(correlated, 5_000, 50), MULTINOMIAL, grouped=True
+    ),
+    "grouped multinomial, 200 × 2,000, 4 classes": simulated(
+        partial(correlated, 200, 2_000), MULTINOMIAL, classes=4, grouped=True
     ),
     "multinomial, 5,000 × 30, 40 classes": simulated(
         partial(correlated, 5_000, 30), MULTINOMIAL, classes=40
@@ -107,7 +118,7 @@ def path_row(name: str) -> Row | None:
     problem = (MAIN | OTHER)[name]()
     if problem is None:
         return None
-    ours = measure(fitter(problem), repeats=4)
+    ours = measure(fitter(problem), repeats=4, inputs=(problem.x, problem.y))
     lambdas = ours.value.path.lambdas
     answers = {"glmnet": problem.glmnet(lambdas), "adelie": problem.adelie(lambdas)}
     peers = {peer: answer for peer, answer in answers.items() if answer}
@@ -138,7 +149,7 @@ def gamma_lasso() -> Iterator[Row]:
         problem, lasso = MAIN[name](), path_row(name)
         assert problem and lasso
         fit = partial(gamlr, problem.x, problem.y, problem.family, gamma=2)
-        ours = measure(fit)
+        ours = measure(fit, inputs=(problem.x, problem.y))
         error = np.abs(ours.value.deviance / fit(tol=1e-12).deviance - 1).max()
         note = f"the peers fit γ = 0, and no df; deviance within {error:.0e} of a tight fit's"
         yield Row(f"Path, γ = 2, {name}", ours, lasso.peers, None, error < 1e-3, note)
@@ -152,7 +163,8 @@ def growth() -> Iterator[Row]:
         "rows, binomial sparse 500,000 × 5,000": [WORDS, partial(word_counts, 500_000, 5_000)],
     }
     for name, designs in sizes.items():
-        small, large = (measure(fitter(simulated(design, BINOMIAL)()), 2) for design in designs)
+        problems = (simulated(design, BINOMIAL)() for design in designs)
+        small, large = (measure(fitter(each), 2, (each.x, each.y)) for each in problems)
         allowed = {"12 × a tenth of the job": 12 * small.seconds}
         converged = large.value.path.converged.all()
         yield Row(f"Path, ten times the {name}", large, allowed, 1, converged)
@@ -199,8 +211,8 @@ def cv_glass() -> Iterator[Row]:
             CV_GLMNET, x=x, y=y, family=MULTINOMIAL, foldid=foldid, ratio=1e-4, kind=kind,
             also_sparse=False,
         )  # fmt: skip
-        options = {"family": MULTINOMIAL, "foldid": foldid, "type_multinomial": kind}
-        ours = measure(partial(cv_glmnet, formula, data=glass, **options))
+        fit = partial(cv_glmnet, family=MULTINOMIAL, foldid=foldid, type_multinomial=kind)
+        ours = measure(partial(fit, formula, data=glass))
         yield cv_row(f"`cv_glmnet`, glass, {kind}, formula", ours, peer)
 
 
