@@ -24,8 +24,8 @@ LANES = 8
 DETOUR_LANES = 96
 # A tree with no more nodes than this is quicker to apply node by node.
 FEW_NODES = 48
-# Gates save a row about as much in each tree as it takes to make this many gates, or keys.
-GATES_PER_ROW = 20
+# Gates save a row, in each tree, about the time that it takes to make this many gates or keys.
+GATES_PER_ROW, KEYS_PER_ROW = 20, 8
 MAX_BLOCK_ROWS = 5000
 MAX_BLOCK_CELLS = 2**20
 MAX_KEYS_PER_TREE, MAX_BLOCK_KEYS = 2**15, 2**18
@@ -50,7 +50,7 @@ class Room(NamedTuple):
 def _room(trees: Trees, p: int, n: int) -> Room:
     n_tiles = n_gates = 0
     n_trees = len(trees.roots)
-    if len(trees.steps) > FEW_NODES * n_trees and p <= 2 * GATES_PER_ROW * n_trees:
+    if len(trees.steps) > FEW_NODES * n_trees and p <= KEYS_PER_ROW * (n_trees + 4):
         n_keys = min(MAX_KEYS_PER_TREE * n_trees, MAX_BLOCK_KEYS)
         n_tiles = min(n, MAX_BLOCK_ROWS, n_keys // p) // LANES
         largest = (np.append(trees.roots[1:], len(trees.steps)) - trees.roots).max()
