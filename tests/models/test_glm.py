@@ -191,6 +191,14 @@ def test_a_constant_response_gives_the_null_model(frame):
     assert_allclose(coef(glm("y ~ a", poisson, frame.assign(y=3))), [np.log(3), 0], atol=1e-12)
 
 
+@pytest.mark.parametrize("link", ["log", "sqrt", "identity"])
+def test_counts_that_are_all_zero_have_no_null_deviance(link):
+    zeros = pd.DataFrame({"x": np.arange(8.0), "y": 0})
+    with pytest.warns(UserWarning, match="separation|converge") as caught:
+        assert glm("y ~ x", data=zeros, family=poisson(link=link)).null_deviance == 0
+    assert len(caught) == 1
+
+
 def test_a_model_with_no_coefficients(frame):
     fit = glm("count ~ offset(a) - 1", poisson, frame)
     assert_allclose(predict(fit, frame, type="response"), np.exp(frame.a))

@@ -151,7 +151,10 @@ def leading_deviance(solution: Solution, width: int) -> float:
     if full.family.is_linear:
         return solution.point.deviance + float(np.sum(solution.effects[width:] ** 2))
     if width == 1 and intercept and not np.count_nonzero(full.offset):
-        level = full.family.linkfun(full.weights.dot(full.y) / full.weights.sum())
+        mean = full.weights.dot(full.y) / full.weights.sum()
+        if full.family.distribution != "gaussian" and mean in (0, 1) and np.all(full.y == mean):
+            return 0.0  # A perfect fit, at an edge that the link may not reach.
+        level = full.family.linkfun(mean)
         return full.at(level, np.full(len(full.y), level)).deviance
     problem = replace(full, z=full.z[:, :width])
     if width == 0:
