@@ -40,7 +40,8 @@ class Result:
                 return object.__getattribute__(self, name)
             fields = [field for field in dir(self) if not field.startswith("_")]
             advice = name_advice(name, fields)
-            raise AttributeError(f"{type(self).__name__} has no field {name!r}.{advice}")
+            message = f"{type(self).__name__} has no field {name!r}.{advice}"
+            raise AttributeError(message, name=name)  # With a name, Python adds no second guess.
 
 
 def _as_text(section: Section) -> str:
