@@ -194,7 +194,7 @@ def follow_path(
             size = state.size + count
             use_gram = _gram_pays(design, state, size, classes)
             # Groups get a factor once conjugate gradients have cost as much as one.
-            earned = len(gram.free) > 0 or state.waste >= rebuild_cost(design, state)
+            earned = state.factor_size > 0 or state.waste >= rebuild_cost(design, state)
             preconditioned = state.grouped and size <= state.gram_limit and earned
             state.wanted, state.gram_wanted = size, size if use_gram or preconditioned else 0
             state.output_wanted = min(state.stored + size - state.nonzero, variables.size)
