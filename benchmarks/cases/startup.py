@@ -53,12 +53,15 @@ def warm() -> Iterator[Row]:
         if name.startswith(LIBRARIES) and name.count(".") <= 1 and "._" not in name
     ]
     # In turn, so that a slow spell of the machine falls on both.
-    programs = (FIT, "import " + ", ".join(public))
+    importing = "import " + ", ".join(public)
+    programs = (FIT, importing, f"import gc; gc.disable(); {importing}; gc.freeze(); gc.unfreeze()")
     turns = [[best_time(partial(python, code), 1) for code in programs] for _ in range(7)]
-    ours, imports = map(min, zip(*turns, strict=True))
+    ours, imports, uncollected = map(min, zip(*turns, strict=True))
     note = f"{ours / imports:.2f} times the imports (limit 1.5)"
+    beside = {"the same with the garbage collector paused, as we pause it": uncollected}
     case = "A new process that fits credit, warm cache"
-    yield Row(case, Measured(ours, 0, None), {"importing its libraries": imports}, 0.667, note=note)
+    peers = {"importing its libraries": imports}
+    yield Row(case, Measured(ours, 0, None), peers, 0.667, note=note, beside=beside)
 
 
 def cold() -> Iterator[Row]:
