@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import caching, event
 from numba.core.runtime import rtsys
 
@@ -36,6 +37,13 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
         return cast(Function, compiled)
 
     return compile_on_first_call
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A contiguous, read-only view. numba would compile again for each other kind of array."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 class CompileNotice(event.Listener):

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.kernels import kernel
+from rstyle.base.kernels import kernel, read_only
 from rstyle.parallel.mapping import check_interrupt, parallel_map, stop_flag, thread_count
 from rstyle.solvers.neighbors import kernels
 from rstyle.solvers.neighbors.kdtree import Tree, build_tree, nearby_order
 from rstyle.solvers.neighbors.products import NOTHING_KNOWN, Tiles, rounding_allowance, tile_shape
-from rstyle.solvers.neighbors.voters import Voters, as_voters, read_only
+from rstyle.solvers.neighbors.voters import Voters, as_voters
 
 # Is given some test rows' positions and their votes[row, rank, class], on any thread.
 Receiver = Callable[[np.ndarray, np.ndarray], None]
@@ -279,6 +279,5 @@ class _Search:
 
 
 def _parts(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    values = np.require(matrix.data, np.float64, "C")
-    indices = np.require(matrix.indices, np.int32, "C")
+    values, indices = np.asarray(matrix.data, np.float64), np.asarray(matrix.indices, np.int32)
     return read_only(values), read_only(indices), matrix.indptr.astype(np.int64)

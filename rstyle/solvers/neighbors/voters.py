@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from rstyle.base.equal_rows import equal_rows
+from rstyle.base.kernels import read_only
 
 # Merging copies x, which a few repeats do not repay.
 SHARE_WORTH_MERGING = 0.9
@@ -28,10 +29,3 @@ def as_voters(x: Any, classes: np.ndarray, merge: bool) -> Voters:
             x, ballots = x[firsts], ballots[firsts]
             ballots[:, 1] = copies
     return Voters(x if sparse.issparse(x) else read_only(x), ballots)
-
-
-def read_only(array: np.ndarray) -> np.ndarray:
-    """pandas gives read-only arrays. If all are so, each kernel compiles once."""
-    view = array.view()
-    view.flags.writeable = False
-    return view

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rstyle.base.kernels import read_only
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.grower.sorting import RADIX_BITS, SORT_BLOCK, sort_numbers
 from rstyle.solvers.trees.layout import MISSING_CODE, Columns
@@ -10,13 +11,6 @@ from rstyle.solvers.trees.layout import MISSING_CODE, Columns
 FEW_VALUES = 256
 CELLS_PER_CALL = 2**20
 MOST_NONZERO = 0.6
-
-
-def read_only(array: np.ndarray) -> np.ndarray:
-    """A contiguous, read-only view. numba would compile again for each other kind of array."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
 
 
 def code_columns(x: np.ndarray, n_levels: np.ndarray) -> Columns:

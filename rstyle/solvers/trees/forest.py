@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rstyle.base.kernels import read_only
 from rstyle.parallel.mapping import check_interrupt
-from rstyle.solvers.trees.coding import read_only
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, as_bytes, node_bytes
 from rstyle.solvers.trees.layout import DETOUR, STEP, Columns, Grown, Rules, Target, Trees

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rstyle.base.kernels import read_only
 from rstyle.parallel.mapping import parallel_map, thread_count
-from rstyle.solvers.trees.coding import read_only
 from rstyle.solvers.trees.compiling import as_int, entry, inlined, inner
 from rstyle.solvers.trees.grower.sides import side_of_level
 from rstyle.solvers.trees.grower.sorting import ALL_BITS, ordered_bits
