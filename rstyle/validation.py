@@ -9,10 +9,13 @@ import pandas as pd
 
 from rstyle.base.arguments import whole
 from rstyle.base.errors import listing, warn
+from rstyle.base.named_matrix import Matrix
 from rstyle.base.random import stream
 from rstyle.base.vectors import as_factor
 from rstyle.parallel.mapping import parallel_map
 
+# What a running fold holds for each number that x stores: its copy, and the solver's memory.
+FOLD_BYTES_PER_NUMBER = 16
 STRATIFIED_NOTE = (
     "The folds are stratified, because random ones left a training set without a class."
 )
@@ -101,12 +104,13 @@ def cross_validate(
     function: Callable[[Any, np.ndarray | None, np.ndarray | None], Any],
     shared: Any,
     folds: Folds,
+    x: Matrix,
     *,
     with_full_fit: bool = False,
     cl: Any = None,
     verb: Any = None,
 ) -> list[Any]:
-    """`function(shared, train, test)` for each fold, in parallel.
+    """`function(shared, train, test)` for each fold, in parallel. Each will copy `x`.
 
     With `with_full_fit`, `function(shared, None, None)` runs beside them, and its result is first.
     """
@@ -119,6 +123,7 @@ def cross_validate(
         labels=["all rows" if fold is None else f"fold {fold + 1}" for fold in tasks],
         verb=verb,
         description="folds",
+        task_bytes=FOLD_BYTES_PER_NUMBER * x.size,
     )
 
 

@@ -61,11 +61,10 @@ def cv_gamlr(
     classes = classes_for_folds(settings.family, problem.y, problem.classes, weights)
     folds = make_folds(len(problem.y), nfold, problem.training.per_row["foldid"], classes=classes)
     require_fold_weights(folds.codes, weights)
-    lambdas = gamlr_lambdas(
-        problem.training.x, problem.y, settings, weights=weights, shift=problem.shift
-    )
+    x = problem.training.x
+    lambdas = gamlr_lambdas(x, problem.y, settings, weights=weights, shift=problem.shift)
     path, *scores = cross_validate(
-        _fit_or_score, (problem, lambdas), folds, with_full_fit=True, cl=cl, verb=verb
+        _fit_or_score, (problem, lambdas), folds, x, with_full_fit=True, cl=cl, verb=verb
     )
     return CvGamlrFit(problem.result(path), folds, *gamlr_mean_and_error(np.array(scores)))
 

@@ -95,7 +95,9 @@ def cv_glmnet(
         )
     by_fold = rows >= ROWS_FOR_A_FOLD_MEAN * folds.count
     require_fold_weights(folds.codes, problem.weights if by_fold else None)
-    path, *fold_paths = cross_validate(_fit, problem, folds, with_full_fit=True, cl=cl, verb=verb)
+    path, *fold_paths = cross_validate(
+        _fit, problem, folds, problem.training.x, with_full_fit=True, cl=cl, verb=verb
+    )
     scorer = Scorer(
         family, problem.training.x, problem.y, problem.weights, problem.offset, measure,
         LEAST_PROBABILITY,

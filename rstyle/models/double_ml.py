@@ -105,7 +105,8 @@ def doubleML(
     folds = make_folds(len(outcome.y), nfold, training.per_row["foldid"], classes=needed)
     require_fold_weights(folds.codes, weights)
     residuals = np.empty((len(outcome.y), len(problems)))
-    for fold, part in enumerate(cross_validate(_residuals, problems, folds, cl=cl, verb=verb)):
+    parts = cross_validate(_residuals, problems, folds, training.x, cl=cl, verb=verb)
+    for fold, part in enumerate(parts):
         residuals[folds.codes == fold] = part
     left = residuals[:, 1:]
     if (explained := left.var(axis=0) < LEAST_LEFT * treatments.x.var(axis=0)).any():

@@ -7,6 +7,7 @@ from itertools import islice, repeat
 from typing import Any
 
 from rstyle.base.errors import user_frame
+from rstyle.base.memory import memory_limit
 from rstyle.parallel.backend import Awaiting
 from rstyle.parallel.bars import progress
 from rstyle.parallel.cluster import check_cluster
@@ -54,14 +55,18 @@ def parallel_map(
     labels: Iterable[str] | None = None,
     verb: int | None = None,
     description: str = "",
+    task_bytes: float = 0,
 ) -> list[Any]:
     """`[function(shared, task) for task in tasks]`, on threads (`cl=None`) or on a cluster.
 
     `shared` goes to each worker once, and tasks must not change it. A task's error, or warning,
-    reaches the caller with its entry of `labels` in front; equal warnings are merged.
+    reaches the caller with its entry of `labels` in front; equal warnings are merged. Threads run
+    only as many tasks of `task_bytes` at once as fit within the memory limit.
     """
     # Every result is held anyway, so a slow task need not hold back the ones after it.
     ahead = TASKS_AHEAD_PER_WORKER_WHEN_LISTED * worker_count(cl) if isinstance(tasks, Sized) else 0
+    if cl is None and task_bytes and (room := memory_limit() // task_bytes) < thread_count():
+        ahead = max(1, int(room))
     return list(
         parallel_imap(
             function, tasks, shared=shared, cl=cl, labels=labels, verb=verb,

@@ -181,3 +181,20 @@ def test_when_the_bar_shows(capsys, monkeypatch, watched, verb, delay, shown):
         if output := output or capsys.readouterr().err:
             break
     assert ("classes" in output) == shown
+
+
+@pytest.mark.parametrize(("task_bytes", "expected"), [(1e8, 4), (4e8, 2), (5e9, 1)])
+def test_threads_run_only_as_many_tasks_as_fit_in_memory(task_bytes, expected, monkeypatch):
+    monkeypatch.setenv("RSTYLE_NUM_THREADS", "4")
+    monkeypatch.setenv("RSTYLE_MAX_GB", "1")
+    running, together = set(), threading.Barrier(expected, timeout=30)
+
+    def company(_, task):
+        running.add(task)
+        together.wait()
+        time.sleep(0.01)
+        seen = len(running)
+        running.remove(task)
+        return seen
+
+    assert max(parallel_map(company, range(8), task_bytes=task_bytes)) == expected
