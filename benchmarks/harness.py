@@ -54,6 +54,12 @@ def best_time(call: Callable[[], Any], repeats: int = 5, budget: float = 3.0) ->
     return min(times)
 
 
+def in_turns(calls: Sequence[Callable[[], Any]], turns: int, repeats: int = 1) -> list[float]:
+    """Each call's least time. They take turns, so that a slow spell of the machine falls on all."""
+    times = [[best_time(call, repeats) for call in calls] for _ in range(turns)]
+    return list(map(min, zip(*times, strict=True)))
+
+
 def measure(call: Callable[[], Any], repeats: int = 5, inputs: Sequence[Any] = ()) -> Measured:
     """Warm time, and the peak of what Python, numpy and numba allocate beyond the input.
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.harness import Measured, Row, best_time
+from benchmarks.harness import Measured, Row, in_turns
 
 FIT = """
 from rstyle import *
@@ -52,11 +52,9 @@ def warm() -> Iterator[Row]:
         for name in loaded
         if name.startswith(LIBRARIES) and name.count(".") <= 1 and "._" not in name
     ]
-    # In turn, so that a slow spell of the machine falls on both.
     importing = "import " + ", ".join(public)
     programs = (FIT, importing, f"import gc; gc.disable(); {importing}; gc.freeze(); gc.unfreeze()")
-    turns = [[best_time(partial(python, code), 1) for code in programs] for _ in range(7)]
-    ours, imports, uncollected = map(min, zip(*turns, strict=True))
+    ours, imports, uncollected = in_turns([partial(python, code) for code in programs], 7)
     note = f"{ours / imports:.2f} times the imports (limit 1.5)"
     beside = {"the same with the garbage collector paused, as we pause it": uncollected}
     case = "A new process that fits credit, warm cache"

@@ -1,13 +1,14 @@
 """Forests, boosting and single trees: fitting, and predicting as many new rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Row, best_time, measure, run_r
+from benchmarks.harness import Row, best_time, in_turns, measure, run_r
 from rstyle import data, gbm, predict, randomForest, rpart, set_seed
 from rstyle.parallel.mapping import thread_count
 
@@ -100,7 +101,10 @@ def forest(
             n_jobs=thread_count(), random_state=1,
         )  # fmt: skip
         peers["fit"]["scikit-learn"] = best_time(lambda: peer.fit(x, train.y))
-        peers["predict"]["scikit-learn"] = best_time(lambda: peer.predict(new), PREDICT_REPEATS)
+        seconds, peers["predict"]["scikit-learn"] = in_turns(
+            [lambda: predict(fit.value, test), lambda: peer.predict(new)], PREDICT_REPEATS // 4, 4
+        )
+        predicted = replace(predicted, seconds=seconds)
         peers["error"]["scikit-learn"] = error(peer.predict(new), test.y)
     ours = error(predicted.value, test.y)
     note = f"test error {ours:.4f}; " + ", ".join(f"{k} {v:.4f}" for k, v in peers["error"].items())

@@ -70,6 +70,18 @@ def test_proximity_casewise_importance_and_dependence_agree_with_r():
     assert_allclose(curve.y, expected["price"]["y"], atol=0.12)
 
 
+@pytest.mark.parametrize("n_classes", [2, 5])
+@pytest.mark.parametrize("noise", [0, 3])
+def test_the_class_is_the_first_with_the_most_votes(n_classes, noise):
+    random = np.random.default_rng(n_classes)
+    x, new = random.normal(size=(400, 3)), random.normal(size=(3001, 3))
+    y = pd.qcut(x[:, 0] + noise * random.normal(size=400), n_classes, list("abcde")[:n_classes])
+    fit = seeded(x, y, ntree=60)
+    votes = predict(fit, new, type="vote", norm_votes=False).to_numpy()
+    assert not noise or np.any(np.diff(np.sort(votes))[:, -1] == 0)  # Some rows tie.
+    assert_array_equal(predict(fit, new).codes, votes.argmax(axis=1))
+
+
 def test_out_of_bag_results_follow_from_the_trees_and_their_samples():
     glass = load_data("glass")
     fit = seeded("type ~ .", glass, ntree=60, keep_inbag=True, proximity=True, norm_votes=False)

@@ -10,6 +10,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from rstyle.base.kernels import read_only
 from rstyle.parallel.mapping import parallel_map, thread_count
@@ -26,9 +30,9 @@ DETOUR_LANES = 96
 FEW_NODES = 48
 # Gates save a row, in each tree, about the time that it takes to make this many gates or keys.
 GATES_PER_ROW, KEYS_PER_ROW = 20, 8
-MAX_BLOCK_ROWS = 5000
+MAX_BLOCK_ROWS = 10_000
 MAX_BLOCK_CELLS = 2**20
-MAX_KEYS_PER_TREE, MAX_BLOCK_KEYS = 2**15, 2**18
+MAX_KEYS_PER_TREE, MAX_BLOCK_KEYS = 2**15, 300_000
 # Below this many rows × trees, starting threads takes longer than the work.
 THREADED_CELLS = 2**17
 MASK_BITS = 64
@@ -185,6 +189,21 @@ def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, room: Room) -
     return is_whole
 
 
+@intrinsic
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start bringing `array[index]` into the cache. It may lie past the end."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        place = builder.bitcast(cgutils.gep(builder, start, arguments[1]), cgutils.voidptr_t)
+        to_read, to_keep, is_data = map(cgutils.int32_t, (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [place.type, *[cgutils.int32_t] * 3])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [place.type], kind)
+        builder.call(prefetch, [place, to_read, to_keep, is_data])
+
+    return types.void(array, types.int64), generate
+
+
 @inlined
 def _step(room: Room, masked: bool, keys: Array, lane: int, node: np.uint64) -> np.uint64:
     gate = room.gates[node]
@@ -198,6 +217,8 @@ def _descend(room: Room, masked: bool, tiles: Array, root: int, end: int, reache
     surely_needed = as_int(math.log2(end - root))  # Levels, by the deepest of eight rows.
     for tile in range(len(tiles)):
         keys, levels = tiles[tile], surely_needed
+        for place in range(len(keys), 2 * len(keys), LANES):  # The next tile.
+            _prefetch(keys, place)
         a = b = c = d = e = f = g = h = np.uint64(0)
         while levels:
             for _ in range(levels):
