@@ -13,7 +13,7 @@ from rstyle.parallel.mapping import progress
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, preferences_for
 from rstyle.solvers.trees.layout import BEST_FIRST, OWN_BRANCH, Columns, Rules, Target, Trees
-from rstyle.solvers.trees.routing import add_values, map_blocks, reach
+from rstyle.solvers.trees.routing import map_blocks, reach
 
 Array = np.ndarray
 
@@ -284,6 +284,14 @@ def first_trees(ensemble: Ensemble, n_iterations: int) -> Trees:
     return trees._replace(roots=trees.roots[:count], steps=trees.steps[:end])
 
 
+@entry
+def _add_values(nodes: Array, value: Array, totals: Array) -> None:
+    """Add to each case's total the value of the node that it reached in each tree."""
+    for tree in range(len(nodes)):
+        for row in range(len(totals)):
+            totals[row] += value[nodes[tree, row]]
+
+
 def _block_links(shared: tuple[Ensemble, Array], values: Array) -> Array:
     ensemble, stages = shared
     n_links = len(ensemble.start)
@@ -293,7 +301,7 @@ def _block_links(shared: tuple[Ensemble, Array], values: Array) -> Array:
     for stage, end in enumerate(stages * n_links):
         for k in range(n_links):
             nodes = np.ascontiguousarray(reached[done + k : end : n_links])
-            add_values(nodes, ensemble.value, link[k])
+            _add_values(nodes, ensemble.value, link[k])
         staged[stage], done = link, end
     return staged.T
 

@@ -11,11 +11,11 @@ from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, as_bytes, node_bytes
 from rstyle.solvers.trees.layout import DETOUR, STEP, Columns, Grown, Rules, Target, Trees
 from rstyle.solvers.trees.routing import (
-    add_values,
+    add_up,
     map_blocks,
-    permutation_losses,
     reach,
 )
+from rstyle.solvers.trees.shuffling import permutation_losses
 
 Array = np.ndarray
 
@@ -219,23 +219,12 @@ def _tally(
             history[tree, 1, group] = running[1, group]
 
 
-@entry
-def _add_votes(leaves: Array, value: Array, votes: Array) -> None:
-    for tree in range(len(leaves)):
-        for row in range(len(votes)):
-            votes[row, np.uint32(value[leaves[tree, row]])] += 1
-
-
 def _block_totals(forest: Forest, values: Array) -> Array:
-    leaves = reach(forest.trees, values)
-    totals = np.zeros((values.shape[1], max(forest.shares.shape[1], 1)))
-    if totals.shape[1] <= 2:  # With two classes, the sum of the votes counts the second.
-        second = np.zeros(len(totals))
-        add_values(leaves, forest.value, second)
-        totals[:, 0], totals[:, -1] = len(leaves) - second, second
-    else:
-        _add_votes(leaves, forest.value, totals)
-    return totals
+    n_classes = forest.shares.shape[1]
+    if n_classes != 2:
+        return add_up(forest.trees, values, forest.value, max(n_classes, 1))
+    second = add_up(forest.trees, values, forest.value, 1)  # The sum of the votes counts these.
+    return np.hstack([len(forest.trees.roots) - second, second])
 
 
 @entry
@@ -264,7 +253,7 @@ def _block_shares(forest: Forest, values: Array) -> Array:
 def totals(forest: Forest, x: Array, shares: bool = False) -> Array:
     """Rows × classes: the votes, or the summed class shares. For numbers, one column of sums."""
     function = _block_shares if shares else _block_totals
-    return map_blocks(function, forest, x, len(forest.trees.roots))
+    return map_blocks(function, forest, x, len(forest.trees.roots), keeps_nodes=shares)
 
 
 @entry

@@ -36,6 +36,7 @@ MAX_KEYS_PER_TREE, MAX_BLOCK_KEYS = 2**15, 300_000
 # Below this many rows × trees, starting threads takes longer than the work.
 THREADED_CELLS = 2**17
 MASK_BITS = 64
+NO_VALUES, NO_TOTALS = read_only(np.empty(0)), np.empty((0, 1))
 
 
 class Room(NamedTuple):
@@ -72,16 +73,30 @@ def _room(trees: Trees, p: int, n: int) -> Room:
 def reach(trees: Trees, values: Array) -> Array:
     """The node at which each case stops, as trees × cases. `values` is variables × cases."""
     nodes = np.empty((len(trees.roots), values.shape[1]), np.uint32)
-    _reach(trees, read_only(values), _room(trees, *values.shape), nodes)
+    _reach(trees, read_only(values), _room(trees, *values.shape), nodes, NO_VALUES, NO_TOTALS)
     return nodes
 
 
+def add_up(trees: Trees, values: Array, value: Array, width: int) -> Array:
+    """Cases × `width`: the sum of the `value` of the nodes reached or, if wider, its counts."""
+    nodes, totals = np.empty((1, values.shape[1]), np.uint32), np.zeros((values.shape[1], width))
+    _reach(trees, read_only(values), _room(trees, *values.shape), nodes, read_only(value), totals)
+    return totals
+
+
 def map_blocks(
-    function: Callable[[Any, Array], Array], model: Any, x: Array, n_trees: int
+    function: Callable[[Any, Array], Array],
+    model: Any,
+    x: Array,
+    n_trees: int,
+    keeps_nodes: bool = True,
 ) -> Array:
-    """`function(model, values)` on blocks of x's rows that fit the cache, stacked row by row."""
-    n = len(x)
-    most = min(MAX_BLOCK_ROWS, max(256, MAX_BLOCK_CELLS // max(n_trees, 1)))
+    """`function(model, values)` on blocks of x's rows, stacked row by row.
+
+    Blocks are smaller if `function` keeps every row's node in every tree.
+    """
+    n, width = len(x), max(n_trees * keeps_nodes, 1)
+    most = min(MAX_BLOCK_ROWS, max(256, MAX_BLOCK_CELLS // width))
     threads = thread_count() if n * n_trees >= THREADED_CELLS else 1
     n_blocks = min(max(-(-n // (most * threads)), 1) * threads, max(n, 1))
     rows = LANES * -(-max(n, 1) // (n_blocks * LANES))
@@ -92,7 +107,7 @@ def map_blocks(
 
 
 @inlined
-def _side(value: float, cut: float, first: int, last: int, levels: Array) -> int:
+def side_of_value(value: float, cut: float, first: int, last: int, levels: Array) -> int:
     if value != value:
         return UNKNOWN
     if first == last:
@@ -107,13 +122,15 @@ def _detour(trees: Trees, node: int, values: Array, row: int) -> int:
     if step.jump == 0 or len(trees.detours) == 0:
         return 0
     value, detour = values[step.variable, row], trees.detours[node]
-    side = _side(value, step.cut, detour.first, detour.last, trees.levels)
+    side = side_of_value(value, step.cut, detour.first, detour.last, trees.levels)
     if side == UNKNOWN and detour.unseen_goes_high and value == value:
         return step.jump
     turn = 0
     while side == UNKNOWN and turn < detour.n_surrogates:
         other = trees.surrogates[node, turn]
-        side = _side(values[other.variable, row], other.cut, other.first, other.last, trees.levels)
+        side = side_of_value(
+            values[other.variable, row], other.cut, other.first, other.last, trees.levels
+        )
         side = side if side == UNKNOWN else side ^ other.flipped
         turn += 1
     return detour.fallback if side == UNKNOWN else step.jump - 1 + side
@@ -263,99 +280,63 @@ def _descend_with_detours(
         n_moving = as_int(kept)
 
 
+@inlined
+def _route(
+    trees: Trees,
+    tree: int,
+    values: Array,
+    first: int,
+    last: int,
+    tiles: Array,
+    is_plain: bool,
+    room: Room,
+    reached: Array,
+) -> None:
+    """Send the rows from `first` up to `last`, whose keys are in `tiles`, down one tree."""
+    root = trees.roots[tree]
+    end = trees.roots[tree + 1] if tree + 1 < len(trees.roots) else len(trees.steps)
+    if end - root <= FEW_NODES:
+        _sweep(trees, root, end, values, first, reached[first:last])
+        return
+    gated = settled = first
+    if end - root <= GATES_PER_ROW * LANES * len(tiles):
+        gated += LANES * len(tiles)
+        settled = gated if _fill_gates(trees, root, end, is_plain, room) else first
+        if is_plain:  # Two calls, so that the compiler drops the masks from one.
+            _descend(room, False, tiles, root, end, reached[first:])
+        else:
+            _descend(room, True, tiles, root, end, reached[first:])
+    for row in range(gated, last):
+        reached[row] = root
+    for row in range(settled, last, DETOUR_LANES):
+        _descend_with_detours(
+            trees, values, row, min(row + DETOUR_LANES, last), room.lanes, reached
+        )
+
+
+@inlined
+def _count(reached: Array, value: Array, totals: Array) -> None:
+    if totals.shape[1] == 1:
+        for row in range(len(reached)):
+            totals[row, 0] += value[reached[row]]
+    else:
+        for row in range(len(reached)):
+            totals[row, np.uint32(value[reached[row]])] += 1
+
+
 @entry
-def _reach(trees: Trees, values: Array, room: Room, nodes: Array) -> None:
-    n_trees, n = nodes.shape
+def _reach(
+    trees: Trees, values: Array, room: Room, nodes: Array, value: Array, totals: Array
+) -> None:
+    """With `totals` to add to, every tree reuses the one row of `nodes`."""
+    n_trees, n = len(trees.roots), values.shape[1]
     block = len(room.tiles) * LANES if len(room.tiles) else MAX_BLOCK_ROWS
     for first in range(0, n, block):
         last = min(first + block, n)
         tiles = room.tiles[: (last - first) // LANES]
         is_plain = _fill_tiles(values, first, trees.n_levels, tiles, room.has_keys)
         for tree in range(n_trees):
-            root, reached = trees.roots[tree], nodes[tree]
-            end = trees.roots[tree + 1] if tree + 1 < n_trees else len(trees.steps)
-            if end - root <= FEW_NODES:
-                _sweep(trees, root, end, values, first, reached[first:last])
-                continue
-            gated = settled = first
-            if end - root <= GATES_PER_ROW * LANES * len(tiles):
-                gated += LANES * len(tiles)
-                settled = gated if _fill_gates(trees, root, end, is_plain, room) else first
-                if is_plain:  # Two calls, so that the compiler drops the masks from one.
-                    _descend(room, False, tiles, root, end, reached[first:])
-                else:
-                    _descend(room, True, tiles, root, end, reached[first:])
-            for row in range(gated, last):
-                reached[row] = root
-            for row in range(settled, last, DETOUR_LANES):
-                _descend_with_detours(
-                    trees, values, row, min(row + DETOUR_LANES, last), room.lanes, reached
-                )
-
-
-@entry
-def add_values(nodes: Array, value: Array, totals: Array) -> None:
-    """Add to each case's total the value of the node that it reached in each tree."""
-    for tree in range(len(nodes)):
-        for row in range(len(totals)):
-            totals[row] += value[nodes[tree, row]]
-
-
-@inlined
-def _follow(trees: Trees, node: int, value: float) -> int:
-    """The next node, in a tree that places every row."""
-    step = trees.steps[node]
-    if step.cut == step.cut:
-        return node + step.jump - (value < step.cut)
-    detour = trees.detours[node]
-    side = _side(value, step.cut, detour.first, detour.last, trees.levels)
-    return node + (detour.fallback if side == UNKNOWN else step.jump - 1 + side)
-
-
-@entry
-def permutation_losses(
-    trees: Trees,
-    root: int,
-    values: Array,
-    rows: Array,
-    leaves: Array,
-    offsets: Array,
-    y: Array,
-    value: Array,
-    last_seen: Array,
-    by_class: Array,
-    by_case: Array,
-) -> None:
-    """Add up how much worse one tree predicts `rows` when each variable is shuffled among them.
-
-    `rows` come in random order, and each borrows a variable from the row that is that variable's
-    offset further on. Only the variables on a row's own path can change its leaf. `by_class` is
-    variables × classes, with one column for squared error; `by_case` may be empty.
-    """
-    steps, is_regression = trees.steps, by_class.shape[1] == 1
-    for variable in range(len(last_seen)):
-        last_seen[variable] = -1
-    for place in range(len(rows)):
-        row, node = rows[place], root
-        error = value[leaves[row]] - y[row]
-        loss = error * error if is_regression else 1.0 * (error != 0)
-        while steps[node].jump:
-            variable = steps[node].variable
-            donor = place + offsets[variable]
-            borrowed = values[variable, rows[donor - len(rows) if donor >= len(rows) else donor]]
-            other, node = (
-                _follow(trees, node, borrowed),
-                _follow(trees, node, values[variable, row]),
-            )
-            if other == node or last_seen[variable] == place:
-                continue
-            last_seen[variable] = place
-            while steps[other].jump:
-                tested = steps[other].variable
-                own = values[tested, row]
-                other = _follow(trees, other, borrowed if tested == variable else own)
-            error = value[other] - y[row]
-            change = (error * error if is_regression else 1.0 * (error != 0)) - loss
-            by_class[variable, 0 if is_regression else int(y[row])] += change
-            if len(by_case):
-                by_case[variable, row] += change
+            reached = nodes[tree % len(nodes)]
+            _route(trees, tree, values, first, last, tiles, is_plain, room, reached)
+            if len(totals):
+                _count(reached[first:last], value, totals[first:last])
