@@ -13,7 +13,7 @@ from rstyle.parallel.mapping import progress
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, preferences_for
 from rstyle.solvers.trees.layout import BEST_FIRST, OWN_BRANCH, Columns, Rules, Target, Trees
-from rstyle.solvers.trees.routing import map_blocks, reach
+from rstyle.solvers.trees.routing import map_blocks, reach, room_for
 
 Array = np.ndarray
 
@@ -121,7 +121,8 @@ def boost(
     sign = -1 if problem.distribution == ADABOOST else 1
     preferences = preferences_for(len(problem.monotone), monotone=sign * problem.monotone)
     grower = Grower(problem.columns, Target(np.empty(n), weights, 0), rules, preferences)
-    collector = Collector()
+    values, collector = problem.columns.values, Collector()
+    room = room_for(1, 3 * problem.n_splits + 1, *values.shape)
     errors = np.zeros((problem.n_trees, 4))
     step_size = problem.shrinkage * (1 if n_links == 1 else (n_links - 1) / n_links)
     scored = np.array([weights * training, weights * held_out])
@@ -141,7 +142,7 @@ def boost(
         for k in range(n_links):
             np.multiply(gradient[k], sign, out=grower.target.y)
             grown = grower.grow(bag)
-            reached = reach(grown.trees, problem.columns.values)[0]
+            reached = reach(grown.trees, values, room)[0]
             by_node = np.zeros((6, len(grown.nodes)))
             _advance(
                 grown.nodes, grown.splits, reached, bag[0], weights, gradient[k], curvature[k],

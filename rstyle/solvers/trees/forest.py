@@ -8,8 +8,8 @@ import numpy as np
 from rstyle.base.kernels import read_only
 from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.trees.compiling import entry
-from rstyle.solvers.trees.growth import Collector, Grower, as_bytes, node_bytes
-from rstyle.solvers.trees.layout import DETOUR, STEP, Columns, Grown, Rules, Target, Trees
+from rstyle.solvers.trees.growth import Collector, Grower, copy_records, node_bytes
+from rstyle.solvers.trees.layout import DETOUR, Columns, Grown, Rules, Target, Trees
 from rstyle.solvers.trees.routing import (
     add_up,
     map_blocks,
@@ -89,10 +89,10 @@ def grow_batch(plan: Plan, task: tuple[int, int]) -> Batch:
     grown = grower.grow(counts, random.integers(2**62, size=n_trees))
     inside = np.flatnonzero(grown.nodes["jump"])
     # Copies, so that a batch that waits its turn holds none of the grower's spare room.
-    steps, detours = as_bytes(grown.trees.steps).copy().view(STEP), np.empty(0, DETOUR)
+    steps, detours = copy_records(grown.trees.steps), np.empty(0, DETOUR)
     steps["cut"][inside] = np.nextafter(steps["cut"][inside], np.inf)  # A value on the cut is LOW.
     if plan.columns.n_levels.any():  # Between children of one size, an unseen level must choose.
-        detours = as_bytes(grown.trees.detours).copy().view(DETOUR)
+        detours = copy_records(grown.trees.detours)
         undecided = inside[detours["fallback"][inside] == 0]
         detours["fallback"][undecided] = steps["jump"][undecided]
     trees = grown.trees._replace(steps=steps, detours=detours, levels=grown.trees.levels.copy())

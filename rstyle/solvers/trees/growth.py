@@ -177,9 +177,9 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
     )
 
 
-def as_bytes(array: np.ndarray) -> np.ndarray:
+def copy_records(records: np.ndarray) -> np.ndarray:
     """numpy copies records field by field, which is many times slower than copying their bytes."""
-    return np.ravel(array).view(np.uint8)
+    return records.view(np.uint8).copy().view(records.dtype)
 
 
 class Collector:
@@ -194,13 +194,13 @@ class Collector:
     def add(self, trees: Trees, **others: np.ndarray) -> None:
         detours, self.n_levels = trees.detours, trees.n_levels
         if len(trees.levels):
-            detours = as_bytes(detours).copy().view(DETOUR)
+            detours = copy_records(detours)
             detours["first"] += self.n_entries
             detours["last"] += self.n_entries
         roots = trees.roots + self.n_nodes
         parts = dict(others, roots=roots, steps=trees.steps, detours=detours, levels=trees.levels)
         for name, part in parts.items():
-            self.buffers[name] += as_bytes(part).data
+            self.buffers[name] += part.tobytes()
             self.dtypes[name] = part.dtype
         self.n_nodes += len(trees.steps)
         self.n_entries += len(trees.levels)

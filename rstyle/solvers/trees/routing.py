@@ -52,13 +52,12 @@ class Room(NamedTuple):
     lanes: Array
 
 
-def _room(trees: Trees, p: int, n: int) -> Room:
+def room_for(n_trees: int, largest: int, p: int, n: int) -> Room:
+    """For trees of up to `largest` nodes, and n cases of p variables."""
     n_tiles = n_gates = 0
-    n_trees = len(trees.roots)
-    if len(trees.steps) > FEW_NODES * n_trees and p <= KEYS_PER_ROW * (n_trees + 4):
+    if largest > FEW_NODES and p <= KEYS_PER_ROW * (n_trees + 4):
         n_keys = min(MAX_KEYS_PER_TREE * n_trees, MAX_BLOCK_KEYS)
         n_tiles = min(n, MAX_BLOCK_ROWS, n_keys // p) // LANES
-        largest = (np.append(trees.roots[1:], len(trees.steps)) - trees.roots).max()
         n_gates = min(largest, GATES_PER_ROW * LANES * n_tiles)
     return Room(
         np.empty((n_tiles, p * LANES), np.uint64),
@@ -70,17 +69,22 @@ def _room(trees: Trees, p: int, n: int) -> Room:
     )
 
 
-def reach(trees: Trees, values: Array) -> Array:
+def _room(trees: Trees, values: Array) -> Room:
+    sizes = np.append(trees.roots[1:], len(trees.steps)) - trees.roots
+    return room_for(len(sizes), int(sizes.max(initial=0)), *values.shape)
+
+
+def reach(trees: Trees, values: Array, room: Room | None = None) -> Array:
     """The node at which each case stops, as trees × cases. `values` is variables × cases."""
     nodes = np.empty((len(trees.roots), values.shape[1]), np.uint32)
-    _reach(trees, read_only(values), _room(trees, *values.shape), nodes, NO_VALUES, NO_TOTALS)
+    _reach(trees, read_only(values), room or _room(trees, values), nodes, NO_VALUES, NO_TOTALS)
     return nodes
 
 
 def add_up(trees: Trees, values: Array, value: Array, width: int) -> Array:
     """Cases × `width`: the sum of the `value` of the nodes reached or, if wider, its counts."""
     nodes, totals = np.empty((1, values.shape[1]), np.uint32), np.zeros((values.shape[1], width))
-    _reach(trees, read_only(values), _room(trees, *values.shape), nodes, read_only(value), totals)
+    _reach(trees, read_only(values), _room(trees, values), nodes, read_only(value), totals)
     return totals
 
 
@@ -299,7 +303,7 @@ def _route(
         _sweep(trees, root, end, values, first, reached[first:last])
         return
     gated = settled = first
-    if end - root <= GATES_PER_ROW * LANES * len(tiles):
+    if end - root <= min(len(room.gates), GATES_PER_ROW * LANES * len(tiles)):
         gated += LANES * len(tiles)
         settled = gated if _fill_gates(trees, root, end, is_plain, room) else first
         if is_plain:  # Two calls, so that the compiler drops the masks from one.
