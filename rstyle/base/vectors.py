@@ -16,6 +16,7 @@ from rstyle.base.text import collation_key
 # Numbers (NaN is missing), logicals, and factors. Text becomes a factor.
 Vector: TypeAlias = np.ndarray | BooleanArray | pd.Categorical
 
+TIME_KINDS = {"date": "dates", "datetime": "times", "datetime64": "times"}
 NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 FLOAT = np.dtype(float)
 # narwhals takes long to find that it does not know a type.
@@ -80,6 +81,15 @@ def column_values(frame: pd.DataFrame, position: int) -> Any:
     return frame._get_column_array(position)
 
 
+def time_kind(column: Any) -> str | None:
+    """Either "dates", which count in days, "times", which count in seconds, or None."""
+    if column.dtype.kind not in "MO" or isinstance(
+        column.dtype, pd.StringDtype | pd.CategoricalDtype
+    ):
+        return None
+    return TIME_KINDS.get(pd.api.types.infer_dtype(pd.Series(column).dropna()))
+
+
 def is_vector(value: Any) -> bool:
     """Whether `value` is a Vector as it stands."""
     if type(value) is np.ndarray:
@@ -109,7 +119,7 @@ def as_vector(name: str, value: Any) -> Vector:
         return BooleanArray(series.to_numpy(dtype=bool, na_value=False), missing)
     if kind in NUMBER_KINDS or missing.all() or series.dtype.kind in "fiu":
         return series.to_numpy(dtype=float, na_value=np.nan)
-    if kind in ("datetime64", "datetime", "date"):
+    if kind in TIME_KINDS:
         # As R stores them: days for dates, and seconds for times, since 1970.
         since = pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")
         return (since / pd.Timedelta(1, "D" if kind == "date" else "s")).to_numpy(dtype=float)

@@ -17,7 +17,7 @@ from scipy import sparse
 from rstyle.base.errors import FormulaError, counted, listing, suggestion, user_frame, warn
 from rstyle.base.frames import numeric_columns
 from rstyle.base.named_matrix import NamedMatrix
-from rstyle.base.vectors import as_vector, is_vector, to_pandas
+from rstyle.base.vectors import as_vector, is_vector, time_kind, to_pandas
 from rstyle.design.functions import BINARY, REMEMBERING, ROW_WISE, UNARY, Value
 from rstyle.design.sources import Table
 from rstyle.design.syntax import Node, deparse, error_at
@@ -44,6 +44,8 @@ class Memory:
     recorded: dict[tuple[str, str], Any] = field(default_factory=dict)
     # The caller's functions whose result for a row depends on the other rows.
     not_row_wise: list[str] = field(default_factory=list)
+    # The inputs that held dates or times, whose units differ.
+    time_kinds: dict[str, str] = field(default_factory=dict)
 
 
 def as_value(name: str, value: Any) -> Value:
@@ -139,6 +141,8 @@ class Evaluator:
         if name in self.data and name not in ("TRUE", "FALSE"):
             if self.fitting:
                 self.memory.inputs[name] = None
+            if name not in self.data.matrices:
+                self.require_same_time_unit(name)
             return as_value(f"Column {name!r}", self.data[name])
         found = LITERALS.get(name, ABSENT)
         if found is ABSENT:
@@ -195,6 +199,16 @@ class Evaluator:
         if key not in self.memory.recorded:
             self.memory.recorded[key] = compute()
         return self.memory.recorded[key]
+
+    def require_same_time_unit(self, name: str) -> None:
+        kind = time_kind(self.data[name])
+        if kind and self.fitting:
+            self.memory.time_kinds[name] = kind
+        elif kind and kind != (fitted := self.memory.time_kinds.get(name, kind)):
+            raise TypeError(
+                f"Column {name!r} held {fitted} in the fit, but now holds {kind}. Dates count in "
+                "days and times in seconds. Convert it with pd.to_datetime(...) or .dt.date."
+            )
 
     def require_replayable(self) -> None:
         if self.memory.not_row_wise:

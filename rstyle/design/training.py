@@ -317,7 +317,8 @@ def _code(
         offsets=terms.offsets,
         memory=evaluator.memory,
         is_sparse=is_sparse,
-        is_plain=not (is_sparse or terms.offsets) and _is_plain(coded, evaluator.memory),
+        is_plain=not (is_sparse or terms.offsets or evaluator.memory.time_kinds)
+        and _is_plain(coded, evaluator.memory),
         **fields,
     )
     return matrix, blueprint
