@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.kernels import kernel
+from rstyle.base.kernels import kernel, read_only
 
 GOLDEN_BITS = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)
@@ -24,8 +24,7 @@ def equal_rows(x: Any, tags: np.ndarray | None = None) -> tuple[np.ndarray, np.n
         x = sparse.csr_array(x)
         values, starts = x.data, x.indptr.astype(np.int64)
         columns = np.require(x.indices, np.int32, ["C", "W"])
-    bits = values.view(np.uint64)
-    bits.flags.writeable = False  # One compiled form serves read-only and writable input.
+    bits = read_only(values).view(np.uint64)
     tags = np.zeros(rows, np.int32) if tags is None else tags.astype(np.int32)
     firsts, sets = np.empty(rows, np.int32), np.empty(rows, np.int32)
     slots = np.zeros(1 << (rows + rows // 2).bit_length(), np.int32)

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
+from rstyle.base.kernels import read_only
 from rstyle.parallel.mapping import parallel_map, thread_count
 from rstyle.solvers.path.compiled.records import FEATURE, Design
 from rstyle.solvers.path.compiled.scaling import copy_rows, mark_twins, scale_columns
@@ -92,10 +93,8 @@ def _dense_layout(n: int, p: int) -> Design:
 
 def _copy_columns(x: np.ndarray, rows: np.ndarray | None, span: slice, columns: np.ndarray) -> None:
     if x.flags.c_contiguous and not x.flags.f_contiguous:
-        source = x.view()
-        source.flags.writeable = False  # One compiled form serves read-only and writable input.
         chosen = np.arange(len(x)) if rows is None else rows.astype(np.int64)
-        copy_rows(source, chosen, int(span.start), columns)
+        copy_rows(read_only(x), chosen, int(span.start), columns)
     elif rows is None:
         columns[:] = x.T[span]
     else:

@@ -190,9 +190,8 @@ def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, room: Room) -
     gates, cuts, masks = room.gates, room.cuts, room.masks
     for node in range(len(steps)):
         step, gate = steps[node], gates[node]
-        cuts[node] = ordered_bits(step.cut) * np.uint64(
-            step.jump != 0
-        )  # No key is below a leaf's 0.
+        # A leaf's cut is 0, which no key is below.
+        cuts[node] = ordered_bits(step.cut) * np.uint64(step.jump != 0)
         gate.place, gate.high = step.variable * LANES, node + step.jump
     for node in range(0 if is_plain else len(steps)):
         step, gate = steps[node], gates[node]
