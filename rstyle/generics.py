@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.summaries import summarise
 from rstyle.base.vectors import to_pandas
-from rstyle.models.scatter import plot_data
+from rstyle.plots.data import plot_data
+from rstyle.stats.summaries import summarise
 
 
 def _method(generic: str, fit: Any) -> Any:

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs
+from rstyle.assess.curve_sets import one_or_several
 from rstyle.assess.ranking import in_parts
 from rstyle.assess.rates import exact_interval, share
 from rstyle.assess.scores import mean_surprise
-from rstyle.assess.several import one_or_several
 from rstyle.base.arguments import checked, choice, flag, number, whole
 from rstyle.base.errors import warn
 from rstyle.base.factors import cut

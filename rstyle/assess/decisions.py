@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs
+from rstyle.assess.curve_sets import one_or_several
 from rstyle.assess.payoffs import Payoffs, for_classes, for_positive, labelled_table
 from rstyle.assess.ranking import Ranking
-from rstyle.assess.several import one_or_several
 from rstyle.base.arguments import checked
 from rstyle.base.errors import listing
 from rstyle.base.results import Result, Section

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs
+from rstyle.assess.curve_sets import Curves, one_or_several
 from rstyle.assess.ranking import Ranking, delong_variance, in_parts
 from rstyle.assess.rates import rates, share
-from rstyle.assess.several import Curves, one_or_several
 from rstyle.base.arguments import checked, choice, flag, number
 from rstyle.base.results import Result, Section
 from rstyle.base.text import level_text

@@ -4,7 +4,7 @@ import difflib
 import re
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from types import FrameType
 
@@ -42,6 +42,12 @@ def suggestion(name: object, options: Iterable[object]) -> str:
     """` Did you mean 'x'?`, or nothing."""
     match = closest(name, options)
     return f" Did you mean {match!r}?" if match else ""
+
+
+def name_advice(name: str, known: Collection[str]) -> str:
+    """` Did you mean …?`, or nothing. R's `seg.min` reaches us as `seg`, so beginnings count."""
+    begun = [option for option in known if option.startswith(name + "_")]
+    return f" Did you mean {' or '.join(map(repr, begun))}?" if begun else suggestion(name, known)
 
 
 def _letters(name: object) -> str:

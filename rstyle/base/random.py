@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, number, whole
-from rstyle.base.kernels import kernel
 from rstyle.base.memory import require_memory
 from rstyle.base.positions import Positions
+from rstyle.jit.kernels import kernel
 
 # Beyond this R stops listing the population, and we stop following it draw for draw.
 LARGEST_LISTED_POPULATION = 10**7

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from rstyle.base.errors import counted
-from rstyle.base.spelling import name_advice
+from rstyle.base.errors import counted, name_advice
 
 Section: TypeAlias = str | pd.DataFrame | pd.Series
 

@@ -19,10 +19,10 @@ from rstyle.base.arguments import whole
 from rstyle.base.errors import listing
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import NamedMatrix, as_dense
-from rstyle.base.scaling import scale_columns
 from rstyle.base.text import level_text
 from rstyle.base.vectors import Vector, as_factor, as_numbers, as_vector, recode
 from rstyle.design.polynomials import Polynomials
+from rstyle.stats.scaling import scale_columns
 
 Value: TypeAlias = Vector | NamedMatrix
 # Runs its argument when fitting and gives that same result when predicting.

@@ -8,8 +8,8 @@ from pandas.arrays import BooleanArray
 
 from rstyle.base.errors import listing, suggestion
 from rstyle.base.factors import match_levels, used_levels
-from rstyle.base.frames import has_reference_level
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc, has_names
+from rstyle.base.naref import has_reference_level
 from rstyle.base.vectors import FLOAT, as_factor, as_numbers
 from rstyle.design.functions import Value
 from rstyle.design.matching import column_order

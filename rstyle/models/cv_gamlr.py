@@ -23,8 +23,8 @@ from rstyle.models.penalised.scoring import Scorer
 from rstyle.parallel.mapping import check_cluster
 from rstyle.plots import paths
 from rstyle.plots.canvas import PlotOptions
+from rstyle.resample.folds import cross_validate, gamlr_mean_and_error, make_folds
 from rstyle.solvers.path import Path, gamlr_lambdas
-from rstyle.validation import cross_validate, gamlr_mean_and_error, make_folds
 
 
 @forwards(gamlr)

@@ -25,8 +25,8 @@ from rstyle.models.penalised.scoring import Scorer
 from rstyle.parallel.mapping import check_cluster, parallel_map
 from rstyle.plots import paths
 from rstyle.plots.canvas import PlotOptions
+from rstyle.resample.folds import Folds, cross_validate, make_folds, mean_and_error
 from rstyle.solvers.path import Path
-from rstyle.validation import Folds, cross_validate, make_folds, mean_and_error
 
 MEASURES = {
     "gaussian": ("mse", "deviance", "mae"),

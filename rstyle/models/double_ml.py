@@ -27,8 +27,8 @@ from rstyle.models.penalised.arguments import (
 )
 from rstyle.models.penalised.output import mean_in_place
 from rstyle.parallel.mapping import check_cluster
+from rstyle.resample.folds import cross_validate, make_folds
 from rstyle.solvers.glm.fitting import Control
-from rstyle.validation import cross_validate, make_folds
 
 # A treatment with less than this share of its variance left is as good as one of the controls.
 LEAST_LEFT = 1e-3

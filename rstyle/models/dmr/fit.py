@@ -21,8 +21,8 @@ from rstyle.models.gamlr import gamlr, gamlr_settings, prepare_for_gamlr
 from rstyle.models.penalised.arguments import require_fold_weights, warn_of_trouble
 from rstyle.parallel.blocks import ColumnBlock, is_dask_array, map_column_blocks, row_totals
 from rstyle.parallel.mapping import check_cluster, parallel_imap, worker_count
+from rstyle.resample.folds import make_folds
 from rstyle.solvers.path import prepare_dmr, refine_dmr
-from rstyle.validation import make_folds
 
 # Larger paths are not kept: the fit holds the counts, and refits a class when asked for its path.
 MAX_PATH_BYTES = 100e6

@@ -31,8 +31,8 @@ from rstyle.models.penalised.criteria import log_likelihood, one_of, segment_lab
 from rstyle.parallel.blocks import is_dask_array
 from rstyle.parallel.mapping import parallel_imap
 from rstyle.plots.canvas import PlotOptions, panel_options
+from rstyle.resample.folds import Folds, gamlr_mean_and_error
 from rstyle.solvers.path import DmrPaths, GamlrSettings
-from rstyle.validation import Folds, gamlr_mean_and_error
 
 MAX_PANELS = 12
 

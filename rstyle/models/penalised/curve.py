@@ -12,7 +12,7 @@ from rstyle.base.results import Result
 from rstyle.design.blueprint import Blueprint
 from rstyle.design.responses import Classes
 from rstyle.models.penalised.criteria import CRITERIA, PathFit
-from rstyle.validation import STRATIFIED_NOTE, Folds, best_and_simplest
+from rstyle.resample.folds import STRATIFIED_NOTE, Folds, best_and_simplest
 
 
 @dataclass(frozen=True, repr=False, eq=False)

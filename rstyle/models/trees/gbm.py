@@ -20,8 +20,8 @@ from rstyle.design.training import Training, prepare
 from rstyle.models.trees.gbm_fit import Gbm
 from rstyle.models.trees.inputs import coded, detached, one_each, tree_classes
 from rstyle.parallel.mapping import check_cluster, parallel_map
+from rstyle.resample.folds import Folds, make_folds
 from rstyle.solvers.trees.boosting import DISTRIBUTIONS, Boosted, Problem, boost, staged_links
-from rstyle.validation import Folds, make_folds
 
 BYTES_PER_NODE = 56
 

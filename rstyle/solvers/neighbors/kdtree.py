@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rstyle.base.kernels import kernel
+from rstyle.jit.kernels import kernel
 from rstyle.solvers.neighbors.voters import Voters
 
 # A leaf is measured this many points at a time, in vector instructions.

@@ -17,7 +17,7 @@ from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from rstyle.base.kernels import REORDER_SUMS, kernel
+from rstyle.jit.kernels import REORDER_SUMS, kernel
 from rstyle.solvers.neighbors.kdtree import END, LANES, LEFT, START
 
 # R's rule: squared distances within this factor of the k-th are tied with it.

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
-from rstyle.base.kernels import kernel
+from rstyle.jit.kernels import kernel
 from rstyle.parallel.mapping import parallel_map, stop_flag
 from rstyle.solvers.neighbors.kdtree import LANES
 from rstyle.solvers.neighbors.kernels import TIE_FACTOR, TRUSTED_SHARE, shortlist_by_products

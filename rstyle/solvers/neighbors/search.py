@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.kernels import kernel, read_only
+from rstyle.jit.kernels import kernel, read_only
 from rstyle.parallel.mapping import check_interrupt, parallel_map, stop_flag, thread_count
 from rstyle.solvers.neighbors import kernels
 from rstyle.solvers.neighbors.kdtree import Tree, build_tree, nearby_order

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.equal_rows import equal_rows
-from rstyle.base.kernels import read_only
+from rstyle.jit.kernels import read_only
+from rstyle.solvers.equal_rows import equal_rows
 
 # Merging copies x, which a few repeats do not repay.
 SHARE_WORTH_MERGING = 0.9

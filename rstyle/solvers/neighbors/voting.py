@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.kernels import kernel
 from rstyle.base.random import stream
+from rstyle.jit.kernels import kernel
 from rstyle.solvers.neighbors.search import count_votes
 
 DOUBT = -1

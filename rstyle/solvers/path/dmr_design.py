@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.equal_rows import equal_rows
-from rstyle.base.kernels import kernel
+from rstyle.jit.kernels import kernel
+from rstyle.solvers.equal_rows import equal_rows
 from rstyle.solvers.path.gamlr import GamlrSettings, penalty_factors
 from rstyle.solvers.path.solver import takes_every_column
 from rstyle.solvers.path.standardise import Matrix, standardise

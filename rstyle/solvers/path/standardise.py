@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.kernels import read_only
+from rstyle.jit.kernels import read_only
 from rstyle.parallel.mapping import parallel_map, thread_count
 from rstyle.solvers.path.compiled.records import FEATURE, Design
 from rstyle.solvers.path.compiled.scaling import copy_rows, mark_twins, scale_columns

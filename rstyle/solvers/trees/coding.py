@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rstyle.base.kernels import read_only
+from rstyle.jit.kernels import read_only
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.grower.sorting import RADIX_BITS, SORT_BLOCK, sort_numbers
 from rstyle.solvers.trees.layout import MISSING_CODE, Columns

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.linking import LinkedKernels
+from rstyle.jit.linking import LinkedKernels
 
 _kernels = LinkedKernels(Path(__file__).parent, private=True, no_rewrites=True)
 entry, inner, inlined = _kernels.entry, _kernels.inner, _kernels.inlined

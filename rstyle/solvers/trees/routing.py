@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from rstyle.base.kernels import read_only
+from rstyle.jit.kernels import read_only
 from rstyle.parallel.mapping import parallel_map, thread_count
 from rstyle.solvers.trees.compiling import as_int, entry, inlined, inner
 from rstyle.solvers.trees.grower.sides import side_of_level

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice
-from rstyle.base.shipped import shipped
+from rstyle.io.shipped import shipped
 
 
 @checked

@@ -15,7 +15,7 @@ from numba.core import codegen, compiler, registry, typing
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
-from rstyle.base.kernels import Function, kernel
+from rstyle.jit.kernels import Function, kernel
 
 
 class _Unfinished(codegen.JITCodeLibrary):

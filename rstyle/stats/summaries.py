@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.results import LINE_WIDTH
-from rstyle.base.tables import table
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_vector
+from rstyle.stats.tables import table
 
 STATISTICS = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
 LEVELS_SHOWN = 6

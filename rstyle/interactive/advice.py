@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from rstyle.base.errors import PACKAGE_FOLDER, suggestion
+from rstyle.base.errors import PACKAGE_FOLDER
 
 _R_NAMES = {
     "TRUE": "True",
@@ -33,12 +33,6 @@ _R_SYNTAX = {
     r"[(,]\s*\w+(\.\w+)+\s*=(?!=)": "Dots in R's argument names become underscores: n_trees=.",
     r"\.\d[a-z]": "Dots in R's field names become underscores: seg_1se.",
 }
-
-
-def name_advice(name: str, known: Collection[str]) -> str:
-    """` Did you mean …?`, or nothing. R's `seg.min` reaches us as `seg`, so beginnings count."""
-    begun = [option for option in known if option.startswith(name + "_")]
-    return f" Did you mean {' or '.join(map(repr, begun))}?" if begun else suggestion(name, known)
 
 
 def error_advice(error: BaseException | None, functions: Collection[str]) -> str | None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.kernels import kernel, read_only
+from rstyle.jit.kernels import kernel, read_only
 
 GOLDEN_BITS = np.uint64(0x9E3779B97F4A7C15)
 HALF = np.uint64(32)

@@ -24,7 +24,7 @@ from rstyle.base.vectors import as_factor, as_frame, as_vector, to_pandas
 from rstyle.parallel.mapping import check_cluster, parallel_map
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
-from rstyle.validation import STRATIFIED_NOTE, Folds, make_folds, mean_and_error
+from rstyle.resample.folds import STRATIFIED_NOTE, Folds, make_folds, mean_and_error
 
 MEASURES = ("misclassification", "deviance", "auc", "brier")
 # As in cv.glmnet. Otherwise one sure mistake by a tree or by knn makes its deviance infinite.

@@ -1,6 +1,5 @@
 """The one way in which hot loops are compiled."""
 
-import gc
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -69,25 +68,8 @@ class CompileNotice(event.Listener):
         pass
 
 
-class CollectorPause(event.Listener):
-    """Garbage collection takes a tenth of the time of compiling, and frees little."""
-
-    def __init__(self) -> None:
-        self.was_enabled: list[bool] = []  # Compilations nest, under numba's lock.
-
-    def on_start(self, compilation: Any) -> None:
-        self.was_enabled.append(gc.isenabled())
-        if _module_of(compilation).startswith("rstyle."):
-            gc.disable()
-
-    def on_end(self, compilation: Any) -> None:
-        if self.was_enabled.pop():
-            gc.enable()
-
-
 def _module_of(compilation: Any) -> str:
     return compilation.data["dispatcher"].py_func.__module__ or ""
 
 
 event.register("numba:compile", CompileNotice())
-event.register("numba:compile", CollectorPause())

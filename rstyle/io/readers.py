@@ -15,8 +15,9 @@ from pandas.io.common import get_handle
 from rstyle.base.arguments import choice, flag, refuse_unknown, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.positions import resolve_positions
-from rstyle.base.text_columns import COLUMN_CLASSES, MOST_LEVELS, Conversion, make_names
-from rstyle.base.text_layout import (
+from rstyle.base.vectors import column_values
+from rstyle.io.text_columns import COLUMN_CLASSES, MOST_LEVELS, Conversion, make_names
+from rstyle.io.text_layout import (
     NUMBER,
     SAMPLED_RECORDS,
     Layout,
@@ -26,7 +27,6 @@ from rstyle.base.text_layout import (
     require_right_separator,
     uneven,
 )
-from rstyle.base.vectors import column_values
 
 TOO_MANY = (
     "Check sep= and dec=. A field that holds the separator must be in quotes (after a space, "

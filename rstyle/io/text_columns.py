@@ -15,8 +15,8 @@ from pandas.api.extensions import take
 
 from rstyle.base.errors import listing, warn
 from rstyle.base.text import NAME, RESERVED_WORDS
-from rstyle.base.text_layout import NUMBER
 from rstyle.base.vectors import sorted_factor
+from rstyle.io.text_layout import NUMBER
 
 COLUMN_CLASSES = ("character", "factor", "numeric", "integer", "logical", "Date", "NULL")
 LOGICALS = {"TRUE": True, "True": True, "true": True, "T": True}

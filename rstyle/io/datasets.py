@@ -4,7 +4,7 @@ import pandas as pd
 
 from rstyle.base.arguments import checked
 from rstyle.base.errors import listing, suggestion
-from rstyle.base.shipped import shipped
+from rstyle.io.shipped import shipped
 
 NO_YES = ["No", "Yes"]
 FACTOR_LEVELS = {

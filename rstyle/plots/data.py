@@ -8,7 +8,6 @@ import pandas as pd
 from rstyle.base.arguments import refuse_unknown
 from rstyle.base.factors import cut
 from rstyle.base.named_matrix import NamedMatrix
-from rstyle.base.tables import CountTable, table
 from rstyle.base.vectors import as_factor, as_vector, to_pandas
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.row_arguments import subset_rows
@@ -17,6 +16,7 @@ from rstyle.design.syntax import deparse
 from rstyle.design.terms import expand
 from rstyle.plots import distributions
 from rstyle.plots.canvas import PlotOptions, panel_options
+from rstyle.stats.tables import CountTable, table
 
 Named = tuple[str, Any]
 MAX_PANELS = 30

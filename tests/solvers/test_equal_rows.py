@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from rstyle.base.equal_rows import equal_rows
+from rstyle.solvers.equal_rows import equal_rows
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""Help at the prompt and in notebooks."""

@@ -1,0 +1,1 @@
+"""Text files, R's files and the shipped data sets."""

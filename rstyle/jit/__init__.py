@@ -1,0 +1,1 @@
+"""Compiling hot loops. Every use of numba's and llvmlite's internals is in this folder."""

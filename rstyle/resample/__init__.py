@@ -1,0 +1,1 @@
+"""Folds, running them, and scoring what they held out."""

@@ -1,0 +1,1 @@
+"""R's statistics that fit no model."""

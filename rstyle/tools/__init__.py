@@ -1,0 +1,1 @@
+"""What works on any fit, through the protocol in `fits`."""
