@@ -38,11 +38,15 @@ from .generics import coef as coef
 from .generics import confint as confint
 from .generics import deviance as deviance
 from .generics import fitted as fitted
+from .generics import formula as formula
 from .generics import logLik as logLik
+from .generics import model_frame as model_frame
+from .generics import nobs as nobs
 from .generics import plot as plot
 from .generics import predict as predict
 from .generics import residuals as residuals
 from .generics import summary as summary
+from .generics import update as update
 from .generics import vcov as vcov
 from .interactive.vignettes import vignette as vignette
 from .io.datasets import data as data

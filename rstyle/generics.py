@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.vectors import to_pandas
+from rstyle.fits.fit import Fit
 from rstyle.plots.data import plot_data
 from rstyle.stats.summaries import summarise
 
@@ -253,3 +254,71 @@ def anova(fit: Any, *others: Any, **options: Any) -> Any:
         >>> comparison = anova(lm("RI ~ Ca", data=fgl), lm("RI ~ Ca + Al", data=fgl))
     """
     return _method("anova", fit)(*others, **options)
+
+
+def _as_fit(generic: str, fit: Any) -> Fit:
+    if not isinstance(fit, Fit):
+        raise TypeError(f"{generic}() takes a fitted model, not a {type(fit).__name__}.")
+    return fit
+
+
+def update(fit: Any, formula: str | None = None, **changes: Any) -> Any:
+    """Fit a model again, with a changed formula or arguments.
+
+    The fit remembers its data, and what its formula found among your variables.
+
+    Args:
+        fit: A fitted model.
+        formula: A dot stands for that side of the old formula, as in ". ~ . - x" or "log(.) ~ .".
+        **changes: Arguments of the model, such as `data=`. None restores an argument's default.
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = lm("Sales ~ Price + Age", data=data("Carseats"))
+        >>> formula(update(fit, ". ~ . - Age + Urban"))
+        'Sales ~ Price + Urban'
+    """
+    return _as_fit("update", fit).update(formula, **changes)
+
+
+def formula(fit: Any) -> str:
+    """A model's formula, with every term written out.
+
+    Args:
+        fit: A model that was fitted with a formula.
+
+    Example:
+        >>> from rstyle import *
+        >>> formula(lm("RI ~ .", data=data("fgl")[["RI", "Na", "Mg"]]))
+        'RI ~ Na + Mg'
+    """
+    blueprint = _as_fit("formula", fit).blueprint
+    return fit.formula if blueprint.formula is None else blueprint.full_formula
+
+
+def nobs(fit: Any) -> int:
+    """How many rows a model was fitted to.
+
+    Args:
+        fit: A fitted model.
+
+    Example:
+        >>> from rstyle import *
+        >>> nobs(lm("Salary ~ Hits", data=data("Hitters")))
+        263
+    """
+    return _as_fit("nobs", fit).nobs
+
+
+def model_frame(fit: Any) -> pd.DataFrame:
+    """The response and each variable of a model, in the rows that it used.
+
+    Args:
+        fit: A fitted model.
+
+    Example:
+        >>> from rstyle import *
+        >>> list(model_frame(lm("log(Salary) ~ Hits * League", data=data("Hitters"))))
+        ['log(Salary)', 'Hits', 'League']
+    """
+    return _as_fit("model_frame", fit).model_frame()

@@ -9,7 +9,6 @@ import pandas as pd
 
 from rstyle.assess import inputs
 from rstyle.assess.curve_sets import one_or_several
-from rstyle.assess.ranking import in_parts
 from rstyle.assess.rates import exact_interval, share
 from rstyle.assess.scores import mean_surprise
 from rstyle.base.arguments import checked, choice, flag, number, whole
@@ -20,6 +19,7 @@ from rstyle.base.text import level_text
 from rstyle.base.vectors import as_numbers
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
+from rstyle.stats.ranking import in_parts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,7 +11,6 @@ import pandas as pd
 from rstyle.assess import inputs
 from rstyle.assess.curve_sets import one_or_several
 from rstyle.assess.payoffs import Payoffs, for_classes, for_positive, labelled_table
-from rstyle.assess.ranking import Ranking
 from rstyle.base.arguments import checked
 from rstyle.base.errors import listing
 from rstyle.base.results import Result, Section
@@ -19,6 +18,7 @@ from rstyle.base.text import level_text
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
 from rstyle.plots.distributions import bars
+from rstyle.stats.ranking import Ranking
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,13 +10,13 @@ import pandas as pd
 
 from rstyle.assess import inputs
 from rstyle.assess.curve_sets import Curves, one_or_several
-from rstyle.assess.ranking import Ranking, delong_variance, in_parts
 from rstyle.assess.rates import rates, share
 from rstyle.base.arguments import checked, choice, flag, number
 from rstyle.base.results import Result, Section
 from rstyle.base.text import level_text
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
+from rstyle.stats.ranking import Ranking, delong_variance, in_parts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

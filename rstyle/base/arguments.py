@@ -129,7 +129,7 @@ def forwards(
         *own, _ = signature.parameters.values()
         borrowed = [
             parameter.replace(kind=parameter.KEYWORD_ONLY)
-            for name, parameter in inspect.signature(target).parameters.items()
+            for name, parameter in inspect.signature(inspect.unwrap(target)).parameters.items()
             if name not in signature.parameters and name not in ("x", "y", *without)
         ]
         defaults = {parameter.name: parameter.default for parameter in borrowed}

@@ -14,8 +14,8 @@ from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
 from rstyle.base.text import backticked
 from rstyle.base.vectors import as_frame, to_pandas
 from rstyle.design.columns import Term, build, column_names, term_label, term_width
-from rstyle.design.evaluation import Evaluator, Memory
-from rstyle.design.functions import numbers
+from rstyle.design.evaluation import Evaluator, Memory, as_value
+from rstyle.design.functions import Value, numbers
 from rstyle.design.matching import column_order, text_labels
 from rstyle.design.row_arguments import add_offsets, per_row_value
 from rstyle.design.sources import (
@@ -27,6 +27,7 @@ from rstyle.design.sources import (
     without_nans,
 )
 from rstyle.design.syntax import Node
+from rstyle.design.updating import formula_text
 from rstyle.design.variables import Variable
 
 DENSE_ONLY = "This model needs dense data; gamlr and glmnet take sparse data."
@@ -83,6 +84,14 @@ class Blueprint:
     is_plain: bool = False
     # Unnamed columns are called this and their number, from 1.
     prefix: str = "V"
+    # The left side of the formula. New data need not have it, so it has a memory of its own.
+    response: Node | None = None
+    response_memory: Memory = field(default_factory=Memory)
+
+    @property
+    def full_formula(self) -> str:
+        """The formula with every term written out."""
+        return formula_text(self.response, self.term_labels, self.offsets, self.intercept)
 
     @cached_property
     def columns(self) -> pd.Index:
@@ -137,6 +146,17 @@ class Blueprint:
         if not self._can_match_by_name(newdata):
             newdata = self._with_input_names(name, newdata)
         return self._replay_terms(Table(name, newdata))
+
+    def response_in(self, newdata: Any, y_name: str) -> Value:
+        """The response in new data. After a fit to x and y, it is the column with y's name."""
+        table = Table("newdata", newdata)
+        if self.response is None:
+            if y_name not in table:
+                raise TypeError("The fit has no formula that names its response. Pass truth=.")
+            return as_value(y_name, table[y_name])
+        evaluator = Evaluator(self.formula or "", table, self.response_memory)
+        evaluator.require_replayable()
+        return evaluator.column(self.response)
 
     def _oriented(self, newdata: Any) -> Any:
         """A lone vector is one row, unless the model has only one input."""

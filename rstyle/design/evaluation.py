@@ -4,7 +4,6 @@ import copy
 import functools
 import math
 import warnings
-from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import ModuleType
@@ -14,10 +13,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rstyle.base.errors import FormulaError, counted, listing, suggestion, user_frame, warn
+from rstyle.base.errors import FormulaError, counted, listing, suggestion, warn
 from rstyle.base.frames import numeric_columns
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_vector, is_vector, time_kind, to_pandas
+from rstyle.design import context
+from rstyle.design.context import ABSENT
 from rstyle.design.functions import BINARY, REMEMBERING, ROW_WISE, UNARY, Value
 from rstyle.design.sources import Table
 from rstyle.design.syntax import Node, deparse, error_at
@@ -26,12 +27,6 @@ LITERALS = {"TRUE": True, "FALSE": False, "True": True, "False": False, "Inf": m
 LITERALS["NA"] = math.nan
 # R lets a variable of the same name hide these.
 DEFAULTS = {"T": True, "F": False, "pi": math.pi}
-ABSENT = object()
-
-
-def caller_variables() -> Mapping[str, Any]:
-    frame = user_frame()[0]
-    return ChainMap(frame.f_locals, frame.f_globals)
 
 
 @dataclass
@@ -160,15 +155,7 @@ class Evaluator:
         return value
 
     def find_outside(self, name: str) -> Any:
-        """One of the caller's variables. `frame$x`, `frame.x` and `np.log` reach inside one."""
-        first, *steps = (step.strip("`") for step in name.replace("$", ".").split("."))
-        found = caller_variables().get(first, ABSENT) if self.fitting else ABSENT
-        found = to_pandas(found) if steps else found
-        if steps and isinstance(found, pd.DataFrame | Mapping):
-            return found.get(".".join(steps), ABSENT)
-        for step in steps:
-            found = getattr(found, step, ABSENT) if found is not ABSENT else ABSENT
-        return found
+        return context.current().find(name) if self.fitting else ABSENT
 
     def call(self, node: Node) -> Value:
         name = node.text

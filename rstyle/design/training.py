@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from rstyle.base.errors import listing, warn
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
 from rstyle.base.vectors import as_vector, to_pandas
-from rstyle.design import columns
+from rstyle.design import columns, context
 from rstyle.design.blueprint import (
     DENSE_ONLY,
     Blueprint,
@@ -30,6 +30,13 @@ from rstyle.design.variables import Variable
 
 # A design with a smaller share of nonzero entries is stored sparse, where the model allows.
 SPARSE_BELOW = 0.25
+
+
+class Padding(NamedTuple):
+    """The labels of the rows before incomplete ones were dropped, and where the others are."""
+
+    labels: pd.Index
+    complete: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +57,8 @@ class Training:
     per_row: dict[str, Value | None]
     # If asked for and not the caller's: the memory of x, with any intercept's column before it.
     scratch: np.ndarray | None = None
+    # Only with na_action="exclude".
+    padding: Padding | None = None
 
     @property
     def columns(self) -> pd.Index:
@@ -347,9 +356,9 @@ def _from_formula(
         warn(f"In a formula, {written} is just {base}, as in R. For the power, write I({written}).")
     # The response and removed variables decide which rows are complete, as in R, but new data
     # need not have them. So they get an evaluator, and a memory, of their own.
-    aside, evaluator = Evaluator(formula, table), Evaluator(formula, table)
-    y = None if terms.response is None else aside.column(terms.response)
-    evaluator.rows = aside.rows
+    left, aside, evaluator = (Evaluator(formula, table) for _ in range(3))
+    y = None if terms.response is None else left.column(terms.response)
+    evaluator.rows = aside.rows = left.rows
     used = set(chain.from_iterable(terms.terms))
     values = evaluator.columns({k: node for k, node in terms.variables.items() if k in used})
     offset = offset_of(evaluator, terms.offsets)
@@ -370,11 +379,15 @@ def _from_formula(
             complete if chosen is None else chosen[complete],
         )
     rows = len(index if kept is None else kept)
-    matrix, blueprint = _code(terms, values, rows, evaluator, request, formula=str(formula))
+    sides = {"formula": str(formula), "response": terms.response, "response_memory": left.memory}
+    matrix, blueprint = _code(terms, values, rows, evaluator, request, **sides)
     y, offset = _take(y, kept), _take(offset, kept)
-    return _assemble(
+    training = _assemble(
         matrix, y, y_name, blueprint, index, kept, table, request, count - rows, offset
     )
+    if complete is None or context.current().na_action != "exclude":
+        return training
+    return replace(training, padding=Padding(_take(index, chosen), complete))
 
 
 def _removed_variable(

@@ -17,7 +17,6 @@ from rstyle.design.sources import Table, as_table_or_matrix
 from rstyle.design.terms import expand
 from rstyle.design.training import Training, prepare
 from rstyle.models.gamlr import FAMILIES, GamlrProblem, gamlr, gamlr_settings, prepare_for_gamlr
-from rstyle.models.glm.families import gaussian
 from rstyle.models.glm.fitting import LM_TOL, solve_checked
 from rstyle.models.glm.results import LmFit
 from rstyle.models.penalised.arguments import (
@@ -29,6 +28,7 @@ from rstyle.models.penalised.output import mean_in_place
 from rstyle.parallel.mapping import check_cluster
 from rstyle.resample.folds import cross_validate, make_folds
 from rstyle.solvers.glm.fitting import Control
+from rstyle.stats.families import gaussian
 
 # A treatment with less than this share of its variance left is as good as one of the controls.
 LEAST_LEFT = 1e-3

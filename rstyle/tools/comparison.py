@@ -11,7 +11,6 @@ from scipy import sparse
 
 from rstyle.assess import inputs
 from rstyle.assess.fits import class_probabilities, column_of, formula_of, is_fit, true_classes
-from rstyle.assess.ranking import Ranking
 from rstyle.assess.scores import mean_surprise, squared_errors
 from rstyle.base.arguments import checked, choice, number
 from rstyle.base.errors import listing
@@ -25,6 +24,7 @@ from rstyle.parallel.mapping import check_cluster, parallel_map
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
 from rstyle.resample.folds import STRATIFIED_NOTE, Folds, make_folds, mean_and_error
+from rstyle.stats.ranking import Ranking
 
 MEASURES = ("misclassification", "deviance", "auc", "brier")
 # As in cv.glmnet. Otherwise one sure mistake by a tree or by knn makes its deviance infinite.

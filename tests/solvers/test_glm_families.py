@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from rstyle import glm, poisson, residuals
-from rstyle.solvers.glm.families import Family
-from rstyle.solvers.glm.links import LINKS
+from rstyle.base.families import Family
+from rstyle.base.links import LINKS
 
 
 @pytest.mark.parametrize("name", LINKS)

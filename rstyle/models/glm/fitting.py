@@ -7,17 +7,17 @@ import numpy as np
 
 from rstyle.base.arguments import checked, flag, number, refuse_unknown, whole
 from rstyle.base.errors import listing, warn
+from rstyle.base.families import Family
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_numbers
 from rstyle.design.responses import Classes, binary_response, numeric_response
 from rstyle.design.training import Training, prepare
 from rstyle.models.arguments import formula_or_x
-from rstyle.models.glm.families import as_family, gaussian, is_family
 from rstyle.models.glm.results import GlmFit, LmFit
-from rstyle.solvers.glm.families import Family
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
 from rstyle.solvers.triangular import suited_blas
+from rstyle.stats.families import as_family, gaussian, is_family
 
 # R's glm keeps columns that are closer to aliased than its lm does.
 LM_TOL, GLM_TOL = 1e-7, 1e-11

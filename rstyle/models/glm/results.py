@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, number
+from rstyle.base.families import Family
 from rstyle.base.memory import require_memory
 from rstyle.base.printing import brief, vector_text
 from rstyle.base.results import Result, Section, dropped_note
@@ -17,7 +18,6 @@ from rstyle.design.responses import Classes
 from rstyle.design.training import Training
 from rstyle.models.glm import anova, intervals, prediction, summaries
 from rstyle.plots.canvas import PlotOptions
-from rstyle.solvers.glm.families import Family
 from rstyle.solvers.glm.fitting import Solution, leading_deviance
 from rstyle.solvers.glm.scoring import working
 

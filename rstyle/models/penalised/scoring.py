@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse, special
 
-from rstyle.assess.ranking import weighted_auc
 from rstyle.base.named_matrix import Matrix
 from rstyle.models.penalised.output import add_offset, mean_in_place
 from rstyle.solvers.path import Path, mean_deviance
+from rstyle.stats.ranking import weighted_auc
 
 # So many links stay in the cache.
 LINKS_AT_A_TIME = 100_000

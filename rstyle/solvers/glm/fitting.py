@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rstyle.base.families import Family
 from rstyle.solvers.glm.basis import Basis, find_basis, reduce_rows
-from rstyle.solvers.glm.families import Family
 from rstyle.solvers.glm.scoring import Ascent, Point, Problem, ascend, working
 from rstyle.solvers.triangular import inverse, solve
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rstyle.base.families import Family
+from rstyle.base.links import LINKS
 from rstyle.solvers.glm.basis import Reduced, reduce_blocks
-from rstyle.solvers.glm.families import Family
-from rstyle.solvers.glm.links import LINKS
 from rstyle.solvers.triangular import for_blocks, largest_size, over_parts, solve
 
 # Sizes of a step: its largest change to the linear predictor.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from rstyle.solvers.glm.links import LINKS
+from rstyle.base.links import LINKS
 
 # The first link of each family is its default, and the canonical one.
 FAMILY_LINKS = {

@@ -1,9 +1,10 @@
 """R's family functions, and reading the `family` argument."""
 
+from collections.abc import Collection
 from typing import Any
 
 from rstyle.base.arguments import checked, choice
-from rstyle.solvers.glm.families import FAMILY_LINKS, Family
+from rstyle.base.families import FAMILY_LINKS, Family
 
 
 def _family(name: str, link: Any) -> Family:
@@ -107,3 +108,13 @@ def as_family(value: Any) -> Family:
     if is_family(value) and callable(value):
         return value()
     return FAMILIES[choice("family", value, FAMILIES)]()
+
+
+def family_name(value: Any, allowed: Collection[str]) -> str:
+    """The `family` of a model that has only the default links, given in any of R's ways."""
+    if is_family(value) and not isinstance(value, str):
+        family = as_family(value)
+        if not family.is_canonical:
+            raise ValueError(f"This model has only the default link, not {family}. See glm.")
+        value = family.family
+    return choice("family", value, allowed)

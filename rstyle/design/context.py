@@ -1,0 +1,70 @@
+"""What a model's call says about its input beyond the data: outside names, and missing values.
+
+The decorator on a model sets this once, so that no model has to hand it down to `prepare`.
+"""
+
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+import pandas as pd
+
+from rstyle.base.errors import user_frame
+from rstyle.base.vectors import to_pandas
+
+ABSENT = object()
+NA_ACTIONS = ("omit", "exclude", "fail")
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    # Where the call was made.
+    frame: FrameType
+    # Variables that come before the caller's own.
+    env: Mapping[str, Any] = field(default_factory=dict)
+    # What an earlier run of the same call found, by the name as the formula writes it.
+    earlier: Mapping[str, Any] = field(default_factory=dict)
+    # One of NA_ACTIONS, or None for the model's own rule.
+    na_action: str | None = None
+    # What this run has found.
+    found: dict[str, Any] = field(default_factory=dict)
+
+    def find(self, name: str) -> Any:
+        """A name outside the data, or ABSENT. `frame$x`, `frame.x` and `np.log` reach inside."""
+        first, *steps = (step.strip("`") for step in name.replace("$", ".").split("."))
+        if name in self.earlier and first not in self.env:
+            value = self.earlier[name]
+        else:
+            variables = ChainMap(dict(self.env), self.frame.f_locals, self.frame.f_globals)
+            value = _inside(variables.get(first, ABSENT), steps)
+        if value is not ABSENT:
+            self.found[name] = value
+        return value
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+
+_current: ContextVar[Context | None] = ContextVar("context", default=None)
+
+
+def current() -> Context:
+    return _current.get() or Context(user_frame()[0])
+
+
+def _inside(value: Any, steps: list[str]) -> Any:
+    value = to_pandas(value) if steps else value
+    if steps and isinstance(value, pd.DataFrame | Mapping):
+        return value.get(".".join(steps), ABSENT)
+    for step in steps:
+        value = ABSENT if value is ABSENT else getattr(value, step, ABSENT)
+    return value

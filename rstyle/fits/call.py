@@ -1,0 +1,56 @@
+"""The call that made a fit, kept so that it can be made again."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from numbers import Number
+from typing import Any
+
+from rstyle.base.errors import user_frame
+from rstyle.base.families import Family
+from rstyle.base.text import level_text
+from rstyle.design.context import Context
+from rstyle.fits.snapshots import restored
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Call:
+    """A model function and the arguments that it was given, all by name.
+
+    A formula is under "formula" and its data under "data", however the user passed them.
+    """
+
+    function: Callable[..., Any]
+    # These two hold snapshots. `outside` is what the formula found among the caller's variables.
+    arguments: Mapping[str, Any]
+    outside: Mapping[str, Any] = field(default_factory=dict)
+    # The function's names for its predictors and its response.
+    inputs: tuple[str, str] = ("x", "y")
+
+    def argument(self, name: str) -> Any:
+        """The value that was given, or None."""
+        return restored(name, self.arguments.get(name))
+
+    def variables(self) -> dict[str, Any]:
+        return {name: restored(name, value) for name, value in self.outside.items()}
+
+    def context(self) -> Context:
+        """Under this, a formula finds what it found when the call was made."""
+        return Context(user_frame()[0], earlier=self.variables())
+
+    def again(self, **changes: Any) -> Any:
+        """The call with some arguments changed. None stands for an argument's default."""
+        kept = {name: self.argument(name) for name in self.arguments if name not in changes}
+        given = {name: value for name, value in changes.items() if value is not None}
+        return self.function(**kept, **given, _earlier=self.variables())
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name} = {_text(name, v)}" for name, v in self.arguments.items())
+        return f"{self.function.__name__}({shown})"
+
+
+def _text(name: str, value: Any) -> str:
+    if name == "formula" or isinstance(value, Family):
+        return " ".join(str(value).split())
+    if isinstance(value, str):
+        return f'"{value}"'
+    return level_text(value) if isinstance(value, Number) else getattr(value, "__name__", "...")
