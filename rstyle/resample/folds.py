@@ -1,6 +1,5 @@
-"""Cross-validation: drawing folds as R does, running them, and reading the curve."""
+"""Putting rows in folds, as R does."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +8,11 @@ import pandas as pd
 
 from rstyle.base.arguments import whole
 from rstyle.base.errors import listing, warn
-from rstyle.base.named_matrix import Matrix
 from rstyle.base.random import stream
 from rstyle.base.vectors import as_factor
-from rstyle.parallel.mapping import parallel_map
+from rstyle.resample.curves import best_and_simplest, gamlr_mean_and_error, mean_and_error  # noqa: F401
+from rstyle.resample.runner import cross_validate  # noqa: F401
 
-# What a running fold holds for each number that x stores: its copy, and the solver's memory.
-FOLD_BYTES_PER_NUMBER = 16
 STRATIFIED_NOTE = (
     "The folds are stratified, because random ones left a training set without a class."
 )
@@ -33,6 +30,11 @@ class Folds:
     def foldid(self) -> np.ndarray:
         """As R numbers them, from 1."""
         return self.codes + 1
+
+    @property
+    def used(self) -> list[int]:
+        """The folds that hold a row. Some ways of drawing them can leave one empty."""
+        return np.flatnonzero(np.bincount(self.codes)).tolist()
 
     def split(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
         """The positions of the training rows and of the held-out rows."""
@@ -98,55 +100,3 @@ def _lacking(folds: Folds, classes: pd.Categorical) -> list[Any]:
     confined = some_fold >= 0
     confined[codes[folds.codes != some_fold[codes]]] = False
     return list(classes.categories[confined[:count]])
-
-
-def cross_validate(
-    function: Callable[[Any, np.ndarray | None, np.ndarray | None], Any],
-    shared: Any,
-    folds: Folds,
-    x: Matrix,
-    *,
-    with_full_fit: bool = False,
-    cl: Any = None,
-    verb: Any = None,
-) -> list[Any]:
-    """`function(shared, train, test)` for each fold, in parallel. Each will copy `x`.
-
-    With `with_full_fit`, `function(shared, None, None)` runs beside them, and its result is first.
-    """
-    tasks = [None] * with_full_fit + list(range(folds.count))
-    return parallel_map(
-        _run_fold,
-        tasks,
-        shared=(function, shared, folds),
-        cl=cl,
-        labels=["all rows" if fold is None else f"fold {fold + 1}" for fold in tasks],
-        verb=verb,
-        description="folds",
-        task_bytes=FOLD_BYTES_PER_NUMBER * x.size,
-    )
-
-
-def _run_fold(job: tuple[Callable[..., Any], Any, Folds], fold: int | None) -> Any:
-    function, shared, folds = job
-    return function(shared, *((None, None) if fold is None else folds.split(fold)))
-
-
-def mean_and_error(scores: np.ndarray, weights: np.ndarray | None = None) -> tuple[Any, Any]:
-    """The mean of `scores` (folds × candidates) over folds, and its standard error."""
-    mean = np.average(scores, axis=0, weights=weights)
-    with np.errstate(invalid="ignore"):  # An infinite score has no standard error.
-        spread = np.average((scores - mean) ** 2, axis=0, weights=weights)
-    return mean, np.sqrt(spread / (len(scores) - 1))
-
-
-def gamlr_mean_and_error(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """cv.gamlr's wider error: the sample standard deviation over √(folds − 1)."""
-    mean, error = mean_and_error(scores)
-    return mean, error * np.sqrt(len(scores) / (len(scores) - 1))
-
-
-def best_and_simplest(mean: np.ndarray, error: np.ndarray) -> tuple[int, int]:
-    """The position of the first least mean, and of the first within one standard error of it."""
-    best = int(np.nanargmin(mean))
-    return best, int(np.argmax(mean <= mean[best] + np.nan_to_num(error[best])))

@@ -1,0 +1,86 @@
+"""The one fold runner: in parallel, within the memory limit, with progress and labelled errors."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rstyle.base.random import private_stream, stream
+from rstyle.parallel.mapping import parallel_map
+
+if TYPE_CHECKING:
+    from rstyle.resample.folds import Folds
+
+# What a running fold holds for each number that x stores: its copy, and the solver's memory.
+FOLD_BYTES_PER_NUMBER = 16
+
+
+def cross_validate(
+    function: Callable[[Any, Any, Any], Any],
+    shared: Any,
+    folds: "Folds",
+    x: Any,
+    *,
+    with_full_fit: bool = False,
+    cl: Any = None,
+    verb: Any = None,
+) -> list[Any]:
+    """`function(shared, train, test)` for each of `folds.used`, given the rows' positions.
+
+    With `with_full_fit`, `function(shared, None, None)` runs beside them, and its result is first.
+    `x.size` tells how much memory a fold takes. Inside another task, the folds run in turn.
+    """
+    tasks = [None] * with_full_fit + folds.used
+    labels = ["all rows" if fold is None else f"fold {fold + 1}" for fold in tasks]
+    return _run(_run_fold, tasks, (function, shared, folds), labels, x, cl, verb)
+
+
+def cross_validate_each(
+    function: Callable[[Any, Any, np.ndarray, np.ndarray], Any],
+    settings: Mapping[Any, Any],
+    shared: Any,
+    folds: "Folds",
+    x: Any,
+    *,
+    cl: Any = None,
+    verb: Any = None,
+) -> dict[Any, list[Any]]:
+    """For each named setting, `function(setting, shared, train, test)` in each of `folds.used`.
+
+    The function may draw random numbers. There is a seed per fold, not per fit, so a setting's
+    results depend neither on the other settings nor on the number of workers.
+    """
+    names = list(settings)
+    tasks = [(which, fold) for fold in folds.used for which in range(len(names))]
+    labels = [f"{names[which]}, fold {fold + 1}" for which, fold in tasks]
+    functions = [partial(function, setting) for setting in settings.values()]
+    job = functions, shared, folds, stream().seeds(folds.count)
+    results = _run(_run_setting, tasks, job, labels, x, cl, verb)
+    return {name: results[which :: len(names)] for which, name in enumerate(names)}
+
+
+def _run(
+    function: Any, tasks: list[Any], job: Any, labels: list[str], x: Any, cl: Any, verb: Any
+) -> list[Any]:
+    return parallel_map(
+        function,
+        tasks,
+        shared=job,
+        cl=cl,
+        labels=labels,
+        verb=verb,
+        description="folds",
+        task_bytes=FOLD_BYTES_PER_NUMBER * x.size,
+    )
+
+
+def _run_fold(job: tuple[Callable[..., Any], Any, "Folds"], fold: int | None) -> Any:
+    function, shared, folds = job
+    return function(shared, *((None, None) if fold is None else folds.split(fold)))
+
+
+def _run_setting(job: tuple[list[Any], Any, "Folds", np.ndarray], task: tuple[int, int]) -> Any:
+    (functions, shared, folds, seeds), (which, fold) = job, task
+    with private_stream(int(seeds[fold])):
+        return _run_fold((functions[which], shared, folds), fold)
