@@ -10,6 +10,7 @@ import pandas as pd
 from rstyle.base.errors import listing, suggestion
 from rstyle.base.factors import match_levels, used_levels
 from rstyle.base.named_matrix import NamedMatrix, has_names
+from rstyle.base.per_class import match_classes
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_numbers, as_vector, recode, sorted_factor, to_pandas
 
@@ -30,18 +31,6 @@ class Binary:
     outcome: np.ndarray
     positive: Any
     negative: Any
-
-
-def match_classes(values: Any, levels: Any) -> np.ndarray:
-    """The position of each value among `levels`, or −1. True and 1 are the same class."""
-    found = match_levels(values, levels)
-    if np.all(found < 0):
-        found = match_levels(map(_zero_one, values), list(map(_zero_one, levels)))
-    return found
-
-
-def _zero_one(level: Any) -> Any:
-    return {"FALSE": 0, "TRUE": 1}.get(level_text(level).upper(), level)
 
 
 def find_positive(positive: Any, levels: Any, owner: str = "the classes") -> int:

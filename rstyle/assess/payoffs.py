@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rstyle.assess.inputs import find_positive, match_classes
+from rstyle.assess.inputs import find_positive
 from rstyle.base.arguments import choice
 from rstyle.base.errors import listing
 from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.per_class import match_classes, names_classes
 from rstyle.base.vectors import to_pandas
 
 # An axis with one of these names says which way round a table is, where its labels cannot.
@@ -120,10 +122,7 @@ def for_classes(
     """The payoffs for `levels`, in their order. Levels that are not `possible` may be left out."""
     levels = pd.Index(list(levels))
     needed = levels if possible is None else levels[possible]
-
-    def fits(labels: pd.Index) -> bool:
-        return bool(match_classes(needed, labels).min() >= 0 <= match_classes(labels, levels).min())
-
+    fits = partial(names_classes, levels=levels, needed=needed)
     table = _classes_down(table, kind, fits, f"the classes {listing(needed)}", classes)
     rows = match_classes(levels, table.index)
     return Payoffs(table.iloc[rows[rows >= 0]].set_axis(levels[rows >= 0]), kind)
