@@ -6,18 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, flag, whole
-from rstyle.base.memory import require_memory
+from rstyle.base.arguments import flag, whole
 from rstyle.design.responses import Classes
 from rstyle.design.row_arguments import subset_rows
 from rstyle.design.sources import Table
 from rstyle.design.training import Training
-from rstyle.models.knn.inputs import labelled_rows, neighbor_count, require_measurable
+from rstyle.fits.decorator import Arguments, model
+from rstyle.models.knn.inputs import labelled_rows, neighbor_count, queries_of, require_ballots
 from rstyle.models.knn.prediction import Ballot, KnnPrediction
 from rstyle.solvers.neighbors.voting import DOUBT, neighbor_votes, winners
 
 
-@checked
+def _require_named_data(given: Arguments) -> None:
+    """By position, a formula's data would be taken for the test rows."""
+    formula = given.get("formula", given.get("train"))
+    if isinstance(formula, str) and (given.get("data") is None or given.get("test") is None):
+        raise TypeError(f"With a formula, write knn({formula!r}, data=train, test=test).")
+
+
+@model("train", "cl", arrange=_require_named_data)
 def knn(
     train: Any,
     test: Any = None,
@@ -61,19 +68,16 @@ def knn(
         >>> list(nn5), nn5.prob
         (['WinF', 'Con', 'WinF'], array([0.8, 0.8, 0.4]))
     """
-    if isinstance(train, str) and (cl is not None or data is None or test is None):
-        raise TypeError(f"With a formula, write knn({train!r}, data=train, test=test).")
     if test is None:
         raise TypeError("test is missing. To classify the training rows themselves, use knn_cv().")
     training, codes, classes = labelled_rows(train, cl, data, subset)
     rule = _Rule.checked(neighbor_count(k, training, False), l, prob, use_all)
     new = training.blueprint.replay(test, "test")
-    require_measurable("test", new.x, training.columns)
-    queries = new.x[np.flatnonzero(~new.missing)] if new.missing.any() else new.x
+    queries = queries_of("test", new, training.columns)
     return _classify(training, codes, classes, queries, rule, new.index, ~new.missing, verb)
 
 
-@checked
+@model("train", "cl")
 def knn_cv(
     train: Any,
     cl: Any = None,
@@ -109,7 +113,7 @@ def knn_cv(
     rule = _Rule.checked(neighbor_count(k, training, True), l, prob, use_all)
     index, used = training.index, np.ones(len(codes), dtype=bool)
     if training.dropped:
-        table = Table("data", cl if data is None else data)
+        table = Table("data", data)
         index = table.row_labels(len(codes) + training.dropped)
         chosen = subset_rows(subset, index, table)
         chosen = np.arange(len(index)) if chosen is None else chosen
@@ -143,11 +147,7 @@ def _classify(
 ) -> KnnPrediction:
     """One prediction per label in `index`. `queries` (None to leave one out) are those `used`."""
     nclass = len(classes.levels)
-    require_memory(
-        12 * len(index) * nclass,
-        f"The votes of {len(index):,} rows for {nclass:,} classes",
-        f"Check that {training.y_name} holds classes, or classify fewer rows at a time.",
-    )
+    require_ballots(len(index), nclass, training.y_name)
     votes = neighbor_votes(training.x, codes, nclass, queries, rule.k, rule.use_all, verb)
     decided = winners(votes, rule.k, rule.least)
     if not used.all():

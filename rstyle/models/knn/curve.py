@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked
 from rstyle.base.memory import require_memory
 from rstyle.base.positions import NumberedSeries
 from rstyle.base.results import Result, Section, dropped_note
+from rstyle.fits.decorator import model
 from rstyle.models.knn.inputs import labelled_rows, neighbor_count
 from rstyle.solvers.neighbors.voting import leave_one_out_errors
 
@@ -64,7 +64,7 @@ class KnnCurve(Result):
         yield self.summary().round(4)
 
 
-@checked
+@model("train", "cl")
 def knn_curve(
     train: Any,
     cl: Any = None,

@@ -1,4 +1,4 @@
-"""The checks that knn, knn_cv and knn_curve add to the shared input path."""
+"""The checks that the knn functions add to the shared input path."""
 
 from typing import Any
 
@@ -7,6 +7,8 @@ import pandas as pd
 
 from rstyle.base.arguments import whole
 from rstyle.base.errors import listing
+from rstyle.base.memory import require_memory
+from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes, class_response
 from rstyle.design.sources import columns_where
 from rstyle.design.training import Training, prepare
@@ -17,26 +19,40 @@ LARGEST_VALUE = 1e150
 
 
 def labelled_rows(
-    train: Any, cl: Any, data: Any, subset: Any
+    train: Any, cl: Any, data: Any, subset: Any, names: tuple[str, str] = ("train", "cl")
 ) -> tuple[Training, np.ndarray, Classes]:
     """The training rows, and their codes among the declared levels, which R's tie rule scans."""
     if isinstance(train, pd.DataFrame) and isinstance(cl, pd.Series) and cl.name in train:
-        _refuse_classes_as_predictor(train[cl.name], cl)
-    training = prepare(train, cl, data=data, subset=subset, sparse=None, names=("train", "cl"))
-    require_measurable("train", training.x, training.columns)
+        _refuse_classes_as_predictor(names[0], train[cl.name], cl)
+    training = prepare(train, cl, data=data, subset=subset, sparse=None, names=names)
+    _require_measurable(names[0], training.x, training.columns)
     codes, classes = class_response(training)
     return training, classes.present.astype(np.int32)[codes], classes
 
 
-def _refuse_classes_as_predictor(column: Any, cl: pd.Series) -> None:
+def _refuse_classes_as_predictor(name: str, column: Any, cl: pd.Series) -> None:
     if column.equals(cl):
         raise ValueError(
-            f"train includes the classes themselves, in column {cl.name!r}. "
-            f"Leave them out: train.drop(columns={cl.name!r})."
+            f"{name} includes the classes themselves, in column {cl.name!r}. "
+            f"Leave them out: {name}.drop(columns={cl.name!r})."
         )
 
 
-def require_measurable(name: str, x: Any, columns: pd.Index) -> None:
+def queries_of(name: str, new: NewData, columns: pd.Index) -> Any:
+    """The complete rows of `new`."""
+    _require_measurable(name, new.x, columns)
+    return new.x[np.flatnonzero(~new.missing)] if new.missing.any() else new.x
+
+
+def require_ballots(rows: int, nclass: int, y_name: str) -> None:
+    require_memory(
+        12 * rows * nclass,
+        f"The votes of {rows:,} rows for {nclass:,} classes",
+        f"Check that {y_name} holds classes, or classify fewer rows at a time.",
+    )
+
+
+def _require_measurable(name: str, x: Any, columns: pd.Index) -> None:
     if largest_magnitude(x) > LARGEST_VALUE:
         huge = columns_where(lambda values: abs(values) > LARGEST_VALUE, x, columns)
         raise ValueError(
