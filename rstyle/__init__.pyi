@@ -72,6 +72,7 @@ from .models.glm import quasibinomial as quasibinomial
 from .models.glm import quasipoisson as quasipoisson
 from .models.glmnet import glmnet as glmnet
 from .models.knn import knn as knn
+from .models.knn import knn3 as knn3
 from .models.knn import knn_curve as knn_curve
 from .models.knn import knn_cv as knn_cv
 from .models.odds import odds_ratio as odds_ratio
@@ -107,3 +108,5 @@ from .stats.tables import table as table
 from .tools.classifier_plots import decision_regions as decision_regions
 from .tools.classifier_plots import fit_plot as fit_plot
 from .tools.comparison import cv_compare as cv_compare
+
+__version__: str
