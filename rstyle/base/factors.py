@@ -12,6 +12,17 @@ from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, as_numbers, recode
 
 
+class UnseenLevelError(ValueError):
+    """New data has a level that the model cannot predict. `rows` is a mask of the rows with it.
+
+    Another variable may have such a level too, so catch this again after leaving those rows out.
+    """
+
+    def __init__(self, message: str, rows: Any = None) -> None:
+        super().__init__(message)
+        self.rows = rows
+
+
 def match_levels(values: Any, levels: Any) -> np.ndarray:
     """The position of each value among `levels`, or −1. As in R, 2 is "2" and True is "TRUE"."""
     positions = {level_text(level): position for position, level in enumerate(levels)}

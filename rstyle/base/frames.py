@@ -1,5 +1,6 @@
 """A data frame's columns as a matrix of numbers."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,15 @@ from rstyle.base.vectors import as_numbers, column_values
 
 # Fewer cells than this are copied sooner than pandas can select them.
 WORTH_A_VIEW = 50_000
+MATRIX_COLUMNS = "matrix_columns"
+
+
+def mark_matrix_column(frame: pd.DataFrame, name: str, parts: Mapping[str, str | None]) -> None:
+    """Note that some columns of `frame` are one matrix column of R's, which formulas can name.
+
+    `parts` maps their labels, such as "M.a", to the matrix's own column names, or to None.
+    """
+    frame.attrs[MATRIX_COLUMNS] = frame.attrs.get(MATRIX_COLUMNS, {}) | {name: dict(parts)}
 
 
 def is_numeric_frame(frame: pd.DataFrame, kinds: str = "fiu") -> bool:

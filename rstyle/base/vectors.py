@@ -12,6 +12,7 @@ from scipy import sparse
 
 from rstyle.base.results import Result
 from rstyle.base.text import collation_key
+from rstyle.base.times import clock_of
 
 # Numbers (NaN is missing), logicals, and factors. Text becomes a factor.
 Vector: TypeAlias = np.ndarray | BooleanArray | pd.Categorical
@@ -58,6 +59,7 @@ def as_frame(name: str, value: Any) -> pd.DataFrame:
     if isinstance(value, pd.DataFrame):
         return value
     if isinstance(value, Mapping):
+        require_same_order(value)
         columns = {key: _unindexed(to_pandas(column)) for key, column in value.items()}
         lengths = {key: len(column) for key, column in columns.items() if np.ndim(column)}
         if len(set(lengths.values())) > 1:
@@ -70,6 +72,29 @@ def as_frame(name: str, value: Any) -> pd.DataFrame:
 
 def _unindexed(column: Any) -> Any:
     return column.array if isinstance(column, pd.Series) else column
+
+
+def require_same_order(inputs: Mapping[Any, Any]) -> None:
+    """Refuse inputs, given by name, that have the same distinct row labels in different orders.
+
+    Rows are matched by position, and pandas would match these by label. Inputs without labels pass.
+    """
+    seen: dict[Any, pd.Index] = {}
+    for name, value in inputs.items():
+        labels = getattr(value, "index", None)
+        is_pandas = isinstance(value, pd.Series | pd.DataFrame)
+        if not isinstance(labels, pd.Index) or (not is_pandas and type(labels) is pd.RangeIndex):
+            continue
+        if any(labels.equals(earlier) for earlier in seen.values()):
+            continue
+        for first, earlier in seen.items():
+            if len(earlier) == len(labels) and earlier.is_unique and earlier.isin(labels).all():
+                raise ValueError(
+                    f"{first} and {name} have the same row labels in different orders. To match "
+                    f"rows by label, pass {name}.loc[{first}.index]; to match them by position, "
+                    f"pass {name}.to_numpy()."
+                )
+        seen[name] = labels
 
 
 def column_values(frame: pd.DataFrame, position: int) -> Any:
@@ -119,10 +144,8 @@ def as_vector(name: str, value: Any) -> Vector:
         return BooleanArray(series.to_numpy(dtype=bool, na_value=False), missing)
     if kind in NUMBER_KINDS or missing.all() or series.dtype.kind in "fiu":
         return series.to_numpy(dtype=float, na_value=np.nan)
-    if kind in TIME_KINDS:
-        # As R stores them: days for dates, and seconds for times, since 1970.
-        since = pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")
-        return (since / pd.Timedelta(1, "D" if kind == "date" else "s")).to_numpy(dtype=float)
+    if (clock := clock_of(series)) is not None:
+        return clock.count(series)
     types = sorted({type(item).__name__ for item in series[~missing][:10_000]})
     raise TypeError(
         f"{name} holds {' and '.join(types)} values. "

@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse
 
 from rstyle.base.errors import FormulaError, counted, listing, suggestion, warn
+from rstyle.base.factors import UnseenLevelError
 from rstyle.base.frames import numeric_columns
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_vector, is_vector, time_kind, to_pandas
@@ -119,7 +120,10 @@ class Evaluator:
             if isinstance(problem, MemoryError):
                 raise
             message = f"Cannot compute {deparse(node)[:200]}. {problem}"
-            raise error_at(self.source, node.position, message) from problem
+            error = error_at(self.source, node.position, message)
+            if isinstance(problem, UnseenLevelError):
+                raise UnseenLevelError(str(error), problem.rows) from None
+            raise error from problem
         if node.text != "ifelse" and (made := _new_nans(result, args)):
             warn(f"{deparse(node)[:200]} is NaN in {counted(made, 'row')}. NaNs count as missing.")
         return result

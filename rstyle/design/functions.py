@@ -279,7 +279,8 @@ def _poly(remember: Remember, *values: Value, degree: Any = None, raw: Any = Fal
 def _refuse_unseen(x: pd.Categorical, known: Any) -> None:
     seen = factors.used_levels(x).categories
     if unseen := list(seen[factors.match_levels(seen, known) < 0]):
-        raise ValueError(f"The value {listing(unseen)} was not in the fitted data.")
+        message = f"The value {listing(unseen)} was not in the fitted data."
+        raise factors.UnseenLevelError(message, x.isin(unseen))
 
 
 def _with_fitted_levels(remember: Remember, x: pd.Categorical) -> pd.Categorical:

@@ -133,7 +133,8 @@ def prepare(
         data: The formula's data.
         subset: Positions, names, a mask, or an R expression as text.
         coding: How factors become columns. "contrasts" is R's rule; "declared" is the same with
-            unused levels kept; "naref" is a column per level; "variables" is one column of codes.
+            unused levels kept; "naref" is a column per level; "variables" is one column of codes,
+            which count unused levels too.
         sparse: True for CSC, False for an array, None for whichever suits the data.
         keep_missing: The model handles NaN in x. Otherwise a formula drops incomplete rows and the
             matrix form refuses them.

@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.arrays import BooleanArray
 
 from rstyle.base.errors import listing, suggestion
-from rstyle.base.factors import match_levels, used_levels
+from rstyle.base.factors import UnseenLevelError, match_levels, used_levels
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc, has_names
 from rstyle.base.naref import has_reference_level
 from rstyle.base.vectors import FLOAT, as_factor, as_numbers
@@ -28,8 +28,9 @@ class Variable:
     # A factor's levels, or a matrix's column names.
     levels: pd.Index | None = None
     ordered: bool = False
-    # The level that `naref` added, which stands for a missing value.
-    reference: str | None = None
+    # Levels that are coded as a missing value is: the one that `naref` added, and with that coding,
+    # those that the factor declared but no fitted row had.
+    blank_levels: pd.Index | None = None
 
     @classmethod
     def describe(cls, label: str, node: Node, value: Value, coding: str) -> "Variable":
@@ -39,13 +40,13 @@ class Variable:
             return cls(label, node, "matrix", value.columns)
         if isinstance(value, BooleanArray):
             return cls(label, node, "logical", LOGICAL_LEVELS)
-        levels = value.categories if coding == "declared" else used_levels(value).categories
+        declared = value.categories
+        levels = declared if coding in ("declared", "variables") else used_levels(value).categories
         if coding != "naref":
             return cls(label, node, "factor", levels, bool(value.ordered))
         if has_reference_level(value):
-            reference = value.categories[0]
-            return cls(label, node, "factor", levels[levels != reference], reference=reference)
-        return cls(label, node, "factor", levels)
+            levels = levels[levels != declared[0]]
+        return cls(label, node, "factor", levels, blank_levels=declared[~declared.isin(levels)])
 
     def encode(self, value: Value) -> Matrix:
         """Floats with NaN for missing; or, for a factor or logical, codes with −1 for missing."""
@@ -67,12 +68,15 @@ class Variable:
             return found.codes
         found = used_levels(found)
         codes = match_levels(found.categories, self.levels)
-        strangers = found.categories[codes < 0] if np.any(codes < 0) else []
-        if unseen := [level for level in strangers if level != self.reference]:
-            raise ValueError(
+        strangers = found.categories[codes < 0]
+        if self.blank_levels is not None:
+            strangers = strangers[match_levels(strangers, self.blank_levels) < 0]
+        if unseen := list(strangers):
+            raise UnseenLevelError(
                 f"{name} has the level {listing(unseen)}, which the fitted data did not have."
                 f"{suggestion(unseen[0], self.levels[:10_000])} Its levels are "
-                f"{listing(self.levels)}. Drop those rows, or give them one of these levels."
+                f"{listing(self.levels)}. Drop those rows, or give them one of these levels.",
+                found.isin(unseen),
             )
         return np.append(codes, -1)[found.codes]
 
