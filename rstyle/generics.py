@@ -194,18 +194,19 @@ def AICc(fit: Any, *args: Any, **options: Any) -> Any:
     return _method("AICc", fit)(*args, **options)
 
 
-def BIC(fit: Any) -> Any:
+def BIC(fit: Any, *others: Any) -> Any:
     """The Bayesian criterion, −2 logLik + df log n.
 
     Args:
         fit: A fitted model.
+        *others: More regressions on the same rows, for a table.
 
     Example:
         >>> from rstyle import *
         >>> len(BIC(gamlr("RI ~ .", data=data("fgl"))))
         100
     """
-    return _method("BIC", fit)()
+    return _method("BIC", fit)(*others)
 
 
 def vcov(fit: Any, *args: Any, **options: Any) -> Any:
