@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.results import LINE_WIDTH
+from rstyle.base.printing import aligned_numbers
+from rstyle.base.results import LINE_WIDTH, as_html
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_vector
 from rstyle.stats.tables import table
 
 STATISTICS = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
-LEVELS_SHOWN = 6
+LINES_SHOWN = 7
 COLUMNS_SHOWN = 100
 
 
@@ -19,14 +20,25 @@ class FrameSummary(pd.DataFrame):
     """Prints every column, in blocks as R does, where pandas would leave out the middle ones."""
 
     def __repr__(self) -> str:
-        spaced = self.map("  {}".format)
-        return spaced.to_string(index=False, max_cols=COLUMNS_SHOWN, line_width=LINE_WIDTH)
+        blocks: list[list[str]] = []
+        for name, cells in self.iloc[:, :COLUMNS_SHOWN].items():
+            width = max(map(len, [str(name), *cells]))
+            column = [f" {str(name).center(width)}  ", *(f" {cell:{width}}  " for cell in cells)]
+            if not blocks or len(blocks[-1][0]) + len(column[0]) > LINE_WIDTH:
+                blocks.append([""] * len(column))
+            blocks[-1] = [line + cell for line, cell in zip(blocks[-1], column, strict=True)]
+        lines = [line.rstrip() for block in blocks for line in block if line.strip()]
+        hidden = self.shape[1] - COLUMNS_SHOWN
+        return "\n".join(lines + [f"... and {hidden:,} more columns"] * (hidden > 0))
+
+    def _repr_html_(self) -> str:
+        return as_html([repr(self)])
 
 
 def summarise(x: Any) -> pd.Series | pd.DataFrame:
     """Quartiles and the mean of numbers, or the counts of a factor; for a frame, of each column."""
     if np.ndim(x) == 2:
-        columns = {name: _cells(summarise(column)) for name, column in pd.DataFrame(x).items()}
+        columns = {name: _cells(column) for name, column in pd.DataFrame(x).items()}
         return FrameSummary(pd.DataFrame(columns).fillna("").rename(index=lambda _: ""))
     vector = as_vector("x", x)
     missing = pd.isna(vector)
@@ -39,10 +51,17 @@ def summarise(x: Any) -> pd.Series | pd.DataFrame:
     return pd.concat([found, pd.Series({"NA's": missing.sum()})]) if missing.any() else found
 
 
-def _cells(summary: pd.Series) -> pd.Series:
-    if len(summary) > LEVELS_SHOWN + 1:
+def _cells(column: pd.Series) -> pd.Series:
+    """The column's summary as lines of `label:value`, lined up."""
+    summary, missing = summarise(column), int(column.isna().sum())
+    summary = summary.iloc[: len(summary) - bool(missing)]
+    if summary.dtype.kind == "i" and len(summary) > (room := LINES_SHOWN - bool(missing)):
         ranked = summary.sort_values(ascending=False, kind="stable")
-        summary = pd.concat(
-            [ranked[:LEVELS_SHOWN], pd.Series({"(Other)": ranked[LEVELS_SHOWN:].sum()})]
-        )
-    return pd.Series([f"{level_text(name)}: {value:.6g}" for name, value in summary.items()])
+        others = pd.Series({"(Other)": ranked.iloc[room - 1 :].sum()})
+        summary = pd.concat([ranked.iloc[: room - 1], others])
+    texts = aligned_numbers(summary, 4) if summary.dtype.kind == "f" else list(map(str, summary))
+    labels = list(map(level_text, summary.index))
+    if missing:
+        labels, texts = [*labels, "NA's"], [*texts, str(missing)]
+    left, right = (max(map(len, part), default=0) for part in (labels, texts))
+    return pd.Series([f"{k:{left}}:{v:>{right}}" for k, v in zip(labels, texts, strict=True)])
