@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import rstyle
+from rstyle.base.errors import closest
 from tests.recorded import FOLDER
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -45,6 +46,28 @@ def test_slow_libraries_wait_until_they_are_used():
 def test_a_misspelt_function_gets_a_suggestion():
     with pytest.raises(AttributeError, match="Did you mean 'randomForest'"):
         _ = rstyle.random_forest
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [("coxph", "use lifelines"), ("nrow", "write len"), ("cable", "'table'"), ("tabulate", None)],
+)
+def test_only_near_misses_and_known_names_get_advice(name, advice):
+    with pytest.raises(AttributeError) as caught:
+        getattr(rstyle, name)
+    assert advice in str(caught.value) if advice else str(caught.value).endswith(f"{name!r}.")
+
+
+@pytest.mark.parametrize(
+    ("word", "other"), [("abline", "table"), ("bs", "abs"), ("multinomial", "binomial")]
+)
+def test_another_word_is_not_a_near_miss(word, other):
+    assert closest(word, [other]) is None
+
+
+def test_the_version_is_the_changelogs_latest():
+    changelog = (DOCS.parent / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert re.search(r"^## (\S+)", changelog, re.MULTILINE)[1] == rstyle.__version__
 
 
 LECTURE = """

@@ -56,6 +56,16 @@ def test_a_copy_opens_as_a_notebook(topic):
     assert {cell.cell_type for cell in cells} == {"markdown", "code"}
 
 
+def test_a_vignette_shows_its_story_and_how_to_run_it():
+    shown = vignette("credit")
+    for text in (repr(shown), shown._repr_markdown_()):
+        assert text.startswith("# Credit scoring")
+        assert "```python\n" in text and "# %%" not in text
+        assert "python credit_vignette.py" in text and "--to notebook" in text
+    assert shown == Path("credit_vignette.py").absolute()
+    assert repr(shown.parent) == repr(Path.cwd())
+
+
 def test_a_changed_copy_is_kept():
     copy = vignette("credit")
     assert vignette("credit") == copy

@@ -32,9 +32,11 @@ def counted(count: int, noun: str) -> str:
 def closest(name: object, options: Iterable[object]) -> str | None:
     """The option that `name` was probably meant to be. Case, dots and underscores don't count."""
     by_letters = {_letters(option): str(option) for option in options}
-    matches = difflib.get_close_matches(_letters(name), by_letters, n=1, cutoff=0.7)
+    letters = _letters(name)
+    # One more letter makes another word of a very short one: bs is no slip for abs.
+    matches = difflib.get_close_matches(letters, by_letters, 1, 0.8 if len(letters) > 2 else 1)
     # In a short word, two swapped letters leave too little in common.
-    matches = matches or [word for word in by_letters if sorted(word) == sorted(_letters(name))]
+    matches = matches or [word for word in by_letters if sorted(word) == sorted(letters)]
     return by_letters[matches[0]] if matches else None
 
 

@@ -7,23 +7,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from rstyle.base.errors import PACKAGE_FOLDER
+from rstyle.base.errors import PACKAGE_FOLDER, name_advice
+from rstyle.base.r_names import whereabouts
 
-_R_NAMES = {
-    "TRUE": "True",
-    "FALSE": "False",
-    "NULL": "None",
-    "NA": "np.nan",
-    "Inf": "np.inf",
-    "c": "a list, such as [1, 2]",
-    "dim": "x.shape",
-    "head": "x.head()",
-    "ifelse": "np.where",
-    "length": "len",
-    "library": "from rstyle import *",
-    "ncol": "x.shape[1]",
-    "nrow": "len",
-}
 # What a line that Python cannot parse may contain, and the way to write it.
 _R_SYNTAX = {
     r"[\w)]\s*~": 'A formula goes in quotes: "y ~ x".',
@@ -33,6 +19,11 @@ _R_SYNTAX = {
     r"[(,]\s*\w+(\.\w+)+\s*=(?!=)": "Dots in R's argument names become underscores: n_trees=.",
     r"\.\d[a-z]": "Dots in R's field names become underscores: seg_1se.",
 }
+
+
+def no_such_name(name: str, functions: Collection[str]) -> str:
+    known = whereabouts(name)
+    return f"rstyle has no {name!r}.{f' {known}' if known else name_advice(name, functions)}"
 
 
 def error_advice(error: BaseException | None, functions: Collection[str]) -> str | None:
@@ -48,8 +39,10 @@ def error_advice(error: BaseException | None, functions: Collection[str]) -> str
     for dotted in re.findall(r"\w+(?:\.\w+)+", line):
         if error.name in dotted.split(".") and (ours := dotted.replace(".", "_")) in functions:
             return f"For R's {dotted}, write {ours}."
-    if isinstance(error, NameError) and error.name in _R_NAMES:
-        return f"For R's {error.name}, write {_R_NAMES[error.name]}."
+        if error.name in dotted.split(".") and (advice := whereabouts(dotted)):
+            return advice
+    if isinstance(error, NameError) and (advice := whereabouts(error.name or "")):
+        return advice
     if isinstance(error, NameError) and f"data({error.name})" in line:
         return f'For R\'s data({error.name}), write {error.name} = data("{error.name}").'
     if isinstance(error, NameError) and line.startswith(f"{error.name} <-"):
