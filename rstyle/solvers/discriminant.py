@@ -1,11 +1,13 @@
 """The numbers behind linear and quadratic discriminant analysis."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
+from rstyle.base.memory import require_memory
 from rstyle.solvers.triangular import for_blocks, triangular_factor
 
 # Up to this many classes, a dense product sums their rows faster than a sparse one.
@@ -50,6 +52,12 @@ class Groups:
     def centres(self) -> np.ndarray:
         """The class means, less `origin`."""
         return (self.firsts - self.origin) + self.relative_means
+
+    def sizes(self, code: int | None = None) -> np.ndarray:
+        """About the norm of each uncentred column, in one class or in all."""
+        if code is None:
+            return np.sqrt(len(self.codes)) * np.abs(self.firsts).max(axis=0)
+        return np.sqrt(self.counts[code]) * np.abs(self.firsts[code])
 
     def points(self, rows: slice) -> np.ndarray:
         """These rows of x, less `origin`."""
@@ -107,14 +115,20 @@ def squared_lengths(rows: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", rows, rows)
 
 
-def posterior_from(log_densities: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Bayes' rule. Both the argument and the result have a row for each class."""
+def posteriors(
+    log_densities: Callable[[slice], np.ndarray], prior: np.ndarray, rows: int, width: int
+) -> np.ndarray:
+    """Bayes' rule, as rows × classes. The function reads `width` columns, for classes × rows."""
+    require_memory(8 * rows * len(prior), "The probabilities", "Predict fewer rows at a time.")
+    shares = np.empty((len(prior), rows))
     with np.errstate(divide="ignore"):
-        scores = log_densities + np.log(prior)[:, None]
-    scores -= scores.max(axis=0)
-    np.exp(scores, out=scores)
-    scores /= scores.sum(axis=0)
-    return scores
+        log_prior = np.log(prior)[:, None]
+
+    def fill(block: slice) -> None:
+        shares[:, block] = special.softmax(log_densities(block) + log_prior, axis=0)
+
+    for_blocks(fill, rows, max(width, len(prior)))
+    return shares.T
 
 
 def linear_left_out(groups: Groups, sphere: np.ndarray, divisor: int, rows: slice) -> np.ndarray:

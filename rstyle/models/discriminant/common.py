@@ -1,6 +1,5 @@
 """What lda and qda share: their input, their common fields, and their predictions."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -16,15 +15,17 @@ from rstyle.base.printing import matrix_text, vector_text
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_numbers
-from rstyle.design.blueprint import Blueprint
+from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes, class_response
 from rstyle.design.training import prepare
-from rstyle.models.arguments import formula_or_x
-from rstyle.solvers.discriminant import Groups, posterior_from
-from rstyle.solvers.triangular import for_blocks
+from rstyle.fits.fit import CLASS_TYPES, Fit, labelled
+from rstyle.fits.record import Record
+from rstyle.solvers.discriminant import Groups, posteriors
 
 # A response with more distinct values than this, and mostly unrepeated, is not classes.
 MANY_CLASSES = 20
+# Gives some of the rows to classify, less the origin of the fit's `Groups`.
+Points = Callable[[slice], np.ndarray]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,6 +35,10 @@ class Classification(Result):
     class_: pd.Categorical
     posterior: pd.DataFrame
     x: pd.DataFrame | None = None
+
+    @classmethod
+    def of(cls, shares: np.ndarray, classes: Classes, index: pd.Index) -> "Classification":
+        return cls(*(labelled(shares, classes, index, kind) for kind in ("class", "prob")))
 
     def _sections(self) -> Iterator[Section]:
         classes = pd.DataFrame({"": self.class_}, self.posterior.index)
@@ -45,22 +50,16 @@ class Classification(Result):
 class Sample:
     """The checked input of a fit."""
 
+    record: Record
     groups: Groups
     classes: Classes
     prior: np.ndarray
-    blueprint: Blueprint
-    y_name: str
-    index: pd.Index
-    dropped: int
     # 1 where each mean costs a degree of freedom, and 0 for maximum likelihood.
     cost: int
 
     @classmethod
-    def of(
-        cls, x: Any, grouping: Any, formula: Any, data: Any, subset: Any, prior: Any, method: Any
-    ) -> "Sample":
+    def of(cls, x: Any, grouping: Any, data: Any, subset: Any, prior: Any, method: Any) -> "Sample":
         cost = int(choice("method", method, ("moment", "mle")) == "moment")
-        x, grouping = formula_or_x(x, grouping, formula)
         training = prepare(x, grouping, data=data, subset=subset, names=("x", "grouping"))
         codes, classes = class_response(training)
         (rows, width), count = training.x.shape, len(classes.present)
@@ -76,39 +75,7 @@ class Sample:
         )
         groups = Groups.of(training.x, codes)
         shares = groups.counts / rows if prior is None else read_prior(prior, classes)
-        described = training.blueprint, training.y_name, training.index, training.dropped
-        return cls(groups, classes, shares, *described, cost)
-
-    def sizes(self, code: int | None = None) -> np.ndarray:
-        """About the norm of each uncentred column, in one class or in all."""
-        if code is None:
-            return math.sqrt(len(self.index)) * np.abs(self.groups.firsts).max(axis=0)
-        return math.sqrt(self.groups.counts[code]) * np.abs(self.groups.firsts[code])
-
-    def classify(
-        self,
-        log_densities: Callable[[slice], np.ndarray],
-        prior: np.ndarray,
-        index: pd.Index,
-        missing: np.ndarray | None = None,
-        width: int | None = None,
-    ) -> tuple[pd.Categorical, pd.DataFrame]:
-        """Classes and probabilities, from a function that gives classes × rows for some rows.
-
-        It reads `width` numbers for a row; by default, all the columns.
-        """
-        rows = len(index)
-        require_memory(8 * rows * len(prior), "The probabilities", "Predict fewer rows at a time.")
-        shares, codes = np.empty((len(prior), rows)), np.empty(rows, dtype=np.intp)
-
-        def fill(block: slice) -> None:
-            shares[:, block] = posterior_from(log_densities(block), prior)
-            codes[block] = shares[:, block].argmax(axis=0)
-
-        for_blocks(fill, rows, max(width or self.groups.shape[1], len(prior)))
-        unknown = np.isnan(shares[0]) if missing is None else missing | np.isnan(shares[0])
-        shares[:, unknown] = np.nan
-        return self.classes.label(codes, unknown), self.classes.table(shares.T, index)
+        return cls(Record.of(training, classes), groups, classes, shares, cost)
 
     def left_out(self, log_densities: Callable[[slice], np.ndarray]) -> Classification:
         """Leave-one-out predictions."""
@@ -117,22 +84,15 @@ class Sample:
                 f"The class {listing(self.classes.seen[single])} has only one case, so CV=True "
                 "cannot leave it out. Drop that class, or merge it with another."
             )
-        result = Classification(*self.classify(log_densities, self.prior, self.index))
-        if len(rows := self.index[result.class_.isna()]):
+        index = self.record.index.copy()
+        shares = posteriors(log_densities, self.prior, *self.groups.shape)
+        result = Classification.of(shares, self.classes, index)
+        if len(rows := index[result.class_.isna()]):
             warn(
                 f"Without row {listing(rows)}, a column would be constant or collinear, so the "
                 "leave-one-out prediction there is missing."
             )
         return result
-
-    def rows_of(
-        self, newdata: Any
-    ) -> tuple[Callable[[slice], np.ndarray], pd.Index, np.ndarray | None]:
-        """The rows to predict (less the origin), their labels, and which are incomplete."""
-        if newdata is None:
-            return self.groups.points, self.index, None
-        new = self.blueprint.replay(newdata)
-        return lambda rows: new.x[rows] - self.groups.origin, new.index, new.missing
 
 
 def read_prior(prior: Any, classes: Classes) -> np.ndarray:
@@ -158,20 +118,18 @@ def read_prior(prior: Any, classes: Classes) -> np.ndarray:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Discriminant(Result):
+class Discriminant(Fit):
     """The fields that lda and qda share. They cover the classes that occur."""
 
     function: ClassVar[str]
 
-    sample: Sample
-
-    @property
-    def blueprint(self) -> Blueprint:
-        return self.sample.blueprint
+    groups: Groups
+    _prior: np.ndarray
 
     @property
     def classes(self) -> Classes:
-        return self.sample.classes
+        assert self.record.classes is not None
+        return self.record.classes
 
     @property
     def lev(self) -> list[Any]:
@@ -180,27 +138,29 @@ class Discriminant(Result):
 
     @property
     def N(self) -> int:
-        return len(self.sample.index)
+        return self.nobs
 
     @property
     def prior(self) -> pd.Series:
-        return pd.Series(self.sample.prior, self.classes.seen, copy=True)
+        return pd.Series(self._prior, self.classes.seen, copy=True)
 
     @property
     def counts(self) -> pd.Series:
-        return pd.Series(self.sample.groups.counts, self.classes.seen, copy=True)
+        return pd.Series(self.groups.counts, self.classes.seen, copy=True)
 
     @property
     def means(self) -> pd.DataFrame:
-        groups = self.sample.groups
-        means = groups.firsts + groups.relative_means
-        return pd.DataFrame(means, self.classes.seen, self.blueprint.columns)
+        means = self.groups.firsts + self.groups.relative_means
+        return pd.DataFrame(means, self.classes.seen, self.blueprint.column_names)
 
     def fitted(self) -> pd.Categorical:
         """The predicted classes of the fitted rows."""
-        return self.predict().class_
+        return self.predict(type="class")
 
-    def predict(self) -> Classification:
+    def predict_coded(self, new: NewData) -> np.ndarray:
+        return self._posterior(self._points(new), len(new.index), self._prior)
+
+    def _posterior(self, points: Points, rows: int, prior: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
     def summary(self) -> "Discriminant":
@@ -209,10 +169,28 @@ class Discriminant(Result):
 
     def _prior_for(self, prior: Any, method: Any) -> np.ndarray:
         choice("method", method, ("plug-in",))
-        return self.sample.prior if prior is None else read_prior(prior, self.classes)
+        return self._prior if prior is None else read_prior(prior, self.classes)
+
+    def _points(self, new: NewData | None) -> Points:
+        return self.groups.points if new is None else lambda rows: new.x[rows] - self.groups.origin
+
+    def _report(
+        self, new: NewData | None, shares: np.ndarray, type: Any, scores: pd.DataFrame | None = None
+    ) -> Any:
+        """What `predict` gives: R's list, or the part of it that `type` names."""
+
+        def part(kind: str) -> Any:
+            if new is not None:
+                return self._label(shares, new, kind)
+            index = self.record.index.copy()
+            return self.record.padded(labelled(shares, self.classes, index, kind))
+
+        if type is not None:
+            return part(choice("type", type, CLASS_TYPES))
+        return Classification(part("class"), part("prob"), scores)
 
     def _sections(self) -> Iterator[Section]:
-        yield f"Call:\n{self.function}({self.blueprint.formula or f'x, {self.sample.y_name}'})"
-        yield dropped_note(self.sample.dropped)
+        yield f"Call:\n{self.function}({self.blueprint.formula or f'x, {self.record.y_name}'})"
+        yield dropped_note(self.dropped)
         yield f"Prior probabilities of groups:\n{vector_text(self.prior)}"
         yield f"Group means:\n{matrix_text(self.means)}"

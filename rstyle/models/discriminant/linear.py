@@ -12,17 +12,17 @@ from rstyle.base.arguments import checked, flag, number, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.printing import matrix_text, vector_text
 from rstyle.base.results import Section
-from rstyle.models.discriminant.common import Classification, Discriminant, Sample
+from rstyle.fits.decorator import model
+from rstyle.models.discriminant.common import Discriminant, Points, Sample
 from rstyle.plots.canvas import PlotOptions
-from rstyle.solvers.discriminant import discriminants, linear_left_out, sphering, squared_lengths
-from rstyle.solvers.triangular import (
-    NARROW,
-    ROUNDING,
-    column_norms,
-    for_blocks,
-    independent_columns,
-    suited_blas,
+from rstyle.solvers.discriminant import (
+    discriminants,
+    linear_left_out,
+    posteriors,
+    sphering,
+    squared_lengths,
 )
+from rstyle.solvers.triangular import ROUNDING, column_norms, independent_columns, suited_blas
 
 # Class means that are closer than this, in standard deviations, differ only by rounding.
 SAME_MEANS = 1e-12
@@ -42,7 +42,7 @@ class LdaFit(Discriminant):
 
     @property
     def scaling(self) -> pd.DataFrame:
-        return pd.DataFrame(self.directions, self.blueprint.columns, self._names(), copy=True)
+        return pd.DataFrame(self.directions, self.blueprint.column_names, self._names(), copy=True)
 
     def _names(self) -> list[str]:
         return [f"LD{number + 1}" for number in range(len(self.svd))]
@@ -52,13 +52,15 @@ class LdaFit(Discriminant):
         return self.scaling
 
     @checked
-    def predict(
+    def predict(  # type: ignore[override]  # The positions are R's.
         self,
         newdata: Any = None,
         prior: Any = None,
         dimen: int | None = None,
         method: str = "plug-in",
-    ) -> Classification:
+        *,
+        type: str | None = None,
+    ) -> Any:
         """An object with `class_`, `posterior`, and the discriminant scores `x`.
 
         Args:
@@ -66,30 +68,34 @@ class LdaFit(Discriminant):
             prior: Class probabilities to use in place of the fit's.
             dimen: Use only this many discriminants.
             method: Only R's default, "plug-in".
+            type: "class" or "prob" gives only `class_` or `posterior`.
         """
         shares = self._prior_for(prior, method)
         directions = self.directions[:, : None if dimen is None else whole("dimen", dimen, 1)]
-        points, index, missing = self.sample.rows_of(newdata)
-        centres = self.sample.groups.centres @ directions
-        middle = shares @ centres
+        new = None if newdata is None else self.blueprint.replay(newdata)
+        index = (self.record.index if new is None else new.index).copy()
+        scores, posterior = self._classify(self._points(new), len(index), shares, directions)
+        x = pd.DataFrame(scores if new is None else new.blank(scores), index, copy=False)
+        x.columns = self._names()[: x.shape[1]]
+        return self._report(new, posterior, type, self.record.padded(x) if new is None else x)
+
+    def _posterior(self, points: Points, rows: int, prior: np.ndarray) -> np.ndarray:
+        return self._classify(points, rows, prior, self.directions)[1]
+
+    def _classify(
+        self, points: Points, rows: int, prior: np.ndarray, directions: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The scores, which are 0 at the prior's mean of the classes, and the probabilities."""
+        centres = self.groups.centres @ directions
+        middle = prior @ centres
         centres -= middle
-        scores = np.empty((directions.shape[1], len(index)))
+        scores = np.empty((rows, len(middle)))
 
-        def project(rows: slice) -> None:
-            scores[:, rows] = (points(rows) @ directions).T
+        def log_densities(block: slice) -> np.ndarray:
+            scores[block] = points(block) @ directions - middle
+            return centres @ scores[block].T - squared_lengths(centres)[:, None] / 2
 
-        def log_densities(rows: slice) -> np.ndarray:
-            scores[:, rows] -= middle[:, None]
-            return centres @ scores[:, rows] - squared_lengths(centres)[:, None] / 2
-
-        for_blocks(project, len(index), len(directions), light=len(scores) <= NARROW)
-        classes, posterior = self.sample.classify(
-            log_densities, shares, index, missing, len(scores)
-        )
-        if missing is not None:
-            scores[:, missing] = np.nan
-        x = pd.DataFrame(scores.T, index, self._names()[: len(scores)], copy=False)
-        return Classification(classes, posterior, x)
+        return scores, posteriors(log_densities, prior, rows, len(directions))
 
     def plot(self, dimen: int | None = None, **options: Unpack[PlotOptions]) -> Any:
         """The fitted rows' scores: histograms by class for one discriminant, else scatter plots.
@@ -100,10 +106,11 @@ class LdaFit(Discriminant):
         """
         from rstyle.plots.discriminants import score_plots
 
-        scores = self.predict(dimen=MOST_PLOTTED if dimen is None else dimen).x
-        assert scores is not None
-        classes = pd.Categorical.from_codes(self.sample.groups.codes, self.classes.seen)
-        return score_plots(scores, classes, self.sample.y_name, options)
+        shown = self.directions[:, : MOST_PLOTTED if dimen is None else whole("dimen", dimen, 1)]
+        scores = self._classify(self.groups.points, self.nobs, self._prior, shown)[0]
+        table = pd.DataFrame(scores, columns=self._names()[: shown.shape[1]])
+        classes = pd.Categorical.from_codes(self.groups.codes, self.classes.seen)
+        return score_plots(table, classes, self.record.y_name, options)
 
     def _sections(self) -> Iterator[Section]:
         yield from super()._sections()
@@ -113,13 +120,12 @@ class LdaFit(Discriminant):
             yield f"Proportion of trace:\n{vector_text(shares.round(4))}"
 
 
-@checked
+@model(response="grouping")
 def lda(
     x: Any = None,
     grouping: Any = None,
     prior: Any = None,
     *,
-    formula: str | None = None,
     data: Any = None,
     subset: Any = None,
     tol: float = 1e-4,
@@ -134,7 +140,6 @@ def lda(
         x: A formula, or the predictors.
         grouping: Each row's class. After a formula, the data.
         prior: The class probabilities, in level order or by name. By default, the class shares.
-        formula: R's name for a formula passed by keyword.
         data: The formula's data. Rows with missing values are left out.
         subset: The rows to use: positions, names, a mask, or an R expression as text.
         tol: A combination of the standardised columns is left out, with a warning, if its standard
@@ -155,8 +160,8 @@ def lda(
         141
     """
     tol, leaves_out = number("tol", tol, 0, 1, strict=True), flag("CV", CV)
-    sample = Sample.of(x, grouping, formula, data, subset, prior, method)
-    groups, rows, count = sample.groups, len(sample.index), len(sample.prior)
+    sample = Sample.of(x, grouping, data, subset, prior, method)
+    groups, rows, count = sample.groups, len(sample.record.index), len(sample.prior)
     with suited_blas(*groups.shape):
         sphere = _sphere(sample, tol)
     divisor = rows - sample.cost * count
@@ -168,13 +173,14 @@ def lda(
     directions, spreads = discriminants(groups.centres @ sphere, sample.prior, tol)
     if not len(spreads) or spreads[0] < SAME_MEANS:
         raise ValueError("The classes have the same means, so no direction tells them apart.")
-    return LdaFit(sample, sphere @ directions, spreads * np.sqrt(rows / (count - sample.cost)))
+    ratios = spreads * np.sqrt(rows / (count - sample.cost))
+    return LdaFit(sample.record, groups, sample.prior, sphere @ directions, ratios)
 
 
 def _sphere(sample: Sample, tol: float) -> np.ndarray:
     """What whitens the sums of squares and products within classes."""
-    factor, blueprint = sample.groups.pooled_factor(), sample.blueprint
-    norms, sizes = column_norms(factor), sample.sizes()
+    factor, blueprint = sample.groups.pooled_factor(), sample.record.blueprint
+    norms, sizes = column_norms(factor), sample.groups.sizes()
     if (constant := norms <= ROUNDING * sizes).any():
         raise ValueError(
             f"The column {listing(blueprint.columns[constant])} is constant within every class, "

@@ -9,9 +9,10 @@ import pandas as pd
 
 from rstyle.base.arguments import checked, flag
 from rstyle.base.errors import listing
-from rstyle.models.discriminant.common import Classification, Discriminant, Sample
+from rstyle.fits.decorator import model
+from rstyle.models.discriminant.common import Discriminant, Points, Sample
 from rstyle.plots.canvas import PlotOptions
-from rstyle.solvers.discriminant import quadratic_left_out, quadratic_log_densities
+from rstyle.solvers.discriminant import posteriors, quadratic_left_out, quadratic_log_densities
 from rstyle.solvers.triangular import (
     ROUNDING,
     column_norms,
@@ -41,43 +42,52 @@ class QdaFit(Discriminant):
         return np.moveaxis(self.spheres, 0, -1).copy()
 
     @checked
-    def predict(
-        self, newdata: Any = None, prior: Any = None, method: str = "plug-in"
-    ) -> Classification:
+    def predict(  # type: ignore[override]  # The positions are R's.
+        self,
+        newdata: Any = None,
+        prior: Any = None,
+        method: str = "plug-in",
+        *,
+        type: str | None = None,
+    ) -> Any:
         """An object with `class_` and `posterior`.
 
         Args:
             newdata: The rows to classify. By default, the fitted rows.
             prior: Class probabilities to use in place of the fit's.
             method: Only R's default, "plug-in".
+            type: "class" or "prob" gives only `class_` or `posterior`.
         """
         shares = self._prior_for(prior, method)
-        points, index, missing = self.sample.rows_of(newdata)
-        centres = self.sample.groups.centres
+        new = None if newdata is None else self.blueprint.replay(newdata)
+        rows = self.nobs if new is None else len(new.index)
+        return self._report(new, self._posterior(self._points(new), rows, shares), type)
 
-        def log_densities(rows: slice) -> np.ndarray:
-            return quadratic_log_densities(points(rows), centres, self.spheres, self.ldet)
+    def _posterior(self, points: Points, rows: int, prior: np.ndarray) -> np.ndarray:
+        centres = self.groups.centres
 
-        return Classification(*self.sample.classify(log_densities, shares, index, missing))
+        def log_densities(block: slice) -> np.ndarray:
+            return quadratic_log_densities(points(block), centres, self.spheres, self.ldet)
+
+        return posteriors(log_densities, prior, rows, centres.shape[1])
 
     def plot(self, **options: Unpack[PlotOptions]) -> Any:
         """The fitted rows in their first three columns, with each class's 95% ellipse."""
         from rstyle.plots.discriminants import score_plots
 
-        groups, shown = self.sample.groups, slice(MOST_PLOTTED)
+        groups, shown = self.groups, slice(MOST_PLOTTED)
         points = (groups.points(slice(None)) + groups.origin)[:, shown]
         table = pd.DataFrame(points, columns=self.blueprint.columns[shown])
         classes = pd.Categorical.from_codes(groups.codes, self.classes.seen)
-        return score_plots(table, classes, self.sample.y_name, options, ellipses=True)
+        return score_plots(table, classes, self.record.y_name, options, ellipses=True)
 
 
-@checked
+@model(response="grouping")
 def qda(
     x: Any = None,
     grouping: Any = None,
     prior: Any = None,
     *,
-    formula: str | None = None,
     data: Any = None,
     subset: Any = None,
     method: str = "moment",
@@ -91,7 +101,6 @@ def qda(
         x: A formula, or the predictors.
         grouping: Each row's class. After a formula, the data.
         prior: The class probabilities, in level order or by name. By default, the class shares.
-        formula: R's name for a formula passed by keyword.
         data: The formula's data. Rows with missing values are left out.
         subset: The rows to use: positions, names, a mask, or an R expression as text.
         method: "moment" for unbiased covariances, or "mle" for maximum likelihood.
@@ -106,7 +115,7 @@ def qda(
         151
     """
     leaves_out = flag("CV", CV)
-    sample = Sample.of(x, grouping, formula, data, subset, prior, method)
+    sample = Sample.of(x, grouping, data, subset, prior, method)
     groups, width = sample.groups, sample.groups.shape[1]
     if (small := groups.counts <= width + leaves_out).any():
         raise ValueError(
@@ -120,16 +129,16 @@ def qda(
     ldet = -2 * np.log(spheres.diagonal(axis1=1, axis2=2)).sum(axis=1)
     if leaves_out:
         return sample.left_out(partial(quadratic_left_out, groups, spheres, ldet, divisors))
-    return QdaFit(sample, spheres, ldet)
+    return QdaFit(sample.record, groups, sample.prior, spheres, ldet)
 
 
 def _sphere(sample: Sample, code: int) -> np.ndarray:
     """The triangle with a positive diagonal that whitens a class's sums of squares and products."""
     factor = sample.groups.class_factor(code)
-    norms, sizes = column_norms(factor), sample.sizes(code)
+    norms, sizes = column_norms(factor), sample.groups.sizes(code)
     kept = independent_columns(factor, TOL * norms, sizes)
     if len(kept) < len(norms):
-        columns, constant = sample.blueprint.columns, norms <= ROUNDING * sizes
+        columns, constant = sample.record.blueprint.columns, norms <= ROUNDING * sizes
         fault = "constant" if constant.any() else "collinear with earlier ones"
         raise ValueError(
             f"The column {listing(columns[constant] if constant.any() else columns.delete(kept))} "

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,10 @@ from scipy import special
 from rstyle.base.arguments import choice
 from rstyle.base.errors import warn
 from rstyle.base.printing import aligned_numbers, p_value_texts, table_text
+from rstyle.models.glm.regression import Regression, comparable
 from rstyle.solvers.glm.basis import reduce_rows
 from rstyle.solvers.glm.fitting import leading_deviance
 from rstyle.solvers.triangular import column_norms, solve, suited_blas
-
-if TYPE_CHECKING:
-    from rstyle.models.glm.results import Regression
 
 DIGITS = 5
 
@@ -45,28 +43,7 @@ class AnovaTable(pd.DataFrame):
         return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</pre>'
 
 
-def comparable(generic: str, fit: "Regression", others: Sequence[Any]) -> list["Regression"]:
-    """All the fits, once it is sure that they describe the same observations."""
-    for other in others:
-        if not hasattr(other, "solution"):
-            raise TypeError(
-                f"{generic}() compares lm and glm fits, not a {type(other).__name__}. "
-                "Pass its other arguments by name."
-            )
-        if other.nobs != fit.nobs:
-            raise ValueError(
-                f"The models were fitted to different rows ({fit.nobs:,} and {other.nobs:,}), "
-                "perhaps because of missing values. Fit them all to the same rows."
-            )
-        if not np.array_equal(fit.solution.problem.y, other.solution.problem.y):
-            raise ValueError(
-                f"The models have different responses ({fit.y_name} and {other.y_name}) or "
-                "different rows, so they cannot be compared."
-            )
-    return [fit, *others]
-
-
-def analyse(fit: "Regression", others: Sequence[Any], test: Any, is_lm: bool) -> AnovaTable:
+def analyse(fit: Regression, others: Sequence[Any], test: Any, is_lm: bool) -> AnovaTable:
     if test is None:
         test = not is_lm and ("F" if fit.family.has_dispersion else "Chisq")
     if test is not False:
@@ -84,7 +61,7 @@ def analyse(fit: "Regression", others: Sequence[Any], test: Any, is_lm: bool) ->
 
 
 def _tests(
-    test: Any, df: np.ndarray, gains: np.ndarray, largest: "Regression", f_name: str = "F"
+    test: Any, df: np.ndarray, gains: np.ndarray, largest: Regression, f_name: str = "F"
 ) -> dict[str, np.ndarray]:
     """The columns that test each of `gains`, with the dispersion of the `largest` model."""
     if not test:
@@ -102,7 +79,7 @@ def _tests(
     return {f_name: ratio, "Pr(>F)": special.fdtrc(count, largest.df_residual, ratio)}
 
 
-def _widths(fit: "Regression") -> np.ndarray:
+def _widths(fit: Regression) -> np.ndarray:
     """How many estimated columns there are before any term, and after each."""
     intercept = int(fit.blueprint.intercept)
     terms = fit.blueprint.assign[fit.solution.basis.kept[intercept:] - intercept]
@@ -110,7 +87,7 @@ def _widths(fit: "Regression") -> np.ndarray:
     return np.cumsum([intercept, *counts])
 
 
-def _variance_by_term(fit: "Regression", test: Any) -> tuple[list[str], pd.DataFrame]:
+def _variance_by_term(fit: Regression, test: Any) -> tuple[list[str], pd.DataFrame]:
     widths, squares = _widths(fit), fit.solution.effects**2
     present = np.flatnonzero(np.diff(widths))
     df = np.append(np.diff(widths)[present], fit.df_residual)
@@ -119,10 +96,10 @@ def _variance_by_term(fit: "Regression", test: Any) -> tuple[list[str], pd.DataF
     columns = {"Df": df, "Sum Sq": sums, "Mean Sq": sums / np.where(df, df, np.nan), **tests}
     terms = fit.blueprint.term_labels
     labels = [*(terms[k] for k in present), "Residuals"]
-    return [f"Response: {fit.y_name}"], pd.DataFrame(columns, labels)
+    return [f"Response: {fit.record.y_name}"], pd.DataFrame(columns, labels)
 
 
-def _deviance_by_term(fit: "Regression", test: Any) -> tuple[list[str], pd.DataFrame]:
+def _deviance_by_term(fit: Regression, test: Any) -> tuple[list[str], pd.DataFrame]:
     widths = _widths(fit)
     with suited_blas(fit.nobs, fit.rank + 1):
         deviances = np.array([leading_deviance(fit.solution, width) for width in widths])
@@ -131,7 +108,7 @@ def _deviance_by_term(fit: "Regression", test: Any) -> tuple[list[str], pd.DataF
     columns = {"Df": df, "Deviance": gains, "Resid. Df": fit.nobs - widths, "Resid. Dev": deviances}
     lines = [
         f"Model: {fit.family.family}, link: {fit.family.link}",
-        f"Response: {fit.y_name}",
+        f"Response: {fit.record.y_name}",
         "Terms added sequentially (first to last)",
         "",
     ]
@@ -139,9 +116,7 @@ def _deviance_by_term(fit: "Regression", test: Any) -> tuple[list[str], pd.DataF
     return lines, pd.DataFrame(columns | _tests(test, df, gains, fit), labels)
 
 
-def _between_fits(
-    fits: list["Regression"], test: Any, is_lm: bool
-) -> tuple[list[str], pd.DataFrame]:
+def _between_fits(fits: list[Regression], test: Any, is_lm: bool) -> tuple[list[str], pd.DataFrame]:
     first = fits[0]
     for fit in fits[1:]:
         if fit.family != first.family:
@@ -164,7 +139,7 @@ def _between_fits(
     return lines, pd.DataFrame(columns, pd.RangeIndex(1, len(fits) + 1))
 
 
-def _is_nested(small: "Regression", large: "Regression") -> bool:
+def _is_nested(small: Regression, large: Regression) -> bool:
     """Whether the large model can match an arbitrary linear predictor of the small one."""
     inner, outer = small.solution.problem, large.solution.problem
     arbitrary = inner.z @ (np.cos(np.arange(small.rank)) / column_norms(inner.z))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.arguments import checked, flag, number, refuse_unknown, whole
+from rstyle.base.arguments import flag, number, refuse_unknown, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.families import Family
 from rstyle.base.memory import require_memory
@@ -13,7 +13,7 @@ from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_numbers
 from rstyle.design.responses import Classes, binary_response, numeric_response
 from rstyle.design.training import Training, prepare
-from rstyle.models.arguments import formula_or_x
+from rstyle.fits.decorator import Arguments, model
 from rstyle.models.glm.results import GlmFit, LmFit
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
 from rstyle.solvers.triangular import suited_blas
@@ -25,12 +25,11 @@ LM_TOL, GLM_TOL = 1e-7, 1e-11
 SQUARE_COPIES = 8
 
 
-@checked
+@model()
 def lm(
     x: Any = None,
     y: Any = None,
     *,
-    formula: str | None = None,
     data: Any = None,
     subset: Any = None,
     weights: Any = None,
@@ -43,7 +42,6 @@ def lm(
     Args:
         x: A formula, or the predictors, to which an intercept is added.
         y: The response. After a formula, the data.
-        formula: R's name for a formula passed by keyword.
         data: The formula's data. Rows with missing values are left out.
         subset: The rows to use: positions, names, a mask, or an R expression as text.
         weights: Inverse variances. A row with weight 0 is predicted, but not counted.
@@ -58,21 +56,29 @@ def lm(
         >>> round(float(coef(fit)["Price"]), 6), round(summary(fit).r_squared, 4)
         (-0.054459, 0.2393)
     """
-    training = _training(x, y, formula, data, subset, weights, offset)
+    training = _training(x, y, data, subset, weights, offset)
     control = Control(number("tol", tol, 0, 1))
     response, prior = numeric_response(training), training.weights("weights")
     solution = solve_checked(training, response, prior, gaussian(), control, singular_ok)
     return LmFit.of(solution, training, offset)
 
 
-@checked
+def _place_family(given: Arguments) -> None:
+    """R's glm takes the family right after the formula; ours also takes it after x and y."""
+    place = "y" if isinstance(given.get("x"), str) else "data"
+    if is_family(given.get(place)):
+        if given.get("family") is not None:
+            raise TypeError("glm() got the family twice: by position, and as family=.")
+        given["family"] = given.pop(place)
+
+
+@model(arrange=_place_family)
 def glm(
     x: Any = None,
     y: Any = None,
     data: Any = None,
     *,
     family: Any = None,
-    formula: str | None = None,
     subset: Any = None,
     weights: Any = None,
     offset: Any = None,
@@ -92,7 +98,6 @@ def glm(
         data: The formula's data. Rows with missing values are left out.
         family: gaussian (the default), binomial, poisson, quasibinomial or quasipoisson: as text,
             as the function, or as its call, such as `binomial(link="probit")`.
-        formula: R's name for a formula passed by keyword.
         subset: The rows to use: positions, names, a mask, or an R expression as text.
         weights: Prior weights. A row with weight 0 is predicted, but not counted.
         offset: A known part of each row's linear predictor.
@@ -111,11 +116,6 @@ def glm(
         >>> predict(fit, {"Lag1": [1.2, 1.5], "Lag2": [1.1, -0.8]}, type="response").round(7)
         array([0.4791462, 0.4960939])
     """
-    in_place = y if isinstance(x, str) else data
-    if is_family(in_place):
-        if family is not None:
-            raise TypeError("glm() got the family twice: by position, and as family=.")
-        family, y, data = (y, None, data) if isinstance(x, str) else (data, y, None)
     chosen = gaussian() if family is None else as_family(family)
     if not isinstance(control, Mapping | None):
         raise TypeError('control must be a dict, such as {"maxit": 200}.')
@@ -126,29 +126,19 @@ def glm(
         number("epsilon", settings["epsilon"], 0, strict=True),
         whole("maxit", settings["maxit"], 1),
     )
-    training = _training(x, y, formula, data, subset, weights, offset)
+    training = _training(x, y, data, subset, weights, offset)
     response, prior, trials, classes = _response(training, chosen)
     first = None if start is None else _starting_link(training, start, chosen)
     solution = solve_checked(training, response, prior, chosen, limits, singular_ok, first)
     if trouble := _trouble(solution, training, limits):
         warn(trouble)
-    return GlmFit.of(solution, training, offset, trials=trials, classes=classes)
+    return GlmFit.of(solution, training, offset, classes, trials)
 
 
-def _training(
-    x: Any, y: Any, formula: Any, data: Any, subset: Any, weights: Any, offset: Any
-) -> Training:
-    x, y = formula_or_x(x, y, formula)
+def _training(x: Any, y: Any, data: Any, subset: Any, weights: Any, offset: Any) -> Training:
     per_row = {"weights": weights, "offset": offset}
     return prepare(
-        x,
-        y,
-        data=data,
-        subset=subset,
-        per_row=per_row,
-        takes_offset=True,
-        needs_x=False,
-        scratch=True,
+        x, y, data=data, subset=subset, per_row=per_row, takes_offset=True, needs_x=False
     )
 
 
@@ -219,9 +209,7 @@ def solve_checked(
     if offset is not None and offset.ndim != 1:
         raise ValueError("offset must be a vector, with one value for each row.")
     with suited_blas(rows, width + 2):
-        solution = fit_model(
-            training.x, y, weights, offset, family, intercept, control, start, training.scratch
-        )
+        solution = fit_model(training.x, y, weights, offset, family, intercept, control, start)
     if len(solution.basis.aliased) and not allows_aliases:
         names = training.columns[solution.basis.aliased - intercept]
         raise ValueError(

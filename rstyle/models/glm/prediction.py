@@ -2,23 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from rstyle.base.arguments import number
-from rstyle.base.errors import listing, warn
+from rstyle.base.errors import warn
 from rstyle.base.printing import brief
 from rstyle.base.results import Result, Section
 from rstyle.design.row_arguments import finite_numbers, per_row_value
 from rstyle.design.sources import Table
-from rstyle.solvers.glm.fitting import Solution
-from rstyle.solvers.triangular import for_blocks
-
-if TYPE_CHECKING:
-    from rstyle.models.glm.results import Regression
+from rstyle.fits.fit import CLASS_TYPES, labelled
+from rstyle.models.glm.regression import Regression
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -44,56 +41,38 @@ class _Link:
     table: Table | None
 
 
-def unit_variances(solution: Solution, z: np.ndarray) -> np.ndarray:
-    """The variance of each row's linear predictor, for a dispersion of 1."""
-    spread = z @ solution.root
-    return np.einsum("ij,ij->i", spread, spread)
+def _link(fit: Regression, newdata: Any, offset: Any, with_errors: bool) -> _Link:
+    if newdata is not None:
+        new = fit.blueprint.replay(newdata)
+        return _Link(*fit.link_at(new, offset, with_errors), new.index, new.table)
+    if offset is not None:
+        raise TypeError("offset= goes with newdata. The fitted rows have their own.")
+    z = fit.solution.whole.z
+    variances = fit.dispersion * fit.solution.unit_variances(z) if with_errors else np.zeros(len(z))
+    return _Link(fit.linear_predictors, np.sqrt(variances), fit.index, None)
 
 
-def _link(fit: "Regression", newdata: Any, offset: Any, with_errors: bool) -> _Link:
-    solution = fit.solution
+def _result(fit: Regression, newdata: Any, values: Any, errors: np.ndarray, se_fit: bool) -> Any:
     if newdata is None:
-        if offset is not None:
-            raise TypeError("offset= goes with newdata. The fitted rows have their own.")
-        variances = unit_variances(solution, solution.whole.z) if with_errors else np.empty(0)
-        return _Link(fit.linear_predictors, np.sqrt(fit.dispersion * variances), fit.index, None)
-    new = fit.blueprint.replay(newdata)
-    offset = fit.offset_text if offset is None else offset
-    shift = new.total_offset("offset", offset, fit.has_offset_argument)
-    rows = len(new.index)
-    values, errors, doubtful = np.empty(rows), np.zeros(rows), np.empty(rows, dtype=bool)
-
-    def fill(block: slice) -> None:
-        z, doubtful[block] = solution.basis.columns(new.x[block])
-        values[block] = z @ solution.point.beta
-        if with_errors:
-            errors[block] = np.sqrt(fit.dispersion * unit_variances(solution, z))
-
-    for_blocks(fill, *new.x.shape)
-    if count := np.count_nonzero(doubtful & ~new.missing):
-        warn(
-            f"The fit is rank-deficient, and its data do not determine {count:,} of these {rows:,} "
-            f"predictions. They take the effect of {listing(fit.names[solution.basis.aliased])} "
-            "to be 0."
-        )
-    if shift is not None:
-        values += shift
-    return _Link(new.blank(values), new.blank(errors), new.index, new.table)
-
-
-def predict_general(
-    fit: "Regression", newdata: Any, offset: Any, se_fit: bool, as_mean: bool
-) -> np.ndarray | Prediction:
-    link = _link(fit, newdata, offset, se_fit)
-    values = fit.family.linkinv(link.values) if as_mean else link.values
+        values, errors = fit.record.padded(values), fit.record.padded(errors)
     if not se_fit:
         return values
-    errors = link.errors * np.abs(fit.family.mu_eta(link.values)) if as_mean else link.errors
     return Prediction(values, errors, fit.df_residual, float(np.sqrt(fit.dispersion)))
 
 
+def predict_general(fit: Regression, newdata: Any, offset: Any, se_fit: bool, kind: str) -> Any:
+    if se_fit and kind in CLASS_TYPES:
+        raise TypeError('se_fit=True goes with type="link" or "response".')
+    link = _link(fit, newdata, offset, se_fit)
+    values, errors = link.values, link.errors
+    if kind != "link":
+        values = labelled(fit.family.linkinv(values), fit.classes, link.index, kind)
+        errors = errors * np.abs(fit.family.mu_eta(link.values)) if se_fit else errors
+    return _result(fit, newdata, values, errors, se_fit)
+
+
 def predict_linear(
-    fit: "Regression",
+    fit: Regression,
     newdata: Any,
     offset: Any,
     se_fit: bool,
@@ -114,12 +93,10 @@ def predict_linear(
         margin = special.stdtrit(fit.df_residual, (1 + coverage) / 2) * np.sqrt(variances)
         ends = {"fit": link.values, "lwr": link.values - margin, "upr": link.values + margin}
         values = pd.DataFrame(ends, link.index)
-    if not se_fit:
-        return values
-    return Prediction(values, link.errors, fit.df_residual, float(np.sqrt(fit.dispersion)))
+    return _result(fit, newdata, values, link.errors, se_fit)
 
 
-def _new_weights(fit: "Regression", newdata: Any, weights: Any, link: _Link) -> np.ndarray | float:
+def _new_weights(fit: Regression, newdata: Any, weights: Any, link: _Link) -> np.ndarray | float:
     if (given := per_row_value("weights", weights, len(link.index), link.table)) is not None:
         values = finite_numbers("weights", given)
         if values.ndim != 1 or np.any(values < 0):

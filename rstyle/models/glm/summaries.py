@@ -3,8 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,11 +11,7 @@ from scipy import special
 from rstyle.base.arguments import checked, number
 from rstyle.base.printing import aligned_numbers, brief, named_text, p_value_texts, table_text
 from rstyle.base.results import Result, Section, dropped_note
-from rstyle.design.blueprint import Blueprint
-from rstyle.solvers.triangular import column_norms
-
-if TYPE_CHECKING:
-    from rstyle.models.glm.results import GlmFit, LmFit, Regression
+from rstyle.models.glm.regression import Regression
 
 DIGITS = 4
 # Residuals this small beside the fitted values are only rounding.
@@ -25,18 +19,9 @@ PERFECT_FIT = 1e-15
 QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
 
 
-def coefficient_names(blueprint: Blueprint) -> list[str]:
-    return ["(Intercept)"] * blueprint.intercept + blueprint.column_names
-
-
-def unit_errors(fit: "Regression") -> np.ndarray:
-    """The standard errors of the estimated coefficients, for a dispersion of 1."""
-    return column_norms(fit.solution.basis.uncentre(fit.solution.root).T)
-
-
-def _tests(fit: "Regression", dispersion: float, is_estimated: bool) -> np.ndarray:
+def _tests(fit: Regression, dispersion: float, is_estimated: bool) -> np.ndarray:
     estimates = fit.solution.basis.uncentre(fit.solution.point.beta)
-    errors = unit_errors(fit) * math.sqrt(dispersion)
+    errors = fit.unit_errors() * math.sqrt(dispersion)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = estimates / errors
     far = -np.abs(ratios)
@@ -46,15 +31,14 @@ def _tests(fit: "Regression", dispersion: float, is_estimated: bool) -> np.ndarr
 
 @dataclass(frozen=True, repr=False, eq=False)
 class _Summary(Result):
-    fit: Any
+    fit: Regression
     _tests: np.ndarray
     _is_estimated: bool
 
-    @cached_property
+    @property
     def coefficients(self) -> pd.DataFrame:
         """A row for each coefficient that is not aliased."""
-        names, basis = self.fit.names, self.fit.solution.basis
-        rows = names[basis.kept] if len(basis.aliased) else names
+        rows = self.fit.names[self.fit.solution.basis.kept]
         return pd.DataFrame(self._tests, rows, self._headings(), copy=True)
 
     def _headings(self) -> list[str]:
@@ -81,7 +65,7 @@ class _Summary(Result):
         return pd.DataFrame(root @ root.T, self.coefficients.index, self.coefficients.index)
 
     def _residual_lines(self, title: str) -> str:
-        values = self.fit.residuals("deviance")[self.fit.solution.used]
+        values = self.fit.row_residuals("deviance")[self.fit.solution.used]
         places = np.arange(5) * (len(values) - 1) / 4
         quartiles = np.interp(places, np.arange(len(values)), np.sort(values))
         if (largest := np.abs(quartiles).max()) > 0:
@@ -89,7 +73,7 @@ class _Summary(Result):
         return f"{title}:\n{named_text(QUARTILES, quartiles, DIGITS)}"
 
     def _coefficient_lines(self) -> str:
-        names, basis = coefficient_names(self.fit.blueprint), self.fit.solution.basis
+        names, basis = list(self.fit.names), self.fit.solution.basis
         if not len(names):
             return "No Coefficients"
         table = np.full((len(names), 4), np.nan)
@@ -120,7 +104,7 @@ class LmSummary(_Summary):
     adj_r_squared: float
 
     @classmethod
-    def of(cls, fit: "LmFit") -> "LmSummary":
+    def of(cls, fit: Regression) -> "LmSummary":
         total = fit.null_deviance
         unexplained = fit.deviance / total if total > 0 else np.nan
         adjusted = unexplained * fit.df_null / fit.df_residual if fit.df_residual else np.nan
@@ -131,7 +115,7 @@ class LmSummary(_Summary):
     @property
     def residuals(self) -> np.ndarray:
         """Times the roots of the weights."""
-        return self.fit.residuals("pearson")
+        return self.fit.row_residuals("pearson")
 
     @property
     def fstatistic(self) -> pd.Series | None:
@@ -145,7 +129,7 @@ class LmSummary(_Summary):
 
     def _sections(self) -> Iterator[Section]:
         fit = self.fit
-        yield f"Call:\n{fit.call}"
+        yield f"Call:\n{fit.call_text}"
         yield self._residual_lines("Weighted Residuals" if fit.is_weighted else "Residuals")
         yield self._coefficient_lines()
         lines = [
@@ -178,14 +162,17 @@ class GlmSummary(_Summary):
     df_null: int
     aic: float
     iter: int
+    _notes: str
 
     @classmethod
-    def of(cls, fit: "GlmFit", known: float | None) -> "GlmSummary":
+    def of(cls, fit: Regression, known: float | None, notes: str) -> "GlmSummary":
         scale = fit.dispersion if known is None else number("dispersion", known, 0, strict=True)
         is_estimated = known is None and fit.family.has_dispersion
         tests = _tests(fit, scale, is_estimated)
         deviances = fit.deviance, fit.null_deviance, fit.df_residual, fit.df_null
-        return cls(fit, tests, is_estimated, scale, *deviances, fit.aic, fit.iter)
+        return cls(
+            fit, tests, is_estimated, scale, *deviances, fit.AIC(), fit.solution.iterations, notes
+        )
 
     @property
     def cov_scaled(self) -> pd.DataFrame:
@@ -197,7 +184,7 @@ class GlmSummary(_Summary):
 
     def _sections(self) -> Iterator[Section]:
         fit = self.fit
-        yield f"Call:\n{fit.call}"
+        yield f"Call:\n{fit.call_text}"
         yield self._residual_lines("Deviance Residuals")
         yield self._coefficient_lines()
         yield (
@@ -215,4 +202,4 @@ class GlmSummary(_Summary):
         ]
         yield "\n".join(lines)
         yield f"Number of Fisher Scoring iterations: {self.iter}"
-        yield fit.notes
+        yield self._notes

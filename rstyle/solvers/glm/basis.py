@@ -83,11 +83,9 @@ class Basis:
         return moved
 
 
-def centred(
-    x: np.ndarray, centre: np.ndarray, intercept: bool, out: np.ndarray | None = None
-) -> np.ndarray:
+def centred(x: np.ndarray, centre: np.ndarray, intercept: bool) -> np.ndarray:
     """x less `centre`, after a column of ones if `intercept`."""
-    z = np.empty((len(x), x.shape[1] + intercept), order="F") if out is None else out
+    z = np.empty((len(x), x.shape[1] + intercept), order="F")
 
     def fill(rows: slice) -> None:
         z[rows, : int(intercept)] = 1
@@ -99,12 +97,7 @@ def centred(
 
 
 def find_basis(
-    x: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray | None,
-    intercept: bool,
-    tol: float,
-    scratch: np.ndarray | None = None,
+    x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, intercept: bool, tol: float
 ) -> tuple[Basis, np.ndarray, Reduced]:
     """The basis, x in it, and the reduced regression of y on that.
 
@@ -115,7 +108,7 @@ def find_basis(
     total = len(x) if weights is None else float(weights.sum())
     means = shares @ x / total
     centre = means if intercept else np.zeros_like(means)
-    z = centred(x, centre, intercept, scratch)
+    z = centred(x, centre, intercept)
     reduced = reduce_rows(z, y, weights)
     norms = column_norms(reduced.factor)
     levels = np.abs(np.concatenate([[0.0] * intercept, means])) * math.sqrt(total)

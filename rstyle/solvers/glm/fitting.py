@@ -36,6 +36,11 @@ class Solution:
     converged: bool
     separated: bool
 
+    def unit_variances(self, z: np.ndarray) -> np.ndarray:
+        """The variance of each row's linear predictor, for a dispersion of 1."""
+        spread = z @ self.root
+        return np.einsum("ij,ij->i", spread, spread)
+
 
 def fit_model(
     x: np.ndarray,
@@ -46,12 +51,8 @@ def fit_model(
     intercept: bool,
     control: Control,
     start: np.ndarray | None = None,
-    scratch: np.ndarray | None = None,
 ) -> Solution:
-    """`x` has no intercept column. `start` is a linear predictor, without the offset.
-
-    `scratch` is x's own memory, with room for the intercept, if that may be overwritten.
-    """
+    """`x` has no intercept column. `start` is a linear predictor, without the offset."""
     prior = np.ones(len(y)) if weights is None else weights.copy()
     offset = np.zeros(len(y)) if offset is None else offset.copy()
     used: np.ndarray | slice = (
@@ -65,7 +66,7 @@ def fit_model(
     anchor = target[used][0]
     level = anchor + prior.dot(target - anchor) / prior.sum() if intercept else 0.0
     target -= level
-    basis, z, reduced = find_basis(x, target, first_weights, intercept, control.tol, scratch)
+    basis, z, reduced = find_basis(x, target, first_weights, intercept, control.tol)
     del target, first_weights
     is_binary = family.distribution == "binomial" and not np.count_nonzero(y * (1 - y))
     whole = Problem(z, y.copy(), prior, offset, family, is_binary)

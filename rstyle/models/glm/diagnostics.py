@@ -1,0 +1,71 @@
+"""How much each row matters to a regression, and the plots of that."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.arguments import checked, choice
+from rstyle.models.glm.regression import Regression
+from rstyle.plots.canvas import PlotOptions
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Diagnosable(Regression):
+    """A regression whose rows have leverages."""
+
+    def hatvalues(self) -> np.ndarray:
+        """Each row's leverage. As in R, it is 0 in a row that na_action="exclude" pads."""
+        return np.nan_to_num(self.record.padded(self._leverages()))
+
+    @checked
+    def rstandard(self, type: str = "deviance") -> np.ndarray:
+        """The "deviance" or "pearson" residuals over their standard errors."""
+        kind = choice("type", type, ("deviance", "pearson"))
+        return self.record.padded(self._standardized(kind, self._leverages()))
+
+    def cooks_distance(self) -> np.ndarray:
+        """How far leaving out each row would move the fit."""
+        return self.record.padded(self._cooks_distances(self._leverages()))
+
+    def _leverages(self) -> np.ndarray:
+        leverage = self.weights * self.solution.unit_variances(self.solution.whole.z)
+        return np.where(leverage > 1 - 1e-10, 1.0, leverage)
+
+    def _standardized(self, kind: str, leverage: np.ndarray) -> np.ndarray:
+        spread = np.sqrt(self.dispersion * (1 - leverage))
+        return self.row_residuals(kind) / np.where(spread > 0, spread, np.nan)
+
+    def _cooks_distances(self, leverage: np.ndarray) -> np.ndarray:
+        squares = self._standardized("pearson", leverage) ** 2
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return squares * leverage / ((1 - leverage) * self.rank)
+
+    def plot(
+        self, which: Any = (1, 2, 3, 5), id_n: int = 3, **options: Unpack[PlotOptions]
+    ) -> "Axes | list[Axes]":
+        """R's diagnostic plots. One panel gives its axes, and several give a list.
+
+        Args:
+            which: 1 residuals against fitted values, 2 normal Q-Q, 3 scale-location, 4 Cook's
+                distances, 5 residuals against leverage.
+            id_n: How many of the most extreme rows to label.
+            **options: R's common plotting arguments.
+        """
+        from rstyle.plots.diagnostics import diagnostic_plots
+
+        leverage, is_glm = self._leverages(), self.default_residuals == "deviance"
+        rows = {
+            "fitted": self.linear_predictors,
+            "residual": self.row_residuals("pearson" if is_glm else "response"),
+            "standardized": self._standardized("deviance", leverage),
+            "pearson": self._standardized("pearson", leverage),
+            "leverage": leverage,
+            "cook": self._cooks_distances(leverage),
+        }
+        shown = pd.DataFrame(rows, self.index).iloc[self.solution.used]
+        return diagnostic_plots(shown, self.rank, is_glm, which, id_n, options)
