@@ -1,12 +1,16 @@
-"""A vector of probabilities that remembers which class they are of."""
+"""Probabilities that remember which class they are of, so that assessment need not guess."""
 
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 
 class Probabilities(np.ndarray):
-    """`positive` is the class. Slices and copies keep it. Arithmetic, as in 1 − p, does not."""
+    """`positive` is the class. Arithmetic, as in 1 − p, forgets it.
+
+    Slicing, copying, clipping, rounding and joining keep it.
+    """
 
     positive: Any = None
 
@@ -15,6 +19,12 @@ class Probabilities(np.ndarray):
         marked = np.asarray(values).view(cls)
         marked.positive = positive
         return marked
+
+    def clip(self, *args: Any, **options: Any) -> Any:
+        return self.of(np.asarray(self).clip(*args, **options), self.positive)
+
+    def round(self, *args: Any, **options: Any) -> Any:
+        return self.of(np.asarray(self).round(*args, **options), self.positive)
 
     def __array_finalize__(self, source: Any) -> None:
         self.positive = getattr(source, "positive", None) if self.ndim == 1 else None
@@ -25,8 +35,41 @@ class Probabilities(np.ndarray):
             return self
         return np.asarray(result)[()] if return_scalar else np.asarray(result)
 
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        result = super().__array_function__(function, types, args, kwargs)
+        if function is np.concatenate:
+            classes = {getattr(part, "positive", None) for part in args[0]}
+            return self.of(result, self.positive) if len(classes) == 1 else np.asarray(result)
+        return result
+
     def __reduce_ex__(self, protocol: Any) -> Any:
         return Probabilities.of, (np.asarray(self), self.positive)
 
     def __repr__(self) -> str:
         return repr(np.asarray(self))
+
+
+class ClassColumn(pd.Series):
+    """A Series whose name is a class, even if it is a number. 1 − p and −p forget the name."""
+
+    @property
+    def _constructor(self) -> type["ClassColumn"]:
+        return ClassColumn
+
+    def __rsub__(self, other: Any) -> Any:
+        return other - pd.Series(self).rename(None)
+
+    def __neg__(self) -> Any:
+        return -pd.Series(self).rename(None)
+
+
+class ProbabilityTable(pd.DataFrame):
+    """A data frame with a column per class, whose columns know that their names are classes."""
+
+    @property
+    def _constructor(self) -> type["ProbabilityTable"]:
+        return ProbabilityTable
+
+    @property
+    def _constructor_sliced(self) -> type[ClassColumn]:
+        return ClassColumn
