@@ -10,6 +10,7 @@ import numpy as np
 from rstyle.base.arguments import checked, flag, forwards
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
 from rstyle.base.results import Section
+from rstyle.fits.decorator import model
 from rstyle.models.gamlr import GamlrFit, GamlrProblem, gamlr
 from rstyle.models.penalised import output
 from rstyle.models.penalised.arguments import (
@@ -23,10 +24,13 @@ from rstyle.models.penalised.scoring import Scorer
 from rstyle.parallel.mapping import check_cluster
 from rstyle.plots import paths
 from rstyle.plots.canvas import PlotOptions
-from rstyle.resample.folds import cross_validate, gamlr_mean_and_error, make_folds
+from rstyle.resample.curves import gamlr_mean_and_error
+from rstyle.resample.folds import make_folds
+from rstyle.resample.runner import cross_validate
 from rstyle.solvers.path import Path, gamlr_lambdas
 
 
+@model()
 @forwards(gamlr)
 def cv_gamlr(
     x: Any,
@@ -66,7 +70,8 @@ def cv_gamlr(
     path, *scores = cross_validate(
         _fit_or_score, (problem, lambdas), folds, x, with_full_fit=True, cl=cl, verb=verb
     )
-    return CvGamlrFit(problem.result(path), folds, *gamlr_mean_and_error(np.array(scores)))
+    fit = problem.result(path)
+    return CvGamlrFit(fit.record, fit, folds, *gamlr_mean_and_error(np.array(scores)))
 
 
 def _fit_or_score(
@@ -84,14 +89,12 @@ def _fit_or_score(
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class CvGamlrFit(CrossValidatedPath):
+class CvGamlrFit(CrossValidatedPath[GamlrFit]):
     """`gamlr` is the path on all rows. `cvm` and `cvs` are labelled by segment, from 1."""
-
-    _fit: GamlrFit
 
     @property
     def gamlr(self) -> GamlrFit:
-        return self._fit
+        return self._whole_path(gamlr)
 
     @property
     def nfold(self) -> int:
@@ -126,18 +129,18 @@ class CvGamlrFit(CrossValidatedPath):
         """Predictions.
 
         Args:
-            newdata: The rows to predict.
+            newdata: The rows to predict; by default, the fitted rows.
             select: As in `coef`.
-            type: "link", "response", or "class" for the binomial family.
+            type: "link" or "response"; for the binomial family also "class" or "prob".
             s: Short for `select`.
             shift: The new rows' shift. It is required if the fit had one per row.
         """
-        return self._fit.predict(newdata, type, self._select(one_of(select, s)), shift=shift)
+        return self.gamlr.predict(newdata, type, self._select(one_of(select, s)), shift=shift)
 
     def _summary_columns(self) -> dict[str, np.ndarray]:
         fit, null = self._fit, self._mean[0]
         r2 = 1 - self._mean / null if 0 < null < np.inf else np.full(len(self._mean), np.nan)
-        return {"lambda": fit.path.lambdas, "par": fit._nonzero(), "oos_r2": r2}
+        return {"lambda": fit.path.lambdas, "par": 1 + fit.path.nonzero, "oos_r2": r2}
 
     def summary(self) -> NumberedFrame:
         """A row per segment: lambda, par (nonzero coefficients) and the out-of-sample R²."""
@@ -164,8 +167,8 @@ class CvGamlrFit(CrossValidatedPath):
 
     def _sections(self) -> Iterator[Section]:
         fit = self._fit
-        yield f"{self.nfold}-fold {self.family} cv_gamlr with {fit._size()}."
+        yield f"{self.nfold}-fold {self.family} cv_gamlr with {fit.size_in_words()}."
         columns = self._summary_columns() | {"cvm": self._mean, "cvs": self._error}
         yield self._selected_rows("seg", columns)
-        yield from output.fit_notes(fit.blueprint, fit.classes, self.family, fit.dropped)
+        yield from output.fit_notes(self.record, self.family)
         yield self._fold_note()

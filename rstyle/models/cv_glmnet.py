@@ -11,6 +11,7 @@ from rstyle.base.arguments import choice, forwards
 from rstyle.base.errors import warn
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
 from rstyle.base.results import Section
+from rstyle.fits.decorator import model
 from rstyle.models.glmnet import GlmnetFit, GlmnetProblem, glmnet
 from rstyle.models.glmnet.interpolation import interpolated
 from rstyle.models.penalised import output
@@ -25,7 +26,9 @@ from rstyle.models.penalised.scoring import Scorer
 from rstyle.parallel.mapping import check_cluster, parallel_map
 from rstyle.plots import paths
 from rstyle.plots.canvas import PlotOptions
-from rstyle.resample.folds import Folds, cross_validate, make_folds, mean_and_error
+from rstyle.resample.curves import mean_and_error
+from rstyle.resample.folds import Folds, make_folds
+from rstyle.resample.runner import cross_validate
 from rstyle.solvers.path import Path
 
 MEASURES = {
@@ -47,6 +50,7 @@ ROWS_FOR_A_FOLD_MEAN = 3
 ROWS_FOR_AN_AUC = 10
 
 
+@model()
 @forwards(glmnet)
 def cv_glmnet(
     x: Any,
@@ -110,7 +114,8 @@ def cv_glmnet(
         if np.sum(~unscored) < 2:
             raise ValueError("Too few folds have both classes for an AUC. Use fewer folds.")
     curve = mean_and_error(scores[~unscored], weights[~unscored])
-    return CvGlmnetFit(problem.result(path), folds, *curve, measure)
+    fit = problem.result(path)
+    return CvGlmnetFit(fit.record, fit, folds, *curve, measure)
 
 
 def _fit(problem: GlmnetProblem, train: np.ndarray | None, _: np.ndarray | None) -> Path:
@@ -134,15 +139,14 @@ def _score_fold(
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class CvGlmnetFit(CrossValidatedPath):
+class CvGlmnetFit(CrossValidatedPath[GlmnetFit]):
     """`glmnet_fit` is the path on all rows. `cvm` and `cvsd` are labelled by segment, from 1."""
 
-    _fit: GlmnetFit
     type_measure: str
 
     @property
     def glmnet_fit(self) -> GlmnetFit:
-        return self._fit
+        return self._whole_path(glmnet)
 
     @property
     def name(self) -> str:
@@ -165,7 +169,7 @@ class CvGlmnetFit(CrossValidatedPath):
     @cached_property
     def nzero(self) -> NumberedSeries:
         """Nonzero coefficients; for multinomial, the median over classes, rounded up, as in R."""
-        counts = np.count_nonzero(self._fit.path.values, axis=1)
+        counts = self._fit.path.nonzero
         counts = np.ceil(np.median(counts, axis=1)) if counts.ndim == 2 else counts
         return numbered(counts.astype(int), "nzero")
 
@@ -185,22 +189,22 @@ class CvGlmnetFit(CrossValidatedPath):
         Args:
             s: "lambda_1se" (the default), "lambda_min", or λ values. R's dots work too.
             select: Instead of `s`: "1se", "min", or anything that a glmnet fit takes.
-            **options: As for a glmnet fit: `sparse`, and `exact` with its data.
+            **options: As for a glmnet fit: `sparse`, and `exact`.
         """
-        return self._fit.coef(**self._choice(s, select), **options)
+        return self.glmnet_fit.coef(**self._choice(s, select), **options)
 
     def predict(
-        self, newx: Any = None, s: Any = None, *, select: Any = None, **options: Any
+        self, newdata: Any = None, s: Any = None, *, select: Any = None, **options: Any
     ) -> Any:
         """Predictions.
 
         Args:
-            newx: The rows to predict.
+            newdata: The rows to predict; by default, the fitted rows. R's `newx` works too.
             s: As in `coef`.
             select: As in `coef`.
-            **options: As for a glmnet fit: `type`, `newoffset`, and `exact` with its data.
+            **options: As for a glmnet fit: `type`, `newoffset`, and `exact`.
         """
-        return self._fit.predict(newx, **self._choice(s, select), **options)
+        return self.glmnet_fit.predict(newdata, **self._choice(s, select), **options)
 
     def _summary_columns(self) -> dict[str, np.ndarray]:
         columns = {"Lambda": self._fit.path.lambdas, "Measure": self._mean, "SE": self._error}
@@ -229,8 +233,8 @@ class CvGlmnetFit(CrossValidatedPath):
 
     def _sections(self) -> Iterator[Section]:
         fit = self._fit
-        yield f"{self._folds.count}-fold {self.family} cv_glmnet with {fit._size()}."
+        yield f"{self._folds.count}-fold {self.family} cv_glmnet with {fit.size_in_words()}."
         yield f"Measure: {self.name}"
         yield self._selected_rows("Index", self._summary_columns())
-        yield from output.fit_notes(fit.blueprint, fit.classes, self.family, fit.dropped)
+        yield from output.fit_notes(self.record, self.family)
         yield self._fold_note()

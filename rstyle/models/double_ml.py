@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import choice, forwards
+from rstyle.base.arguments import forwards
 from rstyle.base.errors import listing, suggestion, warn
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.text import backticked
@@ -16,17 +16,19 @@ from rstyle.design.responses import numeric_response
 from rstyle.design.sources import Table, as_table_or_matrix
 from rstyle.design.terms import expand
 from rstyle.design.training import Training, prepare
-from rstyle.models.gamlr import FAMILIES, GamlrProblem, gamlr, gamlr_settings, prepare_for_gamlr
+from rstyle.models.gamlr import GamlrProblem, gamlr, gamlr_settings, prepare_for_gamlr
 from rstyle.models.glm.fitting import LM_TOL, solve_checked
 from rstyle.models.glm.results import LmFit
 from rstyle.models.penalised.arguments import (
     classes_for_folds,
+    path_family,
     require_fold_weights,
     vector_response,
 )
-from rstyle.models.penalised.output import mean_in_place
+from rstyle.models.penalised.output import inverse_link
 from rstyle.parallel.mapping import check_cluster
-from rstyle.resample.folds import cross_validate, make_folds
+from rstyle.resample.folds import make_folds
+from rstyle.resample.runner import cross_validate
 from rstyle.solvers.glm.fitting import Control
 from rstyle.stats.families import gaussian
 
@@ -57,7 +59,7 @@ def doubleML(
     y: Any = None,
     nfold: int = 2,
     foldid: Any = None,
-    family: str = "gaussian",
+    family: Any = "gaussian",
     cl: Any = None,
     verb: bool | None = None,
     **options: Any,
@@ -88,11 +90,11 @@ def doubleML(
         -0.1
     """
     check_cluster(cl)
-    family = choice("family", family, FAMILIES)
+    family = path_family(family)
     training, treatments = _controls_and_treatments(x, d, y, foldid, options)
     weights, names = training.weights("obsweight"), treatments.columns
     settings = gamlr_settings("gaussian", training.columns, options)
-    outcome = GamlrProblem(training, numeric_response(training), None, weights, None, 0, settings)
+    outcome = GamlrProblem(training, numeric_response(training), None, weights, None, 0.0, settings)
     problems = [outcome]
     for name, column in zip(names, treatments.x.T, strict=True):
         if np.ptp(column if weights is None else column[weights > 0]) == 0:
@@ -128,7 +130,7 @@ def _residuals(problems: list[GamlrProblem], train: Any, test: Any) -> np.ndarra
         fit = problem.result(problem.solve(train))
         best = int(fit.AICc().to_numpy().argmin())
         link = fit.path.link(problem.training.x, test, best)
-        columns.append(problem.y[test] - mean_in_place(problem.settings.family, link))
+        columns.append(problem.y[test] - inverse_link(problem.settings.family, link))
     return np.column_stack(columns)
 
 

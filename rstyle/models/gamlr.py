@@ -12,25 +12,33 @@ import pandas as pd
 from rstyle.base.arguments import checked, choice, flag, number, whole
 from rstyle.base.errors import counted
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered, resolve_positions
+from rstyle.base.printing import brief
 from rstyle.base.results import Section
 from rstyle.design.responses import Classes
 from rstyle.design.training import Training, prepare
+from rstyle.fits.decorator import model
+from rstyle.fits.record import Record
 from rstyle.models.penalised import output
-from rstyle.models.penalised.arguments import per_column, vector_response, warn_of_trouble
-from rstyle.models.penalised.criteria import PathFit, one_of, segment_labels
+from rstyle.models.penalised.arguments import (
+    path_family,
+    per_column,
+    vector_response,
+    warn_of_trouble,
+)
+from rstyle.models.penalised.criteria import one_of
+from rstyle.models.penalised.path_fit import PathFit, kept_offset
 from rstyle.plots import paths
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.path import GamlrSettings, Path, gamlr_path
 
-FAMILIES = ("gaussian", "binomial", "poisson")
 MAX_SEGMENTS = 100_000
 
 
-@checked
+@model()
 def gamlr(
     x: Any,
     y: Any = None,
-    family: str = "gaussian",
+    family: Any = "gaussian",
     gamma: Any = 0,
     nlambda: int = 100,
     lambda_start: float = math.inf,
@@ -54,7 +62,7 @@ def gamlr(
         x: A formula, or predictors: a data frame, an array, a sparse matrix or a NamedMatrix.
             Each level of a factor gets a column, as after `naref`.
         y: The response. For the binomial family, the second level or True is the success.
-        family: "gaussian", "binomial" or "poisson".
+        family: "gaussian", "binomial" or "poisson", or the function of that name.
         gamma: How fast a coefficient's penalty falls as it grows; 0 is the lasso. One number, or
             one per column.
         nlambda: How many segments.
@@ -132,24 +140,22 @@ class GamlrProblem:
     classes: Classes | None
     weights: np.ndarray | None
     shift: np.ndarray | None
-    new_shift: float | None
+    kept_shift: float | np.ndarray
     settings: GamlrSettings
 
     @classmethod
     def pose(cls, x: Any, y: Any, options: Mapping[str, Any], **per_row: Any) -> "GamlrProblem":
         """`options` holds every other argument of `gamlr`."""
-        family = choice("family", options["family"], FAMILIES)
+        family = path_family(options["family"])
         given = options["shift"]
         per_row |= {"obsweight": options["obsweight"], "shift": given}
         training = prepare_for_gamlr(x, y, options, per_row=per_row, takes_offset=True)
         weights, shift = training.weights("obsweight"), training.total_offset("shift")
         if shift is not None and shift.ndim != 1:
             raise ValueError("shift must be a vector, with one value per row.")
-        is_constant = np.ndim(given) == 0 and not isinstance(given, str)
-        new_shift = float(given or 0) if is_constant else None
         response, classes = vector_response(training, family, weights)
         settings = gamlr_settings(family, training.columns, options)
-        return cls(training, response, classes, weights, shift, new_shift, settings)
+        return cls(training, response, classes, weights, shift, kept_offset(given, shift), settings)
 
     def solve(self, rows: np.ndarray | None = None, lambdas: np.ndarray | None = None) -> Path:
         return gamlr_path(
@@ -164,16 +170,8 @@ class GamlrProblem:
 
     def result(self, path: Path) -> "GamlrFit":
         warn_of_trouble(path)
-        training, settings = self.training, self.settings
-        return GamlrFit(
-            settings.family,
-            path,
-            training.blueprint,
-            self.classes,
-            training.dropped,
-            settings,
-            self.new_shift,
-        )
+        record = Record.of(self.training, self.classes)
+        return GamlrFit(record, self.settings.family, path, self.kept_shift, self.settings)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -181,8 +179,7 @@ class GamlrFit(PathFit):
     """A gamlr path. `lambda_`, `alpha`, `df` and `deviance` are labelled by segment, from 1."""
 
     settings: GamlrSettings
-    # The shift of new rows, or None if the fit had one per row and so must be told.
-    _new_shift: float | None
+    OFFSET_NAME = "shift"
 
     @cached_property
     def alpha(self) -> NumberedSeries:
@@ -223,10 +220,9 @@ class GamlrFit(PathFit):
             s: Short for `select`.
             sparse: Return a sparse NamedMatrix, as more than 50 million numbers must be.
         """
-        segments = self._segments(one_of(select, s), k, corrected)
+        chosen = self._choose(one_of(select, s), k, corrected)
         rows = self.blueprint.columns.insert(0, "intercept")
-        labels = segment_labels(np.atleast_1d(segments))
-        return output.path_coefficients(self.path, segments, rows, labels, sparse)
+        return output.path_coefficients(chosen, rows, chosen.labels, sparse)
 
     @checked
     def predict(
@@ -243,34 +239,24 @@ class GamlrFit(PathFit):
         """A vector for one segment, and a data frame for several.
 
         Args:
-            newdata: The rows to predict. A row with a missing number gets a missing prediction.
-            type: "link", "response", or "class" for the binomial family.
+            newdata: The rows to predict; by default, the fitted rows. A row with a missing number
+                gets a missing prediction.
+            type: "link" or "response"; for the binomial family also "class" or "prob".
             select: As in `coef`.
             k: As in `coef`.
             corrected: As in `coef`.
             s: Short for `select`.
             shift: The new rows' shift. It is required if the fit had one per row.
         """
-        kind = choice("type", type, ("link", "response", "class"))
-        segments = self._segments(one_of(select, s), k, corrected)
-        new = output.replay(self.blueprint, newdata)
-        offset = new.total_offset("shift", self._new_shift if shift is None else shift, True)
-        output.require_prediction_room(len(new.index), np.size(segments))
-        link = self.path.link(new.x, segments=segments)
-        output.add_offset(link, offset)
-        labels = segment_labels(np.atleast_1d(segments))
-        return output.vector_predictions(self.family, link, kind, self.classes, new, labels)
-
-    def _nonzero(self) -> np.ndarray:
-        """Coefficients in each segment, with the intercept."""
-        return 1 + np.count_nonzero(self.path.values, axis=1)
+        chosen = self._choose(one_of(select, s), k, corrected)
+        return self._predict(chosen, newdata, choice("type", type, output.TYPES), shift)
 
     def summary(self) -> NumberedFrame:
         """A row per segment: lambda, par (nonzero coefficients), df, r2 and aicc."""
         path = self.path
         columns = {
             "lambda": path.lambdas,
-            "par": self._nonzero(),
+            "par": 1 + path.nonzero,
             "df": path.df,
             "r2": 1 - path.deviance / path.deviance[0] if path.deviance[0] > 0 else 0.0,
             "aicc": self._information(2, True),
@@ -307,9 +293,9 @@ class GamlrFit(PathFit):
 
     def _sections(self) -> Iterator[Section]:
         best = self._segments(None)
-        nonzero = counted(self._nonzero()[best], "nonzero coefficient")
+        nonzero = counted(1 + self.path.nonzero[best], "nonzero coefficient")
         yield (
-            f"{self.family} gamlr with {self._size()}.\nAICc selects segment {best + 1}: "
-            f"lambda = {self.path.lambdas[best]:.4g}, with {nonzero}."
+            f"{self.family} gamlr with {self.size_in_words()}.\nAICc selects segment {best + 1}: "
+            f"lambda = {brief(self.path.lambdas[best])}, with {nonzero}."
         )
-        yield from output.fit_notes(self.blueprint, self.classes, self.family, self.dropped)
+        yield from output.fit_notes(self.record, self.family)

@@ -1,5 +1,7 @@
 """gamlr, glmnet and their cross-validation: arguments, selection and output."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from rstyle import (
     AIC,
     BIC,
     AICc,
+    binomial,
     coef,
     cv_gamlr,
     cv_glmnet,
@@ -20,6 +23,7 @@ from rstyle import (
     predict,
     set_seed,
     summary,
+    update,
     which_min,
 )
 from tests.contract.models import example
@@ -156,12 +160,14 @@ def test_s_outside_the_path_needs_an_exact_refit():
     fit = glmnet(X, Y, alpha=0)
     with pytest.raises(ValueError, match="exact=True"):
         coef(fit, s=0)
-    with pytest.raises(ValueError, match="needs x="):
-        coef(fit, s=0, exact=True)
     with pytest.raises(ValueError, match="other data"):
         coef(fit, s=0, exact=True, x=X, y=2 * Y)
     least_squares = np.linalg.lstsq(np.column_stack([np.ones(100), X]), Y)[0]
     assert_allclose(coef(fit, s=0, exact=True, x=X, y=Y), least_squares, 1e-6)
+    assert_allclose(coef(fit, s=0, exact=True), least_squares, 1e-6)
+    by_formula = glmnet("y ~ a + b", ROWS, alpha=0)
+    for again in ({}, {"data": ROWS}, {"x": X, "y": Y}):
+        assert_allclose(coef(by_formula, s=0, exact=True, **again), least_squares, 1e-6)
     assert_allclose(coef(glmnet(X, Y), s=1e3), [Y.mean(), 0, 0])
     with pytest.raises(ValueError, match="outside the fitted path"):
         coef(glmnet(X, Y, lambda_=[0.1, 0.01]), s=0.5)
@@ -214,3 +220,45 @@ def test_the_cv_plot_marks_min_and_1se():
 def test_a_series_of_coefficients_cannot_predict():
     with pytest.raises(TypeError, match="fitted model"):
         predict(pd.Series([1.0]), X)
+
+
+@pytest.mark.parametrize("function", [gamlr, cv_gamlr, cv_glmnet, partial(glmnet, lambda_=0.02)])
+@pytest.mark.parametrize("family", ["binomial", binomial, binomial()], ids=["name", "bare", "call"])
+def test_a_binomial_fit_gives_probabilities_and_classes(function, family):
+    fit = function(formula="two ~ a + b", data=ROWS, family=family)
+    p = 1 / (1 + np.exp(-coef(fit).iloc[0] - X.to_numpy() @ coef(fit).iloc[1:]))
+    table = predict(fit, newdata=ROWS, type="prob")
+    assert list(table.columns) == ["no", "yes"]
+    for each in (table, fit.expected(), fit.expected(ROWS), predict(fit, type="prob")):
+        assert_allclose(each, np.column_stack([1 - p, p]))
+    assert_allclose(fit.predict_coded(fit.blueprint.replay(ROWS)), p)
+    assert list(predict(fit, ROWS, type="class")) == list(np.where(p > 0.5, "yes", "no"))
+    assert predict(fit, ROWS, type="response").positive == "yes"
+
+
+def test_a_whole_glmnet_path_predicts_but_has_no_one_expectation():
+    fit = glmnet(X, ROWS.two, family="binomial")
+    assert_array_equal(predict(fit, newx=X), predict(fit, newdata=X))
+    assert_allclose(predict(fit, X, type="prob")["yes"], predict(fit, X, type="response"))
+    assert_array_equal(predict(fit, X, type="class")[30], predict(fit, X, select=30, type="class"))
+    with pytest.raises(ValueError, match="one lambda_, or use cv_glmnet"):
+        fit.expected(X)
+    with pytest.raises(TypeError, match="only one"):
+        predict(fit, X, newx=X)
+
+
+def test_the_path_inside_a_cv_fit_can_be_updated():
+    inner = cv_gamlr("y ~ a + b", ROWS, nfold=3, gamma=2, verb=False).gamlr
+    assert repr(inner.call) == "gamlr(formula = y ~ a + b, gamma = 2, data = ...)"
+    assert_array_equal(update(inner, ". ~ . - b").beta, gamlr("y ~ a", ROWS, gamma=2).beta)
+    inner = cv_glmnet(X, Y, nfolds=3, type_measure="mae", nlambda=9).glmnet_fit
+    assert_array_equal(update(inner, alpha=0.5).beta, glmnet(X, Y, alpha=0.5, nlambda=9).beta)
+
+
+@pytest.mark.parametrize(("function", "name"), [(cv_gamlr, "shift"), (cv_glmnet, "offset")])
+def test_the_fitted_rows_keep_their_offsets_and_their_places(function, name):
+    holes = ROWS.assign(a=ROWS.a.mask(ROWS.index == 4))
+    fit = function("y ~ a + offset(b)", holes, na_action="exclude", **{name: ROWS["count"]})
+    intercept, slope = coef(fit)
+    assert_allclose(predict(fit), intercept + slope * holes.a + holes.b + holes["count"])
+    assert_array_equal(fit.expected(), predict(fit))

@@ -10,7 +10,7 @@ from scipy import sparse
 from rstyle.base.arguments import choice, whole
 from rstyle.models.penalised.criteria import CRITERIA, criterion, information, log_likelihood
 from rstyle.parallel.blocks import ColumnBlock
-from rstyle.resample.folds import best_and_simplest, gamlr_mean_and_error
+from rstyle.resample.curves import best_and_simplest, gamlr_mean_and_error
 from rstyle.solvers.path import DmrDesign, DmrPaths, fit_dmr
 
 BLOCKS_PER_WORKER = 8

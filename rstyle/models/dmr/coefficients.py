@@ -10,7 +10,7 @@ from scipy import sparse
 
 from rstyle.base.arguments import checked, choice
 from rstyle.base.named_matrix import NamedMatrix, as_dense
-from rstyle.design.blueprint import Blueprint
+from rstyle.design.blueprint import Blueprint, NewData
 from rstyle.design.responses import Classes
 from rstyle.models.dmr.blocks import Selection
 from rstyle.models.penalised import output
@@ -31,9 +31,7 @@ class Multinomial:
         intercepts, slopes = self.selection.intercepts, self.selection.slopes
         used, levels = np.arange(slopes.shape[0]), self.classes.levels
         plain = output.coefficient_table(intercepts, slopes, used, rows, levels, as_sparse)
-        table = SparseDmrCoefficients(plain) if as_sparse else DmrCoefficients(plain)
-        table._model = self
-        return table
+        return (SparseDmrCoefficients if as_sparse else DmrCoefficients).of(plain, self)
 
     def link(self, x: Any) -> np.ndarray:
         slopes = self.selection.slopes
@@ -42,9 +40,8 @@ class Multinomial:
         link += self.selection.intercepts
         return link
 
-    def predict(self, newdata: Any, type: str) -> Any:
-        kind = choice("type", type, ("link", "response", "class"))
-        new = output.replay(self.blueprint, newdata)
+    def predict(self, new: NewData, type: str) -> Any:
+        kind = choice("type", type, output.TYPES)
         rows, width = len(new.index), len(self.classes.levels)
         if kind == "class":
             x = sparse.csr_array(new.x) if sparse.issparse(new.x) else new.x
@@ -53,24 +50,28 @@ class Multinomial:
             codes = [self.link(x[start : start + step]).argmax(axis=1) for start in starts]
             return self.classes.label(np.concatenate(codes), new.missing)
         output.require_prediction_room(rows, width)
-        link = self.link(new.x)
-        values = output.mean_in_place("multinomial", link) if kind == "response" else link
-        return self.classes.table(new.blank(values), new.index)
+        return output.one_prediction("multinomial", self.link(new.x), kind, self.classes, new)
 
 
 class _Predicts:
     _model: Multinomial
 
+    @classmethod
+    def of(cls: Any, table: pd.DataFrame | NamedMatrix, model: Multinomial) -> Any:
+        self = cls(table)
+        self._model = model
+        return self
+
     @checked
-    def predict(self: Any, newdata: Any = None, type: str = "link") -> Any:
-        """What the fit's `predict` gives. `type` is "link", "response" or "class"."""
+    def predict(self: Any, newdata: Any, type: str = "link") -> Any:
+        """What the fit's `predict` gives. `type` is "link", "response", "prob" or "class"."""
         original = self._model.table(isinstance(self, NamedMatrix))
         same_labels = self.index.equals(original.index) and self.columns.equals(original.columns)
         if not same_labels or (self.values != original.values).sum():
             raise ValueError(
                 "This table has been changed since coef() made it, so it cannot predict."
             )
-        return self._model.predict(newdata, type)
+        return self._model.predict(self._model.blueprint.replay(newdata), type)
 
 
 class DmrCoefficients(_Predicts, pd.DataFrame):

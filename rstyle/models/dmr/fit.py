@@ -14,6 +14,8 @@ from rstyle.base.errors import listing, warn
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import as_csc
 from rstyle.design.training import Training
+from rstyle.fits.decorator import model
+from rstyle.fits.record import Record
 from rstyle.models.collapse import Cells, column_classes, count_response
 from rstyle.models.dmr.blocks import BlockFit, Job, Selection, balanced_ranges, fit_block
 from rstyle.models.dmr.result import DmrFit
@@ -28,6 +30,12 @@ from rstyle.solvers.path import prepare_dmr, refine_dmr
 MAX_PATH_BYTES = 100e6
 
 
+def _require_cluster_first(given: dict[str, Any]) -> None:
+    if isinstance(given.get("cl"), str) or hasattr(given.get("cl"), "shape"):
+        raise TypeError("dmr takes the cluster first: dmr(None, covars, counts) uses this machine.")
+
+
+@model("covars", "counts", _require_cluster_first)
 @forwards(gamlr, without=("family", "shift"))
 def dmr(
     cl: Any,
@@ -67,8 +75,6 @@ def dmr(
         >>> [which_min(AICc(path)) for path in fit.values()]
         [70, 60, 93, 98, 100, 58]
     """
-    if isinstance(cl, str) or hasattr(cl, "shape"):
-        raise TypeError("dmr takes the cluster first: dmr(None, covars, counts) uses this machine.")
     check_cluster(cl)
     cv, exact = flag("cv", cv), flag("exact", exact)
     if not cv and (foldid is not None or nfold != 5):
@@ -110,10 +116,7 @@ def dmr(
         job, counts = copy.deepcopy(job), counts if is_lazy else counts.copy()
     source = None if job.keeps_paths else (job, counts)
     return DmrFit(
-        training.blueprint,
-        classes,
-        len(cells.mu),
-        training.dropped,
+        Record.of(training, classes),
         cells.mu.copy(),
         exact,
         job.design.settings,

@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,9 +12,10 @@ import pandas as pd
 from rstyle.base.arguments import checked
 from rstyle.base.errors import listing, suggestion, warn
 from rstyle.base.positions import LabelError, NumberedFrame
-from rstyle.base.results import Result, Section
-from rstyle.design.blueprint import Blueprint
+from rstyle.base.results import Section
+from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes
+from rstyle.fits.fit import Fit
 from rstyle.models.cv_gamlr import CvGamlrFit
 from rstyle.models.dmr.blocks import (
     BlockFit,
@@ -31,20 +32,17 @@ from rstyle.models.penalised.criteria import log_likelihood, one_of, segment_lab
 from rstyle.parallel.blocks import is_dask_array
 from rstyle.parallel.mapping import parallel_imap
 from rstyle.plots.canvas import PlotOptions, panel_options
-from rstyle.resample.folds import Folds, gamlr_mean_and_error
+from rstyle.resample.curves import gamlr_mean_and_error
+from rstyle.resample.folds import Folds
 from rstyle.solvers.path import DmrPaths, GamlrSettings
 
 MAX_PANELS = 12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class DmrFit(Result, Mapping[Any, GamlrFit | CvGamlrFit]):
+class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
     """`fit["WinF"]` is that class's Poisson gamlr, or cv_gamlr, fit."""
 
-    blueprint: Blueprint
-    classes: Classes
-    nobs: int
-    dropped: int
     mu: np.ndarray
     exact: bool
     _settings: GamlrSettings
@@ -52,6 +50,16 @@ class DmrFit(Result, Mapping[Any, GamlrFit | CvGamlrFit]):
     _blocks: list[BlockFit]
     # The job and the counts, if the paths were too large to keep.
     _source: tuple[Job, Any] | None
+
+    @property
+    def classes(self) -> Classes:
+        assert self.record.classes is not None
+        return self.record.classes
+
+    @property
+    def nobs(self) -> int:
+        """How many rows had counts, or with `bins`, how many cells."""
+        return len(self.mu)
 
     def __len__(self) -> int:
         return len(self.classes.levels)
@@ -72,15 +80,14 @@ class DmrFit(Result, Mapping[Any, GamlrFit | CvGamlrFit]):
         paths, own = block.paths, column - block.columns.start
         if paths is None:
             paths, own = _refit(self._source, range(column, column + 1)), 0
-        new_shift = None if np.ptp(self.mu) else float(self.mu[0])
-        fit = GamlrFit(
-            "poisson", paths[own], self.blueprint, None, self.dropped, self._settings, new_shift
-        )
+        shift = self.mu if np.ptp(self.mu) else float(self.mu[0])
+        record = replace(self.record, classes=None)
+        fit = GamlrFit(record, "poisson", paths[own], shift, self._settings)
         if paths.held_out is None or block.fold_codes is None:
             return fit
         scores = paths.held_out[own, :, : paths.lengths[own]]
         folds = Folds(block.fold_codes[own].astype(np.intp), len(scores))
-        return CvGamlrFit(fit, folds, *gamlr_mean_and_error(scores))
+        return CvGamlrFit(record, fit, folds, *gamlr_mean_and_error(scores))
 
     def _all_paths(self) -> Iterator[DmrPaths]:
         if self._source is None:
@@ -136,14 +143,21 @@ class DmrFit(Result, Mapping[Any, GamlrFit | CvGamlrFit]):
         """A column per class, or the most probable class. New rows need no `mu`.
 
         Args:
-            newdata: The rows to predict.
-            type: "link", "response" for probabilities, or "class".
+            newdata: The rows to predict; by default, the fitted rows.
+            type: "link", "response" or "prob" for probabilities, or "class".
             select: As in `coef`.
             k: As in `coef`.
             corrected: As in `coef`.
             s: Short for `select`.
         """
-        return self._model(one_of(select, s), k, corrected).predict(newdata, type)
+        predicted = self._model(one_of(select, s), k, corrected).predict(
+            self._replay(newdata), type
+        )
+        return self.record.padded(predicted) if newdata is None else predicted
+
+    def predict_coded(self, new: NewData) -> np.ndarray:
+        output.require_prediction_room(len(new.index), len(self))
+        return output.inverse_link("multinomial", self._model(None, 2, True).link(new.x))
 
     def _by_segment(self, values: Callable[[DmrPaths], np.ndarray]) -> NumberedFrame:
         table = np.concatenate([values(paths) for paths in self._all_paths()]).T
@@ -206,7 +220,7 @@ class DmrFit(Result, Mapping[Any, GamlrFit | CvGamlrFit]):
             f"{len(self.blueprint.columns):,} inputs, on {self.nobs:,} rows. {rule} selects:"
         )
         yield self.summary()
-        yield from output.fit_notes(self.blueprint, None, "poisson", self.dropped)
+        yield from output.fit_notes(self.record, "poisson")
 
 
 def _refit(source: Any, columns: range) -> DmrPaths:

@@ -1,6 +1,5 @@
 """glmnet's arguments."""
 
-import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,34 +7,34 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.arguments import checked, choice, flag, number, whole
-from rstyle.base.errors import listing
+from rstyle.base.arguments import choice, flag, number, whole
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.positions import resolve_positions
 from rstyle.base.vectors import as_numbers
 from rstyle.design.responses import Classes, class_response
 from rstyle.design.training import Training, prepare
+from rstyle.fits.decorator import model
+from rstyle.fits.record import Record
 from rstyle.models.collapse import column_classes
 from rstyle.models.gamlr import MAX_SEGMENTS
 from rstyle.models.glmnet.result import GlmnetFit, class_offsets
 from rstyle.models.penalised.arguments import (
     count_matrix,
+    path_family,
     per_column,
     vector_response,
     warn_of_trouble,
 )
+from rstyle.models.penalised.path_fit import kept_offset
 from rstyle.solvers.path import GlmnetSettings, Path, glmnet_path
 
-FAMILIES = ("gaussian", "binomial", "poisson", "multinomial")
-ROW_ARGUMENTS = ("weights", "offset", "subset")
 
-
-@checked
+@model()
 def glmnet(
     x: Any,
     y: Any = None,
-    family: str = "gaussian",
+    family: Any = "gaussian",
     weights: Any = None,
     offset: Any = None,
     alpha: float = 1,
@@ -62,7 +61,7 @@ def glmnet(
             Each level of a factor gets a column, as after `naref`.
         y: The response. A classifier takes a factor, or a matrix with a column of counts per
             class; with two classes, the second is the success.
-        family: "gaussian", "binomial", "poisson" or "multinomial".
+        family: "gaussian", "binomial", "poisson" or "multinomial"; or a function, as in glm.
         weights: A weight per row.
         offset: A value per row that is added to the link; for multinomial, a column per class.
         alpha: 1 is the lasso and 0 is ridge.
@@ -100,21 +99,26 @@ class GlmnetProblem:
     classes: Classes | None
     weights: np.ndarray | None
     offset: np.ndarray | None
+    kept_offset: float | np.ndarray
     lambdas: np.ndarray | None
     settings: GlmnetSettings
 
     @classmethod
     def pose(cls, x: Any, y: Any, options: Mapping[str, Any], **per_row: Any) -> "GlmnetProblem":
         """`options` holds every other argument of `glmnet`."""
-        family = choice("family", options["family"], FAMILIES)
-        training = _prepare(x, y, family, options, per_row)
-        return cls.on(training, _settings(family, training, options), _lambdas(options["lambda_"]))
-
-    @classmethod
-    def on(
-        cls, training: Training, settings: GlmnetSettings, lambdas: np.ndarray | None
-    ) -> "GlmnetProblem":
-        weights, family = training.weights("weights"), settings.family
+        family = path_family(options["family"], multinomial=True)
+        training = prepare(
+            x,
+            y,
+            data=options["data"],
+            subset=options["subset"],
+            coding="naref",
+            sparse=None,
+            per_row={"weights": options["weights"], "offset": options["offset"], **per_row},
+            takes_offset=family != "multinomial",
+        )
+        settings, lambdas = _settings(family, training, options), _lambdas(options["lambda_"])
+        weights = training.weights("weights")
         offset = training.total_offset("offset")
         classes: Classes | None
         if family == "multinomial" or (family == "binomial" and _is_count_matrix(training)):
@@ -125,7 +129,8 @@ class GlmnetProblem:
             offset = class_offsets("offset", offset, training.per_row["offset"], classes)
         elif offset is not None and offset.ndim != 1:
             raise ValueError("offset must be a vector, with one value per row.")
-        return cls(training, y, classes, weights, offset, lambdas, settings)
+        kept = kept_offset(options["offset"], offset)
+        return cls(training, y, classes, weights, offset, kept, lambdas, settings)
 
     def solve(self, rows: np.ndarray | None = None) -> Path:
         return glmnet_path(
@@ -140,55 +145,9 @@ class GlmnetProblem:
 
     def result(self, path: Path) -> GlmnetFit:
         warn_of_trouble(path)
-        training, settings = self.training, self.settings
-        return GlmnetFit(
-            settings.family,
-            path,
-            training.blueprint,
-            self.classes,
-            training.dropped,
-            settings,
-            training.per_row["offset"] is not None,
-            self.lambdas is None or not path.values[0].any(),
-            functools.partial(_refit, settings, path.nobs, path.null_deviance),
-        )
-
-
-def _prepare(
-    x: Any, y: Any, family: str, options: Mapping[str, Any], per_row: Mapping[str, Any]
-) -> Training:
-    return prepare(
-        x,
-        y,
-        data=options["data"],
-        subset=options["subset"],
-        coding="naref",
-        sparse=None,
-        per_row={"weights": options["weights"], "offset": options["offset"], **per_row},
-        takes_offset=family != "multinomial",
-    )
-
-
-def _refit(
-    settings: GlmnetSettings,
-    nobs: int,
-    null_deviance: float,
-    lambdas: np.ndarray,
-    given: Mapping[str, Any],
-) -> GlmnetFit:
-    """The same model at other λ values, on the data that the user passes in again."""
-    options = dict.fromkeys(["data", *ROW_ARGUMENTS]) | dict(given)
-    training = _prepare(given["x"], given.get("y"), settings.family, options, {})
-    advice = (
-        f"Pass the same x and y (or data), and any of {listing(ROW_ARGUMENTS)} that the fit had."
-    )
-    if training.x.shape != (nobs, np.asarray(settings.penalty_factor).size):
-        raise ValueError(f"exact=True got data of another shape than the fit's. {advice}")
-    problem = GlmnetProblem.on(training, settings, lambdas)
-    path = problem.solve()
-    if not math.isclose(path.null_deviance, null_deviance, rel_tol=1e-6):
-        raise ValueError(f"exact=True got other data than the fit's. {advice}")
-    return problem.result(path)
+        record, settings = Record.of(self.training, self.classes), self.settings
+        starts_empty = self.lambdas is None or not path.values[0].any()
+        return GlmnetFit(record, settings.family, path, self.kept_offset, settings, starts_empty)
 
 
 def _lambdas(given: Any) -> np.ndarray | None:

@@ -1,6 +1,7 @@
 """A glmnet fit."""
 
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
@@ -12,6 +13,7 @@ from rstyle.base.arguments import choice, flag, forwards
 from rstyle.base.factors import find_levels
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
+from rstyle.base.printing import brief
 from rstyle.base.results import Section
 from rstyle.base.vectors import as_numbers
 from rstyle.design.blueprint import NewData
@@ -19,7 +21,9 @@ from rstyle.design.matching import column_order
 from rstyle.design.responses import Classes
 from rstyle.models.glmnet.interpolation import interpolated
 from rstyle.models.penalised import output
-from rstyle.models.penalised.criteria import PathFit, one_of, segment_labels
+from rstyle.models.penalised.criteria import one_of, segment_labels
+from rstyle.models.penalised.output import Chosen
+from rstyle.models.penalised.path_fit import PathFit
 from rstyle.plots import paths
 from rstyle.plots.canvas import PlotOptions, panel_options
 from rstyle.solvers.path import GlmnetSettings, Path
@@ -32,7 +36,7 @@ MAX_PANELS = 30
 def _fitted_data(
     *, data: Any = None, weights: Any = None, offset: Any = None, subset: Any = None
 ) -> None:
-    """The arguments with which `exact=True` is given the fitted data again."""
+    """The arguments with which R's `exact=True` must be given the fitted data again."""
 
 
 def class_offsets(name: str, offset: Any, given: Any, classes: Classes) -> np.ndarray | None:
@@ -46,25 +50,19 @@ def class_offsets(name: str, offset: Any, given: Any, classes: Classes) -> np.nd
     return np.ascontiguousarray((offset if order is None else offset[:, order])[:, classes.present])
 
 
-@dataclass(frozen=True, eq=False)
-class _Chosen:
-    """Some models of a path. `segments` is an int if the user asked for just one."""
-
-    path: Path
-    segments: int | np.ndarray
-    labels: pd.Index
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class GlmnetFit(PathFit):
     """A glmnet path. `lambda_`, `a0`, `df` and `dev_ratio` are labelled by segment, from 1."""
 
     settings: GlmnetSettings
-    # Whether the fit had an offset argument, so that predictions need `newoffset`.
-    offset: bool
     # Whether the first segment is also the fit at any greater λ.
     _starts_empty: bool
-    _refit: Callable[[np.ndarray, Mapping[str, Any]], "GlmnetFit"]
+    OFFSET_NAME = "newoffset"
+
+    @property
+    def offset(self) -> bool:
+        """Whether the fit had an offset per row, so that predictions need `newoffset`."""
+        return isinstance(self._offset, np.ndarray)
 
     @cached_property
     def a0(self) -> NumberedSeries | NumberedFrame:
@@ -108,13 +106,19 @@ class GlmnetFit(PathFit):
         steps = np.count_nonzero(np.diff(np.sort(values, axis=2), axis=2), axis=(1, 2))
         return steps + (values.shape[2] - 1) * self.settings.intercept
 
-    def _choose(self, s: Any, select: Any, exact: bool, given: Mapping[str, Any]) -> _Chosen:
-        one_of(select, s)
+    def _default_select(self) -> int:
+        if len(self.path.lambdas) > 1:
+            raise ValueError(
+                "A glmnet path has a model for every λ, and none is chosen. Fit it with one "
+                "lambda_, or use cv_glmnet."
+            )
+        return 1
+
+    def _at(self, s: Any, select: Any, exact: bool, given: Mapping[str, Any]) -> Chosen:
+        if one_of(select, s) is None:
+            return self._choose("all" if len(self.path.lambdas) > 1 else 1)
         if s is None:
-            segments = self._segments(0 if select is None else select)
-            if select is None and len(self.path.lambdas) == 1:
-                segments = 0
-            return _Chosen(self.path, segments, segment_labels(np.atleast_1d(segments)))
+            return self._choose(select)
         if isinstance(s, str):
             raise ValueError(f"s={s!r} needs cv_glmnet. Here s is a λ, and select= takes 'aicc'.")
         wanted = as_numbers("s", np.atleast_1d(s))
@@ -126,7 +130,7 @@ class GlmnetFit(PathFit):
         else:
             self._require_on_path(wanted)
         segments = 0 if np.ndim(s) == 0 else np.arange(len(wanted))
-        return _Chosen(interpolated(path, wanted), segments, pd.Index(wanted, name="s"))
+        return Chosen(interpolated(path, wanted), segments, pd.Index(wanted, name="s"))
 
     def _require_on_path(self, wanted: np.ndarray) -> None:
         first, last = self.path.lambdas[[0, -1]]
@@ -134,24 +138,28 @@ class GlmnetFit(PathFit):
         outside = (wanted < last * (1 - ROUNDING)) | (above & (not self._starts_empty))
         if outside.any():
             raise ValueError(
-                f"s={wanted[outside][0]:g} is outside the fitted path, from {first:.7g} to "
-                f"{last:.7g}. Pass exact=True with x and y (or data), or fit with lambda_=."
+                f"s={brief(wanted[outside][0], 7)} is outside the fitted path, from "
+                f"{brief(first, 7)} to {brief(last, 7)}. Pass exact=True, or fit with lambda_=."
             )
 
     def _exact_path(self, wanted: np.ndarray, given: Mapping[str, Any]) -> Path:
-        x = self.blueprint.formula if given["x"] is None else given["x"]
-        if x is None or (given["y"] is None and given["data"] is None):
-            raise ValueError("exact=True refits the model, so it needs x= and y=, or data=.")
+        changes = {name: value for name, value in given.items() if value is not None}
+        if "x" in changes:
+            changes = {"formula": None, "data": None, "y": None} | changes
         earlier = self.path.lambdas[self.path.lambdas > wanted.min()]
-        refit = self._refit(np.union1d(earlier, wanted)[::-1].copy(), {**given, "x": x})
-        if not refit.blueprint.columns.equals(self.blueprint.columns):
-            raise ValueError("exact=True needs the fitted columns, in their fitted order.")
+        refit = self.required_call("exact=True").again(
+            lambda_=np.union1d(earlier, wanted), intercept=self.settings.intercept, **changes
+        )
+        is_same = refit.nobs == self.nobs and refit.blueprint.columns.equals(self.blueprint.columns)
+        if not (is_same and math.isclose(refit.nulldev, self.nulldev, rel_tol=1e-6)):
+            raise ValueError("exact=True got other data than the fit's. Leave the data out.")
         return refit.path
 
-    def _class_columns(self, chosen: _Chosen, classes: pd.Index) -> pd.Index:
-        if isinstance(chosen.segments, int):
-            return classes
-        return pd.MultiIndex.from_product([classes.rename("class"), chosen.labels])
+    def _new_offset(self, new: NewData, given: Any = None) -> np.ndarray | None:
+        offset = super()._new_offset(new, given)
+        if self.family != "multinomial" or self.classes is None:
+            return offset
+        return class_offsets("newoffset", offset, given, self.classes)
 
     @forwards(_fitted_data)
     def coef(
@@ -171,33 +179,33 @@ class GlmnetFit(PathFit):
 
         Args:
             s: One or more λ values. Between fitted ones, coefficients are interpolated.
-            exact: Refit at `s` instead. Pass the fit's `x` and `y`, or `data`, again, and its
-                `weights`, `offset` and `subset` if it had them.
+            exact: Refit at `s` instead. The fit's data may be passed again, as R requires.
             select: Instead of `s`: segments by label, from 1, or "aicc", "aic", "bic".
             sparse: Return a sparse NamedMatrix, as more than 50 million numbers must be.
             x: For `exact`.
             y: For `exact`.
             **given: For `exact`.
         """
-        return self._coefficients(self._choose(s, select, exact, {**given, "x": x, "y": y}), sparse)
+        return self._coefficients(self._at(s, select, exact, {**given, "x": x, "y": y}), sparse)
 
     def _coefficients(
-        self, chosen: _Chosen, as_sparse: bool
+        self, chosen: Chosen, as_sparse: bool
     ) -> pd.Series | pd.DataFrame | NamedMatrix:
         rows, labels = self.blueprint.columns.insert(0, "(Intercept)"), chosen.labels
         if self.family == "multinomial" and self.classes is not None:
-            labels = self._class_columns(chosen, self.classes.seen)
-        return output.path_coefficients(chosen.path, chosen.segments, rows, labels, as_sparse)
+            labels = chosen.by_class(self.classes.seen)
+        return output.path_coefficients(chosen, rows, labels, as_sparse)
 
     @forwards(_fitted_data)
     def predict(
         self,
-        newx: Any = None,
+        newdata: Any = None,
         s: Any = None,
         type: str = "link",
         exact: bool = False,
         newoffset: Any = None,
         *,
+        newx: Any = None,
         select: Any = None,
         x: Any = None,
         y: Any = None,
@@ -206,48 +214,30 @@ class GlmnetFit(PathFit):
         """Predictions: by default, with a column for each segment of the path.
 
         Args:
-            newx: The rows to predict. A row with a missing number gets a missing prediction.
+            newdata: The rows to predict; by default, the fitted rows. A row with a missing number
+                gets a missing prediction.
             s: As in `coef`.
-            type: "link", "response", "class", "coefficients", or "nonzero" for the names of the
-                columns in the model.
+            type: "link", "response", "coefficients", or "nonzero" for the names of the columns in
+                the model; for a classifier also "class" or "prob".
             exact: As in `coef`.
-            newoffset: The new rows' offset. It is required if the fit had one.
+            newoffset: The new rows' offset. It is required if the fit had one per row.
+            newx: R's name for `newdata`.
             select: As in `coef`.
             x: For `exact`.
             y: For `exact`.
             **given: For `exact`.
         """
-        kind = choice("type", type, ("link", "response", "class", "coefficients", "nonzero"))
-        chosen = self._choose(s, select, exact, {**given, "x": x, "y": y})
+        if newdata is not None and newx is not None:
+            raise TypeError("newx is R's name for newdata. Pass only one of them.")
+        kind = choice("type", type, (*output.TYPES, "coefficients", "nonzero"))
+        chosen = self._at(s, select, exact, {**given, "x": x, "y": y})
         if kind == "coefficients":
             return self._coefficients(chosen, False)
         if kind == "nonzero":
             return self._nonzero(chosen)
-        new = output.replay(self.blueprint, newx, "newx")
-        offset = new.total_offset("newoffset", newoffset, self.offset)
-        output.require_prediction_room(len(new.index), chosen.path.intercepts[chosen.segments].size)
-        link = chosen.path.link(new.x, segments=chosen.segments)
-        if self.family == "multinomial" and self.classes is not None:
-            output.add_offset(link, class_offsets("newoffset", offset, newoffset, self.classes))
-            return self._class_predictions(link, kind, self.classes, new, chosen)
-        output.add_offset(link, offset)
-        return output.vector_predictions(self.family, link, kind, self.classes, new, chosen.labels)
+        return self._predict(chosen, newx if newdata is None else newdata, kind, newoffset)
 
-    def _class_predictions(
-        self, link: np.ndarray, kind: str, classes: Classes, new: NewData, chosen: _Chosen
-    ) -> Any:
-        if kind == "class":
-            return output.class_predictions(link.argmax(axis=1), classes, new, chosen.labels)
-        values = output.mean_in_place(self.family, link) if kind == "response" else link
-        if len(classes.present) < len(classes.levels):
-            shape = (len(link), len(classes.levels), *link.shape[2:])
-            values, seen = np.full(shape, 0.0 if kind == "response" else -np.inf), values
-            values[:, classes.present] = seen
-        columns = self._class_columns(chosen, classes.levels)
-        table = new.blank(values).reshape(len(link), len(columns))
-        return pd.DataFrame(table, new.index, columns, copy=False)
-
-    def _nonzero(self, chosen: _Chosen) -> Any:
+    def _nonzero(self, chosen: Chosen) -> Any:
         """A list of names; a dict of them by class for multinomial, and by λ for several."""
         names = np.asarray(self.blueprint.columns[chosen.path.columns], object)
         seen = [] if self.classes is None else list(self.classes.seen)
@@ -318,7 +308,8 @@ class GlmnetFit(PathFit):
         return np.array([draw(path.values[:, :, k], seen[k], each) for k, each in panels])
 
     def _sections(self) -> Iterator[Section]:
-        yield f"{self.family} glmnet with alpha = {self.settings.alpha:g}, {self._size()}."
+        alpha = brief(self.settings.alpha, 7)
+        yield f"{self.family} glmnet with alpha = {alpha}, {self.size_in_words()}."
         columns, count = self._summary_columns(), len(self.path.lambdas)
         columns["%Dev"] = columns["%Dev"].round(2)
         shown = np.linspace(0, count - 1, 12 if count > 20 else count).round().astype(int)
@@ -326,4 +317,4 @@ class GlmnetFit(PathFit):
             {name: each[shown] for name, each in columns.items()}, segment_labels(shown)
         )
         yield "summary() lists every segment." if count > 20 else ""
-        yield from output.fit_notes(self.blueprint, self.classes, self.family, self.dropped)
+        yield from output.fit_notes(self.record, self.family)

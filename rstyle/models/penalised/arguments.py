@@ -13,6 +13,13 @@ from rstyle.base.vectors import as_numbers
 from rstyle.design.responses import Classes, binary_response, numeric_response
 from rstyle.design.training import Training
 from rstyle.solvers.path import Path
+from rstyle.solvers.path.result import FAMILIES
+from rstyle.stats.families import family_name
+
+
+def path_family(given: Any, *, multinomial: bool = False) -> str:
+    """The name of one of the solver's families, given in any of R's ways."""
+    return family_name(given, [name for name in FAMILIES if multinomial or name != "multinomial"])
 
 
 def per_column(

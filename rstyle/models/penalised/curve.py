@@ -1,23 +1,29 @@
 """A cross-validated path: its error curve and the two segments that it selects."""
 
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import choice
 from rstyle.base.positions import NumberedSeries, numbered
-from rstyle.base.results import Result
-from rstyle.design.blueprint import Blueprint
-from rstyle.design.responses import Classes
-from rstyle.models.penalised.criteria import CRITERIA, PathFit
-from rstyle.resample.folds import STRATIFIED_NOTE, Folds, best_and_simplest
+from rstyle.design.blueprint import NewData
+from rstyle.fits.fit import Fit
+from rstyle.models.penalised.criteria import CRITERIA
+from rstyle.models.penalised.path_fit import PathFit
+from rstyle.resample.curves import best_and_simplest
+from rstyle.resample.folds import STRATIFIED_NOTE, Folds
+
+Whole = TypeVar("Whole", bound=PathFit)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class CrossValidatedPath(Result):
-    _fit: PathFit
+class CrossValidatedPath(Fit, Generic[Whole]):
+    _fit: Whole
     _folds: Folds
     _mean: np.ndarray
     _error: np.ndarray
@@ -27,12 +33,23 @@ class CrossValidatedPath(Result):
         return self._fit.family
 
     @property
-    def blueprint(self) -> Blueprint:
-        return self._fit.blueprint
+    def nobs(self) -> int:
+        return self._fit.nobs
 
-    @property
-    def classes(self) -> Classes | None:
-        return self._fit.classes
+    def _whole_path(self, function: Callable[..., Whole]) -> Whole:
+        """The fit to all the rows, with the call of `function` that would make it."""
+        if self.call is None:
+            return self._fit
+        known = inspect.signature(function).parameters.keys() - {"verb"}
+        arguments = {name: value for name, value in self.call.arguments.items() if name in known}
+        return replace(self._fit, call=replace(self.call, function=function, arguments=arguments))
+
+    def predict_coded(self, new: NewData) -> np.ndarray:
+        return self._fit.predict_coded(new, self.seg_1se)
+
+    def expected(self, newdata: Any = None) -> Any:
+        """The mean response of each row, or a frame of class probabilities, at the 1se segment."""
+        return replace(self._fit, call=self.call).expected(newdata, self.seg_1se)
 
     @property
     def lambda_(self) -> NumberedSeries:

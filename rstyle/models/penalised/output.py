@@ -1,22 +1,43 @@
 """Coefficients and predictions, labelled."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, special
 
 from rstyle.base.arguments import flag
+from rstyle.base.links import LINKS
 from rstyle.base.memory import TooLargeError, require_memory
 from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.positions import NumberedFrame
 from rstyle.base.results import Section, dropped_note
-from rstyle.design.blueprint import Blueprint, NewData
+from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes
+from rstyle.fits.fit import labelled
+from rstyle.fits.record import Record
 from rstyle.solvers.path import Path
+from rstyle.stats.families import as_family
 
 MAX_DENSE_COEFFICIENTS = 50_000_000
+TYPES = ("link", "response", "class", "prob")
+
+
+@dataclass(frozen=True, eq=False)
+class Chosen:
+    """Some models of a path. `segments` is an int if the user asked for just one."""
+
+    path: Path
+    segments: int | np.ndarray
+    labels: pd.Index
+
+    def by_class(self, classes: pd.Index) -> pd.Index:
+        """Labels for a table with a column for each class of each model."""
+        if isinstance(self.segments, int):
+            return classes
+        return pd.MultiIndex.from_product([classes.rename("class"), self.labels])
 
 
 def coefficient_table(
@@ -46,9 +67,10 @@ def coefficient_table(
 
 
 def path_coefficients(
-    path: Path, segments: int | np.ndarray, rows: pd.Index, labels: Any, as_sparse: bool
+    models: Chosen, rows: pd.Index, labels: pd.Index, as_sparse: bool
 ) -> pd.Series | pd.DataFrame | NamedMatrix:
     """`labels` names each chosen segment, or for a multinomial path each class's segments."""
+    path, segments = models.path, models.segments
     if isinstance(segments, int) and path.values.ndim == 2 and not flag("sparse", as_sparse):
         values = np.append(path.intercepts[segments], path.coefficients(segments))
         return pd.Series(values, rows, name=labels[0], copy=False)
@@ -56,12 +78,6 @@ def path_coefficients(
     slopes = np.moveaxis(path.values[chosen], 0, -1).reshape(len(path.columns), len(labels))
     intercepts = path.intercepts[chosen].T.ravel()
     return coefficient_table(intercepts, slopes, path.columns, rows, labels, as_sparse)
-
-
-def replay(blueprint: Blueprint, newdata: Any, name: str = "newdata") -> NewData:
-    if newdata is None:
-        raise TypeError(f"predict() needs {name}: a penalised fit does not keep its rows.")
-    return blueprint.replay(newdata, name)
 
 
 def require_prediction_room(rows: int, columns: int) -> None:
@@ -91,32 +107,46 @@ def mean_in_place(family: str, link: np.ndarray) -> np.ndarray:
     return link
 
 
-def vector_predictions(
-    family: str, link: np.ndarray, kind: str, classes: Classes | None, new: NewData, labels: Any
+def inverse_link(family: str, link: np.ndarray) -> np.ndarray:
+    """A multinomial link has its classes on axis 1. Unlike a glm's, a mean may be exactly 0."""
+    if family == "multinomial":
+        return special.softmax(link, axis=1)
+    with np.errstate(over="ignore"):
+        return LINKS[as_family(family).link].inverse(link)
+
+
+def one_prediction(
+    family: str, link: np.ndarray, kind: str, classes: Classes | None, new: NewData
 ) -> Any:
-    """A vector for a `link` of shape (n,), and for (n, S) a table with these column `labels`."""
-    if kind != "class":
-        values = new.blank(mean_in_place(family, link) if kind == "response" else link)
-        return values if link.ndim == 1 else NumberedFrame(values, new.index, labels, copy=False)
-    if classes is None:
-        raise ValueError(f'type="class" is for classifiers, not for the {family} family.')
-    return class_predictions((link > 0).view(np.int8), classes, new, labels)
+    """One model's prediction of this `kind`, from its link."""
+    if kind != "link":
+        return labelled(new.blank(inverse_link(family, link)), classes, new.index, kind)
+    if classes is None or link.ndim == 1:
+        return new.blank(link)
+    return classes.table(new.blank(link), new.index, -np.inf)
 
 
-def class_predictions(codes: np.ndarray, classes: Classes, new: NewData, labels: Any) -> Any:
-    if codes.ndim == 1:
-        return classes.label(codes, new.missing)
-    columns = {number: classes.label(column, new.missing) for number, column in enumerate(codes.T)}
-    return pd.DataFrame(columns, new.index, copy=False).set_axis(labels, axis=1)
+def several_predictions(
+    family: str, link: np.ndarray, kind: str, classes: Classes | None, new: NewData, chosen: Chosen
+) -> pd.DataFrame:
+    """A column for each model, which is the last axis of `link`, or for each class of each."""
+    if link.ndim == 2 and kind in ("link", "response"):
+        values = link if kind == "link" else inverse_link(family, link)
+        return NumberedFrame(new.blank(values), new.index, chosen.labels, copy=False)
+    each = [one_prediction(family, own, kind, classes, new) for own in np.moveaxis(link, -1, 0)]
+    if kind == "class":
+        return pd.DataFrame(dict(enumerate(each)), new.index).set_axis(chosen.labels, axis=1)
+    columns = chosen.by_class(each[0].columns)
+    table = np.stack(each, axis=-1).reshape(len(link), len(columns))
+    return pd.DataFrame(table, new.index, columns, copy=False)
 
 
-def fit_notes(
-    blueprint: Blueprint, classes: Classes | None, family: str, dropped: int
-) -> Iterator[Section]:
+def fit_notes(record: Record, family: str) -> Iterator[Section]:
+    blueprint, classes = record.blueprint, record.classes
     formula = blueprint.formula and " ".join(blueprint.formula.split())
     lines = [
         f"Formula: {formula if len(formula) < 200 else formula[:200] + ' ...'}" if formula else "",
         classes.success_note() if classes is not None and family == "binomial" else "",
-        dropped_note(dropped),
+        dropped_note(record.dropped),
     ]
     yield "\n".join(filter(None, lines))

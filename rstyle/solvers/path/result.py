@@ -30,6 +30,11 @@ class Path:
     separated: bool
     passes: int
 
+    @property
+    def nonzero(self) -> np.ndarray:
+        """How many slopes are not 0: (T,) or (T, K)."""
+        return np.count_nonzero(self.values, axis=1)
+
     def _values(self, segments: Segments) -> np.ndarray:
         values = self.values[segments]
         return values if values.ndim < self.values.ndim else np.moveaxis(values, 0, -1)
