@@ -16,6 +16,9 @@ from rstyle.design.responses import numeric_response
 from rstyle.design.sources import Table, as_table_or_matrix
 from rstyle.design.terms import expand
 from rstyle.design.training import Training, prepare
+from rstyle.fits.decorator import model
+from rstyle.fits.fit import Fit
+from rstyle.fits.record import Record
 from rstyle.models.gamlr import GamlrProblem, gamlr, gamlr_settings, prepare_for_gamlr
 from rstyle.models.glm.fitting import LM_TOL, solve_checked
 from rstyle.models.glm.results import LmFit
@@ -27,7 +30,7 @@ from rstyle.models.penalised.arguments import (
 )
 from rstyle.models.penalised.output import inverse_link
 from rstyle.parallel.mapping import check_cluster
-from rstyle.resample.folds import make_folds
+from rstyle.resample.folds import Folds, make_folds
 from rstyle.resample.runner import cross_validate
 from rstyle.solvers.glm.fitting import Control
 from rstyle.stats.families import gaussian
@@ -40,18 +43,45 @@ LEAST_LEFT = 1e-3
 class DoubleMlFit(LmFit):
     """The lm of the response's held-out residuals, `y`, on the treatments', `x`."""
 
-    x: pd.DataFrame
-    foldid: np.ndarray
+    _x: pd.DataFrame
+    _folds: Folds
+    # The input of the lassos. `record` is that of the last regression.
+    _controls: Record
+
+    @property
+    def x(self) -> pd.DataFrame:
+        return self._x.copy()
+
+    @property
+    def foldid(self) -> np.ndarray:
+        return self._folds.foldid
 
     @property
     def formula(self) -> str:
-        return f"{self.y_name} ~ {' + '.join(self.x.columns)} - 1"
+        return f"{self.record.y_name} ~ {' + '.join(self._x.columns)} - 1"
 
     @property
-    def call(self) -> str:
-        return f"{super().call}, on doubleML's residuals from {self.foldid.max()} folds"
+    def call_text(self) -> str:
+        return f"{super().call_text}, on doubleML's residuals from {self._folds.count} folds"
+
+    def fitted_inputs(self) -> pd.DataFrame:
+        return self.x
+
+    def observed(self, newdata: Any = None) -> Any:
+        """The response's residuals."""
+        return np.array(self.y) if newdata is None else super().observed(newdata)
+
+    def model_frame(self) -> pd.DataFrame:
+        """The residuals of the response and of each treatment."""
+        response = pd.Series(self.observed(), self._x.index, name=self.record.y_name)
+        return pd.concat([response, self.x], axis=1)
+
+    def update(self, formula: str | None = None, **changes: Any) -> Any:
+        """Run doubleML again. A formula changes the response or the controls."""
+        return Fit(self._controls, call=self.call).update(formula, **changes)
 
 
+@model()
 @forwards(gamlr, without=("shift",))
 def doubleML(
     x: Any,
@@ -121,7 +151,9 @@ def doubleML(
     last = replace(training, x=left, blueprint=blueprint, per_row=per_row)
     solution = solve_checked(last, residuals[:, 0], weights, gaussian(), Control(LM_TOL), True)
     table = pd.DataFrame(left, training.index, names)
-    return DoubleMlFit.of(solution, last, None, x=table, foldid=folds.foldid)
+    return DoubleMlFit.of(
+        solution, last, None, _x=table, _folds=folds, _controls=Record.of(training)
+    )
 
 
 def _residuals(problems: list[GamlrProblem], train: Any, test: Any) -> np.ndarray:

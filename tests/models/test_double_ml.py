@@ -12,11 +12,13 @@ from rstyle import (
     doubleML,
     gamlr,
     makeCluster,
+    model_frame,
     predict,
     set_seed,
     sparse_model_matrix,
     stopCluster,
     summary,
+    update,
 )
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -105,3 +107,13 @@ def test_mistakes_are_named(frame):
         doubleML(x, frame.dose, frame.y, nfolds=3)
     with pytest.warns(match="predict the treatment 'a' almost exactly"):
         doubleML(x, frame.a, frame.y)
+
+
+def test_update_runs_the_lassos_again(frame):
+    fit = doubleML(formula="y ~ .", d="dose", data=frame, foldid=FOLDS)
+    fewer = doubleML("y ~ b + taken", "dose", frame, foldid=FOLDS)
+    assert_allclose(coef(update(fit, ". ~ . - a")), coef(fewer))
+    other = doubleML("y ~ .", "taken", frame, foldid=FOLDS)
+    assert_allclose(coef(update(fit, d="taken")), coef(other))
+    assert_allclose(model_frame(fit), np.column_stack([fit.y, fit.x]))
+    assert_allclose(fit.expected(), fit.x @ coef(fit))

@@ -22,7 +22,7 @@ Whole = TypeVar("Whole", bound=PathFit)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class CrossValidatedPath(Fit, Generic[Whole]):
+class CrossValidatedPath(Generic[Whole], Fit):
     _fit: Whole
     _folds: Folds
     _mean: np.ndarray
