@@ -1,9 +1,10 @@
 """R's random stream: Mersenne Twister, inversion for normals, rejection for indices."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -56,17 +57,30 @@ class Stream:
     def indices(self, population: int, size: int, replace: bool = False) -> np.ndarray:
         """What R's `sample.int(population, size, replace)` gives, less one."""
         if population > LARGEST_LISTED_POPULATION:
-            return np.random.default_rng(self.seeds(4)).choice(population, size, replace)
-        drawn = np.empty(size, dtype=np.int64)
+            return self.generator().choice(population, size, replace)
         remaining = np.arange(0 if replace else population, dtype=np.int64)
+        fill = partial(_draw, population=population, remaining=remaining, rounding=self.rounding)
+        return self.by_rejection(size, fill)
+
+    def by_rejection(self, size: int, fill: Callable[..., tuple[int, int]]) -> np.ndarray:
+        """Whole numbers that each take one or more uniforms.
+
+        `fill(uniforms, drawn, filled)` goes as far as it can, and says how many it has filled in
+        all, and how many uniforms it used.
+        """
+        drawn = np.empty(size, dtype=np.int64)
         filled, spare = 0, np.empty(0)
         with self.lock:
-            # Each index needs at least one uniform, so this never draws more than R would.
+            # Each number needs at least one uniform, so this never draws more than R would.
             while filled < size:
                 uniforms = np.concatenate([spare, self.uniforms(size - filled)])
-                filled, used = _draw(uniforms, drawn, filled, population, remaining, self.rounding)
+                filled, used = fill(uniforms, drawn, filled)
                 spare = uniforms[used:]
         return drawn
+
+    def generator(self) -> np.random.Generator:
+        """For draws that follow the seed without being R's."""
+        return np.random.default_rng(self.seeds(4))
 
     def seeds(self, count: int) -> np.ndarray:
         """32-bit seeds (as int64) for work that has generators of its own, such as trees."""
@@ -159,8 +173,8 @@ def runif(n: int, min: Any = 0, max: Any = 1) -> np.ndarray:
         >>> runif(2, max=10)
         array([2.65508663, 3.721239  ])
     """
-    values = _recycled("min", min, n)
-    width = _recycled("max", max, n) - values
+    values = recycled("min", min, n)
+    width = recycled("max", max, n) - values
     if np.any(width < 0):
         raise ValueError("max must be at least min.")
     varies = width > 0  # R draws nothing for the others.
@@ -185,7 +199,7 @@ def rnorm(n: int, mean: Any = 0, sd: Any = 1) -> np.ndarray:
     """
     from scipy.special import ndtri
 
-    values, spread = _recycled("mean", mean, n), _recycled("sd", sd, n)
+    values, spread = recycled("mean", mean, n), recycled("sd", sd, n)
     if np.any(spread < 0):
         raise ValueError("sd must not be negative.")
     varies = spread > 0  # R draws nothing for the others.
@@ -194,7 +208,7 @@ def rnorm(n: int, mean: Any = 0, sd: Any = 1) -> np.ndarray:
     return values
 
 
-def _recycled(name: str, values: Any, n: int) -> np.ndarray:
+def recycled(name: str, values: Any, n: int) -> np.ndarray:
     count = whole("n", n)
     require_memory(48 * count, f"{count:,} random numbers", "Draw fewer at a time.")
     vector = np.asarray(values, dtype=float).ravel()

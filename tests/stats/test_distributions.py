@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import rstyle
+from rstyle import mvrnorm, pnorm, rbinom, rgamma, rpois, runif, set_seed
+from tests.recorded import answers
+
+R = answers("distributions")
+
+
+@pytest.mark.parametrize("call", R["calls"], ids=lambda call: call["name"])
+def test_d_p_and_q_are_rs(call):
+    arguments = {name.replace(".", "_"): value for name, value in call["args"].items()}
+    found = getattr(rstyle, call["name"])(np.array(call["first"], dtype=float), **arguments)
+    assert_allclose(found, np.array(call["value"], dtype=float), rtol=1e-8, atol=1e-300)
+
+
+@pytest.mark.parametrize(("seed", "case"), list(enumerate(R["binomials"])))
+def test_rbinom_is_rs_draw_for_draw(seed, case):
+    set_seed(seed)
+    drawn = rbinom(50_000, case["size"], case["prob"])
+    assert (drawn[:5].tolist(), drawn.sum()) == (case["first"], case["total"])
+    assert runif(1)[0] * 2**32 == case["after"]
+
+
+def test_labels_are_kept():
+    assert pnorm(pd.Series([0.0], ["a"])).to_dict() == {"a": 0.5}
+
+
+def test_mvrnorm_uses_rs_normals():
+    set_seed(3)
+    found = mvrnorm(4, [1, 2, 3], np.diag([9, 4, 1]))
+    assert_allclose(abs(found - [1, 2, 3]), abs(np.subtract(R["normal"], [1, 2, 3])))
+
+
+def test_the_other_draws_have_their_moments_and_follow_the_seed():
+    sigma = pd.DataFrame([[2, -1], [-1, 1]], list("ab"), list("ab"))
+    draws = []
+    for _ in range(2):
+        set_seed(1)
+        normal = mvrnorm(50_000, pd.Series({"b": 5, "a": 0}), sigma)
+        draws.append([rpois(50_000, 7), rgamma(50_000, 3, 2), rgamma(50_000, 3, scale=2), normal.b])
+    assert np.array_equal(*draws)
+    assert_allclose(np.mean(draws[0], axis=1), [7, 1.5, 6, 5], rtol=0.01)
+    assert_allclose(np.var(draws[0], axis=1), [7, 0.75, 12, 1], rtol=0.03)
+    assert_allclose(normal[["a", "b"]].cov(), sigma, atol=0.04)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: rstyle.qnorm(1.5), "p must be between 0 and 1"),
+        (lambda: rstyle.dnorm(0, sd=-1), "sd must be above 0"),
+        (lambda: rstyle.dbinom(1, 2.5, 0.5), "whole number"),
+        (lambda: rbinom(3, 1, [0.2, 1.4]), "between 0 and 1"),
+        (lambda: rpois(3, -1), "negative"),
+        (lambda: mvrnorm(2, [0, 0], [[1, 2], [2, 1]]), "positive definite"),
+        (lambda: mvrnorm(2, [0], np.eye(2)), "a row and a column for each"),
+    ],
+)
+def test_bad_parameters_are_refused(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
