@@ -1,7 +1,7 @@
 """Single trees, random forests and boosting."""
 
 from rstyle.models.trees.forest import randomForest
-from rstyle.models.trees.forest_views import importance, partialPlot, varImpPlot
+from rstyle.models.trees.forest_effects import importance, partialPlot, varImpPlot
 from rstyle.models.trees.gbm import gbm
 from rstyle.models.trees.gbm_perf import gbm_perf
 from rstyle.models.trees.rpart import rpart, rpart_control

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, flag, number, whole
+from rstyle.base.arguments import flag, number, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.factors import used_levels
 from rstyle.base.memory import require_memory
@@ -15,6 +15,8 @@ from rstyle.base.random import stream
 from rstyle.base.vectors import as_factor
 from rstyle.design.responses import Classes, is_categorical, numeric_response
 from rstyle.design.training import Training, prepare
+from rstyle.fits.decorator import model
+from rstyle.fits.record import Record
 from rstyle.models.trees.forest_fit import (
     RandomForest,
     class_cutoff,
@@ -56,7 +58,7 @@ EXHAUSTIVE_LEVELS = 10
 BYTES_PER_DRAW = 8
 
 
-@checked
+@model()
 def randomForest(
     x: Any,
     y: Any = None,
@@ -152,8 +154,9 @@ def randomForest(
     test_x, test_y, test_index = _test_set(training, classes, xtest, ytest)
     n_permutations = whole("nPerm", nPerm, 1) * importance
     plan = Plan(
-        coded(training), target, rules, groups, sizes, replace, chances, n_permutations, localImp
-    )
+        coded(training.x, training.blueprint), target, rules, groups, sizes, replace, chances,
+        n_permutations, localImp,
+    )  # fmt: skip
 
     batch_sizes = plan.batch_sizes(ntree)
     tasks = list(zip(stream().seeds(len(batch_sizes)).tolist(), batch_sizes, strict=True))
@@ -196,6 +199,7 @@ def randomForest(
         training.columns, classes, purity / ntree, rises / ntree if importance else None, ntree
     )
     return RandomForest(
+        Record.of(training, classes),
         **vars(scores_of(out_of_bag, classes, index, norm_votes, True, "OOB")),
         type="classification" if classes else "regression",
         ntree=ntree,
@@ -210,13 +214,9 @@ def randomForest(
         test=None
         if xtest is None
         else scores_of(test, classes, test_index, norm_votes, ytest is not None, "Test"),
-        blueprint=training.blueprint,
-        classes=classes,
         _forest=collector.forest(target.n_classes) if keep_forest else None,
         _cutoff=cutoffs,
         _oob_sums=(out_of_bag.sums, shares),
-        _index=index,
-        _dropped=training.dropped,
     )
 
 

@@ -11,9 +11,10 @@ from rstyle.base.arguments import checked, choice, flag
 from rstyle.base.memory import require_memory
 from rstyle.base.positions import NumberedFrame, numbered
 from rstyle.base.results import Result, Section, dropped_note
-from rstyle.design.blueprint import Blueprint, NewData
+from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes
-from rstyle.models.trees.inputs import call_text, per_class, refuse_for_regression
+from rstyle.fits.fit import Fit
+from rstyle.models.trees.inputs import per_class, refuse_for_regression
 from rstyle.models.trees.printing import short
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.trees.forest import Forest, Tally, proximities, totals
@@ -52,7 +53,7 @@ class ForestScores(Result):
     mse: pd.Series | None = None
     rsq: pd.Series | None = None
 
-    def _error_sections(self, rate_label: str, mse_label: str) -> Iterator[Section]:
+    def error_sections(self, rate_label: str, mse_label: str) -> Iterator[Section]:
         if self.mse is not None and self.rsq is not None:
             yield (
                 f"{mse_label:>35}: {short(self.mse.iloc[-1], 7)}\n"
@@ -65,7 +66,7 @@ class ForestScores(Result):
 
     def _sections(self) -> Iterator[Section]:
         yield f"A forest's predictions for {len(self.predicted):,} rows"
-        yield from self._error_sections("Test set error rate", "Test set MSE")
+        yield from self.error_sections("Test set error rate", "Test set MSE")
 
 
 def scores_of(
@@ -137,7 +138,7 @@ class ForestDetails(Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class RandomForest(ForestScores):
+class RandomForest(ForestScores, Fit):
     """A fit by `randomForest`. Its predictions and errors are out-of-bag.
 
     Attributes:
@@ -163,19 +164,23 @@ class RandomForest(ForestScores):
     proximity: pd.DataFrame | None
     inbag: np.ndarray | None
     test: ForestScores | None
-    blueprint: Blueprint
-    classes: Classes | None
     _forest: Forest | None
     _cutoff: np.ndarray
     # The out-of-bag votes (or sums), and the sums of the leaves' class shares.
     _oob_sums: tuple[np.ndarray, np.ndarray]
-    _index: pd.Index
-    _dropped: int
 
     def _kept_forest(self) -> Forest:
         if self._forest is None:
             raise ValueError("The trees were not kept. Fit again without keep_forest=False.")
         return self._forest
+
+    def predict_coded(self, new: NewData) -> np.ndarray:
+        means = totals(self._kept_forest(), np.asarray(new.x)) / self.ntree
+        return means if self.classes else means[:, 0]
+
+    def expected(self, newdata: Any = None) -> Any:
+        """The mean, or each class's share of the votes. Without `newdata`, they are out-of-bag."""
+        return self.predict(newdata, "prob" if self.classes else "response")
 
     @checked
     def predict(
@@ -219,7 +224,7 @@ class RandomForest(ForestScores):
         if newdata is None:
             if any(wanted):
                 raise ValueError("predict_all, proximity and nodes need newdata.")
-            sums, times, index = self._oob_sums[by_shares].copy(), self.oob_times, self._index
+            sums, times, index = self._oob_sums[by_shares].copy(), self.oob_times, self.record.index
         else:
             new = self.blueprint.replay(newdata)
             if proximity:
@@ -234,6 +239,8 @@ class RandomForest(ForestScores):
         else:
             as_shares = flag("norm_votes", norm_votes) or type == "prob"
             predicted = self.classes.table(per_tree(sums, times) if as_shares else sums, index)
+        if newdata is None:
+            return self.record.padded(predicted)
         return self._details(predicted, new, *wanted) if any(wanted) else predicted
 
     def _details(
@@ -280,7 +287,7 @@ class RandomForest(ForestScores):
         return draw_errors(curves, "trees", "Error", None, options)
 
     def _sections(self) -> Iterator[Section]:
-        yield f"Call:\n {call_text('randomForest', self.blueprint)}\n" + "\n".join(
+        yield f"Call:\n {self.call}\n" + "\n".join(
             f"{label:>36}: {value}"
             for label, value in (
                 ("Type of random forest", self.type),
@@ -288,7 +295,7 @@ class RandomForest(ForestScores):
                 ("No. of variables tried at each split", self.mtry),
             )
         )
-        yield from self._error_sections("OOB estimate of  error rate", "Mean of squared residuals")
+        yield from self.error_sections("OOB estimate of  error rate", "Mean of squared residuals")
         if self.test is not None:
-            yield from self.test._error_sections("Test set error rate", "Test set MSE")
-        yield dropped_note(self._dropped)
+            yield from self.test.error_sections("Test set error rate", "Test set MSE")
+        yield dropped_note(self.dropped)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice, flag, number, whole
+from rstyle.base.arguments import choice, flag, number, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.memory import require_memory
 from rstyle.base.positions import numbered
@@ -17,16 +17,25 @@ from rstyle.design.responses import (
     numeric_response,
 )
 from rstyle.design.training import Training, prepare
+from rstyle.fits.decorator import Arguments, model
+from rstyle.fits.record import Record
 from rstyle.models.trees.gbm_fit import Gbm
-from rstyle.models.trees.inputs import coded, detached, one_each, tree_classes
-from rstyle.parallel.mapping import check_cluster, parallel_map
+from rstyle.models.trees.inputs import coded, one_each, tree_classes
+from rstyle.parallel.mapping import check_cluster
 from rstyle.resample.folds import Folds, make_folds
+from rstyle.resample.runner import cross_validate
 from rstyle.solvers.trees.boosting import DISTRIBUTIONS, Boosted, Problem, boost, staged_links
 
 BYTES_PER_NODE = 56
 
 
-@checked
+def _distribution_second(given: Arguments) -> None:
+    """After a formula, R's second argument is the distribution."""
+    if all(isinstance(given.get(name), str) for name in "xy") and "distribution" not in given:
+        given["distribution"] = given.pop("y")
+
+
+@model(arrange=_distribution_second)
 def gbm(
     x: Any,
     y: Any = None,
@@ -79,14 +88,12 @@ def gbm(
         >>> from rstyle import *
         >>> set_seed(1)
         >>> gbm("Sales ~ .", data=data("Carseats"), n_trees=300, interaction_depth=2, cv_folds=5)
-        gbm(formula = Sales ~ .)
+        gbm(formula = Sales ~ ., ...)
         A gradient boosted model with gaussian loss function.
         300 iterations were performed.
         The best cross-validation iteration was ...
     """
     check_cluster(cl)
-    if isinstance(x, str) and isinstance(y, str) and distribution is None:
-        y, distribution = None, y  # R's second argument.
     training = prepare(
         x, y, data=data, subset=subset, coding="variables", keep_missing=True, takes_offset=True,
         per_row={"weights": weights, "offset": offset},
@@ -99,7 +106,7 @@ def gbm(
     if offsets is not None and (distribution == "multinomial" or offsets.ndim != 1):
         raise ValueError("offset must be one value per row, and the multinomial takes none.")
     problem = Problem(
-        coded(training),
+        coded(training.x, training.blueprint),
         np.array(response, float),
         row_weights,
         np.zeros(n) if offsets is None else offsets,
@@ -140,6 +147,7 @@ def gbm(
     if not last <= first + abs(first) + 1e-12:
         warn(f"The fit diverged: its training error rose to {last:.3g}. Lower shrinkage.")
     return Gbm(
+        Record.of(training, classes),
         distribution=distribution,
         n_trees=problem.n_trees,
         interaction_depth=problem.n_splits,
@@ -153,16 +161,12 @@ def gbm(
         valid_error=numbered(fit.valid_error, "valid_error", "trees"),
         oobag_improve=numbered(fit.oobag_improve, "oobag_improve", "trees"),
         cv_error=None if cv_error is None else numbered(cv_error, "cv_error", "trees"),
-        blueprint=training.blueprint,
-        classes=classes,
         _ensemble=fit.ensemble,
         _link=fit.link.T + problem.offset[:, None],
         _cv_link=cv_fitted,
-        _index=training.index,
-        _x=np.asarray(detached(training).x),
+        _ranges=(np.fmin.reduce(training.x), np.fmax.reduce(training.x)),
         _offset=None if offsets is None else offsets.copy(),
         _needs_offset=offset is not None,
-        _dropped=training.dropped,
     )
 
 
@@ -238,37 +242,37 @@ def _cross_validate(
     problem: Problem, folds: Folds, cl: Any, verbose: bool | None
 ) -> tuple[Boosted, np.ndarray, np.ndarray]:
     """The main fit, the cross-validated error, and the held-out links where that is least."""
-    n, n_train = len(problem.y), len(folds.codes)
-    fold_of = np.append(folds.codes, np.full(n - n_train, -1))
     # As in R, each fold gets a seed, and the main fit goes on with the caller's stream.
-    seeds = (
-        np.trunc(stream().uniforms(folds.count) * (2**32 - 1) - (2**31 - 1)).astype(int).tolist()
-    )
-    used = np.unique(folds.codes).tolist()
-    tasks = [(fold_of >= 0, fold_of < 0, stream().bits.state)]
-    tasks += [
-        ((fold_of >= 0) & (fold_of != fold), fold_of == fold, Stream(seeds[fold]).bits.state)
-        for fold in used
-    ]
-    (fit, state), *others = parallel_map(
-        _boost_from, tasks, shared=problem, cl=cl, verb=verbose, description="gbm folds"
+    seeds = np.trunc(stream().uniforms(folds.count) * (2**32 - 1) - (2**31 - 1)).astype(int)
+    codes, values = folds.codes, problem.columns.values
+    shared = problem, stream().bits.state, seeds[codes]
+    (fit, state), *others = cross_validate(
+        _boost_fold, shared, folds, values, with_full_fit=True, cl=cl, verb=verbose
     )
     stream().bits.state = state
     # A fold counts by its number of rows, as in R, unless they all have weight 0.
-    sizes = np.array(
-        [np.sum(fold_of == fold) * problem.weights[fold_of == fold].any() for fold in used]
-    )
+    sizes = (np.bincount(codes) * (np.bincount(codes, problem.weights[: len(codes)]) > 0))[
+        folds.used
+    ]
     errors = np.array([part.valid_error for part, _ in others])
     error = np.average(errors[sizes > 0], axis=0, weights=sizes[sizes > 0])
-    link, best = np.empty((n_train, problem.n_links)), np.argmin(error, keepdims=True) + 1
-    for fold, (part, _) in zip(used, others, strict=True):
-        held_out = problem.columns.values[:, fold_of == fold].T
-        link[folds.codes == fold] = staged_links(part.ensemble, held_out, best)[:, :, 0]
-    return fit, error, link + problem.offset[:n_train, None]
+    link, best = np.empty((len(codes), problem.n_links)), np.argmin(error, keepdims=True) + 1
+    for fold, (part, _) in zip(folds.used, others, strict=True):
+        rows = np.flatnonzero(codes == fold)
+        link[rows] = staged_links(part.ensemble, values[:, rows].T, best)[:, :, 0]
+    return fit, error, link + problem.offset[: len(codes), None]
 
 
-def _boost_from(problem: Problem, task: tuple[np.ndarray, np.ndarray, Any]) -> tuple[Boosted, Any]:
-    """Boost from a state of the random stream, and give its state afterwards too."""
-    random = Stream()
-    training, held_out, random.bits.state = task
-    return boost(problem, training, held_out, random, False), random.bits.state
+def _boost_fold(
+    shared: tuple[Problem, Any, np.ndarray], train: Any, test: Any
+) -> tuple[Boosted, Any]:
+    """A fold's fit or the main one, and the state in which it leaves its random stream."""
+    problem, state, seed_of_row = shared
+    rows = np.arange(len(problem.y))
+    if test is None:
+        random, train, test = Stream(), *np.split(rows, [len(seed_of_row)])
+        random.bits.state = state
+    else:
+        random = Stream(int(seed_of_row[test[0]]))
+    fit = boost(problem, np.isin(rows, train), np.isin(rows, test), random, False)
+    return fit, random.bits.state

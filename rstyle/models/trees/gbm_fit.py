@@ -7,23 +7,31 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from rstyle.base.arguments import checked, choice, flag, refuse_unknown, whole
+from rstyle.base.links import LINKS
 from rstyle.base.memory import require_memory
-from rstyle.base.results import Result, Section, dropped_note
-from rstyle.design.blueprint import Blueprint
-from rstyle.design.responses import Classes
-from rstyle.models.trees.inputs import call_text, factor_levels, variable_positions
+from rstyle.base.results import Section, dropped_note
+from rstyle.design.blueprint import NewData
+from rstyle.fits.fit import Fit, labelled
+from rstyle.models.trees.inputs import factor_levels, variable_positions
 from rstyle.plots.canvas import PlotOptions, panel_options
 from rstyle.solvers.trees.boosting import Ensemble, first_trees, partial_dependence, staged_links
 
 # With more levels than this, a factor is drawn as a row of colours and not as lines.
 MAX_LINES = 8
+# For each distribution with one link: its name, and the factor from the trees' sum to it.
+LINK_OF = {
+    "gaussian": ("identity", 1),
+    "bernoulli": ("logit", 1),
+    "adaboost": ("logit", 2),
+    "poisson": ("log", 1),
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Gbm(Result):
+class Gbm(Fit):
     """A fit by `gbm`. The error curves are labelled by the number of trees, from 1.
 
     Attributes:
@@ -49,16 +57,13 @@ class Gbm(Result):
     valid_error: pd.Series
     oobag_improve: pd.Series
     cv_error: pd.Series | None
-    blueprint: Blueprint
-    classes: Classes | None
     _ensemble: Ensemble
     _link: np.ndarray
     _cv_link: np.ndarray | None
-    _x: np.ndarray
+    # Each predictor's least and greatest value.
+    _ranges: tuple[np.ndarray, np.ndarray]
     _offset: np.ndarray | None
-    _index: pd.Index
     _needs_offset: bool
-    _dropped: int
 
     @property
     def var_names(self) -> list[str]:
@@ -75,21 +80,31 @@ class Gbm(Result):
 
     @property
     def fit(self) -> Any:
-        return self._on_scale(self._link, "link", self._index)
+        return self._on_scale(self._link, "link", self.record.index)
 
     @property
     def cv_fitted(self) -> Any:
         return (
             None
             if self._cv_link is None
-            else self._on_scale(self._cv_link, "link", self._index[: self.nTrain])
+            else self._on_scale(self._cv_link, "link", self.record.index[: self.nTrain])
         )
 
     def fitted(self) -> Any:
         """The rows of the fit after all the trees, on the scale of the response."""
-        return self._on_scale(self._link, "response", self._index)
+        return self.record.padded(self._on_scale(self._link, "response", self.record.index))
 
-    def _best_iterations(self) -> dict[str, int]:
+    def predict_coded(self, new: NewData) -> np.ndarray:
+        stages = np.array([self._default_iterations()])
+        link = staged_links(self._ensemble, np.asarray(new.x), stages)[:, :, 0]
+        shift = new.total_offset("offset", None, self._needs_offset)
+        return self._means(link if shift is None else link + shift[:, None])
+
+    def expected(self, newdata: Any = None) -> Any:
+        """The mean response or the class probabilities, at `predict`'s default number of trees."""
+        return self.predict(newdata, type="prob" if self.classes else "response")
+
+    def best_iterations(self) -> dict[str, int]:
         """The best iteration by each estimate of the error that this fit has, the default first."""
         curves = {"test": self.valid_error, "cv": self.cv_error}
         return {
@@ -99,29 +114,25 @@ class Gbm(Result):
         }
 
     def _default_iterations(self) -> int:
-        return next(iter(self._best_iterations().values()), self.n_trees)
+        return next(iter(self.best_iterations().values()), self.n_trees)
 
     def _iterations(self, n_trees: Any) -> int:
         return self.n_trees if n_trees is None else whole("n_trees", n_trees, 0, self.n_trees)
 
+    def _means(self, link: np.ndarray) -> np.ndarray:
+        if link.shape[1] > 1:
+            return softmax(link, axis=1)
+        name, factor = LINK_OF[self.distribution]
+        with np.errstate(over="ignore"):  # A probability may round to 0.
+            return LINKS[name].inverse(link[:, 0] * factor)
+
     def _on_scale(self, link: np.ndarray, type: str, index: Any) -> Any:
         """Rows × links as the user asked for them."""
-        if type == "class":
-            if self.classes is None:
-                raise ValueError(
-                    f'type="class" is for classes, not the {self.distribution} distribution.'
-                )
-            codes = link.argmax(axis=1) if link.shape[1] > 1 else (link[:, 0] > 0).astype(np.intp)
-            return self.classes.label(codes, np.isnan(link[:, 0]))
+        if type != "link":
+            return labelled(self._means(link), self.classes, index, type)
         if self.classes is not None and link.shape[1] > 1:
-            if type == "link":
-                return self.classes.table(link.copy(), index, -np.inf)
-            return self.classes.table(softmax(link, axis=1), index)
-        if type == "link" or self.distribution == "gaussian":
-            return link[:, 0].copy()
-        if self.distribution == "poisson":
-            return np.exp(link[:, 0])
-        return expit(link[:, 0] * (2 if self.distribution == "adaboost" else 1))
+            return self.classes.table(link.copy(), index, -np.inf)
+        return link[:, 0].copy()
 
     @checked
     def predict(
@@ -138,26 +149,21 @@ class Gbm(Result):
             newdata: The predictors.
             n_trees: How many trees to use. By default, the best number by the test rows or by
                 cross-validation, or else all. Several numbers give a column for each.
-            type: "link"; "response" for probabilities or expected counts; or "class".
+            type: "link"; "response" for probabilities or expected counts; "prob" or "class".
             single_tree: Whether to give only the step that tree number `n_trees` adds to the link.
             offset: The new rows' offsets, if the fit was given `offset=`.
         """
-        type = choice("type", type, ("link", "response", "class"))
+        type = choice("type", type, ("link", "response", "prob", "class"))
         asked = self._default_iterations() if n_trees is None else n_trees
         stages = np.array([self._iterations(count) for count in np.ravel(asked).tolist()])
         if not len(stages):
             raise ValueError("n_trees is empty.")
-        if newdata is None:
-            if offset is not None:
-                raise ValueError("offset goes with newdata.")
-            x, index, shift = self._x, self._index, self._offset
-        else:
-            new = self.blueprint.replay(newdata)
-            x, index, shift = (
-                np.asarray(new.x),
-                new.index,
-                new.total_offset("offset", offset, self._needs_offset),
-            )
+        if newdata is None and offset is not None:
+            raise ValueError("offset goes with newdata.")
+        new, shift = self._replay(newdata), self._offset
+        if newdata is not None:
+            shift = new.total_offset("offset", offset, self._needs_offset)
+        x, index = np.asarray(new.x), self.record.index if newdata is None else new.index
         require_memory(
             32 * len(x) * len(stages) * len(self._ensemble.start),
             f"Predictions for {len(x):,} rows at {len(stages):,} numbers of trees",
@@ -170,14 +176,15 @@ class Gbm(Result):
             links -= staged_links(self._ensemble, x, stages - 1)
         elif shift is not None:
             links += shift[:, None, None]
-        if np.ndim(asked) == 0:
-            return self._on_scale(links[:, :, 0], type, index)
         parts = [self._on_scale(links[:, :, stage], type, index) for stage in range(len(stages))]
-        if isinstance(parts[0], pd.DataFrame):
-            return pd.concat(parts, axis=1, keys=stages, names=["trees", None])
-        return pd.DataFrame(dict(enumerate(parts)), index).set_axis(
-            pd.Index(stages, name="trees"), axis=1
-        )
+        if np.ndim(asked) == 0:
+            predicted = parts[0]
+        elif isinstance(parts[0], pd.DataFrame):
+            predicted = pd.concat(parts, axis=1, keys=stages, names=["trees", None])
+        else:
+            predicted = pd.DataFrame(dict(enumerate(parts)), index)
+            predicted.columns = pd.Index(stages, name="trees")
+        return self.record.padded(predicted) if newdata is None else predicted
 
     def _influence(self, n_iterations: int) -> np.ndarray:
         variables = first_trees(self._ensemble, n_iterations).steps["variable"]
@@ -306,20 +313,17 @@ class Gbm(Result):
     def _grid_axis(self, column: int, resolution: int) -> pd.Index:
         name = self.blueprint.columns[column]
         if (factor := self.blueprint.factors.get(column)) is None:
-            values = self._x[:, column]
-            return pd.Index(
-                np.unique(np.linspace(np.fmin.reduce(values), np.fmax.reduce(values), resolution)),
-                name=name,
-            )
+            low, high = (ends[column] for ends in self._ranges)
+            return pd.Index(np.unique(np.linspace(low, high, resolution)), name=name)
         return pd.CategoricalIndex(factor_levels(factor), factor_levels(factor), name=name)
 
     def _sections(self) -> Iterator[Section]:
         lines = [
-            call_text("gbm", self.blueprint),
+            str(self.call),
             f"A gradient boosted model with {self.distribution} loss function.",
             f"{self.n_trees} iterations were performed.",
         ]
-        best = self._best_iterations()
+        best = self.best_iterations()
         for method, name in (("cv", "cross-validation"), ("test", "test-set")):
             if method in best:
                 lines.append(f"The best {name} iteration was {best[method]}.")
@@ -331,4 +335,4 @@ class Gbm(Result):
         if self.classes is not None and self.distribution != "multinomial":
             lines.append(self.classes.success_note())
         yield "\n".join(lines)
-        yield dropped_note(self._dropped)
+        yield dropped_note(self.dropped)

@@ -47,7 +47,7 @@ def gbm_perf(
     refuse_unknown(
         "gbm_perf", options, ["plot_it", "oobag_curve", "method", *PlotOptions.__annotations__]
     )
-    best = object._best_iterations()
+    best = object.best_iterations()
     if object.oobag_improve.notna().all():
         smooth = _loess(object.oobag_improve.to_numpy())
         best["OOB"] = int(np.argmax(np.cumsum(smooth))) + 1

@@ -1,6 +1,5 @@
 """What the tree models ask of the shared input path."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,11 @@ from rstyle.base.errors import listing
 from rstyle.base.factors import match_levels, used_levels
 from rstyle.base.memory import TooLargeError
 from rstyle.base.positions import resolve_positions
-from rstyle.base.text import backticked
 from rstyle.base.vectors import as_factor, as_numbers, as_vector
 from rstyle.design.blueprint import Blueprint
 from rstyle.design.responses import Classes, class_response
-from rstyle.design.row_arguments import finite_numbers, per_row_value
-from rstyle.design.sources import Table
 from rstyle.design.training import Training
+from rstyle.resample.folds import Folds
 from rstyle.solvers.trees.coding import code_columns
 from rstyle.solvers.trees.layout import Columns
 
@@ -36,20 +33,16 @@ def tree_classes(
     return codes, classes
 
 
-def coded(training: Training) -> Columns:
+def coded(x: Any, blueprint: Blueprint) -> Columns:
     """The predictors as the grower reads them. An ordered factor is split like a number."""
-    n_levels = np.zeros(len(training.columns), np.int64)
-    for column, variable in training.blueprint.factors.items():
+    n_levels = np.zeros(len(blueprint.columns), np.int64)
+    for column, variable in blueprint.factors.items():
         n_levels[column] = 0 if variable.ordered else len(factor_levels(variable))
-    return code_columns(np.asarray(training.x), n_levels)
+    return code_columns(np.asarray(x), n_levels)
 
 
 def factor_levels(variable: Any) -> pd.Index:
     return variable.levels
-
-
-def call_text(function: str, blueprint: Blueprint) -> str:
-    return f"{function}({f'formula = {blueprint.formula}' if blueprint.formula else 'x, y'})"
 
 
 def variable_positions(name: str, chosen: Any, blueprint: Blueprint) -> list[int]:
@@ -120,29 +113,22 @@ def refuse_for_regression(**given: Any) -> None:
             )
 
 
-def detached(training: Training) -> Training:
-    """`training` for a fit to keep: its x is not memory that the caller can go on to change."""
-    x = np.asarray(training.x)
-    is_ours = training.blueprint.terms is not None
-    return replace(training, x=x if is_ours else x.copy(order="F"), y=None, per_row={})
-
-
 def require_fit(name: str, given: Any, kind: type, source: str) -> None:
     if not isinstance(given, kind):
         raise TypeError(f"{name} is a {type(given).__name__}, but it must come from {source}.")
 
 
-def given_folds(name: str, given: Any, training: Training, weights: np.ndarray) -> np.ndarray:
-    """Fold labels, one for each row of the fit, as codes."""
-    if np.shape(given) != (len(training.rows),):
-        note = f" ({training.dropped} incomplete rows were left out)" if training.dropped else ""
+def given_folds(name: str, given: Any, weights: np.ndarray, dropped: int) -> Folds:
+    """From a fold label for each row of the fit."""
+    if np.shape(given) != weights.shape:
+        note = f" ({dropped} incomplete rows were left out)" if dropped else ""
         raise ValueError(
-            f"{name} has {np.size(given)} values, but the fit has {len(training.rows)} rows{note}."
+            f"{name} has {np.size(given)} values, but the fit has {len(weights)} rows{note}."
         )
-    folds = pd.factorize(np.asarray(given), sort=True)[0]
-    if folds.min() < 0 or len(np.unique(folds[weights > 0])) < 2:
+    codes, labels = pd.factorize(np.asarray(given), sort=True)
+    if codes.min() < 0 or len(np.unique(codes[weights > 0])) < 2:
         raise ValueError(f"{name} must put the rows in two or more folds, with no missing values.")
-    return folds
+    return Folds(codes, len(labels))
 
 
 def as_response(name: str, given: Any, classes: Classes | None) -> np.ndarray:
@@ -158,24 +144,3 @@ def as_response(name: str, given: Any, classes: Classes | None) -> np.ndarray:
         unseen = listing(found.categories[codes < 0])
         raise ValueError(f"{name} has the class {unseen}, which the fitted data did not have.")
     return codes[found.codes].astype(float)
-
-
-def new_response(
-    training: Training, classes: Classes | None, newdata: Any, weights: Any
-) -> tuple[np.ndarray, np.ndarray]:
-    """The response in `newdata`, and its rows' weights."""
-    table = Table("newdata", newdata)
-    text = training.y_name if training.blueprint.formula else backticked(training.y_name)
-    if text == backticked(training.y_name) and training.y_name not in table:
-        raise ValueError(f"newdata needs the response, in a column named {training.y_name!r}.")
-    y = as_response(
-        f"The response {training.y_name}",
-        per_row_value("newdata", text, table.rows or 0, table),
-        classes,
-    )
-    given = finite_numbers(
-        "nwts", per_row_value("nwts", 1 if weights is None else weights, len(y), table)
-    )
-    if np.any(given < 0):
-        raise ValueError("nwts must not be negative.")
-    return y, given

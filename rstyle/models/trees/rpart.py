@@ -1,6 +1,6 @@
 """R's `rpart`: CART with surrogate splits and a cross-validated table of subtrees."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,10 @@ from rstyle.base.arguments import checked, choice, number, refuse_unknown, whole
 from rstyle.base.random import stream
 from rstyle.design.responses import Classes, is_categorical, numeric_response
 from rstyle.design.training import Training, prepare
+from rstyle.fits.decorator import model
+from rstyle.fits.record import Record
 from rstyle.models.trees.inputs import (
     coded,
-    detached,
     given_folds,
     loss_matrix,
     one_each,
@@ -21,7 +22,11 @@ from rstyle.models.trees.inputs import (
     tree_classes,
 )
 from rstyle.models.trees.rpart_fit import Rpart, RpartControl, cp_table
-from rstyle.parallel.mapping import parallel_map
+from rstyle.models.trees.rpart_structure import RpartStructure
+from rstyle.models.trees.single import Cases
+from rstyle.models.trees.structure import Wording
+from rstyle.resample.folds import Folds
+from rstyle.resample.runner import cross_validate
 from rstyle.solvers.trees.cart import CartProblem, grow_cart
 from rstyle.solvers.trees.layout import ENTROPY, FOLLOW_MAJORITY, GINI, SQUARES, STAY, Rules
 
@@ -80,6 +85,7 @@ def rpart_control(
     )
 
 
+@model()
 def rpart(
     x: Any,
     y: Any = None,
@@ -93,7 +99,15 @@ def rpart(
     cost: Any = None,
     cl: Any = None,
     verb: bool | None = None,
-    **settings: Any,
+    minsplit: int | None = None,
+    minbucket: int | None = None,
+    cp: float | None = None,
+    maxcompete: int | None = None,
+    maxsurrogate: int | None = None,
+    usesurrogate: int | None = None,
+    xval: Any = None,
+    surrogatestyle: int | None = None,
+    maxdepth: int | None = None,
 ) -> Rpart:
     """Grow a classification or regression tree and cross-validate its subtrees, as R's `rpart`.
 
@@ -110,11 +124,11 @@ def rpart(
         parms: For classes, a dict with any of `prior` (a probability for each class), `loss`
             (a row for each true class and a column for each prediction) and `split` ("gini" or
             "information").
-        control: `rpart_control(...)`.
+        control: `rpart_control(...)`. Its arguments, from `minsplit` to `maxdepth`, may be passed
+            directly instead.
         cost: A number for each predictor, which divides the improvement of its splits.
         cl: A cluster for the folds. By default they run on threads.
         verb: Whether to show progress. By default, once the work has taken two seconds.
-        **settings: The arguments of `rpart_control`: `cp`, `minsplit`, `xval` and so on.
 
     Example:
         >>> from rstyle import *
@@ -130,36 +144,22 @@ def rpart(
             6) Hits< 117.5 90  28.09371 5.998380 *
             7) Hits>=117.5 83  20.88307 6.739687 *
     """
-    own = (
-        "data",
-        "weights",
-        "subset",
-        "method",
-        "parms",
-        "control",
-        "cost",
-        "cl",
-        "verb",
-        "x",
-        "y",
-    )
-    refuse_unknown("rpart", settings, [*(field.name for field in fields(RpartControl)), *own])
+    named = {
+        "minsplit": minsplit, "minbucket": minbucket, "cp": cp, "maxcompete": maxcompete,
+        "maxsurrogate": maxsurrogate, "usesurrogate": usesurrogate, "xval": xval,
+        "surrogatestyle": surrogatestyle, "maxdepth": maxdepth,
+    }  # fmt: skip
+    settings: dict[str, Any] = {name: value for name, value in named.items() if value is not None}
     if control is not None:
         require_fit("control", control, RpartControl, "rpart_control()")
         if settings:
             raise TypeError(f"Put {', '.join(settings)} inside control=rpart_control(...).")
     control = control or rpart_control(**settings)
-    training = _informative_rows(
-        prepare(
-            x,
-            y,
-            data=data,
-            subset=subset,
-            coding="variables",
-            keep_missing=True,
-            per_row={"weights": weights},
-        )
-    )
+    training = prepare(
+        x, y, data=data, subset=subset, coding="variables", keep_missing=True,
+        per_row={"weights": weights},
+    )  # fmt: skip
+    training = _informative_rows(training)
     given = training.weights("weights")
     row_weights = np.ones(len(training.rows)) if given is None else given.copy()
     if method is None:
@@ -177,18 +177,20 @@ def rpart(
     ):
         raise ValueError("cost must be positive for every predictor.")
     problem = CartProblem(
-        coded(training), np.array(response, float), row_weights, parms["prior"] if parms else None,
-        parms["loss"] if parms else None, costs, control.cp, _rules(control, parms, len(costs)),
-        _folds(control.xval, training, row_weights),
+        coded(training.x, training.blueprint), np.array(response, float), row_weights,
+        parms["prior"] if parms else None, parms["loss"] if parms else None, costs, control.cp,
+        _rules(control, parms, len(costs)),
     )  # fmt: skip
-    cart, *fold_trees = parallel_map(
-        grow_cart, [None, *problem.fold_batches()], shared=problem,
-        cl=cl, verb=verb, description="rpart",
-    )  # fmt: skip
-    table = cp_table(problem, cart, fold_trees)
+    folds = _folds(control.xval, training, row_weights)
+    cart, *fold_trees = cross_validate(
+        grow_cart, problem, folds, training.x, with_full_fit=True, cl=cl, verb=verb
+    )
+    structure = RpartStructure(*cart)
     return Rpart(
-        detached(training), cart.grown, classes, problem.y, row_weights, cart.risk, cart.value,
-        cart.shares, method, control, parms, table, cart.complexity, cart.class_counts,
+        Record.of(training, classes), structure,
+        Wording.of(training.blueprint, ("< ", ">=", "="), training.x),
+        Cases(problem.y, row_weights, structure.reach(training.x)),
+        method, control, parms, cp_table(problem, cart, fold_trees),
     )  # fmt: skip
 
 
@@ -236,10 +238,10 @@ def _rules(control: RpartControl, parms: dict[str, Any] | None, p: int) -> Rules
     )
 
 
-def _folds(xval: Any, training: Training, weights: np.ndarray) -> np.ndarray:
+def _folds(xval: Any, training: Training, weights: np.ndarray) -> Folds:
     n = len(weights)
     if np.ndim(xval) == 0:
         if xval == 0 or n < 2:
-            return np.empty(0, int)
+            return Folds(np.empty(0, int), 0)
         xval = stream().indices(n, n) % xval
-    return given_folds("xval", xval, training, weights)
+    return given_folds("xval", xval, weights, training.dropped)

@@ -10,19 +10,17 @@ import pandas as pd
 from scipy.special import xlogy
 
 from rstyle.base.arguments import checked, choice, number
+from rstyle.base.printing import aligned_numbers, named_text
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.design.responses import is_categorical, numeric_response
 from rstyle.design.training import prepare
-from rstyle.models.trees.inputs import (
-    call_text,
-    coded,
-    detached,
-    refuse_for_regression,
-    tree_classes,
-)
-from rstyle.models.trees.printing import common_format, name_list, named_values, short
-from rstyle.models.trees.single import SingleTree
+from rstyle.fits.decorator import model
+from rstyle.fits.record import Record
+from rstyle.models.trees.inputs import coded, refuse_for_regression, tree_classes
+from rstyle.models.trees.printing import name_list, rounded_column, short, signif
+from rstyle.models.trees.single import Cases, SingleTree
+from rstyle.models.trees.structure import Structure, Wording
 from rstyle.parallel.mapping import parallel_map
 from rstyle.solvers.trees.growth import Grower
 from rstyle.solvers.trees.layout import (
@@ -79,8 +77,8 @@ def tree_control(
 
 def grow_tree(
     columns: Columns, target: Target, control: TreeControl, split: str, included: np.ndarray
-) -> dict[str, Any]:
-    """The fields of a `Tree` that depend on the rows that `included` marks."""
+) -> Structure:
+    """A tree on the rows that `included` marks."""
     y, weights = target.y[included], target.weights[included]
     if target.n_classes:
         totals = np.bincount(y.astype(np.intp), weights)
@@ -102,15 +100,10 @@ def grow_tree(
     nodes, totals = grown.nodes, grown.class_weights
     shares = totals / nodes["weight"][:, None]
     if not target.n_classes:
-        return {
-            "_grown": grown,
-            "_risk": nodes["squares"],
-            "_value": nodes["mean"],
-            "_shares": shares,
-        }
+        return Structure(grown, nodes["squares"], nodes["mean"], shares)
     deviance = -2 * xlogy(totals, shares).sum(axis=1) + 0.0
     commonest = np.argmax(shares >= shares.max(axis=1, keepdims=True) - 1e-12, axis=1)
-    return {"_grown": grown, "_risk": deviance, "_value": commonest, "_shares": shares}
+    return Structure(grown, deviance, commonest, shares)
 
 
 def _round_cuts(grown: Grown, columns: Columns, rows: np.ndarray) -> None:
@@ -152,31 +145,18 @@ class Tree(SingleTree):
 
     @property
     def weights(self) -> np.ndarray:
-        return self._weights.copy()
+        return self.cases.weights.copy()
 
     @property
     def deviance(self) -> float:
-        return float(self._risk[self._grown.nodes["jump"] == 0].sum())
+        return float(self.structure.risk[~self.structure.is_split].sum())
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        nodes = self._listing.nodes
-        frame = pd.DataFrame(
-            {
-                "var": self._split_variables(),
-                "split": self._conditions(CUT_DIGITS, len(self._y)),
-                "n": self._sizes[nodes],
-                "dev": self._risk[nodes],
-                "yval": self._fitted_values(),
-                "cut": np.where(self._grown.nodes["jump"], self._grown.splits["cut"][:, 0], np.nan)[
-                    nodes
-                ],
-            },
-            pd.Index(self._listing.numbers, name="node"),
-        )
-        if self.classes is None:
-            return frame
-        return frame.join(self.classes.table(self._shares[nodes], frame.index).add_prefix("yprob_"))
+        tree, nodes = self.structure, self.structure.listing.nodes
+        cuts = np.where(tree.is_split, tree.grown.splits["cut"][:, 0], np.nan)[nodes]
+        n, dev = tree.sizes[nodes], tree.risk[nodes]
+        return self._frame(CUT_DIGITS, n=n, dev=dev, yval=self._listed_values(), cut=cuts)
 
     @checked
     def predict(self, newdata: Any = None, type: str = "vector") -> Any:
@@ -187,18 +167,10 @@ class Tree(SingleTree):
 
         Args:
             newdata: The predictors.
-            type: "vector" gives means or class probabilities, "class" the commonest class, and
-                "where" the positions in `frame`.
+            type: "vector" gives means or class probabilities, "prob" the latter, "class" the
+                commonest class, and "where" the positions in `frame`.
         """
-        type = choice("type", type, ("vector", "class", "where"))
-        nodes, index = self._nodes_of(newdata)
-        if type == "where":
-            return self._frame_positions(nodes)
-        if type == "class":
-            return self._require_classes(type).label(self._value[nodes])
-        if self.classes is None:
-            return self._value[nodes]
-        return self.classes.table(self._shares.take(nodes, axis=0), index)
+        return self._predict_as(newdata, choice("type", type, ("vector", "prob", "class", "where")))
 
     @checked
     def residuals(self, type: str = "usual") -> np.ndarray:
@@ -207,52 +179,45 @@ class Tree(SingleTree):
         Args:
             type: For classes, "pearson" or "deviance" use the true class's probability.
         """
-        return self._residuals(type, 1 - np.eye(self._shares.shape[1]))
+        return self.record.padded(self._residuals(type))
 
     def summary(self) -> "TreeSummary":
         """The tree's size, its variables and its fit."""
-        size, n = int((self._grown.nodes["jump"] == 0).sum()), float(self._sizes[0])
-        residuals, is_numeric = self.residuals(), self.classes is None
+        size, n = int(np.sum(~self.structure.is_split)), float(self.structure.sizes[0])
+        residuals = self._residuals("usual")
+        is_numeric = self.classes is None
         return TreeSummary(
-            call_text("tree", self.blueprint),
+            str(self.call),
             "Regression tree" if is_numeric else "Classification tree",
-            self._used_variables(),
+            self.wording.used_variables(self.structure),
             size,
             n - size,
             self.deviance,
             residuals if is_numeric else None,
-            None if is_numeric else (float(residuals @ self._weights), n),
+            None if is_numeric else (float(residuals @ self.cases.weights), n),
             len(self.blueprint.columns),
-            self._training.dropped,
+            self.dropped,
         )
 
-    def _snipped(self, splitting: np.ndarray) -> "Tree":
-        grown, kept = snip(self._grown, splitting)
-        risk, value, shares = self._risk[kept], self._value[kept], self._shares[kept]
-        return replace(self, _grown=grown, _risk=risk, _value=value, _shares=shares)
-
-    def _number_condition(self, name: str, side: int, cut: str) -> str:
-        return f"{name} {'<' if side == LOW else '>'} {cut}"
-
-    def _factor_condition(self, name: str, levels: str) -> str:
-        return f"{name}: {levels}"
+    def _at_nodes(self, nodes: np.ndarray, index: Any, kind: str) -> Any:
+        if kind == "where":
+            return self.structure.frame_positions(nodes)
+        return super()._at_nodes(nodes, index, kind)
 
     def _sections(self) -> Iterator[Section]:
-        nodes, heading = self._listing.nodes, "n, deviance, yval"
+        tree, nodes, heading = self.structure, self.structure.listing.nodes, "n, deviance, yval"
         if self.classes is None:
-            values = common_format(self._value[nodes], 4, rounded=True)
+            values = rounded_column(tree.value[nodes], 4)
         else:
             heading += ", (yprob)"
-            shares = self.classes.table(self._shares[nodes])
-            texts = np.reshape(common_format(shares, 4), shares.shape)
-            values = [
-                f"{level_text(label)} ( {' '.join(row)} )"
-                for label, row in zip(self._fitted_values(), texts, strict=True)
-            ]
-        sizes = [f"{round(size, 2):.12g}" for size in self._sizes[nodes]]
-        deviances = common_format(self._risk[nodes], 4, rounded=True)
-        yield self._node_lines(heading, CUT_DIGITS, sizes, deviances, values)
-        yield dropped_note(self._training.dropped)
+            shares = self.classes.table(tree.shares[nodes])
+            texts = np.reshape(aligned_numbers(shares, 4), shares.shape)
+            rows = zip(self._listed_values(), texts, strict=True)
+            values = [f"{level_text(label)} ( {' '.join(row)} )" for label, row in rows]
+        sizes = [f"{round(size, 2):.12g}" for size in tree.sizes[nodes]]
+        deviances = rounded_column(tree.risk[nodes], 4)
+        yield self.wording.node_lines(tree, heading, CUT_DIGITS, sizes, deviances, values)
+        yield dropped_note(self.dropped)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -290,15 +255,12 @@ class TreeSummary(Result):
             )
             values[np.abs(values) < 1e-7 * np.abs(values).max()] = 0
             names = "Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."
-            lines += [
-                "Distribution of residuals:",
-                named_values(names, common_format(values, 4, True)),
-            ]
+            lines += ["Distribution of residuals:", named_text(names, signif(values, 4), 4)]
         yield "\n".join(lines)
         yield dropped_note(self._dropped)
 
 
-@checked
+@model()
 def tree(
     x: Any,
     y: Any = None,
@@ -361,11 +323,10 @@ def tree(
         response, classes = numeric_response(training), None
     target = Target(np.array(response, float), row_weights, len(classes.present) if classes else 0)
     # On a thread of its own, the grower can be stopped with Ctrl-C.
-    grow = partial(grow_tree, coded(training), target, control)
-    (fields,) = parallel_map(grow, [np.ones(len(response), bool)], shared=split, verb=False)
+    grow = partial(grow_tree, coded(training.x, training.blueprint), target, control)
+    (structure,) = parallel_map(grow, [np.ones(len(response), bool)], shared=split, verb=False)
     # Incomplete rows are left out of the fit, but can be predicted.
     training = replace(training, blueprint=replace(training.blueprint, keeps_missing=True))
-    return Tree(
-        _training=detached(training), classes=classes, _y=target.y, _weights=row_weights,
-        control=control, split=split, **fields,
-    )  # fmt: skip
+    wording = Wording.of(training.blueprint, (" < ", " > ", ": "), training.x)
+    cases = Cases(target.y, row_weights, structure.reach(training.x))
+    return Tree(Record.of(training, classes), structure, wording, cases, control, split)

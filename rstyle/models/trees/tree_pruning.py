@@ -11,18 +11,22 @@ from rstyle.base.arguments import checked, choice, number, whole
 from rstyle.base.errors import warn
 from rstyle.base.random import stream
 from rstyle.base.results import Result, Section
+from rstyle.design.row_arguments import finite_numbers, per_row_value
+from rstyle.design.sources import Table
 from rstyle.models.trees.inputs import (
+    as_response,
     coded,
     given_folds,
     loss_matrix,
-    new_response,
     refuse_for_regression,
     require_fit,
 )
+from rstyle.models.trees.single import Cases
+from rstyle.models.trees.structure import Structure
 from rstyle.models.trees.tree import Tree, TreeControl, grow_tree
-from rstyle.parallel.mapping import parallel_map
 from rstyle.plots.canvas import PlotOptions
-from rstyle.solvers.trees.layout import Columns, Target
+from rstyle.resample.runner import cross_validate
+from rstyle.solvers.trees.layout import Target
 from rstyle.solvers.trees.pruning import merge_ties, pruned_losses, sum_above, weakest_links
 
 # Prices closer than this share of the root's risk are the same price.
@@ -69,35 +73,33 @@ class _Measure:
     def method(self) -> str:
         return "deviance" if self.loss is None else "misclass"
 
-    def case_losses(self, fit: Tree, y: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-        if fit.classes is None:
-            return (y - fit._value[nodes]) ** 2
+    def case_losses(self, tree: Structure, y: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        if not tree.shares.size:
+            return (y - tree.value[nodes]) ** 2
         if self.loss is not None:
-            return self.loss[y.astype(np.intp), fit._value[nodes]]
-        chance = fit._shares[nodes, y.astype(np.intp)]
+            return self.loss[y.astype(np.intp), tree.value[nodes]]
+        chance = tree.shares[nodes, y.astype(np.intp)]
         return -2 * np.log(np.where(chance > 0, chance, self.eps))
 
-    def complexities(self, fit: Tree) -> tuple[np.ndarray, float]:
+    def complexities(self, tree: Structure) -> tuple[np.ndarray, float]:
         """Each split's complexity, and the rounding error to allow for."""
-        risk = fit._risk
+        risk = tree.risk
         if self.loss is not None:
-            risk = (fit._grown.class_weights * self.loss.T[fit._value]).sum(axis=1)
+            risk = (tree.grown.class_weights * self.loss.T[tree.value]).sum(axis=1)
         tolerance = SAME_PRICE * risk[0]
-        complexity = weakest_links(fit._grown.nodes, risk)
+        complexity = weakest_links(tree.grown.nodes, risk)
         complexity[np.abs(complexity) < tolerance] = 0
         # R's margin is NEAR_PRICE × (1 + price). Here the 1 shrinks for a y in small units.
         margin = NEAR_PRICE * min(1, risk[0])
         return merge_ties(complexity, max(margin, tolerance), NEAR_PRICE), tolerance
 
-    def total_losses(
-        self, fit: Tree, where: np.ndarray, y: np.ndarray, weights: np.ndarray, prices: np.ndarray
-    ) -> np.ndarray:
-        def loss(cases: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-            return weights[cases] * self.case_losses(fit, y[cases], nodes)[None]
+    def total_losses(self, tree: Structure, cases: Cases, prices: np.ndarray) -> np.ndarray:
+        def loss(rows: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+            return cases.weights[rows] * self.case_losses(tree, cases.y[rows], nodes)[None]
 
-        complexity, tolerance = self.complexities(fit)
-        parents = fit._grown.nodes["parent"]
-        return pruned_losses(parents, complexity, where, loss, prices + tolerance)[0]
+        complexity, tolerance = self.complexities(tree)
+        parents = tree.grown.nodes["parent"]
+        return pruned_losses(parents, complexity, cases.nodes, loss, prices + tolerance)[0]
 
 
 def _measure(fit: Tree, method: str, loss: Any, eps: float) -> _Measure:
@@ -146,7 +148,7 @@ def prune_tree(
     """
     require_fit("tree", tree, Tree, "tree(). For an rpart fit, use prune(fit, cp=...)")
     measure = _measure(tree, method, loss, eps)
-    complexity, tolerance = measure.complexities(tree)
+    complexity, tolerance = measure.complexities(tree.structure)
     prices = np.unique(complexity) if k is None else _prices(k)
     sizes = 1 + sum_above(complexity, np.ones(len(complexity), int), prices + tolerance)
     wants_subtree = best is not None or (k is not None and np.ndim(k) == 0)
@@ -161,14 +163,23 @@ def prune_tree(
             warn(f"best={best} is more than the tree's {sizes[0]} leaves, so nothing is pruned.")
         prices = prices[sizes >= min(best, sizes[0])]
     if wants_subtree:
-        return tree._snipped(complexity > prices[-1] + tolerance)
-    where, y, weights = tree._fitted_nodes, tree._y, tree._weights
-    if newdata is not None:
-        where = tree._nodes_of(newdata)[0]
-        y, weights = new_response(tree._training, tree.classes, newdata, nwts)
-    return TreeSequence(
-        sizes, measure.total_losses(tree, where, y, weights, prices), prices, measure.method
-    )
+        splitting = complexity > prices[-1] + tolerance
+        return tree.subtree(splitting, prune_tree, k=k, best=best, method=method, loss=loss)
+    cases = tree.cases if newdata is None else _new_cases(tree, newdata, nwts)
+    losses = measure.total_losses(tree.structure, cases, prices)
+    return TreeSequence(sizes, losses, prices, measure.method)
+
+
+def _new_cases(fit: Tree, newdata: Any, weights: Any) -> Cases:
+    nodes, name = fit.structure.reach(fit.blueprint.replay(newdata).x), fit.record.y_name
+    table = Table("newdata", newdata)
+    if fit.blueprint.formula is None and name not in table:
+        raise ValueError(f"newdata needs the response, in a column named {name!r}.")
+    y = as_response(f"The response {name}", fit.observed(newdata), fit.classes)
+    given = per_row_value("nwts", 1 if weights is None else weights, len(y), table)
+    if np.any((weights := finite_numbers("nwts", given)) < 0):
+        raise ValueError("nwts must not be negative.")
+    return Cases(y, weights, nodes)
 
 
 def _prices(k: Any) -> np.ndarray:
@@ -257,39 +268,33 @@ def cv_tree(
     measure = _measure(object, method, loss, eps)
     sequence = prune_tree(object, method=method, loss=loss, eps=eps)
     if rand is None:
-        rand = 1 + stream().indices(whole("K", K, 2), len(object._y), replace=True)
-    folds = given_folds("rand", rand, object._training, object._weights)
-    bare = replace(object, control=control or object.control)
-    losses = parallel_map(
-        _fold_losses,
-        [folds == fold for fold in np.unique(folds)],
-        shared=(bare, coded(object._training), measure, sequence.k),
-        cl=cl,
-        verb=verb,
-        description="cv_tree",
-    )
+        rand = 1 + stream().indices(whole("K", K, 2), object.nobs, replace=True)
+    folds = given_folds("rand", rand, object.cases.weights, object.dropped)
+    x = object.blueprint.replay(object.fitted_inputs()).x
+    target = Target(*object.cases[:2], object.structure.shares.shape[1])
+    growth = coded(x, object.blueprint), target, control or object.control, object.split
+    shared = growth, measure, sequence.k
+    losses = cross_validate(_fold_losses, shared, folds, x, cl=cl, verb=verb)
     return replace(sequence, dev=np.sum(losses, axis=0))
 
 
-def _fold_losses(
-    shared: tuple[Tree, Columns, _Measure, np.ndarray], held_out: np.ndarray
-) -> np.ndarray:
-    fit, columns, measure, prices = shared
-    target = Target(fit._y, fit._weights, fit._shares.shape[1])
-    fold = replace(fit, **grow_tree(columns, target, fit.control, fit.split, ~held_out))
+def _fold_losses(shared: tuple[Any, _Measure, np.ndarray], train: Any, test: Any) -> np.ndarray:
+    (columns, target, control, split), measure, prices = shared
+    included = np.bincount(train, minlength=len(target.y)) > 0
+    tree = grow_tree(columns, target, control, split, included)
     if measure.loss is not None:
-        fold = replace(fold, _value=_classes_as_in_r(fold, fit._labels[~held_out]))
-    where = fold._reach(columns.values[:, held_out].T)
-    return measure.total_losses(fold, where, fit._y[held_out], fit._weights[held_out], prices)
+        tree = replace(tree, value=_classes_as_in_r(tree, target.y[train].astype(np.intp)))
+    cases = Cases(target.y[test], target.weights[test], tree.reach(columns.values[:, test].T))
+    return measure.total_losses(tree, cases, prices)
 
 
-def _classes_as_in_r(fold: Tree, labels: np.ndarray) -> np.ndarray:
+def _classes_as_in_r(fold: Structure, labels: np.ndarray) -> np.ndarray:
     """Each node's class, with ties broken by R's arbitrary rule, so that the errors are R's.
 
     A tie goes to the class of the row that has the same position as the node's parent has in the
     listing, if that class is in the tie.
     """
-    nodes = np.arange(len(fold._value))
-    favoured = labels[fold._frame_positions(fold._grown.nodes["parent"]) % len(labels)]
-    is_tied = fold._shares[nodes, favoured] == fold._shares[nodes, fold._value]
-    return np.where(is_tied & (nodes > 0), favoured, fold._value)
+    nodes = np.arange(len(fold.value))
+    favoured = labels[fold.frame_positions(fold.grown.nodes["parent"]) % len(labels)]
+    is_tied = fold.shares[nodes, favoured] == fold.shares[nodes, fold.value]
+    return np.where(is_tied & (nodes > 0), favoured, fold.value)

@@ -24,8 +24,6 @@ Array = np.ndarray
 
 # Complexities closer than this share of the root's risk are the same.
 SAME_PRICE = 1e-13
-# A batch of folds has up to this many trees × rows.
-BATCH_CELLS = 4000
 
 
 class Weighing(NamedTuple):
@@ -51,12 +49,6 @@ class CartProblem:
     cost: Array
     cp: float
     rules: Rules
-    folds: Array  # Each row's fold, or nothing.
-
-    def fold_batches(self) -> list[Array]:
-        """Small trees are grown several at a time."""
-        folds, size = np.unique(self.folds), max(1, BATCH_CELLS // len(self.y))
-        return [folds[first : first + size] for first in range(0, len(folds), size)]
 
     def prior_factors(self) -> Array:
         """What each class's weights are multiplied by to give it its prior share."""
@@ -92,12 +84,13 @@ class Cart(NamedTuple):
     risk: Array
     value: Array
     shares: Array
-    class_counts: Array
     complexity: Array
+    class_counts: Array
+    chances: Array
 
 
-class FoldTrees(NamedTuple):
-    """As much of some folds' trees as scores them. `complexity` is on the whole tree's scale."""
+class FoldTree(NamedTuple):
+    """As much of a fold's tree as scores it. `complexity` is on the whole tree's scale."""
 
     parents: Array
     value: Array
@@ -106,49 +99,48 @@ class FoldTrees(NamedTuple):
     held_out_nodes: Array
 
 
-def grow_cart(problem: CartProblem, folds: Array | None) -> Cart | FoldTrees:
-    """The tree of all the rows, pruned at cp; or a tree without each of `folds`."""
-    if folds is None:
-        return _whole_tree(problem)
-    return _fold_trees(problem, problem.folds == folds[:, None])
+def grow_cart(problem: CartProblem, train: Array | None, test: Array | None) -> Cart | FoldTree:
+    """The tree of all the rows, pruned at cp; or a tree without the rows `test`."""
+    return _whole_tree(problem) if test is None else _fold_tree(problem, test)
 
 
 def _whole_tree(problem: CartProblem) -> Cart:
     target, rules, preferences, root_risk, dearness, altered = problem.weighing
-    price, tolerance = np.array([problem.cp * root_risk]), SAME_PRICE * root_risk
+    price, tolerance = problem.cp * root_risk, SAME_PRICE * root_risk
     grower = Grower(problem.columns, target, rules, preferences)
-    grown = grower.grow(np.ones((1, len(target.y)), np.int32), prices=price)
-    complexity = rpart_complexities(grown.nodes, price.repeat(len(grown.nodes)), tolerance)
+    grown = grower.grow(np.ones((1, len(target.y)), np.int32), price=price)
+    complexity = rpart_complexities(grown.nodes, price, tolerance)
     grown, kept = snip(grown, complexity > -np.inf)
     grown.splits["gain"] *= 1 if rules.criterion == problem.rules.criterion else 2
     shares = counts = grown.class_weights
+    mass = grown.nodes["weight"]
     if target.n_classes:
         counts, shares = shares / altered, shares / dearness
-        shares = shares / shares.sum(axis=1, keepdims=True)
-    complexity = merge_ties(complexity[kept], tolerance)
-    return Cart(grown, grown.nodes["risk"], _values(grown, preferences), shares, counts, complexity)
+        mass = shares.sum(axis=1)
+        shares = shares / mass[:, None]
+    complexity, value = merge_ties(complexity[kept], tolerance), _values(grown, preferences)
+    chances = mass / problem.weights.sum()
+    return Cart(grown, grown.nodes["risk"], value, shares, complexity, counts, chances)
 
 
-def _fold_trees(problem: CartProblem, held_out: Array) -> FoldTrees:
+def _fold_tree(problem: CartProblem, test: Array) -> FoldTree:
     (target, rules, preferences, root_risk, _, _), columns = problem.weighing, problem.columns
-    shares = np.where(held_out, 0, problem.weights).sum(axis=1) / problem.weights.sum()
-    prices, tolerance = problem.cp * root_risk * shares, SAME_PRICE * root_risk
+    counts = np.ones((1, len(target.y)), np.int32)
+    counts[0, test] = 0
+    share = counts[0] @ problem.weights / problem.weights.sum()
+    price, tolerance = problem.cp * root_risk * share, SAME_PRICE * root_risk
     # Nobody sees a fold's runners-up, nor its surrogates unless they are used.
     attempts = [rules._replace(n_competitors=0)]
     if not columns.incomplete.any():
         attempts.insert(0, attempts[0]._replace(n_surrogates=0, orient=False, unplaced=STAY))
-    folds, rows = np.nonzero(held_out)
     for attempt in attempts:
-        grown = Grower(columns, target, attempt, preferences).grow(~held_out, prices=prices)
-        where = reach(grown.trees, columns.values.take(rows, axis=1))[folds, np.arange(len(rows))]
+        grown = Grower(columns, target, attempt, preferences).grow(counts, price=price)
+        where = reach(grown.trees, columns.values.take(test, axis=1))[0]
         if not grown.nodes["jump"][where].any():  # Else a row met a split that never saw its level.
             break
+    complexity = (rpart_complexities(grown.nodes, price, tolerance) - tolerance) / share
     parents = grown.nodes["parent"].copy()
-    trees = np.cumsum(parents < 0) - 1
-    complexity = (rpart_complexities(grown.nodes, prices[trees], tolerance) - tolerance) / shares[
-        trees
-    ]
-    return FoldTrees(parents, _values(grown, preferences), complexity, rows, where)
+    return FoldTree(parents, _values(grown, preferences), complexity, test, where)
 
 
 def _values(grown: Grown, preferences: Preferences) -> Array:
@@ -160,7 +152,7 @@ def _values(grown: Grown, preferences: Preferences) -> Array:
 
 
 def held_out_losses(
-    problem: CartProblem, root_risk: float, folds: list[FoldTrees], cps: Array
+    problem: CartProblem, root_risk: float, folds: list[FoldTree], cps: Array
 ) -> tuple[Array, Array]:
     """Each subtree's cross-validated risk and its standard error, as shares of the root's risk.
 

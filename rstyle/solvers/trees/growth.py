@@ -77,21 +77,20 @@ class Grower:
         self.storage = self._storage(0, 0, 0)
 
     def grow(
-        self, counts: np.ndarray, seeds: np.ndarray | None = None, prices: np.ndarray | None = None
+        self, counts: np.ndarray, seeds: np.ndarray | None = None, price: float = 0.0
     ) -> Grown:
         """A tree for each row of `counts`, which says how often each case is in its sample."""
         counts = np.require(counts, np.int32, ["C", "W"])
         n_trees = len(counts)
         seeds = np.zeros(n_trees, np.int64) if seeds is None else seeds
-        prices = np.zeros(n_trees) if prices is None else prices
         if len(self.storage.trees.roots) != n_trees:
             n_nodes = self._likely_nodes(int(np.count_nonzero(counts)), n_trees)
             n_entries = 16 * n_nodes if self.columns.n_levels.any() else 0
             self.storage = self._storage(n_trees, n_nodes, n_entries)
         while True:
             n_nodes = grow(
-                self.columns, self.target, counts, seeds, prices, self.rules, self.preferences,
-                self.scratch, self.storage, stop_flag(),
+                self.columns, self.target, counts, seeds, float(price), self.rules,
+                self.preferences, self.scratch, self.storage, stop_flag(),
             )  # fmt: skip
             check_interrupt()
             trees, nodes, class_weights, splits = self.storage

@@ -39,21 +39,21 @@ def weakest_links(nodes: Array, risk: Array) -> Array:
     return complexity
 
 
-def rpart_complexities(nodes: Array, prices: Array, tolerance: float) -> Array:
-    """The complexities as rpart reports them, and −∞ for splits that are not worth their `prices`.
+def rpart_complexities(nodes: Array, price: float, tolerance: float) -> Array:
+    """The complexities as rpart reports them, and −∞ for splits that are not worth the `price`.
 
     Where the exact rule weighs a split against every weaker one below it, rpart weighs it against
     its two children only. The two rules seldom differ.
     """
     complexity = np.full(len(nodes), -np.inf)
-    _weigh_against_children(nodes, prices, tolerance, np.zeros((2, len(nodes))), complexity)
+    _weigh_against_children(nodes, float(price), tolerance, np.zeros((2, len(nodes))), complexity)
     _cap_by_parents(nodes, complexity)
     return complexity
 
 
 @entry
 def _weigh_against_children(
-    nodes: Array, prices: Array, tolerance: float, below: Array, complexity: Array
+    nodes: Array, price: float, tolerance: float, below: Array, complexity: Array
 ) -> None:
     saved_below, splits_below = below[0], below[1]
     for node in range(len(nodes) - 1, -1, -1):
@@ -66,7 +66,7 @@ def _weigh_against_children(
         for child in (low, low + 1) if complexity[low] < complexity[low + 1] else (low + 1, low):
             if saved / n_splits > complexity[child] + tolerance:
                 saved, n_splits = saved - saved_below[child], n_splits - splits_below[child]
-        if saved / n_splits > prices[node] + tolerance:
+        if saved / n_splits > price + tolerance:
             complexity[node] = saved / n_splits
             saved_below[node], splits_below[node] = saved, n_splits
 

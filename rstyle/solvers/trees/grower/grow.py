@@ -62,7 +62,7 @@ def grow(
     target: Target,
     all_counts: Array,
     seeds: Array,
-    prices: Array,
+    price: float,
     rules: Rules,
     preferences: Preferences,
     work: Scratch,
@@ -71,7 +71,7 @@ def grow(
 ) -> int:
     """Grow a tree on each row of `all_counts`, which says how often each case is in its sample.
 
-    A split must save its tree's price in risk to outlast pruning, so growth stops where none can.
+    A split must save the `price` in risk to outlast pruning, so growth stops where none can.
     Returns the number of nodes, or says which of `grown`'s arrays is too short.
     """
     nodes, trees, levels, waiting = grown.nodes, grown.trees, grown.trees.levels, work.waiting
@@ -110,7 +110,7 @@ def grow(
                 if (
                     node.size >= rules.min_split
                     and node.squares > 0
-                    and node.budget > prices[tree]
+                    and node.budget > price
                     and node.depth < rules.max_depth
                     and n_splits < rules.max_splits
                 ):
@@ -188,7 +188,7 @@ def grow(
                 length = n_low if side == LOW else n_high if side == HIGH else node.stop - start
                 child = nodes[n_nodes]
                 child.parent, child.start, child.stop = index, start, start + length
-                child.depth, child.budget = node.depth + 1, node.budget - prices[tree]
+                child.depth, child.budget = node.depth + 1, node.budget - price
                 start += length
                 n_nodes += 1
             n_splits += 1

@@ -1,5 +1,6 @@
 """A random forest's variable importance and partial dependence."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -19,7 +20,6 @@ from rstyle.models.trees.inputs import (
 )
 from rstyle.parallel.mapping import progress
 from rstyle.plots.canvas import PlotOptions
-from rstyle.solvers.trees.forest import totals
 
 SOURCE = "randomForest(). For gbm use summary(fit); for rpart, fit.variable_importance"
 
@@ -168,7 +168,7 @@ def partialPlot(
     means = []
     for value in progress(grid, description="partialPlot"):
         rows[:, column] = value
-        predicted = totals(x._kept_forest(), rows) / x.ntree
+        predicted = x.predict_coded(replace(new, x=rows)).reshape(len(rows), -1)
         if x.classes is not None:
             predicted = np.log(np.maximum(predicted, np.finfo(float).eps))
             predicted -= predicted.mean(axis=1, keepdims=True)
