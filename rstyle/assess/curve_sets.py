@@ -37,7 +37,7 @@ class Curves(Result, Mapping[Any, Any]):
 
     def summary(self) -> pd.DataFrame:
         """A row of headline figures for each curve."""
-        return pd.DataFrame([curve._headline() for curve in self.values()], list(self))
+        return pd.DataFrame([curve.headline() for curve in self.values()], list(self))
 
     @property
     def auc(self) -> pd.Series:
@@ -58,7 +58,7 @@ class Curves(Result, Mapping[Any, Any]):
         yield self.summary().round(4)
 
 
-def one_or_several(
+def curve_for_each(
     build: Callable[[inputs.Binary], Any],
     title: str,
     p: Any,

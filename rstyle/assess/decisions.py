@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs
-from rstyle.assess.curve_sets import one_or_several
+from rstyle.assess.curve_sets import curve_for_each
 from rstyle.assess.payoffs import Payoffs, for_classes, for_positive, labelled_table
 from rstyle.base.arguments import checked
 from rstyle.base.errors import listing
@@ -231,7 +231,7 @@ class ProfitCurve(Result):
             self.at(cutoffs), self.implied_cutoff, self.best_cutoff, label, options
         )
 
-    def _headline(self) -> pd.Series:
+    def headline(self) -> pd.Series:
         kind = self._payoffs.kind
         return pd.Series(
             {
@@ -286,4 +286,4 @@ def profit_curve(
         payoffs.required_rule()
         return ProfitCurve(payoffs, Ranking.of(pair.scores, pair.outcome))
 
-    return one_or_several(build, f"Realised {kind}", p, y, positive, probabilities=True)
+    return curve_for_each(build, f"Realised {kind}", p, y, positive, probabilities=True)

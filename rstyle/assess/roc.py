@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs
-from rstyle.assess.curve_sets import Curves, one_or_several
+from rstyle.assess.curve_sets import Curves, curve_for_each
 from rstyle.assess.rates import rates, share
 from rstyle.base.arguments import checked, choice, flag, number
 from rstyle.base.results import Result, Section
@@ -105,7 +105,7 @@ class Roc(_Ranked):
             by_row[np.argsort(self.predictor[mask])] = by_score
             yield by_row
 
-    def _headline(self) -> pd.Series:
+    def headline(self) -> pd.Series:
         return self.ci()[["auc", "lower", "upper"]]
 
     def _sections(self) -> Iterator[Section]:
@@ -155,7 +155,7 @@ class PrecisionRecall(_Ranked):
         tp, fp, fn, _ = self._ranking.counts(cutoffs)
         return tp / (tp + fn), share(tp, tp + fp)
 
-    def _headline(self) -> pd.Series:
+    def headline(self) -> pd.Series:
         return pd.Series(
             [self.average_precision, self.prevalence], ["average_precision", "prevalence"]
         )
@@ -206,7 +206,7 @@ def roc(p: Any, y: Any, positive: Any = None) -> Any:
         >>> curve.auc, float(curve.at(0.5).sensitivity)
         (0.75, 0.5)
     """
-    return one_or_several(_roc, "ROC curves", p, y, positive, probabilities=False)
+    return curve_for_each(_roc, "ROC curves", p, y, positive, probabilities=False)
 
 
 def _given_or_built(p: Any, y: Any, positive: Any) -> Any:
@@ -278,7 +278,7 @@ def precision_recall(p: Any, y: Any, positive: Any = None) -> Any:
     def build(pair: inputs.Binary) -> PrecisionRecall:
         return PrecisionRecall(pair.positive, pair.negative, _rank(pair))
 
-    return one_or_several(build, "Precision-recall curves", p, y, positive, probabilities=False)
+    return curve_for_each(build, "Precision-recall curves", p, y, positive, probabilities=False)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -4,26 +4,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from rstyle.assess import inputs
-from rstyle.base.arguments import checked, choice, number
+from rstyle.base.arguments import checked, number
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_vector, to_pandas
-
-FAMILIES = ("gaussian", "binomial", "poisson", "multinomial", "quasibinomial", "quasipoisson")
-
-
-def squared_errors(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """Each row's Brier score. Two classes count once, as is usual, and more are summed."""
-    errors = table.copy()
-    errors[np.arange(len(codes)), codes] -= 1
-    return np.einsum("ij,ij->i", errors, errors) / (2 if table.shape[1] == 2 else 1)
-
-
-def mean_surprise(chances: np.ndarray, floor: float = 0.0) -> float:
-    """The mean of −log of the probabilities that were given to what happened."""
-    with np.errstate(divide="ignore"):
-        return float(0.0 - np.log(np.maximum(chances, floor)).mean())
+from rstyle.resample.measures import MEASURES, Truth
+from rstyle.stats.families import as_family
 
 
 @checked
@@ -43,7 +31,7 @@ def brier(p: Any, y: Any, positive: Any = None) -> float:
     table, truth = inputs.read_probability_table(p, y, positive)
     in_play = truth.set_categories(inputs.classes_in_play(table, truth))
     columns = truth.categories.get_indexer(in_play.categories)
-    return float(squared_errors(table.to_numpy()[:, columns], in_play.codes).mean())
+    return MEASURES["brier"](Truth.of_classes(in_play), table.to_numpy()[:, columns])
 
 
 @checked
@@ -61,8 +49,9 @@ def log_loss(p: Any, y: Any, positive: Any = None, eps: float = 0.0) -> float:
         >>> round(log_loss([0.5, 0.5], [0, 1]), 4)
         0.6931
     """
-    chances = inputs.of_true_class(*inputs.read_probability_table(p, y, positive))
-    return mean_surprise(chances, number("eps", eps, 0, 0.5))
+    table, classes = inputs.read_probability_table(p, y, positive)
+    truth = Truth.of_classes(classes, least_probability=number("eps", eps, 0, 0.5))
+    return MEASURES["deviance"](truth, table.to_numpy()) / 2
 
 
 @checked
@@ -81,23 +70,18 @@ def R2(y: Any, pred: Any, family: Any = "gaussian") -> float:
         >>> R2([1, 2, 3], [1, 2, 4])
         0.5
     """
-    family = family() if callable(family) else family
-    family = choice("family", getattr(family, "family", family), FAMILIES).removeprefix("quasi")
-    if family in ("binomial", "multinomial"):
-        table, truth = inputs.read_probability_table(pred, y, names=("pred", "y"))
-        shares = np.bincount(truth.codes) / len(truth)
-        fitted = mean_surprise(inputs.of_true_class(table, truth))
-        null = mean_surprise(shares[truth.codes])
+    family = "binomial" if family == "multinomial" else as_family(family).distribution
+    if family == "binomial":  # Read as a table of any number of classes.
+        table, classes = inputs.read_probability_table(pred, y, names=("pred", "y"))
+        truth, predicted = Truth.of_classes(classes), table.to_numpy()
     else:
-        fitted, null = _numeric_deviances(y, pred, family)
-    if null <= 0:
+        truth, predicted = _read_numbers(y, pred, family)
+    if np.isnan(explained := MEASURES["R2"](truth, predicted)):
         raise ValueError("y is constant, so there is no deviance to explain.")
-    return 1 - fitted / null
+    return explained
 
 
-def _numeric_deviances(y: Any, pred: Any, family: str) -> tuple[float, float]:
-    from scipy.special import kl_div
-
+def _read_numbers(y: Any, pred: Any, family: str) -> tuple[Truth, np.ndarray]:
     advice = 'If y is classes, pass family="binomial" or "multinomial".'
     if isinstance(y := as_vector("y", y), pd.Categorical):
         raise TypeError(f"y is text or a factor, but the {family} family needs numbers. {advice}")
@@ -108,15 +92,11 @@ def _numeric_deviances(y: Any, pred: Any, family: str) -> tuple[float, float]:
     if predicted.ndim != 1:
         raise ValueError(f"pred must be a vector for the {family} family. {advice}")
     inputs.require_same_rows(("y", "pred"), actual, predicted)
-    if actual.min() == actual.max():
-        return 0.0, 0.0
-    if family == "gaussian":
-        return float(np.mean((actual - predicted) ** 2)), float(actual.var())
-    if actual.min() < 0:
+    if family == "poisson" and actual.min() < 0:
         raise ValueError("y has negative values, but the poisson family needs counts.")
-    if predicted.min() < 0:
+    if family == "poisson" and predicted.min() < 0:
         raise ValueError('pred has negative values. For a link, ask predict() for type="response".')
-    return float(kl_div(actual, predicted).mean()), float(kl_div(actual, actual.mean()).mean())
+    return Truth(family, actual), predicted
 
 
 @checked
@@ -135,11 +115,9 @@ def softmax(x: Any) -> Any:
     values = np.asarray(x, dtype=float)
     if values.ndim not in (1, 2) or values.shape[-1] < 2:
         raise ValueError("x must have a score for each of two or more classes, in its columns.")
-    top = values.max(axis=-1, keepdims=True)
-    if np.isinf(top).any():
+    if np.isinf(values.max(axis=-1)).any():
         raise ValueError("x has a score of +inf, or a row in which every score is -inf.")
-    shares = np.exp(values - top)
-    shares /= shares.sum(axis=-1, keepdims=True)
+    shares = special.softmax(values, axis=-1)
     if isinstance(x, pd.DataFrame):
         return pd.DataFrame(shares, x.index, x.columns)
     return pd.Series(shares, x.index, name=x.name) if isinstance(x, pd.Series) else shares

@@ -36,11 +36,7 @@ class Ranking:
 
     @cached_property
     def auc(self) -> float:
-        """The chance that a case outscores a control, with half for a tie."""
-        pairs = 2 * len(self.cases) * len(self.controls)
-        fewer, more = sorted((self.cases, self.controls), key=len)
-        wins = sum(int(_doubled_wins(part, more).sum()) for part in in_parts(fewer))
-        return (wins if fewer is self.cases else pairs - wins) / pairs
+        return area_under_curve(self.cases, self.controls)
 
     def placements(self) -> tuple[np.ndarray, np.ndarray]:
         """The share of controls below each case, and of cases above each control."""
@@ -74,15 +70,22 @@ def _sorted_part(scores: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return part
 
 
-def weighted_auc(scores: np.ndarray, as_case: np.ndarray, as_control: np.ndarray) -> float:
-    """`Ranking.auc`, where each row has a weight on either side. NaN if a side has none."""
-    order = np.argsort(scores)
-    cases, controls = order[as_case[order] > 0], order[as_control[order] > 0]
-    if not (len(cases) and len(controls)):
+def area_under_curve(
+    cases: np.ndarray, controls: np.ndarray, weights: tuple[np.ndarray, np.ndarray] | None = None
+) -> float:
+    """The chance that a case outscores a control, with half for a tie. NaN if a side is empty.
+
+    Both sides are in rising order. `weights` are the cases' and the controls'.
+    """
+    if not (pairs := 2 * len(cases) * len(controls)):
         return np.nan
-    running = np.append(0, np.cumsum(as_control[controls]))
-    wins = _doubled_wins(scores[cases], scores[controls], running)
-    return float(np.average(wins, weights=as_case[cases]) / (2 * running[-1]))
+    if weights is not None:
+        running = np.append(0, np.cumsum(weights[1]))
+        shares = _doubled_wins(cases, controls, running) / (2 * running[-1])
+        return float(np.average(shares, weights=weights[0]))
+    fewer, more = sorted((cases, controls), key=len)
+    wins = sum(int(_doubled_wins(part, more).sum()) for part in in_parts(fewer))
+    return (wins if fewer is cases else pairs - wins) / pairs
 
 
 def _doubled_wins(

@@ -11,7 +11,6 @@ from scipy import sparse
 
 from rstyle.assess import inputs
 from rstyle.assess.fits import class_probabilities, column_of, formula_of, is_fit, true_classes
-from rstyle.assess.scores import mean_surprise, squared_errors
 from rstyle.base.arguments import checked, choice, number
 from rstyle.base.errors import listing
 from rstyle.base.factors import used_levels
@@ -23,12 +22,12 @@ from rstyle.base.vectors import as_factor, as_frame, as_vector, to_pandas
 from rstyle.parallel.mapping import check_cluster, parallel_map
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
-from rstyle.resample.folds import STRATIFIED_NOTE, Folds, make_folds, mean_and_error
-from rstyle.stats.ranking import Ranking
+from rstyle.resample import measures
+from rstyle.resample.curves import mean_and_error
+from rstyle.resample.folds import STRATIFIED_NOTE, Folds, make_folds
+from rstyle.resample.measures import FOR_CLASSES as MEASURES
+from rstyle.resample.measures import LEAST_PROBABILITY, Truth
 
-MEASURES = ("misclassification", "deviance", "auc", "brier")
-# As in cv.glmnet. Otherwise one sure mistake by a tree or by knn makes its deviance infinite.
-LEAST_PROBABILITY = 1e-5
 CLASSES_ONLY = "cv_compare is for classifiers; see R2() for regressions."
 EXAMPLE = '{"logit": lambda train: glm("y ~ .", data=train, family="binomial")}'
 
@@ -252,20 +251,9 @@ def _in_level_order(predicted: Any, levels: pd.Index, rows: int) -> np.ndarray:
     return table.to_numpy()[:, inputs.match_classes(levels, table.columns)]
 
 
-def _fold_scores(table: np.ndarray, codes: np.ndarray, cutoff: float | None) -> list[float]:
-    is_binary = table.shape[1] == 2
-    guessed = table.argmax(axis=1) if cutoff is None else table[:, 1] > cutoff
-    present = np.unique(codes)
-    areas = [
-        Ranking.of(table[:, code], codes == code).auc
-        for code in ([] if len(present) < 2 else [1] if is_binary else present)
-    ]
-    return [
-        float(np.mean(guessed != codes)),
-        2 * mean_surprise(table[np.arange(len(codes)), codes], LEAST_PROBABILITY),
-        float(np.mean(areas)) if areas else np.nan,
-        float(squared_errors(table, codes).mean()),
-    ]
+def _fold_scores(table: np.ndarray, classes: pd.Categorical, cutoff: float | None) -> list[float]:
+    truth = Truth.of_classes(classes, least_probability=LEAST_PROBABILITY, cutoff=cutoff)
+    return [measures.MEASURES[name](truth, table) for name in MEASURES]
 
 
 def _compare(
@@ -280,7 +268,7 @@ def _compare(
     masks = [foldid == fold for fold in folds]
     scores = np.array(
         [
-            [_fold_scores(table.to_numpy()[mask], truth.codes[mask], cutoff) for mask in masks]
+            [_fold_scores(table.to_numpy()[mask], truth[mask], cutoff) for mask in masks]
             for table in tables.values()
         ]
     )

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from rstyle import auc, calibration, ci_auc, data, levels, plot, precision_recall, roc, roc_test
-from rstyle.assess import ranking
+from rstyle.stats import ranking
 
 CLOSE = {"rtol": 1e-10, "atol": 1e-14}
 

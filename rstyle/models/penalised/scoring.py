@@ -8,8 +8,8 @@ from scipy import sparse, special
 
 from rstyle.base.named_matrix import Matrix
 from rstyle.models.penalised.output import add_offset, mean_in_place
+from rstyle.resample.measures import MEASURES, Truth
 from rstyle.solvers.path import Path, mean_deviance
-from rstyle.stats.ranking import weighted_auc
 
 # So many links stay in the cache.
 LINKS_AT_A_TIME = 100_000
@@ -38,7 +38,8 @@ class Scorer:
             return self._aucs(path, rows, weights)
         total = np.zeros(len(path.lambdas))
         for part, link in self._links(path, rows):
-            total += self._total_loss(self.y[rows[part]], link, weights[part])
+            truth = Truth(self.family, self.y[rows[part]], weights[part])
+            total += self._mean_loss(truth, link) * weights[part].sum()
         return total / weights.sum()
 
     def _links(self, path: Path, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
@@ -54,33 +55,26 @@ class Scorer:
             add_offset(link, None if self.offset is None else self.offset[rows[part]])
             yield part, link
 
-    def _total_loss(self, y: np.ndarray, link: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _mean_loss(self, truth: Truth, link: np.ndarray) -> np.ndarray:
         family, least = self.family, self.least_probability
         if self.measure == "deviance" and family != "multinomial":
             if family == "binomial" and least:
                 link.clip(special.logit(least), -special.logit(least), out=link)
-            return mean_deviance(family, y, link, weights) * weights.sum()
+            # The solver's own loss, which stays exact where a probability rounds to 1.
+            return mean_deviance(family, truth.y, link, truth.weights)
+        means = mean_in_place(family, link)
         if self.measure == "class":
-            shares = y if y.ndim == 2 else np.column_stack([1 - y, y])
-            chosen = link.argmax(axis=1) if y.ndim == 2 else (link > 0).astype(np.intp)
-            return np.einsum("i,it", weights, 1 - np.take_along_axis(shares, chosen, axis=1))
-        mean = mean_in_place(family, link)
+            return MEASURES["misclassification"].scores(truth, means)
         if self.measure == "deviance":
-            rows, classes = np.nonzero(y)
-            shares = y[rows, classes]
-            ratios = shares[:, None] / mean[rows, classes].clip(least, 1 - least)
-            return 2 * np.einsum("i,it", weights[rows] * shares, np.log(ratios))
-        mean -= y[..., None]
-        errors = (np.abs if self.measure == "mae" else np.square)(mean, out=mean)
-        totals = np.einsum("i,ikt->t", weights, errors.reshape(len(y), -1, errors.shape[-1]))
-        return 2 * totals if family == "binomial" else totals  # R counts both classes' errors.
+            means.clip(least, 1 - least, out=means)
+        losses = MEASURES[self.measure].scores(truth, means)
+        return 2 * losses if family == "binomial" else losses  # R counts both classes' errors.
 
     def _aucs(self, path: Path, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Ranking needs every row at once, so this takes a few segments at a time."""
-        successes, failures = weights * self.y[rows], weights * (1 - self.y[rows])
-        x, aucs = self.x[rows], []
+        truth, x, aucs = Truth(self.family, self.y[rows], weights), self.x[rows], []
         for start in range(0, len(path.lambdas), SEGMENTS_AT_A_TIME):
-            for link in path.link(x, segments=slice(start, start + SEGMENTS_AT_A_TIME)).T:
-                scores = link if self.offset is None else link + self.offset[rows]
-                aucs.append(weighted_auc(scores, successes, failures))
-        return np.array(aucs)
+            link = path.link(x, segments=slice(start, start + SEGMENTS_AT_A_TIME))
+            add_offset(link, None if self.offset is None else self.offset[rows])
+            aucs.append(MEASURES["auc"].scores(truth, link))
+        return np.concatenate(aucs)
