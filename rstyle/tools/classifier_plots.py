@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs as read
-from rstyle.assess.fits import class_probabilities, column_of, is_fit, true_classes
 from rstyle.base.arguments import number, refuse_unknown, whole
 from rstyle.base.errors import listing
 from rstyle.base.factors import used_levels
@@ -18,6 +17,7 @@ from rstyle.base.vectors import as_factor, as_frame, as_numbers, as_vector, reco
 from rstyle.plots.canvas import PlotOptions
 from rstyle.plots.distributions import boxes
 from rstyle.plots.regions import regions
+from rstyle.tools.any_fit import class_probabilities, column_of, is_fit, true_classes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,23 +10,24 @@ import pandas as pd
 from scipy import sparse
 
 from rstyle.assess import inputs
-from rstyle.assess.fits import class_probabilities, column_of, formula_of, is_fit, true_classes
 from rstyle.base.arguments import checked, choice, number
 from rstyle.base.errors import listing
 from rstyle.base.factors import used_levels
 from rstyle.base.named_matrix import NamedMatrix
-from rstyle.base.random import private_stream, stream
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, as_frame, as_vector, to_pandas
-from rstyle.parallel.mapping import check_cluster, parallel_map
+from rstyle.fits.fitted_data import rows_of
+from rstyle.parallel.mapping import check_cluster
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
 from rstyle.resample import measures
 from rstyle.resample.curves import mean_and_error
-from rstyle.resample.folds import STRATIFIED_NOTE, Folds, make_folds
+from rstyle.resample.folds import STRATIFIED_NOTE, make_folds
 from rstyle.resample.measures import FOR_CLASSES as MEASURES
 from rstyle.resample.measures import LEAST_PROBABILITY, Truth
+from rstyle.resample.runner import cross_validate_each
+from rstyle.tools.any_fit import class_probabilities, column_of, is_fit
 
 CLASSES_ONLY = "cv_compare is for classifiers; see R2() for regressions."
 EXAMPLE = '{"logit": lambda train: glm("y ~ .", data=train, family="binomial")}'
@@ -68,14 +69,10 @@ class Comparison(Result):
 
 @dataclass(frozen=True, eq=False)
 class _Job:
-    # Each model's function, and whether it takes the held-out rows and predicts them itself.
-    models: list[tuple[Callable[..., Any], bool]]
     data: Any
     # The response as the user gave it, or None where it is a column of the data.
     y: Any
     truth: pd.Categorical
-    folds: Folds
-    seeds: np.ndarray
 
 
 @checked
@@ -130,10 +127,11 @@ def cv_compare(
     _require_classes(truth.categories, cutoff)
     folds = make_folds(len(truth), nfold, foldid, classes=truth)
     given = None if is_column else response[labelled]
-    # A seed per fold, not per fit, so that a model's result does not depend on the other models.
-    seeds = stream().seeds(folds.count)
-    job = _Job(calls, _rows(data, labelled), given, truth, folds, seeds)
-    held_out = _held_out_probabilities(job, list(models), cl, verb)
+    job = _Job(rows_of(data, labelled), given, truth)
+    stored = data.values if isinstance(data, NamedMatrix) else data
+    parts = cross_validate_each(_fit_and_predict, calls, job, folds, stored, cl=cl, verb=verb)
+    places = np.argsort(np.argsort(folds.codes, kind="stable"))
+    held_out = np.array([np.concatenate(own)[places] for own in parts.values()])
     # Models are compared on the rows that all of them could predict.
     kept = ~np.isnan(held_out).any(axis=(0, 2))
     if len(np.unique(folds.codes[kept])) < 2:
@@ -149,11 +147,12 @@ def cv_compare(
     )
 
 
-def _read_models(models: Any, fit_arguments: int) -> list[tuple[Callable[..., Any], bool]]:
+def _read_models(models: Any, fit_arguments: int) -> dict[Any, tuple[Callable[..., Any], bool]]:
+    """Each function, and whether it takes the held-out rows and predicts them itself."""
     if not isinstance(models, Mapping) or not models:
         raise TypeError(f"models must be a dict of functions, such as {EXAMPLE}.")
     forms = ["(train)", "(train, test)"] if fit_arguments == 1 else ["(x, y)", "(x, y, newx)"]
-    calls = []
+    calls = {}
     for name, function in models.items():
         if not callable(function):
             raise TypeError(
@@ -169,7 +168,7 @@ def _read_models(models: Any, fit_arguments: int) -> list[tuple[Callable[..., An
                 f"models[{name!r}] must take {' or '.join(forms)}. Functions take data frames when "
                 "y is a column's name, and x and y when it is a vector."
             )
-        calls.append((function, required > fit_arguments))
+        calls[name] = function, required > fit_arguments
     return calls
 
 
@@ -188,40 +187,20 @@ def _require_classes(levels: pd.Index, cutoff: float | None) -> None:
         raise ValueError(f"cutoff needs two classes, but y has {listing(levels)}.")
 
 
-def _rows(data: Any, rows: np.ndarray) -> Any:
-    return data.iloc[rows] if isinstance(data, pd.DataFrame) else data[rows]
-
-
-def _held_out_probabilities(job: _Job, names: list[Any], cl: Any, verb: Any) -> np.ndarray:
-    """An array of models × rows × classes."""
-    tasks = [(model, fold) for fold in range(job.folds.count) for model in range(len(names))]
-    labels = [f"{names[model]}, fold {fold + 1}" for model, fold in tasks]
-    results = parallel_map(
-        _fit_and_predict, tasks, shared=job, cl=cl, labels=labels, verb=verb, description="fits"
-    )
-    held_out = np.empty((len(names), len(job.folds.codes), len(job.truth.categories)))
-    for (model, fold), result in zip(tasks, results, strict=True):
-        held_out[model, job.folds.codes == fold] = result
-    return held_out
-
-
-def _fit_and_predict(job: _Job, task: tuple[int, int]) -> np.ndarray:
-    model, fold = task
-    function, predicts = job.models[model]
-    train, test = job.folds.split(fold)
-    new = _rows(job.data, test)
-    arguments = [_rows(job.data, train)] + ([] if job.y is None else [job.y[train]])
-    with private_stream(int(job.seeds[fold])):
-        result = function(*arguments, new) if predicts else function(*arguments)
-        if is_fit(result):
-            fit, result = result, class_probabilities(result, new)
-            if job.y is None and formula_of(fit):
-                _require_same_response(true_classes(fit, None, new), job.truth[test])
-        elif not predicts:
-            raise TypeError(
-                f"The function gave a {type(result).__name__}, not a fitted model. To predict in "
-                "the function, give it one more argument, for the held-out rows."
-            )
+def _fit_and_predict(model: Any, job: _Job, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    function, predicts = model
+    new = rows_of(job.data, test)
+    arguments = [rows_of(job.data, train)] + ([] if job.y is None else [job.y[train]])
+    result = function(*arguments, new) if predicts else function(*arguments)
+    if is_fit(result):
+        fit, result = result, class_probabilities(result, new)
+        if job.y is None and hasattr(fit, "observed") and fit.blueprint.formula:
+            _require_same_response(fit.observed(new), job.truth[test])
+    elif not predicts:
+        raise TypeError(
+            f"The function gave a {type(result).__name__}, not a fitted model. To predict in "
+            "the function, give it one more argument, for the held-out rows."
+        )
     return _in_level_order(result, job.truth.categories, len(test))
 
 
