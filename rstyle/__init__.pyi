@@ -1,5 +1,4 @@
 from .assess.calibration import calibration as calibration
-from .assess.calibration import recalibrate as recalibrate
 from .assess.confusion import confusionMatrix as confusionMatrix
 from .assess.decisions import decide as decide
 from .assess.decisions import implied_cutoff as implied_cutoff
@@ -76,6 +75,7 @@ from .models.knn import knn3 as knn3
 from .models.knn import knn_curve as knn_curve
 from .models.knn import knn_cv as knn_cv
 from .models.odds import odds_ratio as odds_ratio
+from .models.recalibration import recalibrate as recalibrate
 from .models.trees import cv_tree as cv_tree
 from .models.trees import gbm as gbm
 from .models.trees import gbm_perf as gbm_perf
