@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import sparse, special
 
+from rstyle.models.dmr.blocks import Job, fit_paths
 from rstyle.solvers.path import GamlrSettings, fit_dmr, gamlr_path, prepare_dmr, refine_dmr
 
 N, EMPTY = 240, 3
@@ -56,7 +57,9 @@ def test_held_out_deviances_are_those_of_refits():
     x, mu, counts, weights = example()
     settings = GamlrSettings("poisson", nlambda=10, tol=1e-12)
     foldids = np.random.default_rng(0).integers(3, size=counts.shape[::-1])
-    paths = fit_dmr(prepare_dmr(x, mu, settings, weights=weights), counts, foldids)
+    paths = fit_paths(
+        Job(prepare_dmr(x, mu, settings, weights=weights), None, True, False), counts, foldids
+    )
     y, held = counts[:, 1], foldids[1] == 2
     refit = gamlr_path(
         x[~held], y[~held], settings, weights=weights[~held], shift=mu[~held],
@@ -101,7 +104,8 @@ def test_every_fold_of_merged_rows_is_the_refit_on_its_own_rows(stored, options,
     # Without the first class's fold 0, one column is constant and another repeats the first.
     x = np.column_stack([x, (foldids[0] == 0) * x[:, 1], np.where(foldids[0] == 0, 1, x[:, 0])])
     settings = GamlrSettings("poisson", nlambda=8, tol=1e-12, **options)
-    paths = fit_dmr(prepare_dmr(stored(x), mu, settings, weights=weights), stored(counts), foldids)
+    design = prepare_dmr(stored(x), mu, settings, weights=weights)
+    paths = fit_paths(Job(design, None, True, False), stored(counts), foldids)
     for c in (0, 2):
         for fold in range(3):
             y, held = counts[:, c], foldids[c] == fold

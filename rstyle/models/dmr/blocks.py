@@ -1,17 +1,22 @@
 """The work that is sent out: fitting one block of count columns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from rstyle.base.arguments import choice, whole
+from rstyle.base.named_matrix import as_csc
 from rstyle.models.penalised.criteria import CRITERIA, criterion, information, log_likelihood
 from rstyle.parallel.blocks import ColumnBlock
 from rstyle.resample.curves import best_and_simplest, gamlr_mean_and_error
+from rstyle.resample.folds import Folds
+from rstyle.resample.runner import cross_validate
 from rstyle.solvers.path import DmrDesign, DmrPaths, fit_dmr
+from rstyle.solvers.path.dmr import score_fold
 
 BLOCKS_PER_WORKER = 8
 CLASSES_PER_BLOCK = 256
@@ -66,8 +71,21 @@ class BlockFit:
 
 
 def fit_paths(job: Job, counts: Any, fold_codes: np.ndarray | None = None) -> DmrPaths:
-    counts = counts if job.membership is None else job.membership @ counts
-    return fit_dmr(job.design, counts, fold_codes)
+    """With `fold_codes` (classes × rows), each path gets its folds' held-out deviances."""
+    counts = as_csc(counts if job.membership is None else job.membership @ counts)
+    paths = fit_dmr(job.design, counts)
+    if fold_codes is None:
+        return paths
+    count = int(fold_codes.max()) + 1
+    held_out = np.full((len(paths), count, paths.lambdas.shape[1]), np.nan)
+    # Classes that have the same folds share their cells and solvers.
+    for _, run in groupby(range(len(paths)), lambda c: fold_codes[c].tobytes()):
+        grids = {c: paths.lambdas[c, : paths.lengths[c]] for c in run}
+        folds, shared = Folds(fold_codes[min(grids)], count), (job.design, counts, grids)
+        scores = cross_validate(score_fold, shared, folds, job.design.x, verb=False)
+        for c, own in zip(grids, zip(*scores, strict=True), strict=True):
+            held_out[c, :, : paths.lengths[c]] = own
+    return replace(paths, held_out=held_out)
 
 
 def fit_block(job: Job, block: ColumnBlock) -> BlockFit:

@@ -1,12 +1,11 @@
 """Many Poisson paths on one design, and their refinement into a multinomial fit."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 import numpy as np
 from scipy import sparse
 
+from rstyle.base.named_matrix import as_csc
 from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.path.dmr_design import Cells, DmrDesign, FittedCells
 from rstyle.solvers.path.gamlr import Freedom, GamlrSettings, lambda_grid
@@ -99,33 +98,9 @@ def prepare_dmr(
     return DmrDesign(x, mu, weights, replace(settings, family="poisson"))
 
 
-def fit_dmr(design: DmrDesign, counts: Matrix, foldids: np.ndarray | None = None) -> DmrPaths:
-    """A Poisson path for each column of `counts` (n, C), which depends on no other column.
-
-    With `foldids` (C, n), counted from 0, each also gets its folds' held-out mean deviances.
-    """
-    counts = sparse.csc_array(counts, dtype=float)
-    if not counts.has_canonical_format:
-        counts = counts.copy()
-        counts.sum_duplicates()
-    return interruptible(design.x, lambda: _fit_and_score(design, counts, foldids))
-
-
-def _fit_and_score(
-    design: DmrDesign, counts: sparse.csc_array, foldids: np.ndarray | None
-) -> DmrPaths:
-    paths = _fit_classes(design, counts)
-    if foldids is None:
-        return paths
-    held_out = np.full((len(paths), int(foldids.max()) + 1, paths.lambdas.shape[1]), np.nan)
-    # Classes that have the same folds share their cells and solvers.
-    for _, run in groupby(range(len(paths)), lambda c: foldids[c].tobytes()):
-        grids = {c: paths.lambdas[c, : paths.lengths[c]] for c in run}
-        foldid = foldids[min(grids)]
-        for fold in range(held_out.shape[1]):
-            for c, scores in _score_fold(design, counts, grids, foldid == fold):
-                held_out[c, fold, : len(scores)] = scores
-    return replace(paths, held_out=held_out)
+def fit_dmr(design: DmrDesign, counts: Matrix) -> DmrPaths:
+    """A Poisson path for each column of `counts` (n, C), which depends on no other column."""
+    return interruptible(design.x, lambda: _fit_classes(design, as_csc(counts)))
 
 
 def _solver(cells: FittedCells, freedom: Freedom, unpenalised: bool, counted: bool) -> Solver:
@@ -168,10 +143,13 @@ def _fit_classes(design: DmrDesign, counts: sparse.csc_array) -> DmrPaths:
     )  # fmt: skip
 
 
-def _score_fold(
-    design: DmrDesign, counts: sparse.csc_array, grids: dict[int, np.ndarray], held: np.ndarray
-) -> Iterator[tuple[int, np.ndarray]]:
-    """For each class in `grids`, the mean deviance of the `held` rows at its λ values."""
+def score_fold(
+    job: tuple[DmrDesign, sparse.csc_array, dict[int, np.ndarray]], _: np.ndarray, rows: np.ndarray
+) -> list[np.ndarray]:
+    """The mean deviance of the held-out `rows`, for each class at its grid of λ values."""
+    design, counts, grids = job
+    held, scores = np.zeros(len(design.mu), bool), []
+    held[rows] = True
     train, test = FittedCells(design, ~held), Cells(design, held)
     x, solvers = design.x[test.kept], {}
     for c, lambdas in grids.items():
@@ -191,7 +169,8 @@ def _score_fold(
         link += test.log_exposure[:, None]
         y, _, saturated = test.add_up(counts, c)
         loss = np.exp(np.minimum(link, LARGEST_LINK)).sum(axis=0) - weighted_sum(y, link)
-        yield c, 2 * (loss - saturated) / test.weights.sum()
+        scores.append(2 * (loss - saturated) / test.weights.sum())
+    return scores
 
 
 def refine_dmr(
