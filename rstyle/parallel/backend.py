@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NoReturn, Self
 
-from rstyle.parallel.remote import Parcel, pack, unpack_outcome
+from rstyle.parallel.remote import SharedKey, pack, unpack_outcome
 from rstyle.parallel.tasks import Outcome, TaskFunction
 
 
@@ -68,15 +68,15 @@ class Cluster(ABC):
         """End the cluster. Stopping it again does nothing."""
 
     @abstractmethod
-    def forget(self, parcel: Parcel) -> None:
-        """Have every worker free `parcel`, and stop the tasks that it is the job of."""
+    def forget(self, key: SharedKey) -> None:
+        """Have every worker free the value of `key`, and stop the tasks that it is the job of."""
 
     @abstractmethod
-    def _deliver(self, parcel: Parcel, packed: bytes) -> None:
-        """See that every worker, present or future, keeps `parcel` before its next task."""
+    def _deliver(self, key: SharedKey, packed: bytes) -> None:
+        """See that every worker, present or future, keeps the value of `key` before its next task."""
 
     @abstractmethod
-    def _submit(self, job: Parcel, task: Any, worker: Any = None) -> Any:
+    def _submit(self, job: SharedKey, task: Any, worker: Any = None) -> Any:
         """Start a task on any worker, or on one of `_worker_names`, and give its future."""
 
     @abstractmethod
@@ -98,16 +98,16 @@ class Cluster(ABC):
                 "cl=None."
             )
 
-    def keep(self, value: Any) -> Parcel:
+    def keep(self, value: Any) -> SharedKey:
         """Send `value` to each worker, once."""
-        parcel, packed = Parcel(), _pack_for_workers(value)
+        key, packed = SharedKey(), _pack_for_workers(value)
         self.bytes_shared += len(packed)
         try:
-            self._deliver(parcel, packed)
+            self._deliver(key, packed)
         except BaseException:
-            self.forget(parcel)
+            self.forget(key)
             raise
-        return parcel
+        return key
 
     def run(
         self, function: TaskFunction, shared: Any, tasks: Iterable[Any], ahead: int
@@ -132,7 +132,7 @@ class Cluster(ABC):
                 yield self._first_outcome(started)
 
     @contextmanager
-    def _job(self, function: TaskFunction, shared: Any) -> Iterator[tuple[Parcel, deque[Any]]]:
+    def _job(self, function: TaskFunction, shared: Any) -> Iterator[tuple[SharedKey, deque[Any]]]:
         job = self.keep((function, shared))
         started: deque[Any] = deque()
         try:

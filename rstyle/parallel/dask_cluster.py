@@ -20,7 +20,7 @@ from distributed import (
 from rstyle.base.errors import counted
 from rstyle.parallel import remote
 from rstyle.parallel.backend import Awaiting, Cluster, WorkerDied
-from rstyle.parallel.remote import Parcel
+from rstyle.parallel.remote import SharedKey
 
 SECONDS_TO_FIND_A_WORKER = 60.0
 POLL_SECONDS = 1.0
@@ -29,19 +29,19 @@ POLL_SECONDS = 1.0
 class _Keep(WorkerPlugin):
     """Unlike scattered data, a plugin reaches workers that join later, and outlives any worker."""
 
-    def __init__(self, parcel: Parcel, packed: bytes) -> None:
-        self.parcel, self.packed = parcel, packed
+    def __init__(self, key: SharedKey, packed: bytes) -> None:
+        self.key, self.packed = key, packed
 
     def setup(self, worker: Any) -> None:
-        remote.keep(self.parcel, self.packed)
+        remote.keep(self.key, self.packed)
         self.packed = b""
 
     def teardown(self, worker: Any) -> None:
-        remote.forget(self.parcel)
+        remote.forget(self.key)
 
 
 class _ForgetWithClient(SchedulerPlugin):
-    """Frees the parcels of a client that has gone, even one that was killed."""
+    """Frees the shared values of a client that has gone, even one that was killed."""
 
     name = "rstyle-forget-with-client"
     idempotent = True
@@ -57,7 +57,7 @@ class _ForgetWithClient(SchedulerPlugin):
                 removal.add_done_callback(self.removals.discard)
 
 
-def _execute(job: Parcel, packed_task: bytes, *pieces: Any) -> bytes:
+def _execute(job: SharedKey, packed_task: bytes, *pieces: Any) -> bytes:
     outcome = remote.execute(job, packed_task, *pieces)
     # A worker that is closing tears its plugins down, which cuts its tasks short.
     if get_worker().status in (Status.closing, Status.closed):
@@ -105,24 +105,24 @@ class DaskCluster(Cluster):
     def stop(self) -> None:
         self.client.close()
 
-    def forget(self, parcel: Parcel) -> None:
+    def forget(self, key: SharedKey) -> None:
         if self.running:
             # The scheduler forgets first, so a worker that dies meanwhile does no harm.
             with suppress(OSError, KeyError, ValueError):
-                self.client.unregister_worker_plugin(self._plugin_name(parcel))
+                self.client.unregister_worker_plugin(self._plugin_name(key))
 
-    def _plugin_name(self, parcel: Parcel) -> str:
-        return f"{parcel.name}-{self.client.id}"
+    def _plugin_name(self, key: SharedKey) -> str:
+        return f"{key.name}-{self.client.id}"
 
-    def _deliver(self, parcel: Parcel, packed: bytes) -> None:
+    def _deliver(self, key: SharedKey, packed: bytes) -> None:
         self._require_a_worker()
-        plugin, name = _Keep(parcel, packed), self._plugin_name(parcel)
+        plugin, name = _Keep(key, packed), self._plugin_name(key)
         try:
             self.client.register_plugin(plugin, name)
-        except OSError:  # A worker died as the parcel went out.
+        except OSError:  # A worker died as the value went out.
             self.client.register_plugin(plugin, name)
 
-    def _submit(self, job: Parcel, task: Any, worker: str | None = None) -> Any:
+    def _submit(self, job: SharedKey, task: Any, worker: str | None = None) -> Any:
         self.require_running()
         task, pieces = (task.task, task.pieces) if isinstance(task, Awaiting) else (task, [])
         return self.client.submit(

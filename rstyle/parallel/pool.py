@@ -13,7 +13,7 @@ from multiprocess.util import Finalize
 
 from rstyle.parallel.backend import Awaiting, Cluster, WorkerDied
 from rstyle.parallel.process import WorkerProcess
-from rstyle.parallel.remote import Parcel
+from rstyle.parallel.remote import SharedKey
 from rstyle.parallel.tasks import wait_interruptibly
 
 START_METHODS = {"PSOCK": "spawn", "FORK": "fork"}
@@ -24,24 +24,24 @@ SECONDS_TO_OBEY_RECALL = 0.5
 
 @dataclass
 class _Order:
-    job: Parcel
+    job: SharedKey
     packed_task: bytes
     future: Future[bytes] = field(default_factory=Future)
 
 
 @dataclass
 class _Board:
-    """What callers and tenders share. `changed` guards all of it."""
+    """What callers and feeders share. `changed` guards all of it."""
 
     changed: threading.Condition = field(default_factory=threading.Condition)
-    parcels: dict[Parcel, bytes] = field(default_factory=dict)
+    shared: dict[SharedKey, bytes] = field(default_factory=dict)
     orders: deque[_Order] = field(default_factory=deque)
     stopped: bool = False
 
     def stop(self) -> None:
         with self.changed:
             self.stopped = True
-            self.parcels.clear()
+            self.shared.clear()
             self.changed.notify_all()
 
 
@@ -49,11 +49,11 @@ class _GivenUp(Exception):
     """The pool was stopped, or the map that a task belongs to was abandoned."""
 
 
-class _Tender(threading.Thread):
+class _Feeder(threading.Thread):
     """Feeds one worker. Ctrl-C never reaches this thread, so no message is ever cut short."""
 
     def __init__(self, board: _Board, worker: WorkerProcess) -> None:
-        super().__init__(name="rstyle-tender", daemon=True)
+        super().__init__(name="rstyle-feeder", daemon=True)
         self.board, self.worker = board, worker
         self.own_orders: deque[_Order] = deque()
 
@@ -71,42 +71,42 @@ class _Tender(threading.Thread):
         """Wait for work. Once the pool has stopped, what is left fails and then None comes."""
         while True:
             with self.board.changed:
-                stale = self.worker.parcels - self.board.parcels.keys()
+                stale = self.worker.held - self.board.shared.keys()
                 if not stale:
                     if waiting := self.own_orders or self.board.orders:
                         return waiting.popleft()
                     if self.board.stopped:
                         return None
                     self.board.changed.wait()
-            for parcel in stale:
-                self.worker.parcels.remove(parcel)
+            for key in stale:
+                self.worker.held.remove(key)
                 with suppress(OSError):
-                    self.worker.recall(parcel)
+                    self.worker.recall(key)
 
     def _carry_out(self, order: _Order) -> bytes:
         for _ in range(TRIES_PER_TASK):
             with self.board.changed:
-                parcels = dict(self.board.parcels)
-            if order.job not in parcels:
+                shared = dict(self.board.shared)
+            if order.job not in shared:
                 raise _GivenUp
             if not self.worker.alive:
                 self.worker.end()
                 # Never a fork: that could copy a lock that one of the caller's threads holds.
                 self.worker = WorkerProcess("spawn")
             try:
-                for parcel in parcels.keys() - self.worker.parcels:
-                    self.worker.deliver(parcel, parcels[parcel])
-                del parcels
+                for key in shared.keys() - self.worker.held:
+                    self.worker.deliver(key, shared[key])
+                del shared
                 self.worker.start_task(order.job, order.packed_task)
                 return self._reply(order.job)
             except (EOFError, OSError):
                 code = self.worker.end()
         raise WorkerDied.after(TRIES_PER_TASK, f" (exit code {code})")
 
-    def _reply(self, job: Parcel) -> bytes:
+    def _reply(self, job: SharedKey) -> bytes:
         deadline = None
         while (packed := self.worker.reply(POLL_SECONDS)) is None:
-            if job not in self.board.parcels:
+            if job not in self.board.shared:
                 self.worker.recall(job)
                 deadline = deadline or time.monotonic() + SECONDS_TO_OBEY_RECALL
                 if time.monotonic() > deadline:
@@ -122,14 +122,14 @@ class Pool(Cluster):
         super().__init__()
         self.type = type
         self._board = _Board()
-        # All are started before any tender, so that a fork copies no thread of ours mid-step.
-        self._tenders = [
-            _Tender(self._board, WorkerProcess(START_METHODS[type])) for _ in range(size)
+        # All are started before any feeder, so that a fork copies no thread of ours mid-step.
+        self._feeders = [
+            _Feeder(self._board, WorkerProcess(START_METHODS[type])) for _ in range(size)
         ]
         # Runs when the pool is collected or Python exits, but not in a forked copy.
         self._finalize = Finalize(self, self._board.stop, exitpriority=10)
-        for tender in self._tenders:
-            tender.start()
+        for feeder in self._feeders:
+            feeder.start()
 
     @property
     def running(self) -> bool:
@@ -138,10 +138,10 @@ class Pool(Cluster):
     @property
     def pids(self) -> list[int]:
         """The workers' process ids."""
-        return [tender.worker.pid for tender in self._tenders]
+        return [feeder.worker.pid for feeder in self._feeders]
 
     def __len__(self) -> int:
-        return len(self._tenders)
+        return len(self._feeders)
 
     def __repr__(self) -> str:
         nodes = "1 node" if len(self) == 1 else f"{len(self)} nodes"
@@ -150,20 +150,20 @@ class Pool(Cluster):
 
     def stop(self) -> None:
         self._finalize()
-        for tender in self._tenders:
-            tender.join()
+        for feeder in self._feeders:
+            feeder.join()
 
-    def forget(self, parcel: Parcel) -> None:
+    def forget(self, key: SharedKey) -> None:
         with self._board.changed:
-            self._board.parcels.pop(parcel, None)
+            self._board.shared.pop(key, None)
             self._board.changed.notify_all()
 
-    def _deliver(self, parcel: Parcel, packed: bytes) -> None:
+    def _deliver(self, key: SharedKey, packed: bytes) -> None:
         with self._board.changed:
             self.require_running()
-            self._board.parcels[parcel] = packed
+            self._board.shared[key] = packed
 
-    def _submit(self, job: Parcel, task: Any, worker: _Tender | None = None) -> Future[bytes]:
+    def _submit(self, job: SharedKey, task: Any, worker: _Feeder | None = None) -> Future[bytes]:
         task = task.computed_here() if isinstance(task, Awaiting) else task
         order = _Order(job, self._pack_task(task))
         with self._board.changed:
@@ -172,8 +172,8 @@ class Pool(Cluster):
             self._board.changed.notify_all()
         return order.future
 
-    def _worker_names(self) -> Sequence[_Tender]:
-        return self._tenders
+    def _worker_names(self) -> Sequence[_Feeder]:
+        return self._feeders
 
     def _wait_for(self, future: Future[bytes]) -> bytes:
         wait_interruptibly(future)

@@ -15,7 +15,7 @@ from multiprocess.connection import wait
 from threadpoolctl import threadpool_limits
 
 from rstyle.parallel import remote, tasks
-from rstyle.parallel.remote import Parcel
+from rstyle.parallel.remote import SharedKey
 
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -35,7 +35,7 @@ class WorkerProcess:
 
     def __init__(self, start_method: str) -> None:
         context = multiprocess.get_context(start_method)
-        self.parcels: set[Parcel] = set()
+        self.held: set[SharedKey] = set()
         if multiprocess.current_process().daemon:
             raise RuntimeError("A worker cannot start a cluster of its own. There, use cl=None.")
         with _starting, _main_script_hidden() if start_method == "spawn" else nullcontext():
@@ -55,16 +55,16 @@ class WorkerProcess:
     def alive(self) -> bool:
         return not wait([self._process.sentinel], 0)
 
-    def deliver(self, parcel: Parcel, packed: bytes) -> None:
-        self._send("keep", parcel, packed)
-        self.parcels.add(parcel)
+    def deliver(self, key: SharedKey, packed: bytes) -> None:
+        self._send("keep", key, packed)
+        self.held.add(key)
 
-    def start_task(self, job: Parcel, packed_task: bytes) -> None:
+    def start_task(self, job: SharedKey, packed_task: bytes) -> None:
         self._send("run", job, packed_task)
 
-    def recall(self, parcel: Parcel) -> None:
-        """Have the worker forget `parcel`. It hears this even in the middle of a task."""
-        self._recalls.send_bytes(parcel.name.encode())
+    def recall(self, key: SharedKey) -> None:
+        """Have the worker forget the value of `key`. It hears this even in the middle of a task."""
+        self._recalls.send_bytes(key.name.encode())
 
     def reply(self, seconds: float) -> bytes | None:
         """The running task's packed outcome, or None if it has not come within `seconds`."""
@@ -89,8 +89,8 @@ class WorkerProcess:
         self._process.kill()
         self._process.join()
 
-    def _send(self, action: str, parcel: Parcel, packed: bytes) -> None:
-        self._work.send_bytes(f"{action} {parcel.name}".encode())
+    def _send(self, action: str, key: SharedKey, packed: bytes) -> None:
+        self._work.send_bytes(f"{action} {key.name}".encode())
         self._work.send_bytes(packed)
 
 
@@ -107,7 +107,7 @@ def _main_script_hidden() -> Iterator[None]:
 
 
 def _serve(work: Any, recalls: Any) -> None:
-    """The worker's life: keep the parcels and run the tasks that arrive, in order."""
+    """The worker's life: keep the shared values and run the tasks that arrive, in order."""
     gc.freeze()  # After a fork, the parent's garbage must not be finalised here as well.
     # A terminal's Ctrl-C reaches every worker. Only a task that has been recalled may heed it.
     signal.signal(signal.SIGINT, lambda *_: tasks.check_interrupt())
@@ -119,10 +119,10 @@ def _serve(work: Any, recalls: Any) -> None:
         while True:
             action, name = work.recv_bytes().decode().split()
             if action == "keep":
-                remote.keep(Parcel(name), work.recv_bytes())
+                remote.keep(SharedKey(name), work.recv_bytes())
             else:
                 running.add(name)
-                outcome = remote.execute(Parcel(name), work.recv_bytes())
+                outcome = remote.execute(SharedKey(name), work.recv_bytes())
                 running.clear()
                 _flush_output()
                 work.send_bytes(outcome)
@@ -139,7 +139,7 @@ def _heed_parent(recalls: Any, running: set[str]) -> None:
             if recalls.poll(0.2):
                 if not (name := recalls.recv_bytes().decode()):
                     break
-                remote.forget(Parcel(name))
+                remote.forget(SharedKey(name))
                 if name in running:
                     _interrupt_task()
     os._exit(0)

@@ -1,4 +1,4 @@
-"""What runs in a worker of any cluster: the parcels that it keeps, and one task at a time."""
+"""What runs in a worker of any cluster: the shared values that it keeps, and one task at a time."""
 
 import pickle
 import threading
@@ -23,7 +23,7 @@ def pack(value: Any) -> bytes:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class SharedKey:
     """The name of a value that every worker keeps until it is told to forget it."""
 
     name: str = field(default_factory=lambda: f"rstyle-{uuid.uuid4().hex}")
@@ -46,20 +46,20 @@ class _Kept:
         self.stop = new_stop_flag()
 
 
-_kept: dict[Parcel, _Kept] = {}
+_kept: dict[SharedKey, _Kept] = {}
 
 
-def keep(parcel: Parcel, packed: bytes) -> None:
-    _kept[parcel] = _Kept(packed)
+def keep(key: SharedKey, packed: bytes) -> None:
+    _kept[key] = _Kept(packed)
 
 
-def forget(parcel: Parcel) -> None:
-    """Free the parcel. If it is a map's job, tell that map's running tasks to stop."""
-    if kept := _kept.pop(parcel, None):
+def forget(key: SharedKey) -> None:
+    """Free the value. If it is a map's job, tell that map's running tasks to stop."""
+    if kept := _kept.pop(key, None):
         kept.stop[0] = 1
 
 
-def execute(job: Parcel, packed_task: bytes, *pieces: Any) -> bytes:
+def execute(job: SharedKey, packed_task: bytes, *pieces: Any) -> bytes:
     """Run one task of the `(function, shared)` in `job`, and give its packed `Outcome`.
 
     `pieces` are the values of the Dask objects that the task was waiting for.

@@ -15,7 +15,7 @@ import numpy as np
 from rstyle.base.random import private_stream
 from rstyle.parallel.backend import Cluster
 from rstyle.parallel.mapping import values_of
-from rstyle.parallel.remote import Parcel
+from rstyle.parallel.remote import SharedKey
 from rstyle.parallel.workspace import Call, Export, Home, Namespace, Shipped, Workspace
 
 
@@ -23,8 +23,8 @@ from rstyle.parallel.workspace import Call, Export, Home, Namespace, Shipped, Wo
 class Setting:
     """All that a worker needs to be in the same state as the others."""
 
-    workspace: Parcel
-    steps: Sequence[Parcel]
+    workspace: SharedKey
+    steps: Sequence[SharedKey]
     caller: int
 
     def entered(self) -> Workspace:
@@ -59,11 +59,11 @@ class WorkerFunction:
 class Session:
     """The exports and set-up calls so far, in order, so that a new worker can repeat them."""
 
-    def __init__(self, workspace: Parcel) -> None:
+    def __init__(self, workspace: SharedKey) -> None:
         self.workspace = workspace
         self.lock = threading.RLock()
-        self.steps: list[Parcel] = []
-        self.exports_since_call: dict[tuple[Home, str], Parcel] = {}
+        self.steps: list[SharedKey] = []
+        self.exports_since_call: dict[tuple[Home, str], SharedKey] = {}
         self.on_workers: dict[Home, set[str]] = {}
         self.homes: dict[Home, Namespace] = {}  # Held, so that no id is used twice.
 
@@ -119,7 +119,7 @@ class Session:
         return Setting(self.workspace, tuple(self.steps), os.getpid())
 
 
-def _take_step(job: tuple[Setting, Parcel, int], worker: int) -> Any:
+def _take_step(job: tuple[Setting, SharedKey, int], worker: int) -> Any:
     setting, step, call_seed = job
     seed = int(np.random.SeedSequence([call_seed, worker]).generate_state(1)[0])
     workspace = setting.entered()

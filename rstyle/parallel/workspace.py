@@ -15,7 +15,7 @@ from typing import Any
 import cloudpickle
 
 from rstyle.parallel.backend import explained_if_unsendable
-from rstyle.parallel.remote import Parcel
+from rstyle.parallel.remote import SharedKey
 
 Namespace = dict[str, Any]
 # The id of the globals of a script, notebook or module that calls the parallel functions.
@@ -92,18 +92,18 @@ class Workspace:
     variables: dict[Home, Namespace] = field(default_factory=dict)
     # The globals of the functions that are variables themselves, by the variable.
     dependants: dict[tuple[Home, str], list[tuple[Home, Namespace]]] = field(default_factory=dict)
-    done: set[Parcel] = field(default_factory=set)
+    done: set[SharedKey] = field(default_factory=set)
 
-    def catch_up(self, steps: Sequence[Parcel]) -> None:
+    def catch_up(self, steps: Sequence[SharedKey]) -> None:
         """Take the steps that this worker has missed: all of them, if it replaces a dead one."""
         with _catching_up:
-            for parcel in steps:
-                if parcel not in self.done:
-                    self.take(parcel)
+            for key in steps:
+                if key not in self.done:
+                    self.take(key)
 
-    def take(self, parcel: Parcel) -> tuple[Any, list[tuple[Home, str]]]:
+    def take(self, key: SharedKey) -> tuple[Any, list[tuple[Home, str]]]:
         """Take one step. Gives a call's result, and the variables that the step has set."""
-        step = parcel.open()
+        step = key.open()
         result, assigned = None, {}
         if isinstance(step, Export):
             assigned[step.home, step.name], namespaces = step.value.unpack()
@@ -121,7 +121,7 @@ class Workspace:
             self.dependants[home, name] = namespaces
         for namespaces in self.dependants.values():
             self._share_with(namespaces)
-        self.done.add(parcel)
+        self.done.add(key)
         return result, list(assigned)
 
     def ready(self, shipped: Shipped) -> Callable[..., Any]:

@@ -215,16 +215,16 @@ def test_nothing_outlives_a_killed_parent(type):
 
 
 def test_an_address_connects_to_dask_and_stopping_leaves_nothing_there(dask):
-    def parcels():
+    def plugins():
         return [name for name in dask.cluster.scheduler.worker_plugins if cl.client.id in name]
 
     cl = makeCluster(dask.scheduler.address)
     assert repr(cl) == f"Dask cluster with 2 workers (2 threads in all) at {dask.scheduler.address}"
     clusterExport(cl, "FOR_EVER")
     assert parLapply(cl, [1], lambda x: FOR_EVER + x) == [3601]
-    assert parcels()
+    assert plugins()
     stopCluster(cl)
-    wait_until(lambda: not parcels())
+    wait_until(lambda: not plugins())
     for stopped in (cl, cl.client):
         with pytest.raises(RuntimeError, match="has been stopped"):
             parLapply(stopped, [1], abs)
