@@ -1,5 +1,6 @@
 """The one way in which hot loops are compiled."""
 
+import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,19 +15,37 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Lets sums vectorise, while NaN and infinity keep their meaning.
 REORDER_SUMS = {"reassoc", "contract"}
+# What reading a cache file raises if it was cut short, as by a full disk.
+DAMAGED = (EOFError, pickle.UnpicklingError)
 
 
 class _MachineCodeCache(caching.FunctionCache):
-    """numba's own cache sets up the whole compiler before it loads, which takes 0.2 s."""
+    """numba's own cache sets up the whole compiler before it loads, which takes 0.2 s.
+
+    It also fails for ever on a damaged file, and fails the call if it cannot write.
+    """
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
+        try:
             return self._load_overload(signature, context)
+        except DAMAGED:
+            with suppress(OSError):
+                self.flush()
+        except OSError:
+            pass
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError, *DAMAGED):
+            self._save_overload(signature, compiled)
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
-    """`numba.njit` that is cached on disk and releases the GIL; `options` go to numba."""
+    """`numba.njit` that is cached on disk and releases the GIL; `options` go to numba.
+
+    `_nrt=False`, for a kernel that allocates nothing, leaves out numba's reference counts.
+    """
 
     def compile_on_first_call(function: Function) -> Function:
         settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
@@ -46,7 +65,7 @@ def read_only(array: np.ndarray) -> np.ndarray:
 
 
 class CompileNotice(event.Listener):
-    """Explains the wait, once for each solver. Loading from the cache raises no event."""
+    """Explains the wait, once for each solver. Only numba's events tell compiling from loading."""
 
     def __init__(self) -> None:
         self.announced: set[str] = set()
