@@ -66,7 +66,8 @@ def parLapply(
     elements = list(zip(labels, items, _seeds(cluster, len(items)), strict=True))
     chunks = [elements[start : start + size] for start in range(0, len(elements), size)]
     if cluster:
-        function = _session(cluster).function(function, user_frame()[0].f_globals)
+        home = user_frame()[0].f_globals
+        function = _session(cluster).function(function, home, (items, args, kwargs))
     parts = parallel_map(_apply_to_chunk, chunks, shared=function, cl=cluster, verb=verb)
     results = [result for part in parts for result in part]
     return results if names is None else dict(zip(names, results, strict=True))
@@ -182,7 +183,7 @@ def clusterCall(cl: Any, fun: Callable[..., Any], *args: Any, **kwargs: Any) -> 
         with private_stream(_seeds(None, 1)[0]):
             return [function()]
     home = user_frame()[0].f_globals
-    return _session(cluster).call(cluster, home, function, _seeds(cluster, 1)[0])
+    return _session(cluster).call(cluster, home, function, (args, kwargs), _seeds(cluster, 1)[0])
 
 
 @checked
@@ -239,7 +240,11 @@ class _WithArguments:
     kwargs: dict[str, Any]
 
     def __call__(self, *element: Any) -> Any:
-        return self.function(*element, *self.args, **self.kwargs)
+        try:
+            return self.function(*element, *self.args, **self.kwargs)
+        except SystemExit as exit:  # Passed on, it would end the caller's script in silence.
+            code = "" if exit.code is None else repr(exit.code)
+            raise RuntimeError(f"The function called sys.exit({code}).") from exit
 
     def seeded(self, seed: int) -> Callable[..., Any]:
         """Threads leave the caller's numpy and `random` alone, unlike a WorkerFunction."""

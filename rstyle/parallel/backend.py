@@ -69,11 +69,11 @@ class Cluster(ABC):
 
     @abstractmethod
     def forget(self, key: SharedKey) -> None:
-        """Have every worker free the value of `key`, and stop the tasks that it is the job of."""
+        """Have every worker free this value, and stop the tasks that it is the job of."""
 
     @abstractmethod
     def _deliver(self, key: SharedKey, packed: bytes) -> None:
-        """See that every worker, present or future, keeps the value of `key` before its next task."""
+        """See that every worker, present or future, keeps this value before its next task."""
 
     @abstractmethod
     def _submit(self, job: SharedKey, task: Any, worker: Any = None) -> Any:

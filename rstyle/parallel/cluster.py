@@ -79,7 +79,7 @@ def _connect_to_dask(address: str) -> Cluster:
         from distributed import Client
     except ImportError as error:
         raise ImportError(
-            'A cluster at an address needs Dask: pip install "rstyle[dask]"'
+            'A cluster at an address needs Dask. In rstyle\'s checkout, run: pip install ".[dask]"'
         ) from error
     from rstyle.parallel.dask_cluster import DaskCluster
 
@@ -87,7 +87,9 @@ def _connect_to_dask(address: str) -> Cluster:
         client = Client(address)
     except OSError as error:
         raise ConnectionError(
-            f"No Dask scheduler answered at {address}. Start one there with `dask scheduler`."
+            f"No Dask scheduler answered at {address}. Start one there with `dask scheduler --host "
+            "IP --dashboard-address 127.0.0.1:8787`, where IP is its address on a private network: "
+            "anyone who can reach it can run code on its workers."
         ) from error
     return DaskCluster.of(client)
 

@@ -1,6 +1,7 @@
 """A Dask client as a cluster. Dask does the scheduling, and redoes a lost worker's tasks."""
 
 import asyncio
+import time
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
@@ -63,6 +64,13 @@ def _execute(job: SharedKey, packed_task: bytes, *pieces: Any) -> bytes:
     if get_worker().status in (Status.closing, Status.closed):
         raise Reschedule
     return outcome
+
+
+def _is_held_up_by_memory(dask_scheduler: Any) -> bool:
+    """Whether a worker has paused for lack of memory, and no task is running to free some."""
+    workers = dask_scheduler.workers.values()
+    paused = any(worker.status == Status.paused for worker in workers)
+    return paused and not any(worker.executing for worker in workers)
 
 
 class DaskCluster(Cluster):
@@ -139,6 +147,7 @@ class DaskCluster(Cluster):
 
     def _wait_for(self, future: Any) -> bytes:
         future, worker = future
+        moving_at = time.monotonic()
         while True:
             try:
                 return future.result(timeout=POLL_SECONDS)
@@ -148,6 +157,14 @@ class DaskCluster(Cluster):
                 self._require_a_worker()
                 if worker and worker not in self._worker_names():
                     raise WorkerDied(f"The worker at {worker} has died. Call again.") from None
+                if not self.client.run_on_scheduler(_is_held_up_by_memory):
+                    moving_at = time.monotonic()
+                elif time.monotonic() - moving_at > SECONDS_TO_FIND_A_WORKER:
+                    raise RuntimeError(
+                        f"Nothing has run for {SECONDS_TO_FIND_A_WORKER:g} seconds, because Dask "
+                        "has paused workers that are short of memory. Raise their --memory-limit, "
+                        "or start fewer on each machine."
+                    ) from None
             except KilledWorker as error:
                 raise WorkerDied.after(error.allowed_failures + 1) from error
             except CancelledError as error:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -74,9 +75,11 @@ class Session:
                 cluster.session = cls(cluster.keep(Workspace()))
             return cluster.session
 
-    def function(self, function: Callable[..., Any], home: Namespace) -> WorkerFunction:
+    def function(
+        self, function: Callable[..., Any], home: Namespace, inputs: Any
+    ) -> WorkerFunction:
         with self.lock:
-            return WorkerFunction(self._ship(function, home), self._setting())
+            return WorkerFunction(self._ship(function, home, inputs), self._setting())
 
     def export(self, cluster: Cluster, home: Namespace, name: str, value: Any) -> None:
         with self.lock:
@@ -89,10 +92,10 @@ class Session:
             self.on_workers[id(home)].add(name)
 
     def call(
-        self, cluster: Cluster, home: Namespace, function: Callable[[], Any], seed: int
+        self, cluster: Cluster, home: Namespace, function: Callable[[], Any], inputs: Any, seed: int
     ) -> list[Any]:
         with self.lock:
-            step = cluster.keep(Call(self._ship(function, home)))
+            step = cluster.keep(Call(self._ship(function, home, inputs)))
             try:
                 job = (self._setting(), step, seed)
                 with closing(cluster.run_on_each_worker(_take_step, job)) as outcomes:
@@ -110,10 +113,12 @@ class Session:
                 if step not in self.steps:
                     cluster.forget(step)
 
-    def _ship(self, value: Any, home: Namespace) -> Shipped:
-        self.homes[id(home)] = home
-        self.on_workers.setdefault(id(home), set())
-        return Shipped(value, self.on_workers)
+    def _ship(self, value: Any, home: Namespace, inputs: Any = None) -> Shipped:
+        # The script's functions travel as code even when a module of its own makes the call.
+        for namespace in (home, vars(sys.modules["__main__"])):
+            self.homes[id(namespace)] = namespace
+            self.on_workers.setdefault(id(namespace), set())
+        return Shipped(value, self.on_workers, inputs)
 
     def _setting(self) -> Setting:
         return Setting(self.workspace, tuple(self.steps), os.getpid())

@@ -1,7 +1,8 @@
 """A user's functions in a worker, and the global variables that they find there.
 
 In R a function finds its globals on the worker, where `clusterExport` and `clusterCall` put them.
-That holds here too. A global that was never put there travels with the function.
+That holds here too. A global that was never put there travels with the function, even
+if only text, such as a formula, names it.
 """
 
 import io
@@ -15,6 +16,7 @@ from typing import Any
 import cloudpickle
 
 from rstyle.parallel.backend import explained_if_unsendable
+from rstyle.parallel.mentions import mentioned
 from rstyle.parallel.remote import SharedKey
 
 Namespace = dict[str, Any]
@@ -32,11 +34,34 @@ class _HomePickler(cloudpickle.Pickler):
         self.homes = homes
         # For each home, a function that shares the new globals with all the others from there.
         self.anchors: dict[Home, FunctionType] = {}
+        self.mentioned: set[str] = set()
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, FunctionType) and id(value.__globals__) in self.homes:
+            self.mentioned |= mentioned(value)
             value = self._rehoused(value)
         return super().reducer_override(value)
+
+    def dump_mentioned(self) -> None:
+        """Lists of `(home, name, value)`, and then an empty one. A value may mention others."""
+        sent: set[tuple[Home, str]] = set()
+        while batch := [
+            (home, name, anchor.__globals__[name])
+            for home, anchor in self.anchors.items()
+            for name in self.mentioned & anchor.__globals__.keys()
+            if (home, name) not in sent and self._can_send(anchor.__globals__[name])
+        ]:
+            sent.update((home, name) for home, name, _ in batch)
+            self.dump(batch)
+        self.dump([])
+
+    def _can_send(self, value: Any) -> bool:
+        """A word can be a variable's name by chance, as "cl" in a message is, and must not fail."""
+        try:
+            _HomePickler(io.BytesIO(), self.homes).dump(value)
+        except Exception:
+            return False
+        return True
 
     def _rehoused(self, function: FunctionType) -> FunctionType:
         home = id(function.__globals__)
@@ -58,18 +83,25 @@ class _HomePickler(cloudpickle.Pickler):
 class Shipped:
     """A value, packed so that the user's functions in it can be given a workspace's variables."""
 
-    def __init__(self, value: Any, homes: Mapping[Home, Collection[str]]) -> None:
+    def __init__(self, value: Any, homes: Mapping[Home, Collection[str]], inputs: Any) -> None:
+        """`inputs` are what a function will be called with, which may be formulas."""
         file = io.BytesIO()
         pickler = _HomePickler(file, homes)
+        pickler.mentioned = mentioned(inputs)
         with explained_if_unsendable():
             pickler.dump(value)
+        pickler.dump_mentioned()
         pickler.dump(pickler.anchors)
         self.packed = file.getvalue()
 
     def unpack(self) -> tuple[Any, list[tuple[Home, Namespace]]]:
         """The value, and the globals of its functions."""
         unpickler = pickle.Unpickler(io.BytesIO(self.packed))
-        value, anchors = unpickler.load(), unpickler.load()
+        value = unpickler.load()
+        variables = [variable for batch in iter(unpickler.load, []) for variable in batch]
+        anchors = unpickler.load()
+        for home, name, variable in variables:
+            anchors[home].__globals__[name] = variable
         return value, [(home, anchor.__globals__) for home, anchor in anchors.items()]
 
 

@@ -1,5 +1,6 @@
 """Clusters that the tests share. Dask's is a real scheduler and two worker processes."""
 
+import os
 from contextlib import contextmanager
 
 import pytest
@@ -42,6 +43,8 @@ def psock():
 
 @pytest.fixture
 def fork():
+    if not hasattr(os, "fork"):
+        pytest.skip("This system cannot fork.")
     with makeCluster(2, type="FORK") as pool:
         yield pool
 

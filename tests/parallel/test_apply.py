@@ -2,6 +2,8 @@
 
 import os
 import random
+import sys
+import threading
 import warnings
 
 import numpy as np
@@ -12,7 +14,8 @@ from rstyle import (
     clusterCall,
     clusterExport,
     clusterSetRNGStream,
-    makeCluster,
+    data,
+    lm,
     parLapply,
     parSapply,
     runif,
@@ -85,16 +88,15 @@ def test_a_clusters_own_seed_covers_numpy_and_random(cluster):
     assert len(np.unique(runs[:2])) == 24
 
 
-def test_exports_stay_until_exported_again_and_are_not_sent_twice(monkeypatch):
+def test_exports_stay_until_exported_again_and_are_not_sent_twice(fork, monkeypatch):
     monkeypatch.setitem(globals(), "OFFSET", np.ones(100_000))
-    with makeCluster(2, type="FORK") as cl:
-        clusterExport(cl, ["shifted", "OFFSET"])
-        sent = cl.bytes_shared
-        monkeypatch.setitem(globals(), "OFFSET", np.zeros(100_000))
-        assert parLapply(cl, [1, 2], lambda x: shifted(x)[0]) == [2, 3]
-        assert cl.bytes_shared - sent < 10_000
-        clusterExport(cl, "OFFSET")
-        assert parLapply(cl, [1, 2], lambda x: shifted(x)[0]) == [1, 2]
+    clusterExport(fork, ["shifted", "OFFSET"])
+    sent = fork.bytes_shared
+    monkeypatch.setitem(globals(), "OFFSET", np.zeros(100_000))
+    assert parLapply(fork, [1, 2], lambda x: shifted(x)[0]) == [2, 3]
+    assert fork.bytes_shared - sent < 10_000
+    clusterExport(fork, "OFFSET")
+    assert parLapply(fork, [1, 2], lambda x: shifted(x)[0]) == [1, 2]
 
 
 def test_cluster_call_runs_once_in_each_worker_and_its_globals_stay(cluster):
@@ -144,3 +146,36 @@ def test_sapply_simplifies_as_r_does():
 def test_slips_are_explained(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_sys_exit_is_an_error_that_names_the_element(cl):
+    with pytest.raises(RuntimeError, match=r"element 1: The function called sys.exit\(0\)"):
+        parLapply(cl, range(3), lambda x: x == 1 and sys.exit(0))
+    with pytest.raises(RuntimeError, match=r"called sys.exit\(\)"):
+        clusterCall(cl, sys.exit)
+    assert parLapply(cl, [-1], abs) == [1]
+
+
+SEATS = data("Carseats")
+DEGREE, OLDEST, POWER = 3, 50, 2
+TEMPLATE = "Sales ~ poly(Price, DEGREE) + {}"
+UNSENDABLE = threading.Lock()
+
+
+def raised(values):
+    return values**POWER
+
+
+def test_a_formula_finds_the_globals_that_only_its_text_names(cl):
+    def fit(term):
+        assert term != "UNSENDABLE"
+        return lm(TEMPLATE.format(term), SEATS, subset="Age < OLDEST").coef().to_numpy()
+
+    young = SEATS[SEATS.Age < 50]
+    found = parLapply(cl, ["np.cbrt(Age)", "raised(Age)"], fit)
+    for coefficients, column in zip(found, [np.cbrt(young.Age), young.Age**2], strict=True):
+        x = np.column_stack([np.vander(young.Price / 100, 4), column])
+        assert len(coefficients) == 5
+        assert coefficients[-1] == pytest.approx(np.linalg.lstsq(x, young.Sales, rcond=None)[0][-1])
+    sizes = clusterCall(cl, lambda text: len(lm(text, SEATS).coef()), "Sales ~ poly(Age, POWER)")
+    assert set(sizes) == {3}

@@ -21,6 +21,9 @@ def assert_same_fit(fit, expected):
     pd.testing.assert_frame_equal(fit.coef(), expected.coef(), check_exact=True)
 
 
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="It uses fork or Unix signals.")
+
+
 def kill_a_worker_in_the_next_fit(cluster, killed):
     """The first worker to solve its second block gets SIGKILL before it can send the result."""
 
@@ -47,6 +50,7 @@ def kill_a_worker_in_the_next_fit(cluster, killed):
     return clusterCall(cluster, arm)
 
 
+@needs_posix
 def test_killing_a_worker_changes_nothing(cluster, tmp_path):
     set_seed(1)
     expected = dmr(None, COVARS, COUNTS, cv=True, nlambda=20)
@@ -56,6 +60,7 @@ def test_killing_a_worker_changes_nothing(cluster, tmp_path):
     assert (tmp_path / "killed").exists()
 
 
+@needs_posix
 def test_the_lost_blocks_of_a_dask_array_are_made_again(dask, tmp_path):
     counts = dask.persist(da.from_array(COUNTS, chunks=(-1, 4)).map_blocks(sparse.csc_matrix))
     expected = dmr(None, COVARS, sparse.csc_array(COUNTS), nlambda=20)

@@ -15,11 +15,13 @@ import psutil
 import pytest
 
 from rstyle import clusterCall, clusterExport, detectCores, makeCluster, parLapply, stopCluster
+from rstyle.parallel import dask_cluster
 from rstyle.parallel.backend import WorkerDied
 from rstyle.parallel.mapping import check_interrupt, parallel_map
 
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
 FOR_EVER = 3600
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="It uses fork or Unix signals.")
 
 
 def wait_until(condition):
@@ -37,6 +39,7 @@ def ended(pid):
         return True
 
 
+@needs_posix
 @pytest.mark.parametrize("cluster", ["fork", "dask"], indirect=True)
 def test_a_dead_workers_task_is_redone_with_the_same_set_up(cluster, tmp_path):
     def set_up():
@@ -72,6 +75,22 @@ def test_a_dask_worker_that_closes_hands_its_task_on(own_dask, tmp_path):
     assert parallel_map(close_once, [7], shared=tmp_path / "closed", cl=own_dask) == [7]
 
 
+def test_dask_with_no_worker_able_to_work_is_an_error_and_not_a_wait(own_dask, monkeypatch):
+    def run_short_of_memory(dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = 1e-6
+
+    monkeypatch.setattr(dask_cluster, "SECONDS_TO_FIND_A_WORKER", 0.3)
+    monkeypatch.setattr(dask_cluster, "POLL_SECONDS", 0.1)
+    own_dask.run(run_short_of_memory)
+    wait_until(lambda: not own_dask.cluster.scheduler.running)
+    with pytest.raises(RuntimeError, match="paused workers that are short of memory"):
+        parLapply(own_dask, [1], abs)
+    own_dask.cluster.scale(0)
+    wait_until(lambda: not own_dask.nthreads())
+    with pytest.raises(RuntimeError, match="has had no workers"):
+        parLapply(own_dask, [1], abs)
+
+
 def test_a_worker_cannot_start_a_pool(fork):
     with pytest.raises(RuntimeError, match="cannot start a cluster"):
         parallel_map(lambda *_: makeCluster(1), [1], cl=fork)
@@ -99,6 +118,7 @@ def ctrl_c_restarts_waits():
     signal.signal(signal.SIGINT, earlier)
 
 
+@needs_posix
 def test_ctrl_c_ends_the_map_and_leaves_the_cluster_usable(cl, tmp_path, ctrl_c_restarts_waits):
     def work_for_ever(folder, task):
         (folder / "started").touch()
@@ -150,6 +170,7 @@ def test_stopping_ends_a_map_in_another_thread_and_all_later_ones(fork):
         parLapply(fork, [1], abs)
 
 
+@needs_posix
 def test_a_forgotten_pool_ends_its_workers():
     cl = makeCluster(2, type="FORK")
     parLapply(cl, [1], abs)
@@ -159,6 +180,7 @@ def test_a_forgotten_pool_ends_its_workers():
     wait_until(lambda: all(map(ended, pids)))
 
 
+@needs_posix
 def test_a_pool_has_no_address_to_connect_to(psock):
     for pid in clusterCall(psock, os.getpid):
         for connection in psutil.Process(pid).net_connections("all"):
@@ -190,7 +212,7 @@ def test_a_script_needs_no_main_guard_and_no_stop(how, tmp_path):
     assert (run.returncode, run.stdout, run.stderr) == (0, "started\n[4, 7]\n", "")
 
 
-@pytest.mark.parametrize("type", ["PSOCK", "FORK"])
+@pytest.mark.parametrize("type", ["PSOCK", pytest.param("FORK", marks=needs_posix)])
 def test_nothing_outlives_a_killed_parent(type):
     script = f"""
         from rstyle.parallel.cluster import makeCluster
@@ -232,7 +254,16 @@ def test_an_address_connects_to_dask_and_stopping_leaves_nothing_there(dask):
 
 def test_without_dask_the_error_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(ImportError, match=r'pip install "rstyle\[dask\]"'):
+    with pytest.raises(ImportError, match=r'checkout, run: pip install "\.\[dask\]"'):
+        makeCluster("tcp://127.0.0.1:8786")
+
+
+def test_advice_on_starting_a_scheduler_keeps_it_private(monkeypatch):
+    def refuse(address):
+        raise OSError
+
+    monkeypatch.setattr("distributed.Client", refuse)
+    with pytest.raises(ConnectionError, match=r"--host IP --dashboard-address 127\.0\.0\.1"):
         makeCluster("tcp://127.0.0.1:8786")
 
 
