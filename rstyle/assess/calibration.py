@@ -10,9 +10,10 @@ import pandas as pd
 from rstyle.assess import inputs
 from rstyle.assess.curve_sets import curve_for_each
 from rstyle.assess.rates import exact_interval, share
+from rstyle.assess.rows import Assessment
 from rstyle.base.arguments import checked, choice, number, whole
 from rstyle.base.factors import cut
-from rstyle.base.results import Result, Section
+from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_numbers
 from rstyle.plots import assessment
@@ -29,7 +30,7 @@ FEW_BINS = 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Calibration(Result):
+class Calibration(Assessment):
     """`table` has a row per bin: n, events, predicted and observed rates, and an interval."""
 
     table: pd.DataFrame
@@ -61,6 +62,7 @@ class Calibration(Result):
             f"Brier score {self.brier:.4f}, log loss {self.log_loss:.4f}, "
             f"expected calibration error {self.ece:.4f}"
         )
+        yield dropped_note(self.dropped)
 
 
 @checked
@@ -71,6 +73,8 @@ def calibration(
     type: str = "uniform",
     positive: Any = None,
     conf_level: float = 0.95,
+    *,
+    na_rm: bool = False,
 ) -> Any:
     """How often the positive class occurs among rows with similar predicted probabilities.
 
@@ -82,6 +86,7 @@ def calibration(
         type: "uniform" bins have equal widths, and "quantile" bins about equal counts.
         positive: The class that `p` is for, against all the rest. By default the second level.
         conf_level: For each bin's interval.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
         >>> from rstyle import *
@@ -102,7 +107,7 @@ def calibration(
         brier, deviance = (totals / len(pair.scores)).tolist()
         return Calibration(table, pair.positive, brier, deviance / 2, conf_level)
 
-    return curve_for_each(build, "Calibration", p, y, positive, probabilities=True)
+    return curve_for_each(build, "Calibration", p, y, positive, na_rm, probabilities=True)
 
 
 def _edges(p: np.ndarray, bins: Any, by_quantile: bool) -> np.ndarray:

@@ -10,11 +10,12 @@ import pandas as pd
 
 from rstyle.assess import inputs
 from rstyle.assess.rates import exact_interval, rates, share
+from rstyle.assess.rows import Assessment, usable_rows
 from rstyle.base.arguments import checked, number
 from rstyle.base.errors import listing
 from rstyle.base.factors import used_levels
 from rstyle.base.memory import require_memory
-from rstyle.base.results import Result, Section
+from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import recode
 from rstyle.plots import assessment
@@ -52,7 +53,7 @@ def _rate(name: str) -> Any:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ConfusionMatrix(Result):
+class ConfusionMatrix(Assessment):
     """`table` has the predictions down the side and the truth across the top, as in caret."""
 
     table: pd.DataFrame
@@ -163,6 +164,7 @@ class ConfusionMatrix(Result):
             yield COURSE_NOTE
         else:
             yield "\n".join(_line(k, value, MEANINGS[k]) for k, value in self.byClass.items())
+        yield dropped_note(self.dropped)
 
 
 def _line(name: str, value: float, note: str = "") -> str:
@@ -186,6 +188,8 @@ def confusionMatrix(
     positive: Any = None,
     cutoff: float | None = None,
     conf_level: float = 0.95,
+    *,
+    na_rm: bool = False,
 ) -> ConfusionMatrix:
     """Predicted classes against true ones, with accuracy, kappa and the rates of each error.
 
@@ -197,6 +201,7 @@ def confusionMatrix(
             it is the second level unless given.
         cutoff: Predict the positive class where its probability is above this.
         conf_level: For the accuracy's interval.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
         >>> from rstyle import *
@@ -205,13 +210,15 @@ def confusionMatrix(
         ('yes', 1.0, 0.5)
     """
     conf_level = number("conf_level", conf_level, 0, 1, strict=True)
+    if cutoff is None and hasattr(predicted, "class_"):  # lda's prediction.
+        predicted = pd.Series(predicted.class_, predicted.posterior.index)
+    (predicted, truth), dropped = usable_rows({"predicted": predicted, "truth": truth}, na_rm)
     if cutoff is not None:
         cutoff = number("cutoff", cutoff, 0, 1)
         pair = inputs.read_binary(predicted, truth, positive, NAMES)
         guessed, actual = pair.scores > cutoff, pair.outcome
         table = _tabulate(guessed, actual, [pair.negative, pair.positive])
-        return ConfusionMatrix(table, pair.positive, cutoff, conf_level)
-    predicted = getattr(predicted, "class_", predicted)  # lda's prediction.
+        return ConfusionMatrix(table, pair.positive, cutoff, conf_level, dropped_rows=dropped)
     if np.ndim(predicted) == 2 and np.shape(predicted)[1] > 1:
         scores, classes = inputs.read_probability_table(predicted, truth, names=NAMES)
         guessed, levels = scores.to_numpy().argmax(axis=1), classes.categories
@@ -228,7 +235,7 @@ def confusionMatrix(
             f"Say which class is positive: positive={levels.tolist()[1]!r} (the course's choice, "
             f"the second level) or positive={levels.tolist()[0]!r} (caret's, the first)."
         )
-    return ConfusionMatrix(table, positive, None, conf_level)
+    return ConfusionMatrix(table, positive, None, conf_level, dropped_rows=dropped)
 
 
 def _read_labels(predicted: Any, truth: Any, positive: Any) -> tuple[np.ndarray, pd.Categorical]:

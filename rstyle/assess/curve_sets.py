@@ -1,15 +1,16 @@
 """One kind of curve for each of several models or classes, printed and drawn together."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from rstyle.assess import inputs
+from rstyle.assess.rows import Assessment, usable_rows
 from rstyle.base.errors import listing
 from rstyle.base.positions import LabelError
-from rstyle.base.results import Result, Section
+from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.plots.canvas import colors
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Curves(Result, Mapping[Any, Any]):
+class Curves(Assessment, Mapping[Any, Any]):
     """A mapping from each model's or class's name to its own result."""
 
     title: str
@@ -56,6 +57,7 @@ class Curves(Result, Mapping[Any, Any]):
     def _sections(self) -> Iterator[Section]:
         yield self.title
         yield self.summary().round(4)
+        yield dropped_note(self.dropped)
 
 
 def curve_for_each(
@@ -64,24 +66,37 @@ def curve_for_each(
     p: Any,
     y: Any,
     positive: Any,
+    na_rm: Any,
     probabilities: bool,
 ) -> Any:
-    """`build` for `p`; or for each model in a dict; or for each of a table's 3 or more classes."""
+    """`build` for `p`; or for each model in a dict; or for each of a table's 3 or more classes.
+
+    `na_rm` leaves the same rows out of every curve.
+    """
+    if isinstance(p, Mapping) and not p:
+        raise ValueError("p is an empty dict. It should map models' names to predictions.")
+    given = {f"p[{name!r}]": own for name, own in p.items()} if isinstance(p, Mapping) else {"p": p}
+    (*predictions, y), dropped = usable_rows({**given, "y": y}, na_rm)
+    if not probabilities:
+        predictions = list(map(inputs.ranks_if_ordered, given, predictions))
+
+    def curve(pair: inputs.Binary) -> Any:
+        return replace(build(pair), dropped_rows=dropped)
+
     if isinstance(p, Mapping):
-        if not p:
-            raise ValueError("p is an empty dict. It should map models' names to predictions.")
         truth = inputs.read_truth(("p", "y"), y)
         pairs = {
-            name: inputs.read_binary(own, truth, positive, (f"p[{name!r}]", "y"), probabilities)
-            for name, own in p.items()
+            name: inputs.read_binary(own, truth, positive, (label, "y"), probabilities)
+            for name, label, own in zip(p, given, predictions, strict=True)
         }
         positives = list(dict.fromkeys(level_text(pair.positive) for pair in pairs.values()))
         title = f"{title}. Positive class: {', '.join(positives)}"
-        return Curves(title, {name: build(pair) for name, pair in pairs.items()})
-    scores, truth = inputs.read_pair(p, y, probabilities=probabilities)
+        curves = {name: curve(pair) for name, pair in pairs.items()}
+        return Curves(title, curves, dropped_rows=dropped)
+    scores, truth = inputs.read_pair(predictions[0], y, probabilities=probabilities)
     is_table = isinstance(scores, pd.DataFrame)
     if positive is None and is_table and len(inputs.classes_in_play(scores, truth)) > 2:
         occurring = truth.categories[truth.value_counts().to_numpy() > 0].tolist()
-        curves = {name: build(inputs.one_class(scores, truth, name)) for name in occurring}
-        return Curves(f"{title}: each class against the rest", curves)
-    return build(inputs.one_class(scores, truth, positive))
+        curves = {name: curve(inputs.one_class(scores, truth, name)) for name in occurring}
+        return Curves(f"{title}: each class against the rest", curves, dropped_rows=dropped)
+    return curve(inputs.one_class(scores, truth, positive))

@@ -1,7 +1,7 @@
 """From probabilities and a table of costs or profits to actions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -11,9 +11,10 @@ import pandas as pd
 from rstyle.assess import inputs
 from rstyle.assess.curve_sets import curve_for_each
 from rstyle.assess.payoffs import Payoffs, for_classes, for_positive, labelled_table
+from rstyle.assess.rows import Assessment, usable_rows
 from rstyle.base.arguments import checked
 from rstyle.base.errors import listing
-from rstyle.base.results import Result, Section
+from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
@@ -40,6 +41,8 @@ class Decision(Result):
     value: np.ndarray
     expected: pd.DataFrame
     _payoffs: Payoffs
+    # Whether the rows' labels are the user's own, and so can be checked against the truth's.
+    _is_labelled: bool = False
 
     @property
     def cutoff(self) -> float | None:
@@ -48,10 +51,15 @@ class Decision(Result):
         return rule[0] if rule else None
 
     @checked
-    def realised(self, truth: Any) -> np.ndarray:
-        """What each row's action in fact cost or earned, given its true class."""
-        actual = inputs.read_classes("truth", truth)
-        inputs.require_same_rows(("The decision", "truth"), self.action, actual)
+    def realised(self, truth: Any, *, na_rm: bool = False) -> np.ndarray:
+        """What each row's action in fact cost or earned, given its true class.
+
+        `na_rm` leaves out the rows that lack an action or a class.
+        """
+        given = pd.Series(self.action, self.expected.index) if self._is_labelled else self.action
+        (given, truth), _ = usable_rows({"action": given, "truth": truth}, na_rm)
+        action, actual = pd.Categorical(given), inputs.read_classes("truth", truth)
+        inputs.require_same_rows(("The decision", "truth"), action, actual)
         table = self._payoffs.table
         rows = inputs.match_classes(actual.categories, table.index)[actual.codes]
         if rows.min() < 0:
@@ -59,7 +67,7 @@ class Decision(Result):
                 f"truth has the class {listing(actual[rows < 0].unique())}, but the decision's "
                 f"classes are {listing(table.index)}."
             )
-        return np.where(self.action.isna(), np.nan, table.to_numpy()[rows, self.action.codes])
+        return np.where(action.isna(), np.nan, table.to_numpy()[rows, action.codes])
 
     def plot(self, **options: Unpack[PlotOptions]) -> "Axes":
         """With two classes, each action's expected value by probability; else counts of actions."""
@@ -138,11 +146,13 @@ def decide(
         scores = scores.iloc[:, scores.columns.get_indexer(payoffs.table.index)]
     if isinstance(scores, pd.Series):
         scores = inputs.both_classes(scores.to_numpy(), payoffs.table.index, scores.index)
-    return _best_actions(scores, payoffs)
+    is_labelled = isinstance(p, pd.Series | pd.DataFrame)
+    return replace(_best_actions(scores, payoffs), _is_labelled=is_labelled)
 
 
 def _right_or_wrong(scores: inputs.Scores, positive: Any) -> Payoffs:
     """A gain of 1 for naming the true class."""
+    positive = inputs.named_class(scores, [0, 1], positive)
     if isinstance(scores, pd.DataFrame):
         levels = scores.columns
     elif positive is None:
@@ -190,7 +200,7 @@ def implied_cutoff(
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ProfitCurve(Result):
+class ProfitCurve(Assessment):
     """The total that each cutoff would in fact have earned or cost."""
 
     _payoffs: Payoffs
@@ -214,10 +224,11 @@ class ProfitCurve(Result):
     @checked
     def at(self, cutoffs: Any) -> Any:
         """The total at one cutoff, or a Series for several."""
-        values = inputs.as_probabilities("cutoffs", inputs.read_scores("cutoffs", cutoffs))
+        values = inputs.read_cutoffs(cutoffs)
+        inputs.as_probabilities("cutoffs", pd.Series(np.where(np.isinf(values), 0, values)))
         _, below, above = self._payoffs.required_rule()
         negative, positive = self._payoffs.table.to_numpy()
-        tp, fp, fn, tn = self._ranking.counts(values.to_numpy())
+        tp, fp, fn, tn = self._ranking.counts(values)
         totals = tp * positive[above] + fp * negative[above]
         totals += fn * positive[below] + tn * negative[below]
         if np.ndim(cutoffs) == 0:
@@ -251,6 +262,7 @@ class ProfitCurve(Result):
         totals = self.at(list(cutoffs.values()))
         columns = {"cutoff": totals.index, "total": totals.array, "per row": totals.array / rows}
         yield pd.DataFrame(columns, list(cutoffs)).round(4)
+        yield dropped_note(self.dropped)
 
 
 @checked
@@ -262,6 +274,7 @@ def profit_curve(
     profit: Any = None,
     positive: Any = None,
     classes: Any = None,
+    na_rm: bool = False,
 ) -> Any:
     """The total profit, or cost, that each cutoff would have given on rows whose class is known.
 
@@ -272,6 +285,7 @@ def profit_curve(
         profit: Instead of `cost`, such a table in which more is better.
         positive: The class that `p` is for. By default the second level.
         classes: "rows" or "columns", where both axes of the table are labelled like the classes.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
         >>> from rstyle import *
@@ -286,4 +300,4 @@ def profit_curve(
         payoffs.required_rule()
         return ProfitCurve(payoffs, Ranking.of(pair.scores, pair.outcome))
 
-    return curve_for_each(build, f"Realised {kind}", p, y, positive, probabilities=True)
+    return curve_for_each(build, f"Realised {kind}", p, y, positive, na_rm, probabilities=True)

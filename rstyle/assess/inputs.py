@@ -11,8 +11,9 @@ from rstyle.base.errors import listing, suggestion
 from rstyle.base.factors import match_levels, used_levels
 from rstyle.base.named_matrix import NamedMatrix, has_names
 from rstyle.base.per_class import match_classes
+from rstyle.base.probabilities import ClassColumn, Probabilities
 from rstyle.base.text import level_text
-from rstyle.base.vectors import as_numbers, as_vector, recode, sorted_factor, to_pandas
+from rstyle.base.vectors import as_factor, as_numbers, as_vector, recode, sorted_factor, to_pandas
 
 # One score per row, or a column per class.
 Scores: TypeAlias = pd.Series | pd.DataFrame
@@ -47,7 +48,7 @@ def refuse_missing(name: str, missing: np.ndarray) -> None:
     if missing.any():
         raise ValueError(
             f"{name} has missing values in {missing.sum():,} of {len(missing):,} rows (the first "
-            f"is at position {missing.argmax()}). Leave those rows out of both arguments."
+            f"is at position {missing.argmax()}). Pass na_rm=True to leave them out."
         )
 
 
@@ -104,11 +105,15 @@ def unwrapped(p: Any) -> Any:
     return p
 
 
+def refuse_fit(name: str, p: Any) -> None:
+    if hasattr(type(p), "predict"):
+        raise TypeError(f"{name} is a fitted model. Pass its predictions: predict(fit, newdata).")
+
+
 def read_scores(name: str, p: Any, advice: str = "", allow_missing: bool = False) -> Scores:
     """`p` as finite floats."""
     p = unwrapped(p)
-    if hasattr(type(p), "predict"):
-        raise TypeError(f"{name} is a fitted model. Pass its predictions: predict(fit, newdata).")
+    refuse_fit(name, p)
     try:
         if np.ndim(p) == 2 and np.shape(p)[1] != 1:
             table = (
@@ -117,10 +122,8 @@ def read_scores(name: str, p: Any, advice: str = "", allow_missing: bool = False
             values = np.column_stack([as_numbers(name, column) for _, column in table.items()])
             scores: Scores = pd.DataFrame(values, table.index, table.columns, copy=False)
         else:
-            p = p.iloc[:, 0] if isinstance(p, pd.DataFrame) else p
-            index, label = (p.index, p.name) if isinstance(p, pd.Series) else (None, None)
-            values = as_numbers(name, np.atleast_1d(p) if np.isscalar(p) else p)
-            scores = pd.Series(values, index, name=label, copy=False)
+            scores = _one_score(name, p.iloc[:, 0] if isinstance(p, pd.DataFrame) else p)
+            values = scores.to_numpy()
     except TypeError as error:
         raise TypeError(
             f'{error} Ask predict() for probabilities (type="response" or "prob"). {advice}'.strip()
@@ -133,6 +136,38 @@ def read_scores(name: str, p: Any, advice: str = "", allow_missing: bool = False
         if np.isinf(values).any():
             raise ValueError(f"{name} has infinite values.")
     return scores
+
+
+def _one_score(name: str, p: Any) -> pd.Series:
+    """A ClassColumn, if `p` remembers its class."""
+    index, label = (p.index, p.name) if isinstance(p, pd.Series) else (None, None)
+    values = np.asarray(as_numbers(name, np.atleast_1d(p) if np.isscalar(p) else p))
+    stored = p.values if isinstance(p, pd.Series) else p
+    if isinstance(stored, Probabilities) and stored.positive is not None:
+        column = ClassColumn(values, index, name=stored.positive, copy=False)
+        column.attrs["negative"] = stored.negative
+        return column
+    kind = ClassColumn if isinstance(p, ClassColumn) else pd.Series
+    return kind(values, index, name=label, copy=False)
+
+
+def read_cutoffs(cutoffs: Any) -> np.ndarray:
+    """One or more numbers, of which ±∞ may be the ends."""
+    values = as_numbers("cutoffs", [cutoffs] if np.ndim(cutoffs) == 0 else cutoffs)
+    if not len(values) or np.isnan(values).any():
+        raise ValueError("cutoffs must be one or more numbers, with none missing.")
+    return values
+
+
+def ranks_if_ordered(name: str, p: Any) -> Any:
+    """An ordered factor as scores: its levels, if they are rising numbers, or else 1, 2, …"""
+    vector = unwrapped(p)
+    if not getattr(getattr(vector, "dtype", None), "ordered", False):
+        return p
+    factor = as_factor(name, vector)
+    levels = pd.to_numeric(factor.categories, errors="coerce").to_numpy(dtype=float)
+    are_scores = np.isfinite(levels).all() and np.all(np.diff(levels) > 0)
+    return np.append(levels if are_scores else np.arange(len(levels)) + 1, np.nan)[factor.codes]
 
 
 def as_probabilities(name: str, scores: Scores) -> Scores:
@@ -204,13 +239,40 @@ def match_columns(
 
 
 def named_class(scores: Scores, levels: Any, positive: Any) -> Any:
-    """`positive`, or else the class that a column such as `probs["Yes"]` is named after."""
+    """The class that `scores` remember or, as `probs["Yes"]`, are named after. Else `positive`."""
+    is_ours = isinstance(scores, ClassColumn)
     name = scores.name if isinstance(scores, pd.Series) else None
-    if not isinstance(name, str) or (own := match_levels([name], levels)[0]) < 0:
+    if name is None or not (is_ours or isinstance(name, str)):
         return positive
+    if is_ours and not isinstance(name, str):
+        # A model of one class against the rest calls them 1 and 0, whatever the truth calls them.
+        other = scores.attrs.get("negative")
+        is_recoded = other is not None and match_classes([other], levels)[0] < 0
+        if (is_recoded and len(levels) > 1) or (positive is not None and len(levels) > 2):
+            return positive
+    own = (match_classes if is_ours else match_levels)([name], levels)[0]
+    if own < 0:
+        if is_ours and positive is None and all(isinstance(each, str) for each in [name, *levels]):
+            raise ValueError(
+                f"The probabilities are of {name!r}, which is not among the classes "
+                f"{listing(levels)}. Pass positive= to say which of them it is."
+            )
+        return positive
+    name = pd.Index(levels).tolist()[own]
     if positive is not None and find_positive(positive, levels) != own:
-        raise ValueError(f"The scores are the column {name!r}, but positive={positive!r}.")
+        raise ValueError(
+            f"The scores are for the class {name!r}, but positive={positive!r}. "
+            "For the other of two classes, pass 1 - p."
+        )
     return name
+
+
+def as_table(scores: pd.Series, levels: pd.Index) -> pd.DataFrame:
+    """A column for each of two levels. `scores` are of the second, unless they say otherwise."""
+    positive = named_class(scores, levels, None)
+    if positive is not None and find_positive(positive, levels) == 0:
+        return both_classes(scores.to_numpy(), levels[::-1]).iloc[:, ::-1]
+    return both_classes(scores.to_numpy(), levels)
 
 
 def classes_in_play(scores: Scores, truth: pd.Categorical) -> pd.Index:

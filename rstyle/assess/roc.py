@@ -11,8 +11,9 @@ import pandas as pd
 from rstyle.assess import inputs
 from rstyle.assess.curve_sets import Curves, curve_for_each
 from rstyle.assess.rates import rates, share
+from rstyle.assess.rows import Assessment
 from rstyle.base.arguments import checked, choice, flag, number
-from rstyle.base.results import Result, Section
+from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class _Ranked(Result):
+class _Ranked(Assessment):
     """What both curves share. A row is predicted positive where its score is above the cutoff."""
 
     positive: Any
@@ -42,7 +43,7 @@ class _Ranked(Result):
     @checked
     def at(self, cutoffs: Any) -> pd.Series | pd.DataFrame:
         """The counts and rates at one cutoff, or a row for each of several."""
-        values = inputs.read_scores("cutoffs", cutoffs).to_numpy()
+        values = inputs.read_cutoffs(cutoffs)
         tp, fp, fn, tn = self._ranking.counts(values)
         columns = {"tp": tp, "fp": fp, "fn": fn, "tn": tn, **rates(tp, fp, fn, tn)}
         columns["accuracy"] = (tp + tn) / (tp + fp + fn + tn)
@@ -114,6 +115,7 @@ class Roc(_Ranked):
         yield f"ROC curve\n{self._sizes()}\nArea under the curve: {self.auc:.4f}{interval}"
         if self.auc < 0.5:
             yield f"High scores go with {level_text(self.negative)}. The curve is never flipped."
+        yield dropped_note(self.dropped)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -165,6 +167,7 @@ class PrecisionRecall(_Ranked):
             f"Precision-recall curve\n{self._sizes()}\nAverage precision: "
             f"{self.average_precision:.4f}, against {self.prevalence:.4f} for guessing"
         )
+        yield dropped_note(self.dropped)
 
 
 def _legend(label: Any, figure: str) -> str:
@@ -191,7 +194,7 @@ def _roc(pair: inputs.Binary) -> Roc:
 
 
 @checked
-def roc(p: Any, y: Any, positive: Any = None) -> Any:
+def roc(p: Any, y: Any, positive: Any = None, *, na_rm: bool = False) -> Any:
     """The ROC curve: sensitivity against 1 − specificity over all cutoffs. It is never flipped.
 
     Args:
@@ -199,6 +202,7 @@ def roc(p: Any, y: Any, positive: Any = None) -> Any:
             them gives a curve per model, and a table of 3 or more classes a curve per class.
         y: The true classes. They come second, as in the course; pROC has them first.
         positive: The class that `p` is for, against all the rest. By default the second level.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
         >>> from rstyle import *
@@ -206,39 +210,40 @@ def roc(p: Any, y: Any, positive: Any = None) -> Any:
         >>> curve.auc, float(curve.at(0.5).sensitivity)
         (0.75, 0.5)
     """
-    return curve_for_each(_roc, "ROC curves", p, y, positive, probabilities=False)
+    return curve_for_each(_roc, "ROC curves", p, y, positive, na_rm, probabilities=False)
 
 
-def _given_or_built(p: Any, y: Any, positive: Any) -> Any:
+def _given_or_built(p: Any, y: Any, positive: Any, na_rm: bool) -> Any:
     if not isinstance(p, Roc | Curves):
         if y is None:
             raise TypeError("Pass a curve from roc(), or the scores p and the true classes y.")
-        return roc(p, y, positive)
+        return roc(p, y, positive, na_rm=na_rm)
     if y is not None or positive is not None:
         raise TypeError("A curve already has its y and positive. Pass other arguments by name.")
     return p
 
 
 @checked
-def auc(p: Any, y: Any = None, positive: Any = None) -> float | pd.Series:
+def auc(p: Any, y: Any = None, positive: Any = None, *, na_rm: bool = False) -> float | pd.Series:
     """The area under the ROC curve: the chance that a positive row outscores a negative one.
 
     Args:
         p: A curve from `roc`, or scores as for `roc`. Several curves give a Series.
         y: With scores, the true classes.
         positive: As for `roc`.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
         >>> from rstyle import *
         >>> auc([0.9, 0.8, 0.2, 0.1], [0, 0, 1, 1])
         0.0
     """
-    return _given_or_built(p, y, positive).auc
+    return _given_or_built(p, y, positive, na_rm).auc
 
 
 @checked
 def ci_auc(
-    p: Any, y: Any = None, positive: Any = None, conf_level: float = 0.95
+    p: Any, y: Any = None, positive: Any = None, conf_level: float = 0.95, *, na_rm: bool = False
 ) -> pd.Series | pd.DataFrame:
     """DeLong's interval for the area under the ROC curve: lower, auc and upper.
 
@@ -247,6 +252,7 @@ def ci_auc(
         y: With scores, the true classes.
         positive: As for `roc`.
         conf_level: The interval's coverage.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
         >>> from rstyle import *
@@ -254,20 +260,21 @@ def ci_auc(
         >>> ci_auc(credit.duration, credit.Default).round(3).tolist()
         [0.592, 0.629, 0.666]
     """
-    found = _given_or_built(p, y, positive)
+    found = _given_or_built(p, y, positive, na_rm)
     if isinstance(found, Roc):
         return found.ci(conf_level)
     return pd.DataFrame([curve.ci(conf_level) for curve in found.values()], list(found))
 
 
 @checked
-def precision_recall(p: Any, y: Any, positive: Any = None) -> Any:
+def precision_recall(p: Any, y: Any, positive: Any = None, *, na_rm: bool = False) -> Any:
     """The precision-recall curve, which shows more than the ROC curve when positives are rare.
 
     Args:
         p: Scores, as for `roc`.
         y: The true classes.
         positive: As for `roc`.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
         >>> from rstyle import *
@@ -278,7 +285,9 @@ def precision_recall(p: Any, y: Any, positive: Any = None) -> Any:
     def build(pair: inputs.Binary) -> PrecisionRecall:
         return PrecisionRecall(pair.positive, pair.negative, _rank(pair))
 
-    return curve_for_each(build, "Precision-recall curves", p, y, positive, probabilities=False)
+    return curve_for_each(
+        build, "Precision-recall curves", p, y, positive, na_rm, probabilities=False
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -341,6 +350,16 @@ def roc_test(
         raise TypeError("roc_test compares two curves: roc_test(roc(p1, y), roc(p2, y)).")
     alternative = choice("alternative", alternative, ("two.sided", "less", "greater"))
     same_rows = np.array_equal(roc1.response, roc2.response)
+    if not np.array_equal(roc1.dropped_rows, roc2.dropped_rows):
+        same_rows = False
+        if (
+            paired is None
+            and len(roc1.response) + roc1.dropped == len(roc2.response) + roc2.dropped
+        ):
+            raise ValueError(
+                "The curves left out different rows. To pair them, make both at once: "
+                'roc({"a": p1, "b": p2}, y, na_rm=True). For independent rows, pass paired=False.'
+            )
     paired = same_rows if paired is None else flag("paired", paired)
     if paired and not same_rows:
         raise ValueError("A paired test needs curves with the same true classes, row by row.")

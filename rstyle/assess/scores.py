@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import special
 
 from rstyle.assess import inputs
+from rstyle.assess.rows import usable_rows
 from rstyle.base.arguments import checked, number
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_vector, to_pandas
@@ -15,19 +16,21 @@ from rstyle.stats.families import as_family
 
 
 @checked
-def brier(p: Any, y: Any, positive: Any = None) -> float:
+def brier(p: Any, y: Any, positive: Any = None, *, na_rm: bool = False) -> float:
     """The Brier score: the mean of (p − y)², summed over the classes if there are more than two.
 
     Args:
         p: Probabilities of the positive class, or a table with a column per class.
         y: The true classes.
         positive: The class to score against the rest. For a vector, by default the second level.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
         >>> from rstyle import *
         >>> brier([0.5, 1.0], [0, 1])
         0.125
     """
+    (p, y), _ = usable_rows({"p": p, "y": y}, na_rm)
     table, truth = inputs.read_probability_table(p, y, positive)
     in_play = truth.set_categories(inputs.classes_in_play(table, truth))
     columns = truth.categories.get_indexer(in_play.categories)
@@ -35,7 +38,9 @@ def brier(p: Any, y: Any, positive: Any = None) -> float:
 
 
 @checked
-def log_loss(p: Any, y: Any, positive: Any = None, eps: float = 0.0) -> float:
+def log_loss(
+    p: Any, y: Any, positive: Any = None, eps: float = 0.0, *, na_rm: bool = False
+) -> float:
     """The mean of −log(probability of the true class): half of the deviance per row.
 
     Args:
@@ -43,19 +48,21 @@ def log_loss(p: Any, y: Any, positive: Any = None, eps: float = 0.0) -> float:
         y: The true classes.
         positive: The class to score against the rest. For a vector, by default the second level.
         eps: Count smaller probabilities as this. Without it, one sure mistake gives infinity.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
         >>> from rstyle import *
         >>> round(log_loss([0.5, 0.5], [0, 1]), 4)
         0.6931
     """
+    (p, y), _ = usable_rows({"p": p, "y": y}, na_rm)
     table, classes = inputs.read_probability_table(p, y, positive)
     truth = Truth.of_classes(classes, least_probability=number("eps", eps, 0, 0.5))
     return MEASURES["deviance"](truth, table.to_numpy()) / 2
 
 
 @checked
-def R2(y: Any, pred: Any, family: Any = "gaussian") -> float:
+def R2(y: Any, pred: Any, family: Any = "gaussian", *, na_rm: bool = False) -> float:
     """1 − deviance / null deviance, where the null predicts the mean of this `y`.
 
     On new rows this is the out-of-sample R², and it can be negative.
@@ -64,12 +71,14 @@ def R2(y: Any, pred: Any, family: Any = "gaussian") -> float:
         y: The true values. They come first, as in the course.
         pred: Predictions on the scale of the response (`type="response"`).
         family: "gaussian", "binomial", "poisson" or "multinomial", or one of glm's families.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
         >>> from rstyle import *
         >>> R2([1, 2, 3], [1, 2, 4])
         0.5
     """
+    (y, pred), _ = usable_rows({"y": y, "pred": pred}, na_rm)
     family = "binomial" if family == "multinomial" else as_family(family).distribution
     if family == "binomial":  # Read as a table of any number of classes.
         table, classes = inputs.read_probability_table(pred, y, names=("pred", "y"))

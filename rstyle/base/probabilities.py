@@ -7,27 +7,29 @@ import pandas as pd
 
 
 class Probabilities(np.ndarray):
-    """`positive` is the class. Arithmetic, as in 1 − p, forgets it.
+    """`positive` is the class, and `negative` the other. Arithmetic, as in 1 − p, forgets them.
 
-    Slicing, copying, clipping, rounding and joining keep it.
+    Slicing, copying, clipping, rounding and joining keep them.
     """
 
     positive: Any = None
+    negative: Any = None
 
     @classmethod
-    def of(cls, values: np.ndarray, positive: Any) -> Self:
+    def of(cls, values: np.ndarray, positive: Any, negative: Any = None) -> Self:
         marked = np.asarray(values).view(cls)
-        marked.positive = positive
+        marked.positive, marked.negative = positive, negative
         return marked
 
     def clip(self, *args: Any, **options: Any) -> Any:
-        return self.of(np.asarray(self).clip(*args, **options), self.positive)
+        return self.of(np.asarray(self).clip(*args, **options), self.positive, self.negative)
 
     def round(self, *args: Any, **options: Any) -> Any:
-        return self.of(np.asarray(self).round(*args, **options), self.positive)
+        return self.of(np.asarray(self).round(*args, **options), self.positive, self.negative)
 
     def __array_finalize__(self, source: Any) -> None:
         self.positive = getattr(source, "positive", None) if self.ndim == 1 else None
+        self.negative = getattr(source, "negative", None)
 
     def __array_wrap__(self, result: Any, context: Any = None, return_scalar: bool = False) -> Any:
         if result is self:  # Changed in place.
@@ -39,11 +41,11 @@ class Probabilities(np.ndarray):
         result = super().__array_function__(function, types, args, kwargs)
         if function is np.concatenate:
             classes = {getattr(part, "positive", None) for part in args[0]}
-            return self.of(result, self.positive) if len(classes) == 1 else np.asarray(result)
+            return self.of(result, self.positive, self.negative) if len(classes) == 1 else result
         return result
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return Probabilities.of, (np.asarray(self), self.positive)
+        return Probabilities.of, (np.asarray(self), self.positive, self.negative)
 
     def __repr__(self) -> str:
         return repr(np.asarray(self))

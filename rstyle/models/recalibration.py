@@ -9,9 +9,11 @@ import pandas as pd
 from scipy.special import expit
 
 from rstyle.assess import inputs
+from rstyle.assess.rows import Assessment, usable_rows
 from rstyle.base.arguments import checked, choice, flag
 from rstyle.base.errors import warn
-from rstyle.base.results import Result, Section
+from rstyle.base.probabilities import Probabilities
+from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
@@ -22,12 +24,13 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Recalibration(Result):
+class Recalibration(Assessment):
     """A logistic regression of the class on one score."""
 
     intercept: float
     slope: float
     positive: Any
+    negative: Any
     logit: bool
     # The least and greatest score that it was fitted to.
     range: tuple[float, float]
@@ -43,9 +46,13 @@ class Recalibration(Result):
             if inputs.is_positional(scores, [self.positive]):
                 raise ValueError("newdata has unnamed columns. Pass the positive class's alone.")
             scores = scores.iloc[:, inputs.find_positive(self.positive, scores.columns)]
+        else:
+            inputs.named_class(scores, [self.negative, self.positive], self.positive)
         x = _log_odds("newdata", scores) if self.logit else scores.to_numpy()
         link = self.intercept + self.slope * x
-        return link if choice("type", type, ("response", "link")) == "link" else expit(link)
+        if choice("type", type, ("response", "link")) == "link":
+            return link
+        return Probabilities.of(expit(link), self.positive, self.negative)
 
     def plot(self, **options: Unpack[PlotOptions]) -> "Axes":
         """The corrected probability against the score."""
@@ -56,6 +63,7 @@ class Recalibration(Result):
         score = "the log odds of the prediction" if self.logit else "the prediction"
         yield f"Logistic regression on {score}. Positive class: {level_text(self.positive)}"
         yield self.coef()
+        yield dropped_note(self.dropped)
 
 
 def _log_odds(name: str, scores: pd.Series) -> np.ndarray:
@@ -69,7 +77,9 @@ def _log_odds(name: str, scores: pd.Series) -> np.ndarray:
 
 
 @checked
-def recalibrate(p: Any, y: Any, positive: Any = None, logit: bool = False) -> Recalibration:
+def recalibrate(
+    p: Any, y: Any, positive: Any = None, logit: bool = False, *, na_rm: bool = False
+) -> Recalibration:
     """Learn to turn scores into honest probabilities, by logistic regression on the score.
 
     Fit it on rows that the model did not see, then `predict` with it on new scores.
@@ -79,6 +89,7 @@ def recalibrate(p: Any, y: Any, positive: Any = None, logit: bool = False) -> Re
         y: The true classes.
         positive: The class that `p` is for, against all the rest. By default the second level.
         logit: Regress on the log odds of `p`. Intercept 0 and slope 1 then mean no correction.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
         >>> from rstyle import *
@@ -87,6 +98,7 @@ def recalibrate(p: Any, y: Any, positive: Any = None, logit: bool = False) -> Re
         array([0.25, 0.75])
     """
     logit = flag("logit", logit)
+    (p, y), dropped = usable_rows({"p": p, "y": y}, na_rm)
     pair = inputs.read_binary(p, y, positive, probabilities=logit)
     x = _log_odds("p", pd.Series(pair.scores)) if logit else pair.scores
     cases, controls = x[pair.outcome], x[~pair.outcome]
@@ -98,4 +110,6 @@ def recalibrate(p: Any, y: Any, positive: Any = None, logit: bool = False) -> Re
     path = gamlr_path(x[:, None], pair.outcome.astype(float), settings)
     intercept, slope = float(path.intercepts[0]), float(path.coefficients(0)[0])
     span = (float(pair.scores.min()), float(pair.scores.max()))
-    return Recalibration(intercept, slope, pair.positive, logit, span)
+    return Recalibration(
+        intercept, slope, pair.positive, pair.negative, logit, span, dropped_rows=dropped
+    )

@@ -8,12 +8,20 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs as read
+from rstyle.assess.rows import usable_rows
 from rstyle.base.arguments import number, refuse_unknown, whole
 from rstyle.base.errors import listing
 from rstyle.base.factors import used_levels
 from rstyle.base.random import private_stream
 from rstyle.base.text import level_text
-from rstyle.base.vectors import as_factor, as_frame, as_numbers, as_vector, recode
+from rstyle.base.vectors import (
+    as_factor,
+    as_frame,
+    as_numbers,
+    as_vector,
+    recode,
+    require_same_order,
+)
 from rstyle.plots.canvas import PlotOptions
 from rstyle.plots.distributions import boxes
 from rstyle.plots.regions import regions
@@ -32,6 +40,7 @@ def fit_plot(
     *,
     data: Any = None,
     positive: Any = None,
+    na_rm: bool = False,
     **options: Unpack[PlotOptions],
 ) -> "Axes":
     """Boxes of the probability given to the true class, by class. Wider boxes have more rows.
@@ -42,6 +51,7 @@ def fit_plot(
         truth: The true classes, or their column in `data`. A fit's formula can supply them.
         data: With a fit, the rows to predict. Those that it cannot predict are left out.
         positive: Show this one class's probability in every box instead.
+        na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
         **options: `main`, `col`, `ax` and the rest, as for `plot`.
 
     Example:
@@ -50,20 +60,20 @@ def fit_plot(
         >>> fit_plot(knn_cv(scale(fgl[["RI", "Mg"]]), fgl.type, k=9), fgl.type).get_ylabel()
         'probability of the true class'
     """
-    refuse_unknown("fit_plot", options, ["truth", "data", "positive", *PLOT_OPTIONS])
+    refuse_unknown("fit_plot", options, ["truth", "data", "positive", "na_rm", *PLOT_OPTIONS])
     names = ("probabilities", "truth")
     if is_fit(probabilities):
         if data is None and np.ndim(truth) == 2:
             truth, data = None, truth
         if data is None:
             raise TypeError("With a fitted model, pass the rows to predict as data=.")
-        actual = as_vector("truth", true_classes(probabilities, truth, data))
-        table = class_probabilities(probabilities, data)
-        read.require_same_rows(("data", "truth"), table, actual)
-        known = table.notna().all(axis=1).to_numpy() & ~pd.isna(actual)
-        probabilities, truth = table[known], actual[known]
+        require_same_order({"data": data, "truth": truth})
+        truth = as_vector("truth", true_classes(probabilities, truth, data))
+        probabilities, na_rm = class_probabilities(probabilities, data), True
+        read.require_same_rows(("data", "truth"), probabilities, truth)
     else:
         truth = true_classes(None, truth, data)
+    (probabilities, truth), _ = usable_rows({names[0]: probabilities, "truth": truth}, na_rm)
     scores, classes = read.read_pair(probabilities, truth, names)
     if isinstance(scores, pd.DataFrame) and positive is None:
         heights, shown = read.of_true_class(scores, classes), "the true class"
@@ -117,6 +127,7 @@ def decision_regions(
             "lambda new: knn(x, new, y, k=5)."
         )
     n = whole("n", n, 2, 2000)
+    require_same_order({"data": data, "truth": truth})
     frame = _input_frame(fit, data, truth)
     actual = as_factor("truth", true_classes(fit, truth, data))
     read.require_same_rows(("data", "truth"), frame, actual)
@@ -222,7 +233,7 @@ def _predicted_classes(predicted: Any, actual: pd.Categorical, cutoff: Any) -> p
         levels = read.classes_in_play(scores, actual)
         if len(levels) != 2:
             raise ValueError(f"One probability per row needs two classes, not {listing(levels)}.")
-        scores = read.both_classes(scores.to_numpy(), levels)
+        scores = read.as_table(scores, levels)
     elif read.is_positional(scores, actual.categories):
         scores = read.match_columns(scores, actual, (name, "truth"))[0]
     values = scores.to_numpy()

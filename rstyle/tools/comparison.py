@@ -223,9 +223,7 @@ def _in_level_order(predicted: Any, levels: pd.Index, rows: int) -> np.ndarray:
             raise ValueError(
                 f"The prediction needs a column for each of the classes {listing(levels)}."
             )
-        positive = inputs.named_class(scores, levels, None)
-        is_first = positive is not None and inputs.find_positive(positive, levels) == 0
-        return inputs.both_classes(1 - scores if is_first else scores, levels).to_numpy()
+        return inputs.as_table(scores, levels).to_numpy()
     table, _ = inputs.match_columns(scores, pd.Categorical(levels, levels), (name, "y"))
     return table.to_numpy()[:, inputs.match_classes(levels, table.columns)]
 

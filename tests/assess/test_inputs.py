@@ -91,7 +91,7 @@ def test_a_named_column_says_which_class_it_is_for():
     y = np.array(["no", "yes"])[Y]
     assert rstyle.roc(column, y).positive == "no"
     assert rstyle.brier(column, y) == pytest.approx(rstyle.brier(P, y))
-    with pytest.raises(ValueError, match="the column 'no'"):
+    with pytest.raises(ValueError, match="the class 'no'"):
         rstyle.roc(column, y, positive="yes")
 
 
