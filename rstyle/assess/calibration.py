@@ -100,7 +100,7 @@ def calibration(
         table = _binned(pair, _edges(pair.scores, bins, by_quantile), conf_level)
         totals = np.zeros(2)
         for scores, outcome in zip(in_parts(pair.scores), in_parts(pair.outcome), strict=True):
-            truth = Truth("binomial", outcome.astype(float))
+            truth = Truth("binomial", outcome)
             totals += [
                 len(scores) * MEASURES[name](truth, scores) for name in ("brier", "deviance")
             ]

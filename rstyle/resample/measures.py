@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from rstyle.stats.families import as_family
+from rstyle.stats.families import as_family, binomial
 from rstyle.stats.ranking import Ranking, area_under_curve
 
 # As in cv.glmnet. Otherwise one sure mistake by a tree or by knn makes its deviance infinite.
@@ -19,7 +19,7 @@ class Truth:
     """What happened in some rows, and the rules for scoring predictions of it.
 
     `y` has a number per row, which for "binomial" is the second class's share. For "multinomial"
-    it has a column of shares per class.
+    it has a column of shares per class. Shares that are all 0 or 1 are quicker as logicals.
     """
 
     family: str
@@ -76,17 +76,22 @@ def _brier(truth: Truth, means: np.ndarray) -> np.ndarray:
 
 def _deviance(truth: Truth, means: np.ndarray) -> np.ndarray:
     y, least = truth.y, truth.least_probability
-    if y.ndim == 1:
-        means = means.clip(least, 1 - least) if truth.family == "binomial" else means
-        with np.errstate(divide="ignore", invalid="ignore"):
-            deviances = as_family(truth.family).unit_deviances(y[:, None], means)
-        return truth.average(np.where(y[:, None] == means, 0.0, deviances))
-    rows, classes = np.nonzero(y)
-    shares, chances = y[rows, classes], np.maximum(means[rows, classes], least)
     weights = np.ones(len(y)) if truth.weights is None else truth.weights
-    with np.errstate(divide="ignore"):
-        surprises = np.log(shares[:, None] / chances)
-    return 2 * np.einsum("i,it", weights[rows] * shares, surprises) / weights.sum()
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if y.dtype == bool:  # Only the probability that was given to what happened counts.
+            chances = np.einsum("ik,ikt->ti", y, means) if y.ndim == 2 else np.abs(means.T - ~y)
+            np.maximum(chances, least, out=chances)
+            totals = [binomial().deviance(np.ones(1), each, weights, True) for each in chances]
+            return np.array(totals) / weights.sum() + 0.0
+        if y.ndim == 2:
+            rows, classes = np.nonzero(y)
+            shares = y[rows, classes]
+            surprises = np.log(shares[:, None] / np.maximum(means[rows, classes], least))
+            return 2 * np.einsum("i,it", weights[rows] * shares, surprises) / weights.sum()
+        means = means.clip(least, 1 - least) if truth.family == "binomial" else means
+        deviances = as_family(truth.family).unit_deviances(y[:, None], means)
+    # A mean of exactly 0 or 1 has no deviance where it is right.
+    return truth.average(np.where(y[:, None] == means, 0.0, deviances))
 
 
 def _r2(truth: Truth, means: np.ndarray) -> np.ndarray:
