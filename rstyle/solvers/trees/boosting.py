@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from rstyle.parallel.mapping import progress
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, preferences_for
 from rstyle.solvers.trees.layout import BEST_FIRST, OWN_BRANCH, Columns, Rules, Target, Trees
-from rstyle.solvers.trees.routing import map_blocks, reach, room_for
+from rstyle.solvers.trees.routing import add_up, map_blocks, reach, workspace_for
 
 Array = np.ndarray
 
@@ -122,44 +123,25 @@ def boost(
     preferences = preferences_for(len(problem.monotone), monotone=sign * problem.monotone)
     grower = Grower(problem.columns, Target(np.empty(n), weights, 0), rules, preferences)
     values, collector = problem.columns.values, Collector()
-    room = room_for(1, 3 * problem.n_splits + 1, *values.shape)
+    work = workspace_for(1, 3 * problem.n_splits + 1, *values.shape)
     errors = np.zeros((problem.n_trees, 4))
     step_size = problem.shrinkage * (1 if n_links == 1 else (n_links - 1) / n_links)
     scored = np.array([weights * training, weights * held_out])
-    _refresh(
-        problem.distribution,
-        y,
-        link,
-        gradient,
-        curvature,
-        loss,
-        scored,
-        np.zeros(n, np.int32),
-        np.zeros(4),
-    )
+    refresh = partial(_refresh, problem.distribution, y, link, gradient, curvature, loss, scored)
+    refresh(np.zeros(n, np.int32), np.zeros(4))
     bags = progress(_bags(random, problem, training), problem.n_trees, verb, "gbm")
     for iteration, bag in enumerate(bags):
         for k in range(n_links):
             np.multiply(gradient[k], sign, out=grower.target.y)
             grown = grower.grow(bag)
-            reached = reach(grown.trees, values, room)[0]
+            reached = reach(grown.trees, values, work)[0]
             by_node = np.zeros((6, len(grown.nodes)))
             _advance(
                 grown.nodes, grown.splits, reached, bag[0], weights, gradient[k], curvature[k],
                 problem.distribution, step_size, problem.min_leaf, by_node, link[k],
             )  # fmt: skip
             collector.add(grown.trees, value=by_node[0], gain=by_node[1], weight=by_node[2])
-        _refresh(
-            problem.distribution,
-            y,
-            link,
-            gradient,
-            curvature,
-            loss,
-            scored,
-            bag[0],
-            errors[iteration],
-        )
+        refresh(bag[0], errors[iteration])
     ensemble = Ensemble(
         collector.trees(), start, *(collector[name] for name in Ensemble._fields[2:])
     )
@@ -285,32 +267,21 @@ def first_trees(ensemble: Ensemble, n_iterations: int) -> Trees:
     return trees._replace(roots=trees.roots[:count], steps=trees.steps[:end])
 
 
-@entry
-def _add_values(nodes: Array, value: Array, totals: Array) -> None:
-    """Add to each case's total the value of the node that it reached in each tree."""
-    for tree in range(len(nodes)):
-        for row in range(len(totals)):
-            totals[row] += value[nodes[tree, row]]
-
-
 def _block_links(shared: tuple[Ensemble, Array], values: Array) -> Array:
     ensemble, stages = shared
     n_links = len(ensemble.start)
-    reached = reach(first_trees(ensemble, stages[-1]), values)
-    link = np.repeat(ensemble.start[:, None], values.shape[1], axis=1)
-    staged, done = np.empty((len(stages), *link.shape)), 0
-    for stage, end in enumerate(stages * n_links):
-        for k in range(n_links):
-            nodes = np.ascontiguousarray(reached[done + k : end : n_links])
-            _add_values(nodes, ensemble.value, link[k])
-        staged[stage], done = link, end
-    return staged.T
+    iteration, link = np.divmod(np.arange(stages[-1] * n_links), n_links)
+    slots = link * len(stages) + np.searchsorted(stages, iteration, "right")
+    trees = first_trees(ensemble, stages[-1])
+    steps = add_up(trees, values, ensemble.value, n_links * len(stages), slots)
+    return steps.reshape(-1, n_links, len(stages)).cumsum(axis=2) + ensemble.start[:, None]
 
 
 def staged_links(ensemble: Ensemble, x: Array, stages: Array) -> Array:
     """Rows × links × stages: the link after each number of iterations in `stages`."""
     ordered, places = np.unique(stages, return_inverse=True)
-    links = map_blocks(_block_links, (ensemble, ordered), x, ordered[-1] * len(ensemble.start))
+    n_trees, width = ordered[-1] * len(ensemble.start), len(ordered) * len(ensemble.start)
+    links = map_blocks(_block_links, (ensemble, ordered), x, n_trees, width)
     return links if np.array_equal(ordered, stages) else links[:, :, places]
 
 

@@ -10,11 +10,7 @@ from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, copy_records, node_bytes
 from rstyle.solvers.trees.layout import DETOUR, Columns, Grown, Rules, Target, Trees
-from rstyle.solvers.trees.routing import (
-    add_up,
-    map_blocks,
-    reach,
-)
+from rstyle.solvers.trees.routing import add_up, map_blocks, reach
 from rstyle.solvers.trees.shuffling import permutation_losses
 
 Array = np.ndarray
@@ -220,11 +216,11 @@ def _tally(
 
 
 def _block_totals(forest: Forest, values: Array) -> Array:
-    n_classes = forest.shares.shape[1]
-    if n_classes != 2:
-        return add_up(forest.trees, values, forest.value, max(n_classes, 1))
-    second = add_up(forest.trees, values, forest.value, 1)  # The sum of the votes counts these.
-    return np.hstack([len(forest.trees.roots) - second, second])
+    n_classes, n_trees = forest.shares.shape[1], len(forest.trees.roots)
+    if n_classes > 2:
+        return add_up(forest.trees, values, forest.value, n_classes, None)
+    sums = add_up(forest.trees, values, forest.value, 1, np.zeros(n_trees, np.int64))
+    return np.hstack([n_trees - sums, sums]) if n_classes else sums  # Votes are 0 or 1.
 
 
 @entry
@@ -252,8 +248,8 @@ def _block_shares(forest: Forest, values: Array) -> Array:
 
 def totals(forest: Forest, x: Array, shares: bool = False) -> Array:
     """Rows × classes: the votes, or the summed class shares. For numbers, one column of sums."""
-    function = _block_shares if shares else _block_totals
-    return map_blocks(function, forest, x, len(forest.trees.roots), keeps_nodes=shares)
+    function, n_trees = _block_shares if shares else _block_totals, len(forest.trees.roots)
+    return map_blocks(function, forest, x, n_trees, n_trees if shares else 1)
 
 
 @entry

@@ -10,10 +10,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from rstyle.jit.kernels import read_only
 from rstyle.parallel.mapping import parallel_map, thread_count
@@ -36,10 +32,21 @@ MAX_KEYS_PER_TREE, MAX_BLOCK_KEYS = 2**15, 300_000
 # Below this many rows × trees, starting threads takes longer than the work.
 THREADED_CELLS = 2**17
 MASK_BITS = 64
-NO_VALUES, NO_TOTALS = read_only(np.empty(0)), np.empty((0, 1))
 
 
-class Room(NamedTuple):
+class Sums(NamedTuple):
+    """Where the `value` of each node that is reached goes."""
+
+    value: Array
+    # The row of `totals` that each tree adds to. If there are none, a value is a row to count in.
+    slots: Array
+    totals: Array  # Slots × cases.
+
+
+NO_SUMS = Sums(read_only(np.empty(0)), np.empty(0, np.int64), np.empty((0, 0)))
+
+
+class Workspace(NamedTuple):
     """The kernels' working memory. Without `tiles`, no gates are used."""
 
     # Each row holds the keys of LANES cases, variable by variable. A number's key is an integer
@@ -52,14 +59,14 @@ class Room(NamedTuple):
     lanes: Array
 
 
-def room_for(n_trees: int, largest: int, p: int, n: int) -> Room:
+def workspace_for(n_trees: int, largest: int, p: int, n: int) -> Workspace:
     """For trees of up to `largest` nodes, and n cases of p variables."""
     n_tiles = n_gates = 0
     if largest > FEW_NODES and p <= KEYS_PER_ROW * (n_trees + 4):
         n_keys = min(MAX_KEYS_PER_TREE * n_trees, MAX_BLOCK_KEYS)
         n_tiles = min(n, MAX_BLOCK_ROWS, n_keys // p) // LANES
         n_gates = min(largest, GATES_PER_ROW * LANES * n_tiles)
-    return Room(
+    return Workspace(
         np.empty((n_tiles, p * LANES), np.uint64),
         np.empty(p, bool),
         np.empty(n_gates, GATE),
@@ -69,38 +76,31 @@ def room_for(n_trees: int, largest: int, p: int, n: int) -> Room:
     )
 
 
-def _room(trees: Trees, values: Array) -> Room:
+def _workspace(trees: Trees, values: Array) -> Workspace:
     sizes = np.append(trees.roots[1:], len(trees.steps)) - trees.roots
-    return room_for(len(sizes), int(sizes.max(initial=0)), *values.shape)
+    return workspace_for(len(sizes), int(sizes.max(initial=0)), *values.shape)
 
 
-def reach(trees: Trees, values: Array, room: Room | None = None) -> Array:
+def reach(trees: Trees, values: Array, work: Workspace | None = None) -> Array:
     """The node at which each case stops, as trees × cases. `values` is variables × cases."""
     nodes = np.empty((len(trees.roots), values.shape[1]), np.uint32)
-    _reach(trees, read_only(values), room or _room(trees, values), nodes, NO_VALUES, NO_TOTALS)
+    _reach(trees, read_only(values), work or _workspace(trees, values), nodes, NO_SUMS)
     return nodes
 
 
-def add_up(trees: Trees, values: Array, value: Array, width: int) -> Array:
-    """Cases × `width`: the sum of the `value` of the nodes reached or, if wider, its counts."""
-    nodes, totals = np.empty((1, values.shape[1]), np.uint32), np.zeros((values.shape[1], width))
-    _reach(trees, read_only(values), _room(trees, values), nodes, read_only(value), totals)
-    return totals
+def add_up(trees: Trees, values: Array, value: Array, width: int, slots: Array | None) -> Array:
+    """Cases × `width`: sums of the `value` of the nodes reached; without `slots`, its counts."""
+    nodes, totals = np.empty((1, values.shape[1]), np.uint32), np.zeros((width, values.shape[1]))
+    sums = Sums(read_only(value), NO_SUMS.slots if slots is None else slots, totals)
+    _reach(trees, read_only(values), _workspace(trees, values), nodes, sums)
+    return totals.T
 
 
 def map_blocks(
-    function: Callable[[Any, Array], Array],
-    model: Any,
-    x: Array,
-    n_trees: int,
-    keeps_nodes: bool = True,
+    function: Callable[[Any, Array], Array], model: Any, x: Array, n_trees: int, width: int = 1
 ) -> Array:
-    """`function(model, values)` on blocks of x's rows, stacked row by row.
-
-    Blocks are smaller if `function` keeps every row's node in every tree.
-    """
-    n, width = len(x), max(n_trees * keeps_nodes, 1)
-    most = min(MAX_BLOCK_ROWS, max(256, MAX_BLOCK_CELLS // width))
+    """`function(model, values)` on blocks of x's rows. It may keep `width` numbers for a row."""
+    n, most = len(x), min(MAX_BLOCK_ROWS, max(256, MAX_BLOCK_CELLS // width))
     threads = thread_count() if n * n_trees >= THREADED_CELLS else 1
     n_blocks = min(max(-(-n // (most * threads)), 1) * threads, max(n, 1))
     rows = LANES * -(-max(n, 1) // (n_blocks * LANES))
@@ -184,10 +184,10 @@ def _fill_tiles(values: Array, first: int, n_levels: Array, tiles: Array, has_ke
 
 
 @inner
-def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, room: Room) -> bool:
+def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, work: Workspace) -> bool:
     """One tree's gates. A split that no gate can make becomes a leaf, and the answer is False."""
     steps, is_whole = trees.steps[root:end], True
-    gates, cuts, masks = room.gates, room.cuts, room.masks
+    gates, cuts, masks = work.gates, work.cuts, work.masks
     for node in range(len(steps)):
         step, gate = steps[node], gates[node]
         # A leaf's cut is 0, which no key is below.
@@ -195,7 +195,7 @@ def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, room: Room) -
         gate.place, gate.high = step.variable * LANES, node + step.jump
     for node in range(0 if is_plain else len(steps)):
         step, gate = steps[node], gates[node]
-        masks[node], is_usable = ALL_BITS, room.has_keys[step.variable] or step.jump == 0
+        masks[node], is_usable = ALL_BITS, work.has_keys[step.variable] or step.jump == 0
         if step.cut != step.cut and is_usable:
             detour = trees.detours[root + node]
             unseen = HIGH if detour.unseen_goes_high else detour.fallback - step.jump + HIGH
@@ -209,46 +209,31 @@ def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, room: Room) -
     return is_whole
 
 
-@intrinsic
-def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start bringing `array[index]` into the cache. It may lie past the end."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        place = builder.bitcast(cgutils.gep(builder, start, arguments[1]), cgutils.voidptr_t)
-        to_read, to_keep, is_data = map(cgutils.int32_t, (0, 3, 1))
-        kind = ir.FunctionType(ir.VoidType(), [place.type, *[cgutils.int32_t] * 3])
-        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [place.type], kind)
-        builder.call(prefetch, [place, to_read, to_keep, is_data])
-
-    return types.void(array, types.int64), generate
+@inlined
+def _step(work: Workspace, masked: bool, keys: Array, lane: int, node: np.uint64) -> np.uint64:
+    gate = work.gates[node]
+    key = keys[np.uint64(gate.place) + np.uint64(lane)] & (work.masks[node] if masked else ALL_BITS)
+    return np.uint64(gate.high) - np.uint64(key < work.cuts[node])
 
 
 @inlined
-def _step(room: Room, masked: bool, keys: Array, lane: int, node: np.uint64) -> np.uint64:
-    gate = room.gates[node]
-    key = keys[np.uint64(gate.place) + np.uint64(lane)] & (room.masks[node] if masked else ALL_BITS)
-    return np.uint64(gate.high) - np.uint64(key < room.cuts[node])
-
-
-@inlined
-def _descend(room: Room, masked: bool, tiles: Array, root: int, end: int, reached: Array) -> None:
+def _descend(
+    work: Workspace, masked: bool, tiles: Array, root: int, end: int, reached: Array
+) -> None:
     """Eight rows go down side by side, so the processor never waits for one row's next node."""
     surely_needed = as_int(math.log2(end - root))  # Levels, by the deepest of eight rows.
     for tile in range(len(tiles)):
         keys, levels = tiles[tile], surely_needed
-        for place in range(len(keys), 2 * len(keys), LANES):  # The next tile.
-            _prefetch(keys, place)
         a = b = c = d = e = f = g = h = np.uint64(0)
         while levels:
             for _ in range(levels):
-                a, b = _step(room, masked, keys, 0, a), _step(room, masked, keys, 1, b)
-                c, d = _step(room, masked, keys, 2, c), _step(room, masked, keys, 3, d)
-                e, f = _step(room, masked, keys, 4, e), _step(room, masked, keys, 5, f)
-                g, h = _step(room, masked, keys, 6, g), _step(room, masked, keys, 7, h)
+                a, b = _step(work, masked, keys, 0, a), _step(work, masked, keys, 1, b)
+                c, d = _step(work, masked, keys, 2, c), _step(work, masked, keys, 3, d)
+                e, f = _step(work, masked, keys, 4, e), _step(work, masked, keys, 5, f)
+                g, h = _step(work, masked, keys, 6, g), _step(work, masked, keys, 7, h)
             jumps = 0
             for node in (a, b, c, d, e, f, g, h):
-                jumps |= as_int(room.gates[node].high - node)
+                jumps |= as_int(work.gates[node].high - node)
             levels = 3 if jumps else 0
         for lane, node in enumerate((a, b, c, d, e, f, g, h)):
             reached[np.uint64(tile * LANES + lane)] = root + as_int(node)
@@ -292,7 +277,7 @@ def _route(
     last: int,
     tiles: Array,
     is_plain: bool,
-    room: Room,
+    work: Workspace,
     reached: Array,
 ) -> None:
     """Send the rows from `first` up to `last`, whose keys are in `tiles`, down one tree."""
@@ -302,44 +287,43 @@ def _route(
         _sweep(trees, root, end, values, first, reached[first:last])
         return
     gated = settled = first
-    if end - root <= min(len(room.gates), GATES_PER_ROW * LANES * len(tiles)):
+    if end - root <= min(len(work.gates), GATES_PER_ROW * LANES * len(tiles)):
         gated += LANES * len(tiles)
-        settled = gated if _fill_gates(trees, root, end, is_plain, room) else first
+        settled = gated if _fill_gates(trees, root, end, is_plain, work) else first
         if is_plain:  # Two calls, so that the compiler drops the masks from one.
-            _descend(room, False, tiles, root, end, reached[first:])
+            _descend(work, False, tiles, root, end, reached[first:])
         else:
-            _descend(room, True, tiles, root, end, reached[first:])
+            _descend(work, True, tiles, root, end, reached[first:])
     for row in range(gated, last):
         reached[row] = root
     for row in range(settled, last, DETOUR_LANES):
         _descend_with_detours(
-            trees, values, row, min(row + DETOUR_LANES, last), room.lanes, reached
+            trees, values, row, min(row + DETOUR_LANES, last), work.lanes, reached
         )
 
 
 @inlined
-def _count(reached: Array, value: Array, totals: Array) -> None:
-    if totals.shape[1] == 1:
+def _add(sums: Sums, tree: int, reached: Array, first: int) -> None:
+    if len(sums.slots):
+        totals = sums.totals[sums.slots[tree], first:]
         for row in range(len(reached)):
-            totals[row, 0] += value[reached[row]]
+            totals[row] += sums.value[reached[row]]
     else:
         for row in range(len(reached)):
-            totals[row, np.uint32(value[reached[row]])] += 1
+            sums.totals[np.uint32(sums.value[reached[row]]), np.uint64(first + row)] += 1
 
 
 @entry
-def _reach(
-    trees: Trees, values: Array, room: Room, nodes: Array, value: Array, totals: Array
-) -> None:
-    """With `totals` to add to, every tree reuses the one row of `nodes`."""
+def _reach(trees: Trees, values: Array, work: Workspace, nodes: Array, sums: Sums) -> None:
+    """With `sums` to add to, every tree reuses the one row of `nodes`."""
     n_trees, n = len(trees.roots), values.shape[1]
-    block = len(room.tiles) * LANES if len(room.tiles) else MAX_BLOCK_ROWS
+    block = len(work.tiles) * LANES if len(work.tiles) else MAX_BLOCK_ROWS
     for first in range(0, n, block):
         last = min(first + block, n)
-        tiles = room.tiles[: (last - first) // LANES]
-        is_plain = _fill_tiles(values, first, trees.n_levels, tiles, room.has_keys)
+        tiles = work.tiles[: (last - first) // LANES]
+        is_plain = _fill_tiles(values, first, trees.n_levels, tiles, work.has_keys)
         for tree in range(n_trees):
             reached = nodes[tree % len(nodes)]
-            _route(trees, tree, values, first, last, tiles, is_plain, room, reached)
-            if len(totals):
-                _count(reached[first:last], value, totals[first:last])
+            _route(trees, tree, values, first, last, tiles, is_plain, work, reached)
+            if len(sums.totals):
+                _add(sums, tree, reached[first:last], first)

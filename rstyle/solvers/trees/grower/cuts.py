@@ -6,6 +6,7 @@ bound says that a better cut could lie. Of equal cuts, the lowest wins.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,9 +27,24 @@ from rstyle.solvers.trees.layout import (
     SIZE,
     SQUARES,
     WEIGHT,
+    Rules,
+    Scratch,
 )
 
 Array = np.ndarray
+
+
+class Candidate(NamedTuple):
+    """A variable to cut, in the rows of a node that have it."""
+
+    codes: Array
+    span: int
+    monotone: int
+    rows: Array
+    items: Array
+    total: Array
+    lowest: Array  # A tally of any rows of `total` that have the code 0 and are not in `rows`.
+    reach: float  # The greatest distance of y from its mean.
 
 
 @inlined
@@ -39,31 +55,13 @@ def _may_cut(left: Array, total: Array, min_leaf: float, monotone: int) -> bool:
 
 @inner
 def search_cuts(
-    codes: Array,
-    rows: Array,
-    items: Array,
-    total: Array,
-    lowest: Array,
-    span: int,
-    monotone: int,
-    reach: float,
-    best: float,
-    tie: float,
-    criterion: int,
-    min_leaf: float,
-    keys: Array,
-    picked: Array,
-    order: Array,
-    spare: Array,
-    counters: Array,
-    tallies: Array,
-    left: Array,
-    zero: Array,
+    candidate: Candidate, best: float, tie: float, rules: Rules, work: Scratch
 ) -> tuple[float, int]:
-    """The best cut's gain and last LOW code. The code is −1 unless the gain beats `best`.
-
-    `lowest` tallies any rows of `total` that have the code 0 and are left out of `rows`.
-    """
+    """The best cut's gain and last LOW code. The code is −1 unless the gain beats `best`."""
+    codes, span, monotone, rows, items, total, lowest, reach = candidate
+    criterion, min_leaf, zero = rules.criterion, rules.min_leaf, work.zero
+    keys, picked, order, counters = work.keys, work.picked, work.order, work.counters
+    tallies, left = work.tallies, work.left[: len(total)]
     n, best_code, weight = len(items), -1, total[WEIGHT]
     purity = 0.0 if criterion == SQUARES else class_purity(criterion, total, zero)
     if lowest[WEIGHT] > TIE * weight:
@@ -129,7 +127,7 @@ def search_cuts(
     else:
         for i in range(n):
             keys[i], picked[i] = codes[rows[i]], i
-    sort_keys(keys, n_picked, span, order, spare, counters)
+    sort_keys(keys, n_picked, span, order, work.spare_order, counters)
 
     mean = total[AMOUNTS] / weight
     current = -1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rstyle.solvers.trees.compiling import as_int, inlined, inner
-from rstyle.solvers.trees.grower.cuts import search_cuts
+from rstyle.solvers.trees.grower.cuts import Candidate, search_cuts
 from rstyle.solvers.trees.grower.sides import side_of
 from rstyle.solvers.trees.grower.subsets import search_subsets
 from rstyle.solvers.trees.grower.tallies import TIE, load_items, set_zeros_aside
@@ -107,18 +107,10 @@ def rank_splits(
         if rules.criterion == AGREEMENT:
             bonus, cost = max(total[AMOUNTS], total[AMOUNTS + 1]), 1.0
         bar = ranked[n_ranked - 1].gain if n_ranked == len(ranked) else rules.min_gain
-        code = n_entries = 0
+        to_beat, span, code, n_entries = bar * cost - bonus, columns.span[variable], 0, 0
         if columns.n_levels[variable]:
             gain, n_entries = search_subsets(
-                codes,
-                known_rows,
-                items,
-                total,
-                columns.span[variable],
-                bar * cost - bonus,
-                tie,
-                rules,
-                work,
+                codes, known_rows, items, total, span, to_beat, tie, rules, work
             )
             if n_entries == 0:
                 continue
@@ -134,12 +126,11 @@ def rank_splits(
                 if n_others < len(items):
                     known_rows, items = work.nonzero_rows[:n_others], work.nonzero_items[:n_others]
                     lowest = work.lowest
-            gain, code = search_cuts(
-                codes, known_rows, items, total, lowest, columns.span[variable],
-                preferences.monotone[variable], known_reach, bar * cost - bonus, tie,
-                rules.criterion, rules.min_leaf, work.keys, work.picked, work.order,
-                work.spare_order, work.counters, work.tallies, work.left[:width], work.zero,
-            )  # fmt: skip
+            monotone = preferences.monotone[variable]
+            candidate = Candidate(
+                codes, span, monotone, known_rows, items, total, lowest, known_reach
+            )
+            gain, code = search_cuts(candidate, to_beat, tie, rules, work)
             if code < 0:
                 continue
         gain = (gain + bonus) / cost

@@ -1,13 +1,10 @@
 """Sums over a node's rows, and the gain of a split from those sums."""
 
 import math
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
+from rstyle.jit.tree_intrinsics import add_item
 from rstyle.solvers.trees.compiling import as_int, inlined, inner
 from rstyle.solvers.trees.layout import (
     AGREEMENT,
@@ -64,20 +61,6 @@ def load_items(
     return mean, squares, reach, y_sum
 
 
-@intrinsic
-def _add_item(typing_context: Any, tally: Any, item: Any) -> Any:
-    """`tally[:4] += ` the item's first four fields, in one instruction. numba would use four."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        four = ir.VectorType(ir.DoubleType(), 4)
-        sums = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        places = [builder.bitcast(start, four.as_pointer()) for start in (sums, arguments[1])]
-        before, added = (builder.load(place, align=8, typ=four) for place in places)
-        builder.store(builder.fadd(before, added), places[0], align=8)
-
-    return types.void(tally, item), generate
-
-
 @inner
 def tally_items(
     criterion: int, codes: Array, rows: Array, shift: int, items: Array, keys: Array, tallies: Array
@@ -89,7 +72,7 @@ def tally_items(
         key, item = codes[rows[i]], items[i]
         keys[i], tally = key, tallies[np.uint32(key >> shift)]
         if criterion == SQUARES:
-            _add_item(tally, item)
+            add_item(tally, item)
         else:
             size, weight, slot = item.size, item.weight, item.slot
             tally[SIZE] += size
