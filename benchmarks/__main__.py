@@ -49,8 +49,9 @@ def main() -> None:
     parser.add_argument("--data", help="the folder with hockey.rda, we8there.rda, congress109.rda")
     parser.add_argument("--rscript", help="the Rscript that has the R peers")
     parser.add_argument("--adelie", help="the python of an environment that has adelie")
+    parser.add_argument("--pyreadr", help="the python of an environment that has pyreadr")
     arguments = parser.parse_args()
-    for option in ("data", "rscript", "adelie"):
+    for option in ("data", "rscript", "adelie", "pyreadr"):
         if value := getattr(arguments, option):
             os.environ[f"RSTYLE_BENCH_{option.upper()}"] = str(Path(value).absolute())
     print(HEADER)

@@ -31,14 +31,15 @@ def _rank(letter: str) -> int:
     return PUNCTUATION.index(letter) if letter in PUNCTUATION else len(PUNCTUATION) + ord(letter)
 
 
-def number_text(value: float, digits: int = 15) -> str:
-    """A double as R writes it: the shorter of fixed and scientific notation."""
+def number_text(value: float, digits: int = 15, scipen: int = 0) -> str:
+    """A double as R writes it: fixed, unless scientific notation is over `scipen` shorter."""
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
-    rounded = float(f"{value:.{digits}g}") + 0.0
-    fixed = np.format_float_positional(rounded, trim="-")
-    scientific = np.format_float_scientific(rounded, trim="-", exp_digits=2)
-    return fixed if len(fixed) <= len(scientific) else scientific
+    mantissa, exponent = f"{value + 0.0:.{digits - 1}e}".split("e")
+    figures = mantissa.rstrip("0") if "." in mantissa else mantissa
+    decimals = max(len(figures.partition(".")[2]) - int(exponent), 0)
+    fixed, scientific = f"{value + 0.0:.{decimals}f}", f"{figures.rstrip('.')}e{exponent}"
+    return fixed if len(fixed) <= len(scientific) + scipen else scientific
 
 
 def level_text(level: Any) -> str:

@@ -60,7 +60,7 @@ def model(
                 fit = function(**({"cl": None} if "cl" in own.parameters else {}) | passed)
             if not isinstance(fit, Fit):
                 return fit
-            names = sorted(given, key=lambda name: name != "formula")
+            names = sorted(given, key=["formula", "family", "data", *signature.parameters].index)
             kept = {n: given[n] for n in names if n not in NOT_RECORDED and given[n] is not None}
             outside = {**context.earlier, **context.found}
             inputs = predictors, response

@@ -132,7 +132,7 @@ def labelled(values: np.ndarray, classes: Classes | None, index: pd.Index, kind:
         return values
     if values.ndim == 1:
         if kind == "response":
-            return Probabilities.of(values, classes.seen[1])
+            return Probabilities.of(values, classes.seen[1], classes.seen[0])
         values = np.column_stack([1 - values, values])
     if kind == "class":
         return classes.label(values.argmax(axis=1), np.isnan(values[:, 0]))
