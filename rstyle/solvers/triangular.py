@@ -17,15 +17,11 @@ Block = Callable[[slice], np.ndarray]
 
 CELLS_IN_CACHE = 2**16
 CELLS_FOR_A_THREAD = 2**18
-# Light work, which does little more than read each cell, needs more to repay starting a thread.
-LIGHT_CELLS_FOR_A_THREAD = 2**20
-# With fewer columns, a block's products are over before BLAS's own threads would have woken.
-WIDE = 128
+# With fewer columns, BLAS's own threads gain little, and on a busy machine they lose much.
+WIDE = 1000
 # With no more columns than this, BLAS's general product is faster than its symmetric one.
 NARROW = 16
 MAX_PARTS = 8
-# BLAS keeps this many multiplications on one thread unasked, and asking takes longer than they do.
-TINY_PRODUCT = 2**18
 # Cross-products square the condition number; up to this one, ten digits survive.
 MAX_CONDITION = 3e3
 # What is left of a column is taken for rounding below this share of its values' size.
@@ -40,39 +36,24 @@ def row_blocks(rows: slice, width: int) -> Iterator[slice]:
         yield slice(start, min(start + size, rows.stop))
 
 
-def _is_tiny(rows: int, width: int) -> bool:
-    return rows * max(width, 8) ** 2 <= TINY_PRODUCT
+def suited_blas(width: int) -> AbstractContextManager[None]:
+    return nullcontext() if width >= WIDE else one_blas_thread
 
 
-def suited_blas(rows: int, width: int) -> AbstractContextManager[None]:
-    return nullcontext() if width >= WIDE or _is_tiny(rows, width) else one_blas_thread
-
-
-def over_parts(
-    function: Callable[[slice], Any], rows: int, width: int, light: bool = False
-) -> list[Any]:
+def over_parts(function: Callable[[slice], Any], rows: int, width: int) -> list[Any]:
     """`function` of each part of the rows. The parts do not depend on the number of threads."""
-    if _is_tiny(rows, width):
-        return [function(slice(0, rows))]
-    least = LIGHT_CELLS_FOR_A_THREAD if light else CELLS_FOR_A_THREAD
-    count = min(rows * width // least, rows // (4 * width + 1), MAX_PARTS)
+    count = min(rows * width // CELLS_FOR_A_THREAD, rows // (4 * width + 1), MAX_PARTS)
     if count < 2:
-        with suited_blas(rows, width):
+        with suited_blas(width):
             return [function(slice(0, rows))]
     count -= count % 2
     parts = [slice(rows * k // count, rows * (k + 1) // count) for k in range(count)]
     return parallel_map(lambda _, part: function(part), parts, verb=False)
 
 
-def for_blocks(
-    function: Callable[[slice], Any], rows: int, width: int, light: bool = False
-) -> list[Any]:
+def for_blocks(function: Callable[[slice], Any], rows: int, width: int) -> list[Any]:
     """`function` of each block of rows, in order, on threads if there are many."""
-    if rows and _is_tiny(rows, width):
-        return [function(slice(0, rows))]
-    parts = over_parts(
-        lambda part: list(map(function, row_blocks(part, width))), rows, width, light
-    )
+    parts = over_parts(lambda part: list(map(function, row_blocks(part, width))), rows, width)
     return [value for part in parts for value in part]
 
 
@@ -86,7 +67,7 @@ def triangular_factor(block: Block, rows: int, width: int, responses: int = 0) -
     total = width + responses
 
     def products(a: np.ndarray) -> np.ndarray:
-        return (a.T.dot(a[:, :width]) if total <= NARROW else a.T.dot(a)[:, :width]).T
+        return a[:, :width].T @ a if total <= NARROW else (a.T @ a)[:width]
 
     def cross_products(part: slice) -> np.ndarray:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -103,19 +84,16 @@ def triangular_factor(block: Block, rows: int, width: int, responses: int = 0) -
 
 
 def _cholesky(products: np.ndarray) -> np.ndarray | None:
-    """The factor, written over `products`, or None if it would not be accurate."""
-    width, total = products.shape
+    """The factor, or None if it would not be accurate."""
+    width = len(products)
     norms = np.sqrt(products.diagonal())
-    if not 1e-140 < norms[norms.argmin()] <= norms[norms.argmax()] < 1e140:
+    if not 1e-140 < norms.min() <= norms.max() < 1e140:
         return None
     factor, failed = lapack.dpotrf(products[:, :width])
     # The 1-norm estimate overstates the condition number by up to about the width.
     if failed or lapack.dtrcon(factor / norms)[0] * MAX_CONDITION * math.sqrt(width) < 1:
         return None
-    products[:, :width] = factor
-    for response in range(width, total):
-        products[:, response] = solve(factor, products[:, response], transposed=True)
-    return products
+    return np.hstack([factor, solve(factor, products[:, width:], transposed=True)])
 
 
 def _absorb(factor: np.ndarray, more: np.ndarray) -> np.ndarray:
@@ -126,12 +104,11 @@ def _absorb(factor: np.ndarray, more: np.ndarray) -> np.ndarray:
 
 
 def solve(factor: np.ndarray, right: np.ndarray, transposed: bool = False) -> np.ndarray:
-    """R⁻¹ right, or R⁻ᵀ right, without the overhead of scipy's checks."""
+    """R⁻¹ right, or R⁻ᵀ right. Unlike scipy's solver, it gives no error if R is singular."""
     if not right.size:
         return right
-    if right.ndim == 1:
-        return blas.dtrsv(factor, right, trans=int(transposed))
-    return blas.dtrsm(1.0, factor, right, trans_a=int(transposed))
+    columns = right.reshape(len(right), -1)
+    return blas.dtrsm(1.0, factor, columns, trans_a=int(transposed)).reshape(right.shape)
 
 
 def inverse(factor: np.ndarray) -> np.ndarray:
@@ -145,11 +122,6 @@ def inverse(factor: np.ndarray) -> np.ndarray:
 def column_norms(matrix: np.ndarray) -> np.ndarray:
     """Euclidean norms, safe from overflow and underflow."""
     return np.hypot.reduce(matrix, axis=0, initial=0.0)
-
-
-def largest_size(values: np.ndarray) -> float:
-    """The greatest absolute value. On a short vector, argmax is quicker than max."""
-    return max(float(values[values.argmax()]), -float(values[values.argmin()]))
 
 
 def independent_columns(factor: np.ndarray, floors: np.ndarray, sizes: np.ndarray) -> np.ndarray:

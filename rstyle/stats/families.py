@@ -4,11 +4,12 @@ from collections.abc import Collection
 from typing import Any
 
 from rstyle.base.arguments import checked, choice
-from rstyle.base.families import FAMILY_LINKS, Family
+from rstyle.base.families import DISTRIBUTIONS, Family
 
 
 def _family(name: str, link: Any) -> Family:
-    return Family(name, choice(f"The {name} link", link, FAMILY_LINKS[name.removeprefix("quasi")]))
+    links = DISTRIBUTIONS[name.removeprefix("quasi")].links
+    return Family(name, choice(f"The {name} link", link, links))
 
 
 @checked
@@ -114,7 +115,7 @@ def family_name(value: Any, allowed: Collection[str]) -> str:
     """The `family` of a model that has only the default links, given in any of R's ways."""
     if is_family(value) and not isinstance(value, str):
         family = as_family(value)
-        if not family.is_canonical:
+        if not family.has_default_link:
             raise ValueError(f"This model has only the default link, not {family}. See glm.")
         value = family.family
     return choice("family", value, allowed)

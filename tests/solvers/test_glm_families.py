@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import optimize, stats
 
-from rstyle import glm, poisson, residuals
-from rstyle.base.families import Family
-from rstyle.base.links import LINKS
+from rstyle import coef, glm, logLik, poisson, residuals
+from rstyle.base.families import DISTRIBUTIONS, Distribution, Family, Poisson
+from rstyle.base.links import LINKS, Link
 
 
 @pytest.mark.parametrize("name", LINKS)
@@ -25,7 +25,7 @@ def test_probabilities_stay_inside_0_and_1(name):
     family = Family("binomial", name)
     mu = family.linkinv(np.array([-1e9, 1e9]))
     assert 0 < mu[0] < mu[1] < 1
-    assert np.isfinite(family.deviance(np.array([1.0, 0]), mu, np.ones(2), is_binary=True))
+    assert np.isfinite(family.deviance(np.array([1.0, 0]), mu, np.ones(2)))
 
 
 def test_log_likelihoods_are_the_distributions():
@@ -50,3 +50,64 @@ def test_a_fit_that_ends_at_the_edge_of_its_family_stays_within_it(seed):
     fit = glm(x, rng.poisson(np.exp(2 * x)), family=poisson("identity"))
     assert np.isfinite(fit.deviance)
     assert_allclose(np.sum(residuals(fit) ** 2), fit.deviance)
+
+
+class Gamma(Distribution):
+    links, has_dispersion = ("inverse", "log"), True
+
+    def can_give(self, y):
+        return y > 0
+
+    def variance(self, mu):
+        return mu**2
+
+    def variance_slope(self, mu):
+        return 2 * mu
+
+    def unit_deviances(self, y, mu):
+        return 2 * (y / mu - 1 - np.log(y / mu))
+
+    def starting_means(self, y, weights):
+        return y
+
+
+class NegativeBinomial(Poisson):
+    canonical_link = None
+
+    def __init__(self, theta):
+        self.theta = theta
+
+    def variance(self, mu):
+        return mu + mu**2 / self.theta
+
+    def variance_slope(self, mu):
+        return 1 + 2 * mu / self.theta
+
+    def unit_deviances(self, y, mu):
+        return 2 * (self._log_density(y, y) - self._log_density(y, mu))
+
+    def log_likelihood(self, y, mu, weights, trials):
+        return weights @ self._log_density(y, mu)
+
+    def _log_density(self, y, mu):
+        return stats.nbinom.logpmf(y, self.theta, self.theta / (self.theta + mu))
+
+
+def test_a_new_family_needs_only_its_entry(monkeypatch):
+    inverse = Link(np.reciprocal, np.reciprocal, lambda eta: -(eta**-2), lambda eta: -2 / eta)
+    monkeypatch.setitem(LINKS, "inverse", inverse)
+    monkeypatch.setitem(DISTRIBUTIONS, "Gamma", Gamma)
+    monkeypatch.setitem(DISTRIBUTIONS, "negbin", NegativeBinomial)
+    rng = np.random.default_rng(0)
+    x = rng.random(100)
+    z, times = np.column_stack([np.ones(100), x]), rng.gamma(3, 1 / (1 + 2 * x))
+    fit = glm(x, times, family=Family("Gamma", "inverse"))
+    assert_allclose(z.T @ (times - 1 / (z @ coef(fit))), 0, atol=1e-9)
+    with pytest.raises(ValueError, match="has 0, which Gamma cannot give"):
+        glm(x, np.floor(times), family=Family("Gamma", "inverse"))
+    counts = rng.poisson(3 * times)
+    fit = glm(x, counts, family=Family("negbin", "log", (3,)))
+    best = optimize.minimize(
+        lambda beta: -stats.nbinom.logpmf(counts, 3, 3 / (3 + np.exp(z @ beta))).sum(), [0, 0]
+    )
+    assert_allclose([*coef(fit), logLik(fit)], [*best.x, -best.fun], rtol=1e-5)

@@ -162,7 +162,7 @@ def lda(
     tol, leaves_out = number("tol", tol, 0, 1, strict=True), flag("CV", CV)
     sample = Sample.of(x, grouping, data, subset, prior, method)
     groups, rows, count = sample.groups, len(sample.record.index), len(sample.prior)
-    with suited_blas(*groups.shape):
+    with suited_blas(groups.shape[1]):
         sphere = _sphere(sample, tol)
     divisor = rows - sample.cost * count
     if leaves_out:

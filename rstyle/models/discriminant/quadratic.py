@@ -124,7 +124,7 @@ def qda(
             f"{groups.counts.min()}. Use fewer predictors, merge classes, or use lda."
         )
     divisors = groups.counts - sample.cost
-    with suited_blas(*groups.shape):
+    with suited_blas(groups.shape[1]):
         spheres = np.array([_sphere(sample, code) * np.sqrt(n) for code, n in enumerate(divisors)])
     ldet = -2 * np.log(spheres.diagonal(axis1=1, axis2=2)).sum(axis=1)
     if leaves_out:

@@ -101,7 +101,7 @@ def _variance_by_term(fit: Regression, test: Any) -> tuple[list[str], pd.DataFra
 
 def _deviance_by_term(fit: Regression, test: Any) -> tuple[list[str], pd.DataFrame]:
     widths = _widths(fit)
-    with suited_blas(fit.nobs, fit.rank + 1):
+    with suited_blas(fit.rank):
         deviances = np.array([leading_deviance(fit.solution, width) for width in widths])
     df = np.diff(widths, prepend=np.nan)
     gains = np.maximum(-np.diff(deviances, prepend=np.nan), 0)

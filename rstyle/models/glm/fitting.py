@@ -150,6 +150,8 @@ def _response(
     trials = classes = None
     if family.distribution != "binomial":
         y = counts = numeric_response(training, family.family)
+        if len(wrong := y[~family.law.can_give(y)]):
+            raise ValueError(f"The response {name} has {wrong[0]:g}, which {family} cannot give.")
     elif isinstance(training.y, NamedMatrix) and training.y.shape[1] > 1:
         counts = training.y.toarray().astype(float)
         if counts.shape[1] != 2 or counts.min() < 0:
@@ -208,7 +210,7 @@ def solve_checked(
     offset, intercept = training.total_offset("offset"), training.blueprint.intercept
     if offset is not None and offset.ndim != 1:
         raise ValueError("offset must be a vector, with one value for each row.")
-    with suited_blas(rows, width + 2):
+    with suited_blas(width):
         solution = fit_model(training.x, y, weights, offset, family, intercept, control, start)
     if len(solution.basis.aliased) and not allows_aliases:
         names = training.columns[solution.basis.aliased - intercept]
@@ -232,11 +234,9 @@ def _trouble(solution: Solution, training: Training, control: Control) -> str:
             "nothing. Drop or merge the predictors with huge errors, or use gamlr or glmnet."
         )
     if not solution.converged:
-        advice = "Raise maxit." if family.is_canonical else "Raise maxit, or use the default link."
-        return f"The fit did not converge with maxit={control.maxit}. {advice}"
-    if family.is_limited(point.eta) and np.any(
-        (family.limited(point.eta) != point.eta) & (np.abs(problem.y - point.mu) > 1e-6)
-    ):
+        advice = "" if family.has_default_link else ", or use the default link"
+        return f"The fit did not converge with maxit={control.maxit}. Raise maxit{advice}."
+    if np.any((family.limited(point.eta) != point.eta) & (np.abs(problem.y - point.mu) > 1e-6)):
         return (
             f"Fitted {edge} occurred in rows whose response says otherwise, so the residuals "
             "and AIC are not exact, nor are a probit or cloglog fit's estimates. "

@@ -52,7 +52,7 @@ def profile_intervals(fit: Regression, parm: Any, level: Any) -> pd.DataFrame:
     estimated = np.flatnonzero(np.isin(chosen, solution.basis.kept))
     for row in progress(estimated, description="profiles"):
         contrast = contrasts[chosen[row]]
-        with suited_blas(fit.nobs, fit.rank + 1):
+        with suited_blas(fit.rank):
             margins[row] = [profile_end(solution, sign * contrast, rise) for sign in (-1, 1)]
     if len(failed := estimated[np.isnan(margins[estimated]).any(axis=1)]):
         warn(

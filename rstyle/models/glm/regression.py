@@ -244,8 +244,8 @@ class Regression(Fit):
 
     @property
     def df(self) -> int:
-        """The parameters that AIC counts: the coefficients, and a gaussian variance."""
-        return self.rank + (self.family.family == "gaussian")
+        """The parameters that AIC counts: the coefficients, and a dispersion if there is one."""
+        return self.rank + self.family.law.has_dispersion
 
     @checked
     def AIC(self, *others: "Regression", k: float = 2) -> Any:

@@ -1,6 +1,5 @@
 """R's summaries of lm and glm fits."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,7 +20,7 @@ QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
 
 def _tests(fit: Regression, dispersion: float, is_estimated: bool) -> np.ndarray:
     estimates = fit.solution.basis.uncentre(fit.solution.point.beta)
-    errors = fit.unit_errors() * math.sqrt(dispersion)
+    errors = fit.unit_errors() * np.sqrt(dispersion)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = estimates / errors
     far = -np.abs(ratios)
@@ -66,8 +65,7 @@ class _Summary(Result):
 
     def _residual_lines(self, title: str) -> str:
         values = self.fit.row_residuals("deviance")[self.fit.solution.used]
-        places = np.arange(5) * (len(values) - 1) / 4
-        quartiles = np.interp(places, np.arange(len(values)), np.sort(values))
+        quartiles = np.quantile(values, np.linspace(0, 1, 5))
         if (largest := np.abs(quartiles).max()) > 0:
             quartiles = quartiles.round(max(0, DIGITS + 1 - round(np.log10(largest))))
         return f"{title}:\n{named_text(QUARTILES, quartiles, DIGITS)}"

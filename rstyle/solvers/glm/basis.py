@@ -19,7 +19,7 @@ from rstyle.solvers.triangular import (
 DISTANT = 1e-5
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Reduced:
     """A weighted least-squares problem, reduced to the square system factor @ β = effects."""
 
@@ -40,12 +40,9 @@ def reduce_blocks(
     def block(chosen: slice) -> np.ndarray:
         y, weights = response(chosen)
         both = np.empty((len(y), width + 1), order="F")
-        if weights is None:
-            both[:, :width], both[:, width] = z[chosen], y
-        else:
-            roots = np.sqrt(weights)
-            np.multiply(z[chosen], roots[:, None], out=both[:, :width])
-            np.multiply(y, roots, out=both[:, width])
+        both[:, :width], both[:, width] = z[chosen], y
+        if weights is not None:
+            both *= np.sqrt(weights)[:, None]
         return both
 
     factor = triangular_factor(block, rows, width, responses=1)
@@ -119,7 +116,7 @@ def find_basis(
     # A column far from 0 is nearly constant, and so its products are nearly their other factors.
     # All of them still count, so then only what is lost in rounding is aliased.
     is_distant = (spreads < DISTANT * sizes) & (spreads > ROUNDING * sizes)
-    floors = spreads * (0 if np.count_nonzero(is_distant) else tol)
+    floors = spreads * (0 if is_distant.any() else tol)
     kept = independent_columns(reduced.factor, floors, sizes)
     rank = len(kept)
     if rank == z.shape[1]:

@@ -55,9 +55,7 @@ def fit_model(
     """`x` has no intercept column. `start` is a linear predictor, without the offset."""
     prior = np.ones(len(y)) if weights is None else weights.copy()
     offset = np.zeros(len(y)) if offset is None else offset.copy()
-    used: np.ndarray | slice = (
-        slice(None) if weights is None or prior.all() else np.flatnonzero(prior)
-    )
+    used: np.ndarray | slice = slice(None) if prior.all() else np.flatnonzero(prior)
     if family.is_linear:
         target, first_weights = y - offset, weights
     else:
@@ -68,34 +66,21 @@ def fit_model(
     target -= level
     basis, z, reduced = find_basis(x, target, first_weights, intercept, control.tol)
     del target, first_weights
-    is_binary = family.distribution == "binomial" and not np.count_nonzero(y * (1 - y))
-    whole = Problem(z, y.copy(), prior, offset, family, is_binary)
+    whole = Problem(z, y.copy(), prior, offset, family)
     problem = whole
     if not isinstance(used, slice):
-        problem = Problem(z[used], y[used], prior[used], offset[used], family, is_binary)
+        problem = Problem(z[used], y[used], prior[used], offset[used], family)
     beta = np.zeros(z.shape[1])
     beta[: int(intercept)] = level
     beta += solve(reduced.factor, reduced.effects)
     if family.is_linear:
         fit = Ascent(problem.at(beta), reduced, 2, True, False)
     else:
-        fit = _finished(
-            problem,
-            ascend(problem, _allowed(problem, beta, intercept), control.maxit - 1, control.epsilon),
-        )
-    root, effects = inverse(fit.reduced.factor), fit.reduced.effects
-    return Solution(
-        basis,
-        whole,
-        problem,
-        used,
-        fit.point,
-        root,
-        effects,
-        fit.steps,
-        fit.converged,
-        fit.separated,
-    )
+        first = _allowed(problem, beta, intercept)
+        fit = _finished(problem, ascend(problem, first, control.maxit - 1, control.epsilon))
+    outcome = fit.steps, fit.converged, fit.separated
+    root = inverse(fit.reduced.factor)
+    return Solution(basis, whole, problem, used, fit.point, root, fit.reduced.effects, *outcome)
 
 
 def _finished(problem: Problem, ascent: Ascent) -> Ascent:
@@ -116,7 +101,7 @@ def _first_regression(
     start: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The response and weights whose regression gives the first coefficients."""
-    mu = family.starting_means(y, weights) if start is None else family.linkinv(start + offset)
+    mu = family.law.starting_means(y, weights) if start is None else family.linkinv(start + offset)
     eta = family.linkfun(mu)
     residuals, working_weights = working(family, y, weights, eta, mu)
     return eta - offset + residuals, working_weights
@@ -137,7 +122,7 @@ def _allowed(problem: Problem, beta: np.ndarray, intercept: bool) -> Point:
 
 def _null_coefficients(problem: Problem) -> np.ndarray:
     family, offset = problem.family, problem.offset
-    means = family.starting_means(problem.y, problem.weights)
+    means = family.law.starting_means(problem.y, problem.weights)
     level = family.linkfun(np.average(means, weights=problem.weights))
     beta = np.zeros(problem.z.shape[1])
     beta[0] = level - (offset.max() if family.link == "log" else offset.min())
@@ -151,9 +136,9 @@ def leading_deviance(solution: Solution, width: int) -> float:
         return solution.point.deviance
     if full.family.is_linear:
         return solution.point.deviance + float(np.sum(solution.effects[width:] ** 2))
-    if width == 1 and intercept and not np.count_nonzero(full.offset):
+    if width == 1 and intercept and not full.offset.any():
         mean = full.weights.dot(full.y) / full.weights.sum()
-        if full.family.distribution != "gaussian" and mean in (0, 1) and np.all(full.y == mean):
+        if mean in full.family.law.bounds and np.all(full.y == mean):
             return 0.0  # A perfect fit, at an edge that the link may not reach.
         level = full.family.linkfun(mean)
         return full.at(level, np.full(len(full.y), level)).deviance

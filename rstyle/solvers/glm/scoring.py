@@ -8,7 +8,7 @@ import numpy as np
 from rstyle.base.families import Family
 from rstyle.base.links import LINKS
 from rstyle.solvers.glm.basis import Reduced, reduce_blocks
-from rstyle.solvers.triangular import for_blocks, largest_size, over_parts, solve
+from rstyle.solvers.triangular import for_blocks, over_parts, solve
 
 # Sizes of a step: its largest change to the linear predictor.
 CONVERGED = 2e-9
@@ -20,7 +20,7 @@ FISHER_STEPS = 15
 ROW_COST = 4
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Point:
     beta: np.ndarray
     eta: np.ndarray
@@ -38,8 +38,6 @@ class Problem:
     weights: np.ndarray
     offset: np.ndarray
     family: Family
-    # Whether the response is binomial, and all 0 or 1.
-    is_binary: bool
 
     def at(self, beta: np.ndarray, eta: np.ndarray | None = None) -> Point:
         link = self.times(beta) + self.offset if eta is None else eta
@@ -56,11 +54,11 @@ class Problem:
         self, y: np.ndarray, weights: np.ndarray, eta: np.ndarray
     ) -> tuple[np.ndarray, float]:
         family = self.family
-        within = family.limited(eta) if family.is_limited(eta) else eta
+        within = family.limited(eta)
         mu = LINKS[family.link].inverse(within)
         if not family.allows(eta):
             return mu, np.inf
-        deviance = family.deviance(y, mu, weights, self.is_binary)
+        deviance = family.deviance(y, mu, weights)
         if within is not eta:
             # Past the link's limits the mean stands still, but a misfit must go on costing more.
             residuals, curvatures = working(family, y, weights, eta, mu)
@@ -69,11 +67,7 @@ class Problem:
 
     def times(self, beta: np.ndarray) -> np.ndarray:
         product = np.empty(len(self.y))
-
-        def fill(rows: slice) -> None:
-            np.matmul(self.z[rows], beta, out=product[rows])
-
-        over_parts(fill, len(product), len(beta), light=True)
+        over_parts(lambda rows: np.matmul(self.z[rows], beta, out=product[rows]), *self.z.shape)
         return product
 
     def linearised(self, point: Point, observed: bool = False) -> Reduced:
@@ -104,7 +98,7 @@ def _observed_working(
     """`working` with the observed information, kept positive, in place of the expected."""
     residuals, expected = working(family, y, weights, eta, mu)
     bend = LINKS[family.link].bend(family.limited(eta))
-    growth = family.mu_eta(eta) * family.variance_slope(mu) / family.variance(mu)
+    growth = family.mu_eta(eta) * family.law.variance_slope(mu) / family.variance(mu)
     ratio = 1 - residuals * (bend - growth)
     ratio = np.maximum(ratio, 1e-3)
     return residuals / ratio, expected * ratio
@@ -148,7 +142,7 @@ def ascend(
             effects = effects - normal * (normal @ effects / (normal @ normal))
         step = solve(reduced.factor, effects)
         change = problem.times(step)
-        size = largest_size(change) / link_unit(problem.family, point.eta)
+        size = _largest(change) / link_unit(problem.family, point.eta)
         converged = bool(size <= accuracy or last_size <= size <= NEAR_ROUNDING)
         is_running_away = flat_after is not None and size > max(last_size / 2, 1e-3)
         if not converged and (is_running_away or steps == maxit):
@@ -169,7 +163,11 @@ def ascend(
 
 def link_unit(family: Family, eta: np.ndarray) -> float:
     """What counts as a large change. Logs and probits have no units; the other links have y's."""
-    return 1.0 if family.limits else largest_size(eta) or 1.0
+    return 1.0 if family.limits else _largest(eta) or 1.0
+
+
+def _largest(values: np.ndarray) -> float:
+    return max(values.max(), -values.min())
 
 
 def _downhill(
@@ -191,8 +189,8 @@ def _separates(problem: Problem, point: Point, change: np.ndarray) -> bool:
     if family.limits is None:
         return False
     may_fall = y <= 0
-    may_rise = (y == 1) & (family.distribution == "binomial" and family.link != "log")
+    may_rise = (y == family.law.bounds[1]) & np.isinf(family.link_bounds[1])
     if (may_fall | may_rise).all() and np.abs(y - point.mu).max() < 1e-6:
         return True
     against = np.where(may_fall, change, np.where(may_rise, -change, np.abs(change)))
-    return bool(against.max() <= 1e-5 * largest_size(change))
+    return bool(against.max() <= 1e-5 * _largest(change))
