@@ -22,8 +22,10 @@ WIDE = 1000
 # With no more columns than this, BLAS's general product is faster than its symmetric one.
 NARROW = 16
 MAX_PARTS = 8
-# Cross-products square the condition number; up to this one, ten digits survive.
-MAX_CONDITION = 3e3
+# Cross-products square the condition number; up to these, 14 and 10 digits survive.
+HARMLESS_CONDITION, MAX_CONDITION = 10, 3e3
+# Up to this many multiplications, the most accurate method is over before anyone has waited.
+SMALL = 2**21
 # What is left of a column is taken for rounding below this share of its values' size.
 ROUNDING = 1e-13
 
@@ -34,6 +36,10 @@ def row_blocks(rows: slice, width: int) -> Iterator[slice]:
     for start in range(rows.start, rows.stop, size):
         check_interrupt()
         yield slice(start, min(start + size, rows.stop))
+
+
+def is_small(rows: int, width: int) -> bool:
+    return rows * width**2 <= SMALL
 
 
 def suited_blas(width: int) -> AbstractContextManager[None]:
@@ -77,21 +83,22 @@ def triangular_factor(block: Block, rows: int, width: int, responses: int = 0) -
         return reduce(_absorb, map(block, row_blocks(part, total)), np.empty((0, total)))
 
     if rows >= width:
-        factor = _cholesky(reduce(np.add, over_parts(cross_products, rows, total)))
+        # LAPACK's estimate overstates the condition number by up to about the width.
+        limit = HARMLESS_CONDITION if is_small(rows, width) else MAX_CONDITION * math.sqrt(width)
+        factor = _cholesky(reduce(np.add, over_parts(cross_products, rows, total)), limit)
         if factor is not None:
             return factor
     return reduce(_absorb, over_parts(reflections, rows, total))[:width]
 
 
-def _cholesky(products: np.ndarray) -> np.ndarray | None:
+def _cholesky(products: np.ndarray, max_condition: float) -> np.ndarray | None:
     """The factor, or None if it would not be accurate."""
     width = len(products)
     norms = np.sqrt(products.diagonal())
     if not 1e-140 < norms.min() <= norms.max() < 1e140:
         return None
     factor, failed = lapack.dpotrf(products[:, :width])
-    # The 1-norm estimate overstates the condition number by up to about the width.
-    if failed or lapack.dtrcon(factor / norms)[0] * MAX_CONDITION * math.sqrt(width) < 1:
+    if failed or lapack.dtrcon(factor / norms)[0] * max_condition < 1:
         return None
     return np.hstack([factor, solve(factor, products[:, width:], transposed=True)])
 

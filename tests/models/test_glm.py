@@ -11,6 +11,7 @@ from scipy import optimize, sparse, special
 
 from rstyle import (
     AIC,
+    BIC,
     AICc,
     anova,
     binomial,
@@ -26,6 +27,7 @@ from rstyle import (
     predict,
     residuals,
     summary,
+    update,
     vcov,
 )
 
@@ -281,6 +283,7 @@ def test_criteria(frame):
     small, large = lm("y ~ a", frame), lm("y ~ a + b", frame)
     assert AICc(large) == pytest.approx(-2 * logLik(large) + 2 * 4 * 100 / 95)
     assert AIC(small, large).to_dict("list") == {"df": [3, 4], "AIC": [AIC(small), AIC(large)]}
+    assert small.BIC(large).to_dict("list") == {"df": [3, 4], "BIC": [BIC(small), BIC(large)]}
 
 
 def test_anova_refuses_what_it_cannot_compare(frame):
@@ -330,3 +333,73 @@ def test_diagnostic_plots(frame):
     assert axes[0].texts[0].get_text() == r"\$7\$"
     assert plot(glm("hit ~ f", binomial, frame), which=4).get_title() == "Cook's distance"
     assert len(plot(lm("y ~ a", frame[:2]))) == 4
+
+
+@pytest.mark.parametrize("family", ["gaussian", "quasipoisson"])
+@pytest.mark.parametrize("scale", [1e160, 1e-170])
+def test_a_response_whose_squares_cannot_be_held_is_refused(family, scale, frame):
+    with pytest.raises(ValueError, match=r"response y .* Rescale"):
+        glm("y ~ a", family, frame.assign(y=frame["count"] * scale))
+    with pytest.raises(ValueError, match=r"weights.* Rescale"):
+        lm("y ~ a", frame.assign(y=frame.y * scale**0.5), weights=np.full(100, scale))
+
+
+@pytest.mark.parametrize("scale", [1e130, 1e-130])
+def test_a_response_in_other_units_gives_the_same_tests(scale, frame):
+    fit, plain = lm("y ~ a + b", frame.assign(y=frame.y * scale)), lm("y ~ a + b", frame)
+    assert_allclose(slopes(fit), slopes(plain) * [scale, scale, 1, 1])
+    assert_allclose(fit.cooks_distance(), plain.cooks_distance())
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(
+    ("response", "family"),
+    [("y", poisson), ("cbind(y, n)", binomial), ("cbind(y, n)", binomial("probit"))],
+)
+def test_a_row_that_must_be_fitted_exactly_has_no_standardised_residual(seed, response, family):
+    y, n = np.random.default_rng(seed).integers(1, 60, size=(2, 6))
+    cells = pd.DataFrame({"y": y, "n": n, "f": list("aabbcc"), "g": list("uvuvuv")})
+    saturated = glm(f"{response} ~ f * g", family, cells)
+    assert (saturated.hatvalues() == 1).all()
+    assert np.isnan([saturated.rstandard(), saturated.cooks_distance()]).all()
+    lonely = glm(f"{response} ~ f", family, cells[1:])
+    assert list(np.isnan(lonely.rstandard())) == [True, False, False, False, False]
+
+
+def test_a_perfect_line_has_no_standardised_residuals(frame):
+    assert np.isnan(lm("y ~ a", frame.assign(y=frame.a / 3 + 0.1)).rstandard()).all()
+
+
+def test_a_binary_fit_gives_probabilities_and_classes(frame):
+    frame["hit"] = frame.hit.map({True: "up", False: "down"})
+    fit = glm("hit ~ a", binomial, frame, offset=frame.b.to_numpy())
+    chance = special.expit(predict(fit))
+    assert predict(fit, type="response").positive == fitted(fit).positive == "up"
+    for found in (fit.expected(), predict(fit, frame, type="prob", offset=frame.b)):
+        assert_allclose(found[["down", "up"]], np.column_stack([1 - chance, chance]))
+    assert list(predict(fit, type="class")) == list(np.where(chance > 0.5, "up", "down"))
+    with pytest.raises(ValueError, match="for classifiers"):
+        predict(glm("count ~ a", poisson, frame), type="class")
+
+
+def test_update_changes_a_family_that_was_given_by_position(frame):
+    expected = coef(glm("hit ~ a", binomial("probit"), frame))
+    for fit in (glm("hit ~ a", binomial, frame), glm(frame[["a"]], frame.hit, binomial)):
+        assert_allclose(coef(update(fit, family=binomial("probit"))), expected)
+
+
+def test_exclude_pads_each_value_per_row(model, frame):
+    frame.loc[[1, 7], "a"] = np.nan
+    padded, plain = model("a + f", frame, na_action="exclude"), model("a + f", frame)
+    for values in (
+        fitted,
+        residuals,
+        predict,
+        lambda fit: predict(fit, se_fit=True).se_fit,
+        lambda fit: fit.rstandard(),
+        lambda fit: fit.cooks_distance(),
+    ):
+        assert_allclose(values(padded), np.insert(values(plain), [1, 6], np.nan))
+    assert_allclose(padded.hatvalues(), np.insert(plain.hatvalues(), [1, 6], 0))
+    assert str(summary(padded)) == str(summary(plain))
+    assert len(plot(padded)) == 4

@@ -42,12 +42,12 @@ def test_log_likelihoods_are_the_distributions():
     assert_allclose(found, stats.norm.logpdf(counts, mu, spreads).sum())
 
 
-@pytest.mark.filterwarnings("ignore:The fit did not converge")
 @pytest.mark.parametrize("seed", range(6))
 def test_a_fit_that_ends_at_the_edge_of_its_family_stays_within_it(seed):
     rng = np.random.default_rng(seed)
     x = rng.normal(size=200)
-    fit = glm(x, rng.poisson(np.exp(2 * x)), family=poisson("identity"))
+    with pytest.warns(match="converged to the edge|did not converge"):
+        fit = glm(x, rng.poisson(np.exp(2 * x)), family=poisson("identity"))
     assert np.isfinite(fit.deviance)
     assert_allclose(np.sum(residuals(fit) ** 2), fit.deviance)
 

@@ -24,7 +24,10 @@ class Diagnosable(Regression):
 
     @checked
     def rstandard(self, type: str = "deviance") -> np.ndarray:
-        """The "deviance" or "pearson" residuals over their standard errors."""
+        """The "deviance" or "pearson" residuals over their standard errors.
+
+        They are missing where the model could not but fit the row exactly.
+        """
         kind = choice("type", type, ("deviance", "pearson"))
         return self.record.padded(self._standardized(kind, self._leverages()))
 
@@ -33,11 +36,11 @@ class Diagnosable(Regression):
         return self.record.padded(self._cooks_distances(self._leverages()))
 
     def _leverages(self) -> np.ndarray:
-        leverage = self.weights * self.solution.unit_variances(self.solution.whole.z)
-        return np.where(leverage > 1 - 1e-10, 1.0, leverage)
+        return self.solution.leverages(self.weights)
 
     def _standardized(self, kind: str, leverage: np.ndarray) -> np.ndarray:
-        spread = np.sqrt(self.dispersion * (1 - leverage))
+        dispersion = 0 if self.solution.is_perfect else self.dispersion
+        spread = np.sqrt(dispersion * (1 - leverage))
         return self.row_residuals(kind) / np.where(spread > 0, spread, np.nan)
 
     def _cooks_distances(self, leverage: np.ndarray) -> np.ndarray:

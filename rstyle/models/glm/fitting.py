@@ -23,6 +23,10 @@ from rstyle.stats.families import as_family, gaussian, is_family
 LM_TOL, GLM_TOL = 1e-7, 1e-11
 # How many square matrices the reduced problem and its decomposition hold at once.
 SQUARE_COPIES = 8
+# A linear predictor this near to its bound, for its size, is held there.
+AT_THE_EDGE = 1e-8
+# Beyond these sizes and their reciprocals, a response's squares or its link cannot be held.
+LARGEST_LINEAR, LARGEST_LINKED = 1e135, 1e100
 
 
 @model()
@@ -210,6 +214,7 @@ def solve_checked(
     offset, intercept = training.total_offset("offset"), training.blueprint.intercept
     if offset is not None and offset.ndim != 1:
         raise ValueError("offset must be a vector, with one value for each row.")
+    _require_moderate(training.y_name, y, weights, family)
     with suited_blas(width):
         solution = fit_model(training.x, y, weights, offset, family, intercept, control, start)
     if len(solution.basis.aliased) and not allows_aliases:
@@ -219,6 +224,18 @@ def solve_checked(
             "Leave them out, or pass singular_ok=True."
         )
     return solution
+
+
+def _require_moderate(name: str, y: np.ndarray, weights: np.ndarray | None, family: Family) -> None:
+    limit = LARGEST_LINEAR if family.is_linear else LARGEST_LINKED
+    size = float(np.abs(y if weights is None else y[weights > 0]).max())
+    weighted = size if weights is None else size * float(weights.max()) ** 0.5
+    for value, what in [(size, name), (weighted, f"{name}, times the roots of the weights,")]:
+        if size and not 1 / limit <= value <= limit:
+            raise ValueError(
+                f"The response {what} has values of size {value:.0e}, too "
+                f"{'large' if value > 1 else 'small'} for its deviance to be computed. Rescale it."
+            )
 
 
 def _trouble(solution: Solution, training: Training, control: Control) -> str:
@@ -236,6 +253,12 @@ def _trouble(solution: Solution, training: Training, control: Control) -> str:
     if not solution.converged:
         advice = "" if family.has_default_link else ", or use the default link"
         return f"The fit did not converge with maxit={control.maxit}. Raise maxit{advice}."
+    gaps = np.abs(np.subtract.outer([point.eta.min(), point.eta.max()], family.link_bounds))
+    if gaps.min() < AT_THE_EDGE * np.abs(point.eta).max():
+        return (
+            f"Fitted {edge} occurred: the fit converged to the edge of what {family} allows, where "
+            "its standard errors do not apply. Use the default link."
+        )
     if np.any((family.limited(point.eta) != point.eta) & (np.abs(problem.y - point.mu) > 1e-6)):
         return (
             f"Fitted {edge} occurred in rows whose response says otherwise, so the residuals "

@@ -152,7 +152,7 @@ class Regression(Fit):
         """The coefficients. An aliased one is missing, or left out if not `complete`."""
         basis, names = self.solution.basis, self.names
         values = np.full(len(names), np.nan)
-        values[basis.kept] = basis.uncentre(self.solution.point.beta)
+        values[basis.kept] = self.solution.coefficients
         estimates = pd.Series(values, names)
         return estimates if flag("complete", complete) else estimates.iloc[basis.kept]
 

@@ -13,13 +13,16 @@ from rstyle.base.results import Result, Section, dropped_note
 from rstyle.models.glm.regression import Regression
 
 DIGITS = 4
-# Residuals this small beside the fitted values are only rounding.
-PERFECT_FIT = 1e-15
 QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
 
 
+def _explained(fit: Regression) -> np.float64:
+    """The null deviance less a linear model's, without the cancellation."""
+    return np.sum(fit.solution.effects[int(fit.blueprint.intercept) :] ** 2)
+
+
 def _tests(fit: Regression, dispersion: float, is_estimated: bool) -> np.ndarray:
-    estimates = fit.solution.basis.uncentre(fit.solution.point.beta)
+    estimates = fit.solution.coefficients
     errors = fit.unit_errors() * np.sqrt(dispersion)
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = estimates / errors
@@ -103,12 +106,11 @@ class LmSummary(_Summary):
 
     @classmethod
     def of(cls, fit: Regression) -> "LmSummary":
-        total = fit.null_deviance
-        unexplained = fit.deviance / total if total > 0 else np.nan
-        adjusted = unexplained * fit.df_null / fit.df_residual if fit.df_residual else np.nan
+        total = fit.null_deviance or np.nan
+        adjusted = fit.deviance / total * fit.df_null / (fit.df_residual or np.nan)
         sigma = float(np.sqrt(fit.dispersion))
         tests = _tests(fit, fit.dispersion, True)
-        return cls(fit, tests, True, sigma, 1 - unexplained, 1 - adjusted)
+        return cls(fit, tests, True, sigma, float(_explained(fit) / total), 1 - adjusted)
 
     @property
     def residuals(self) -> np.ndarray:
@@ -122,7 +124,7 @@ class LmSummary(_Summary):
         if (count := fit.df_null - fit.df_residual) == 0:
             return None
         with np.errstate(divide="ignore", invalid="ignore"):
-            value = np.float64(fit.null_deviance - fit.deviance) / count / fit.dispersion
+            value = _explained(fit) / count / fit.dispersion
         return pd.Series([value, count, fit.df_residual], ["value", "numdf", "dendf"])
 
     def _sections(self) -> Iterator[Section]:
@@ -143,8 +145,7 @@ class LmSummary(_Summary):
                 f"    Adjusted R-squared:  {brief(self.adj_r_squared)}",
                 f"F-statistic: {brief(value)} on {above:.0f} and {below:.0f} DF,  p-value: {p}",
             ]
-        problem = fit.solution.problem
-        if fit.deviance <= PERFECT_FIT**2 * (problem.weights @ problem.y**2):
+        if fit.solution.is_perfect:
             lines.append("The fit is essentially perfect, so the tests are unreliable.")
         yield "\n".join(lines)
 

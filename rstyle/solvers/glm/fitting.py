@@ -7,8 +7,12 @@ import numpy as np
 
 from rstyle.base.families import Family
 from rstyle.solvers.glm.basis import Basis, find_basis, reduce_rows
+from rstyle.solvers.glm.refinement import refined, repays_refining
 from rstyle.solvers.glm.scoring import Ascent, Point, Problem, ascend, working
-from rstyle.solvers.triangular import inverse, solve
+from rstyle.solvers.triangular import inverse, solve, triangular_factor
+
+# Residuals this small beside the response are only rounding.
+PERFECT_FIT = 1e-15
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Solution:
     problem: Problem
     used: np.ndarray | slice
     point: Point
+    # Of the kept columns, for x's own origin.
+    coefficients: np.ndarray
     # root @ root.T is the covariance of `point.beta`, for a dispersion of 1.
     root: np.ndarray
     # For a linear model, their squares are what each column in turn takes off the deviance.
@@ -40,6 +46,22 @@ class Solution:
         """The variance of each row's linear predictor, for a dispersion of 1."""
         spread = z @ self.root
         return np.einsum("ij,ij->i", spread, spread)
+
+    def leverages(self, weights: np.ndarray) -> np.ndarray:
+        """Of every row, for the final working `weights`."""
+        # These columns are nearly orthonormal, but `root` is from before the last step, and may be
+        # from cross-products. A second pass lets a leverage of 1 be told from one just below.
+        spread = self.whole.z @ self.root * np.sqrt(weights)[:, None]
+        spread = spread @ inverse(triangular_factor(spread.__getitem__, *spread.shape))
+        leverage = np.einsum("ij,ij->i", spread, spread)
+        return np.where(leverage > 1 - 1e-12, 1.0, leverage)
+
+    @property
+    def is_perfect(self) -> bool:
+        """Whether a linear model's residuals are only rounding."""
+        problem = self.problem
+        rounding = PERFECT_FIT**2 * (problem.weights @ problem.y**2)
+        return problem.family.is_linear and bool(self.point.deviance <= rounding)
 
 
 def fit_model(
@@ -74,13 +96,20 @@ def fit_model(
     beta[: int(intercept)] = level
     beta += solve(reduced.factor, reduced.effects)
     if family.is_linear:
-        fit = Ascent(problem.at(beta), reduced, 2, True, False)
+        root, coefficients = inverse(reduced.factor), basis.uncentre(beta)
+        if repays_refining(basis, reduced.factor, root, len(y)):
+            coefficients, deviance = refined(coefficients, x, y - offset, prior, basis, root)
+            beta[int(intercept) :] = coefficients[int(intercept) :]
+            point = replace(problem.at(beta), deviance=deviance)
+        else:
+            point = problem.at(beta)
+        fit = Ascent(point, reduced, 2, True, False)
     else:
         first = _allowed(problem, beta, intercept)
         fit = _finished(problem, ascend(problem, first, control.maxit - 1, control.epsilon))
-    outcome = fit.steps, fit.converged, fit.separated
-    root = inverse(fit.reduced.factor)
-    return Solution(basis, whole, problem, used, fit.point, root, fit.reduced.effects, *outcome)
+        root, coefficients = inverse(fit.reduced.factor), basis.uncentre(fit.point.beta)
+    outcome = fit.reduced.effects, fit.steps, fit.converged, fit.separated
+    return Solution(basis, whole, problem, used, fit.point, coefficients, root, *outcome)
 
 
 def _finished(problem: Problem, ascent: Ascent) -> Ascent:
