@@ -103,7 +103,9 @@ def test_many_rows_follow_the_definition_on_any_threads(model, count, monkeypatc
 
 
 @both
-@pytest.mark.parametrize(("shift", "factor"), [(1e9, 1), (0, 1e-8), (0, 1e12)])
+@pytest.mark.parametrize(
+    ("shift", "factor"), [(1e9, 1), (0, 1e-8), (0, 1e12), (0, 1e250), (0, 1e-250)]
+)
 def test_units_do_not_matter(model, shift, factor, frame):
     moved = frame.assign(a=frame.a * factor + shift)
     expected = predict(model("y ~ .", frame)).posterior
@@ -177,9 +179,9 @@ def test_degenerate_columns_and_classes_are_named(frame):
 @pytest.mark.parametrize(
     ("formula", "options", "message"),
     [
-        ("y ~ .", {"prior": [0.5, 0.5]}, "prior has 2 values"),
+        ("y ~ .", {"prior": [0.5, 0.5]}, "one number for each class"),
         ("y ~ .", {"prior": [1, 1, 1]}, "sum to 1"),
-        ("y ~ .", {"prior": {"p": 0.5, "q": 0.2, "R": 0.3}}, "no value for the class 'r'"),
+        ("y ~ .", {"prior": {"p": 0.5, "q": 0.2, "R": 0.3}}, "names 'R', which is not among"),
         ("y ~ .", {"method": "mve"}, "method must be"),
         ("y ~ .", {"subset": "y == 'p'"}, "only one class"),
         ("factor(a) ~ b", {}, "must be a grouping"),
@@ -188,6 +190,38 @@ def test_degenerate_columns_and_classes_are_named(frame):
 def test_bad_arguments(model, formula, options, message, frame):
     with pytest.raises(ValueError, match=message):
         model(formula, frame, **options)
+
+
+@both
+def test_a_labelled_prior_is_matched_by_label(model, frame):
+    frame["y"] = frame.y.map({"p": 2, "q": 0, "r": 1})
+    prior = pd.Series([0.2, 0.3, 0.5])[[2, 0, 1]]
+    assert_close(model("y ~ .", frame, prior=prior).prior, [0.2, 0.3, 0.5])
+    frame["y"] = pd.Categorical(frame.y, [2, 1, 0])
+    assert_close(model("y ~ .", frame, prior=prior.sort_index()).prior, [0.5, 0.3, 0.2])
+    frame["y"] = pd.Categorical(frame.y, [2, 1, 0, 3])
+    with pytest.raises(ValueError, match="names 7"):
+        model("y ~ .", frame, prior={0: 0.2, 1: 0.3, 2: 0.4, 7: 0.1})
+
+
+@both
+def test_the_largest_numbers_are_refused_by_name(model, frame):
+    with pytest.raises(ValueError, match="'a' has values beyond"):
+        model("y ~ .", frame.assign(a=np.sign(frame.a) * 1.7e308))
+
+
+@both
+def test_types_are_parts_of_the_list_and_follow_na_action(model, frame):
+    frame.loc[3, "a"] = np.nan
+    fit = model("y ~ .", frame, na_action="exclude")
+    for found in (predict(fit), predict(fit, frame)):
+        assert list(np.flatnonzero(found.class_.isna())) == [3]
+        assert found.x is None or found.x.index.equals(frame.index)
+        for new in (None, frame):
+            assert_close(predict(fit, new, type="prob"), found.posterior)
+            assert_close(fit.expected(new), found.posterior)
+            assert predict(fit, new, type="class").equals(found.class_)
+    assert_close(fit.update(". ~ . - b").scaling, model("y ~ a", frame).scaling)
 
 
 def test_plots_show_the_scores(frame):

@@ -10,11 +10,9 @@ import pandas as pd
 from rstyle.base.arguments import choice
 from rstyle.base.errors import listing, warn
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import has_names
+from rstyle.base.per_class import per_class
 from rstyle.base.printing import matrix_text, vector_text
 from rstyle.base.results import Result, Section, dropped_note
-from rstyle.base.text import level_text
-from rstyle.base.vectors import as_numbers
 from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes, class_response
 from rstyle.design.training import prepare
@@ -24,6 +22,8 @@ from rstyle.solvers.discriminant import Groups, posteriors
 
 # A response with more distinct values than this, and mostly unrepeated, is not classes.
 MANY_CLASSES = 20
+# Sums of many values beyond this would overflow.
+LARGEST_VALUE = 1e290
 # Gives some of the rows to classify, less the origin of the fit's `Groups`.
 Points = Callable[[slice], np.ndarray]
 
@@ -73,6 +73,12 @@ class Sample:
             f"A fit to {rows:,} rows and {width:,} columns",
             "Use fewer columns, or glmnet.",
         )
+        if max(training.x.max(), -training.x.min()) > LARGEST_VALUE:
+            huge = training.columns[np.abs(training.x).max(axis=0) > LARGEST_VALUE]
+            raise ValueError(
+                f"The column {listing(huge)} has values beyond ±{LARGEST_VALUE:.0e}, too large for "
+                "its variance to be computed. Rescale it."
+            )
         groups = Groups.of(training.x, codes)
         shares = groups.counts / rows if prior is None else read_prior(prior, classes)
         return cls(Record.of(training, classes), groups, classes, shares, cost)
@@ -97,21 +103,11 @@ class Sample:
 
 def read_prior(prior: Any, classes: Classes) -> np.ndarray:
     """A probability for each class that occurs. Named ones are matched by name."""
-    given = pd.Series(prior) if isinstance(prior, Mapping) else prior
-    values = as_numbers("prior", given)
-    if len(values) not in (len(classes.levels), len(classes.present)):
-        raise ValueError(
-            f"prior has {len(values)} values, but the classes are {listing(classes.levels)}."
-        )
-    if not (values >= 0).all() or abs(values.sum() - 1) > 1e-5:
-        raise ValueError(f"prior must be probabilities that sum to 1, not {listing(values)}.")
-    if isinstance(prior, Mapping) or (isinstance(given, pd.Series) and has_names(given.index)):
-        by_name = dict(zip(map(level_text, given.index), values, strict=True))
-        if absent := [level for level in classes.seen if level_text(level) not in by_name]:
-            raise ValueError(f"prior has no value for the class {listing(absent)}.")
-        values = np.array([by_name[level_text(level)] for level in classes.seen])
-    elif len(values) > len(classes.present):
-        values = values[classes.present]
+    values = per_class("prior", prior, classes.levels, classes.present)
+    # A level that never occurs may have been given a share too.
+    listed = np.array(list(prior.values() if isinstance(prior, Mapping) else prior), dtype=float)
+    if listed.min() < 0 or abs(listed.sum() - 1) > 1e-5:
+        raise ValueError(f"prior must be probabilities that sum to 1, not {listing(listed)}.")
     if not values.any():
         raise ValueError("prior must be above 0 for a class that occurs.")
     return values / values.sum()

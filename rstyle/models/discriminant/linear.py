@@ -36,13 +36,17 @@ class LdaFit(Discriminant):
     function = "lda"
 
     # Columns × discriminants. The scores have unit variance within classes.
-    directions: np.ndarray
-    # The ratio of the standard deviations between and within classes, for each discriminant.
-    svd: np.ndarray
+    _directions: np.ndarray
+    _svd: np.ndarray
+
+    @property
+    def svd(self) -> np.ndarray:
+        """For each discriminant, the standard deviation between classes over that within them."""
+        return self._svd.copy()
 
     @property
     def scaling(self) -> pd.DataFrame:
-        return pd.DataFrame(self.directions, self.blueprint.column_names, self._names(), copy=True)
+        return pd.DataFrame(self._directions, self.blueprint.column_names, self._names(), copy=True)
 
     def _names(self) -> list[str]:
         return [f"LD{number + 1}" for number in range(len(self.svd))]
@@ -71,7 +75,7 @@ class LdaFit(Discriminant):
             type: "class" or "prob" gives only `class_` or `posterior`.
         """
         shares = self._prior_for(prior, method)
-        directions = self.directions[:, : None if dimen is None else whole("dimen", dimen, 1)]
+        directions = self._directions[:, : None if dimen is None else whole("dimen", dimen, 1)]
         new = None if newdata is None else self.blueprint.replay(newdata)
         index = (self.record.index if new is None else new.index).copy()
         scores, posterior = self._classify(self._points(new), len(index), shares, directions)
@@ -80,7 +84,7 @@ class LdaFit(Discriminant):
         return self._report(new, posterior, type, self.record.padded(x) if new is None else x)
 
     def _posterior(self, points: Points, rows: int, prior: np.ndarray) -> np.ndarray:
-        return self._classify(points, rows, prior, self.directions)[1]
+        return self._classify(points, rows, prior, self._directions)[1]
 
     def _classify(
         self, points: Points, rows: int, prior: np.ndarray, directions: np.ndarray
@@ -106,7 +110,7 @@ class LdaFit(Discriminant):
         """
         from rstyle.plots.discriminants import score_plots
 
-        shown = self.directions[:, : MOST_PLOTTED if dimen is None else whole("dimen", dimen, 1)]
+        shown = self._directions[:, : MOST_PLOTTED if dimen is None else whole("dimen", dimen, 1)]
         scores = self._classify(self.groups.points, self.nobs, self._prior, shown)[0]
         table = pd.DataFrame(scores, columns=self._names()[: shown.shape[1]])
         classes = pd.Categorical.from_codes(self.groups.codes, self.classes.seen)

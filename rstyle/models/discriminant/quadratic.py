@@ -33,13 +33,18 @@ class QdaFit(Discriminant):
     function = "qda"
 
     # For each class: the upper triangle that whitens it, and its covariance's log determinant.
-    spheres: np.ndarray
-    ldet: np.ndarray
+    _spheres: np.ndarray
+    _ldet: np.ndarray
+
+    @property
+    def ldet(self) -> np.ndarray:
+        """The log determinant of each class's covariance."""
+        return self._ldet.copy()
 
     @property
     def scaling(self) -> np.ndarray:
         """As in R, `scaling[:, :, k]` belongs to class k."""
-        return np.moveaxis(self.spheres, 0, -1).copy()
+        return np.moveaxis(self._spheres, 0, -1).copy()
 
     @checked
     def predict(  # type: ignore[override]  # The positions are R's.
@@ -67,7 +72,7 @@ class QdaFit(Discriminant):
         centres = self.groups.centres
 
         def log_densities(block: slice) -> np.ndarray:
-            return quadratic_log_densities(points(block), centres, self.spheres, self.ldet)
+            return quadratic_log_densities(points(block), centres, self._spheres, self._ldet)
 
         return posteriors(log_densities, prior, rows, centres.shape[1])
 
