@@ -79,6 +79,8 @@ def eigen(x: Any, symmetric: bool | None = None, only_values: bool = False) -> E
         values, vectors = (
             np.linalg.eig(matrix) if wants_vectors else (np.linalg.eigvals(matrix), None)
         )
+        if matrix.dtype.kind == "f" and not values.imag.any():  # From 2.5, numpy gives complex.
+            values, vectors = values.real, None if vectors is None else vectors.real
         order = np.argsort(-np.abs(values), kind="stable")
     # BLAS cannot multiply by a reversed view.
     return Eigen(values[order].copy(), None if vectors is None else vectors[:, order].copy("K"))

@@ -84,3 +84,10 @@ def test_a_tall_svd_is_lapacks_signs_and_all(shape, unit):
     assert_allclose(parts.u, u, atol=1e-10)
     assert_allclose(parts.v, v_rows.T, atol=1e-10)
     assert_allclose(svd(x, nu=1, nv=0).u, u[:, :1], atol=1e-10)
+
+
+def test_real_eigenvalues_are_real_on_every_numpy():
+    found = eigen([[2, 1], [0, 3]])
+    assert found.values.dtype == found.vectors.dtype == float
+    assert eigen([[2, 1], [0, 3]], only_values=True).values.dtype == float
+    assert_allclose(found.values, [3, 2])
