@@ -10,8 +10,6 @@ from rstyle.base.arguments import whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.random import stream
 from rstyle.base.vectors import as_factor
-from rstyle.resample.curves import best_and_simplest, gamlr_mean_and_error, mean_and_error  # noqa: F401
-from rstyle.resample.runner import cross_validate  # noqa: F401
 
 STRATIFIED_NOTE = (
     "The folds are stratified, because random ones left a training set without a class."

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from rstyle.base.random import private_stream, stream
 from rstyle.parallel.mapping import parallel_map
-
-if TYPE_CHECKING:
-    from rstyle.resample.folds import Folds
+from rstyle.resample.folds import Folds
 
 # What a running fold holds for each number that x stores: its copy, and the solver's memory.
 FOLD_BYTES_PER_NUMBER = 16
@@ -19,7 +17,7 @@ FOLD_BYTES_PER_NUMBER = 16
 def cross_validate(
     function: Callable[[Any, Any, Any], Any],
     shared: Any,
-    folds: "Folds",
+    folds: Folds,
     x: Any,
     *,
     with_full_fit: bool = False,
@@ -40,7 +38,7 @@ def cross_validate_each(
     function: Callable[[Any, Any, np.ndarray, np.ndarray], Any],
     settings: Mapping[Any, Any],
     shared: Any,
-    folds: "Folds",
+    folds: Folds,
     x: Any,
     *,
     cl: Any = None,
@@ -75,12 +73,12 @@ def _run(
     )
 
 
-def _run_fold(job: tuple[Callable[..., Any], Any, "Folds"], fold: int | None) -> Any:
+def _run_fold(job: tuple[Callable[..., Any], Any, Folds], fold: int | None) -> Any:
     function, shared, folds = job
     return function(shared, *((None, None) if fold is None else folds.split(fold)))
 
 
-def _run_setting(job: tuple[list[Any], Any, "Folds", np.ndarray], task: tuple[int, int]) -> Any:
+def _run_setting(job: tuple[list[Any], Any, Folds, np.ndarray], task: tuple[int, int]) -> Any:
     (functions, shared, folds, seeds), (which, fold) = job, task
     with private_stream(int(seeds[fold])):
         return _run_fold((functions[which], shared, folds), fold)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse, special
 
 from rstyle.base.named_matrix import Matrix
-from rstyle.models.penalised.output import add_offset, mean_in_place
+from rstyle.models.penalised.output import add_offset, inverse_link
 from rstyle.resample.measures import MEASURES, Truth
 from rstyle.solvers.path import Path, mean_deviance
 
@@ -62,9 +62,10 @@ class Scorer:
                 link.clip(special.logit(least), -special.logit(least), out=link)
             # The solver's own loss, which stays exact where a probability rounds to 1.
             return mean_deviance(family, truth.y, link, truth.weights)
-        means = mean_in_place(family, link)
-        if self.measure == "class":
-            return MEASURES["misclassification"].scores(truth, means)
+        if self.measure == "class":  # The greatest link has the greatest probability.
+            ranked = link if family == "multinomial" else inverse_link(family, link)
+            return MEASURES["misclassification"].scores(truth, ranked)
+        means = inverse_link(family, link)
         if self.measure == "deviance":
             means.clip(least, 1 - least, out=means)
         losses = MEASURES[self.measure].scores(truth, means)
