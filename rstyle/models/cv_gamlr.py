@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
 
 from rstyle.base.arguments import checked, flag, forwards
+from rstyle.base.errors import warn
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
 from rstyle.base.results import Section
 from rstyle.fits.decorator import model
@@ -100,21 +100,43 @@ class CvGamlrFit(CrossValidatedPath[GamlrFit]):
     def nfold(self) -> int:
         return self._folds.count
 
-    @cached_property
+    @property
     def cvs(self) -> NumberedSeries:
         """The standard error of `cvm`."""
         return numbered(self._error.copy(), "cvs")
 
     @checked
-    def coef(self, select: Any = None, *, s: Any = None, sparse: bool = False) -> Any:
+    def coef(
+        self,
+        select: Any = None,
+        k: float = 2,
+        corrected: bool = True,
+        *,
+        s: Any = None,
+        sparse: bool = False,
+    ) -> Any:
         """The coefficients.
 
         Args:
             select: "1se" (the default), "min", or anything that a gamlr fit takes.
+            k: As for a gamlr fit, with a criterion as `select`. As in R, it does not change the
+                segments that cross-validation chose.
+            corrected: Likewise.
             s: Short for `select`.
             sparse: Return a sparse NamedMatrix.
         """
-        return self._fit.coef(self._select(one_of(select, s)), sparse=sparse)
+        return self._fit.coef(
+            self._rule(one_of(select, s), k, corrected), k, corrected, sparse=sparse
+        )
+
+    def _rule(self, select: Any, k: float, corrected: bool) -> Any:
+        rule = self._select(select)
+        if (k, corrected) != (2, True) and not isinstance(rule, str):
+            warn(
+                "k and corrected have no effect on a cross-validated choice, as in R. To select "
+                "by the criterion, use the fit's gamlr field, as in coef(fit.gamlr, k=...)."
+            )
+        return rule
 
     @checked
     def predict(
@@ -123,6 +145,8 @@ class CvGamlrFit(CrossValidatedPath[GamlrFit]):
         select: Any = None,
         type: str = "link",
         *,
+        k: float = 2,
+        corrected: bool = True,
         s: Any = None,
         shift: Any = None,
     ) -> Any:
@@ -132,10 +156,13 @@ class CvGamlrFit(CrossValidatedPath[GamlrFit]):
             newdata: The rows to predict; by default, the fitted rows.
             select: As in `coef`.
             type: "link" or "response"; for the binomial family also "class" or "prob".
+            k: As in `coef`.
+            corrected: As in `coef`.
             s: Short for `select`.
             shift: The new rows' shift. It is required if the fit had one per row.
         """
-        return self.gamlr.predict(newdata, type, self._select(one_of(select, s)), shift=shift)
+        rule = self._rule(one_of(select, s), k, corrected)
+        return self.gamlr.predict(newdata, type, rule, k, corrected, shift=shift)
 
     def _summary_columns(self) -> dict[str, np.ndarray]:
         fit, null = self._fit, self._mean[0]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
@@ -153,7 +152,7 @@ class CvGlmnetFit(CrossValidatedPath[GlmnetFit]):
         """The measure, in words."""
         return MEASURE_NAMES.get(self.type_measure, f"{self.family.title()} Deviance")
 
-    @cached_property
+    @property
     def cvsd(self) -> NumberedSeries:
         """The standard error of `cvm`."""
         return numbered(self._error.copy(), "cvsd")
@@ -166,10 +165,12 @@ class CvGlmnetFit(CrossValidatedPath[GlmnetFit]):
     def cvlo(self) -> NumberedSeries:
         return self.cvm - self.cvsd
 
-    @cached_property
+    @property
     def nzero(self) -> NumberedSeries:
         """Nonzero coefficients; for multinomial, the median over classes, rounded up, as in R."""
         counts = self._fit.path.nonzero
+        if self._fit.settings.alpha == 0:  # As in `df`, a ridge's first fit has every column.
+            counts = self._fit.path.df
         counts = np.ceil(np.median(counts, axis=1)) if counts.ndim == 2 else counts
         return numbered(counts.astype(int), "nzero")
 

@@ -12,7 +12,6 @@ from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.text import backticked
 from rstyle.base.vectors import as_frame, to_pandas
 from rstyle.design.blueprint import Blueprint
-from rstyle.design.responses import numeric_response
 from rstyle.design.sources import Table, as_table_or_matrix
 from rstyle.design.terms import expand
 from rstyle.design.training import Training, prepare
@@ -26,6 +25,7 @@ from rstyle.models.penalised.arguments import (
     classes_for_folds,
     path_family,
     require_fold_weights,
+    row_weights,
     vector_response,
 )
 from rstyle.models.penalised.output import inverse_link
@@ -122,9 +122,10 @@ def doubleML(
     check_cluster(cl)
     family = path_family(family)
     training, treatments = _controls_and_treatments(x, d, y, foldid, options)
-    weights, names = training.weights("obsweight"), treatments.columns
+    weights, names = row_weights(training, "obsweight"), treatments.columns
     settings = gamlr_settings("gaussian", training.columns, options)
-    outcome = GamlrProblem(training, numeric_response(training), None, weights, None, 0.0, settings)
+    response, _ = vector_response(training, "gaussian", weights)
+    outcome = GamlrProblem(training, response, None, weights, None, 0.0, settings)
     problems = [outcome]
     for name, column in zip(names, treatments.x.T, strict=True):
         if np.ptp(column if weights is None else column[weights > 0]) == 0:
@@ -159,7 +160,7 @@ def doubleML(
 def _residuals(problems: list[GamlrProblem], train: Any, test: Any) -> np.ndarray:
     columns = []
     for problem in problems:
-        fit = problem.result(problem.solve(train))
+        fit = problem.result(problem.solve(train), train)
         best = int(fit.AICc().to_numpy().argmin())
         link = fit.path.link(problem.training.x, test, best)
         columns.append(problem.y[test] - inverse_link(problem.settings.family, link))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
@@ -22,6 +21,7 @@ from rstyle.models.penalised import output
 from rstyle.models.penalised.arguments import (
     path_family,
     per_column,
+    row_weights,
     vector_response,
     warn_of_trouble,
 )
@@ -30,6 +30,7 @@ from rstyle.models.penalised.path_fit import PathFit, kept_offset
 from rstyle.plots import paths
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.path import GamlrSettings, Path, gamlr_path
+from rstyle.solvers.path.result import Sample
 
 MAX_SEGMENTS = 100_000
 
@@ -150,7 +151,7 @@ class GamlrProblem:
         given = options["shift"]
         per_row |= {"obsweight": options["obsweight"], "shift": given}
         training = prepare_for_gamlr(x, y, options, per_row=per_row, takes_offset=True)
-        weights, shift = training.weights("obsweight"), training.total_offset("shift")
+        weights, shift = row_weights(training, "obsweight"), training.total_offset("shift")
         if shift is not None and shift.ndim != 1:
             raise ValueError("shift must be a vector, with one value per row.")
         response, classes = vector_response(training, family, weights)
@@ -168,10 +169,12 @@ class GamlrProblem:
             lambdas=lambdas,
         )
 
-    def result(self, path: Path) -> "GamlrFit":
+    def result(self, path: Path, rows: np.ndarray | None = None) -> "GamlrFit":
         warn_of_trouble(path)
         record = Record.of(self.training, self.classes)
-        return GamlrFit(record, self.settings.family, path, self.kept_shift, self.settings)
+        weights = self.weights if self.weights is None or rows is None else self.weights[rows]
+        sample = Sample.of(path.nobs, weights)
+        return GamlrFit(record, self.settings.family, path, sample, self.kept_shift, self.settings)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -181,19 +184,19 @@ class GamlrFit(PathFit):
     settings: GamlrSettings
     OFFSET_NAME = "shift"
 
-    @cached_property
+    @property
     def alpha(self) -> NumberedSeries:
         """The intercepts."""
         return numbered(self.path.intercepts.copy(), "alpha")
 
-    @cached_property
+    @property
     def beta(self) -> pd.DataFrame:
         """The coefficients, with a column per segment."""
         return self.coef(select=0).iloc[1:]
 
     @property
     def gamma(self) -> float | pd.Series:
-        gamma = pd.Series(self.settings.gamma, self.blueprint.columns)
+        gamma = pd.Series(self.settings.gamma, self.blueprint.columns, copy=True)
         return float(gamma.iloc[0]) if gamma.nunique() == 1 else gamma
 
     @property

@@ -178,8 +178,6 @@ def test_glmnet_criteria_are_gamlrs_on_the_same_lasso():
     theirs = glmnet(X, ROWS.two, family="binomial", lambda_=ours.lambda_)
     assert_allclose(AICc(theirs)[1:], AICc(ours)[1:], 1e-6)
     assert_allclose(BIC(theirs)[1:], BIC(ours)[1:], 1e-6)
-    with pytest.raises(ValueError, match="only for the lasso"):
-        AICc(glmnet(X, Y, alpha=0))
 
 
 def test_multinomial_output_is_labelled():

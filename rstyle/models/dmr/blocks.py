@@ -104,8 +104,8 @@ def fit_block(job: Job, block: ColumnBlock) -> BlockFit:
 
 def class_information(paths: DmrPaths, k: float, corrected: bool) -> np.ndarray:
     """Classes × segments, with NaN past the end of a class's path."""
-    loglik = log_likelihood("poisson", paths.deviance, paths.nobs)
-    return information(loglik, paths.df, paths.nobs, k, corrected)
+    loglik = log_likelihood("poisson", paths.deviance, paths.sample)
+    return information(loglik, paths.df, paths.sample.rows, k, corrected)
 
 
 def choose_segments(
@@ -129,7 +129,7 @@ def choose_segments(
             )
             return np.array([best_and_simplest(*curve)[rule == "1se"] for curve in curves])
     return np.nanargmin(
-        class_information(paths, *criterion(rule, k, corrected, paths.nobs)), axis=1
+        class_information(paths, *criterion(rule, k, corrected, paths.sample.rows)), axis=1
     )
 
 

@@ -20,7 +20,13 @@ from rstyle.models.collapse import Cells, column_classes, count_response
 from rstyle.models.dmr.blocks import BlockFit, Job, Selection, balanced_ranges, fit_block
 from rstyle.models.dmr.result import DmrFit
 from rstyle.models.gamlr import gamlr, gamlr_settings, prepare_for_gamlr
-from rstyle.models.penalised.arguments import require_fold_weights, warn_of_trouble
+from rstyle.models.penalised.arguments import (
+    LEAST_COUNT,
+    require_fold_weights,
+    require_scale,
+    row_weights,
+    warn_of_trouble,
+)
 from rstyle.parallel.blocks import ColumnBlock, is_dask_array, map_column_blocks, row_totals
 from rstyle.parallel.mapping import check_cluster, parallel_imap, worker_count
 from rstyle.resample.folds import make_folds
@@ -90,7 +96,10 @@ def dmr(
         names=("covars", "counts"),
     )
     if is_lazy:
-        classes, totals = column_classes(pd.RangeIndex(counts.shape[1])), np.asarray(training.y)
+        classes, totals = (
+            column_classes(pd.RangeIndex(counts.shape[1])),
+            np.asarray(training.y, float),
+        )
     else:
         counts, classes = count_response(training)
         totals = counts.sum(axis=1)
@@ -99,6 +108,9 @@ def dmr(
         kept = training.take(cells.membership.indices)
     else:
         kept = training
+    weights = kept.weights("obsweight")
+    largest = totals.max() * (1 if weights is None else weights.max())
+    require_scale("The counts" if weights is None else "The weighted counts", largest, LEAST_COUNT)
     job = _job(cells, kept, counts.shape[1], options, cv, exact)
     if is_lazy:
         rows = sparse.eye_array(counts.shape[0], format="csr")[training.rows]
@@ -139,7 +151,7 @@ def _job(
     if exact:
         what = f"exact=True on {rows:,} rows, {width:,} covariates and {classes:,} classes"
         require_memory(64 * (rows + width) * classes, what, "Leave exact out, or merge classes.")
-    design = prepare_dmr(cells.x, cells.mu, settings, weights=training.weights("obsweight"))
+    design = prepare_dmr(cells.x, cells.mu, settings, weights=row_weights(training, "obsweight"))
     path_bytes = 8 * classes * settings.nlambda * (4 + min(width, rows))
     return Job(design, None, cv or path_bytes <= MAX_PATH_BYTES, exact)
 

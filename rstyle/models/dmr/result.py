@@ -43,7 +43,7 @@ MAX_PANELS = 12
 class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
     """`fit["WinF"]` is that class's Poisson gamlr, or cv_gamlr, fit."""
 
-    mu: np.ndarray
+    _mu: np.ndarray
     exact: bool
     _settings: GamlrSettings
     _selection: Selection
@@ -59,7 +59,12 @@ class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
     @property
     def nobs(self) -> int:
         """How many rows had counts, or with `bins`, how many cells."""
-        return len(self.mu)
+        return len(self._mu)
+
+    @property
+    def mu(self) -> np.ndarray:
+        """The shift of each of those."""
+        return self._mu.copy()
 
     def __len__(self) -> int:
         return len(self.classes.levels)
@@ -80,9 +85,9 @@ class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
         paths, own = block.paths, column - block.columns.start
         if paths is None:
             paths, own = _refit(self._source, range(column, column + 1)), 0
-        shift = self.mu if np.ptp(self.mu) else float(self.mu[0])
+        shift = self._mu if np.ptp(self._mu) else float(self._mu[0])
         record = replace(self.record, classes=None)
-        fit = GamlrFit(record, "poisson", paths[own], shift, self._settings)
+        fit = GamlrFit(record, "poisson", paths[own], paths.sample, shift, self._settings)
         if paths.held_out is None or block.fold_codes is None:
             return fit
         scores = paths.held_out[own, :, : paths.lengths[own]]
@@ -170,7 +175,9 @@ class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
 
     def logLik(self) -> NumberedFrame:
         """Each class's Poisson log likelihood: segments × classes."""
-        return self._by_segment(lambda paths: log_likelihood("poisson", paths.deviance, self.nobs))
+        return self._by_segment(
+            lambda paths: log_likelihood("poisson", paths.deviance, paths.sample)
+        )
 
     @checked
     def AIC(self, k: float = 2) -> NumberedFrame:
@@ -184,7 +191,9 @@ class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
 
     def BIC(self) -> NumberedFrame:
         """Segments × classes."""
-        return self.AIC(math.log(self.nobs))
+        return self._by_segment(
+            lambda paths: class_information(paths, math.log(paths.sample.rows), False)
+        )
 
     def summary(self) -> pd.DataFrame:
         """A row per class: its selected segment, lambda, and par (nonzero coefficients)."""

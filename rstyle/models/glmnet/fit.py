@@ -23,11 +23,13 @@ from rstyle.models.penalised.arguments import (
     count_matrix,
     path_family,
     per_column,
+    row_weights,
     vector_response,
     warn_of_trouble,
 )
 from rstyle.models.penalised.path_fit import kept_offset
 from rstyle.solvers.path import GlmnetSettings, Path, glmnet_path
+from rstyle.solvers.path.result import Sample
 
 
 @model()
@@ -98,6 +100,7 @@ class GlmnetProblem:
     y: np.ndarray
     classes: Classes | None
     weights: np.ndarray | None
+    sample: Sample
     offset: np.ndarray | None
     kept_offset: float | np.ndarray
     lambdas: np.ndarray | None
@@ -118,11 +121,12 @@ class GlmnetProblem:
             takes_offset=family != "multinomial",
         )
         settings, lambdas = _settings(family, training, options), _lambdas(options["lambda_"])
-        weights = training.weights("weights")
+        weights = row_weights(training, "weights")
         offset = training.total_offset("offset")
         classes: Classes | None
+        trials = None
         if family == "multinomial" or (family == "binomial" and _is_count_matrix(training)):
-            y, classes, weights = _class_shares(training, family, weights)
+            y, classes, weights, trials = _class_shares(training, family, weights)
         else:
             y, classes = vector_response(training, family, weights)
         if family == "multinomial" and classes is not None:
@@ -130,7 +134,17 @@ class GlmnetProblem:
         elif offset is not None and offset.ndim != 1:
             raise ValueError("offset must be a vector, with one value per row.")
         kept = kept_offset(options["offset"], offset)
-        return cls(training, y, classes, weights, offset, kept, lambdas, settings)
+        return cls(
+            training,
+            y,
+            classes,
+            weights,
+            Sample.of(len(y), weights, trials),
+            offset,
+            kept,
+            lambdas,
+            settings,
+        )
 
     def solve(self, rows: np.ndarray | None = None) -> Path:
         return glmnet_path(
@@ -147,7 +161,17 @@ class GlmnetProblem:
         warn_of_trouble(path)
         record, settings = Record.of(self.training, self.classes), self.settings
         starts_empty = self.lambdas is None or not path.values[0].any()
-        return GlmnetFit(record, settings.family, path, self.kept_offset, settings, starts_empty)
+        weights = None if self.weights is None else self.weights.copy()
+        return GlmnetFit(
+            record,
+            settings.family,
+            path,
+            self.sample,
+            self.kept_offset,
+            settings,
+            starts_empty,
+            weights,
+        )
 
 
 def _lambdas(given: Any) -> np.ndarray | None:
@@ -196,9 +220,9 @@ def _is_count_matrix(training: Training) -> bool:
 
 def _class_shares(
     training: Training, family: str, weights: np.ndarray | None
-) -> tuple[np.ndarray, Classes, np.ndarray | None]:
-    """Each row's share in each class that occurs, and weights that include its total."""
-    y = training.y
+) -> tuple[np.ndarray, Classes, np.ndarray | None, np.ndarray | None]:
+    """Each row's share in each class that occurs, weights that include its total, and that."""
+    y, totals = training.y, None
     if not (isinstance(y, NamedMatrix) and _is_count_matrix(training)):
         codes, classes = class_response(training, weights)
         _require_room(len(codes), len(classes.present))
@@ -218,7 +242,7 @@ def _class_shares(
         raise ValueError(f"The response {training.y_name} has counts in only one class, or none.")
     classes = Classes(classes.dtype, classes.present[occurs])
     counts = counts if occurs.all() else counts[:, occurs]
-    return (counts[:, 1].copy() if family == "binomial" else counts), classes, weights
+    return (counts[:, 1].copy() if family == "binomial" else counts), classes, weights, totals
 
 
 def _require_room(rows: int, classes: int) -> None:

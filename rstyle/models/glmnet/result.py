@@ -19,6 +19,7 @@ from rstyle.base.vectors import as_numbers
 from rstyle.design.blueprint import NewData
 from rstyle.design.matching import column_order
 from rstyle.design.responses import Classes
+from rstyle.models.glmnet.freedom import lasso_df, shrunken_df
 from rstyle.models.glmnet.interpolation import interpolated
 from rstyle.models.penalised import output
 from rstyle.models.penalised.criteria import one_of, segment_labels
@@ -57,6 +58,7 @@ class GlmnetFit(PathFit):
     settings: GlmnetSettings
     # Whether the first segment is also the fit at any greater λ.
     _starts_empty: bool
+    _weights: np.ndarray | None
     OFFSET_NAME = "newoffset"
 
     @property
@@ -64,7 +66,7 @@ class GlmnetFit(PathFit):
         """Whether the fit had an offset per row, so that predictions need `newoffset`."""
         return isinstance(self._offset, np.ndarray)
 
-    @cached_property
+    @property
     def a0(self) -> NumberedSeries | NumberedFrame:
         """The intercepts; for multinomial, classes × segments."""
         intercepts = self.path.intercepts.copy()
@@ -72,7 +74,7 @@ class GlmnetFit(PathFit):
             return numbered(intercepts, "a0")
         return NumberedFrame(intercepts.T, self.classnames, self.lambda_.index)
 
-    @cached_property
+    @property
     def beta(self) -> pd.DataFrame:
         """The coefficients, with a column per segment; for multinomial, `beta[class]` is that."""
         return self.coef().iloc[1:]
@@ -81,7 +83,7 @@ class GlmnetFit(PathFit):
     def nulldev(self) -> float:
         return self.path.null_deviance
 
-    @cached_property
+    @property
     def dev_ratio(self) -> NumberedSeries:
         """The share of the null deviance explained."""
         explained = self.nulldev - self.path.deviance
@@ -94,17 +96,16 @@ class GlmnetFit(PathFit):
         return None if self.classes is None else self.classes.seen
 
     def _parameters(self) -> np.ndarray:
-        if self.settings.alpha < 1:
-            raise ValueError(
-                "AIC, AICc and BIC count nonzero coefficients, which is the degrees of freedom "
-                "only for the lasso. With alpha below 1, choose λ with cv_glmnet."
-            )
-        values = self.path.values
-        if values.ndim == 2:
-            return np.count_nonzero(values, axis=1) + self.settings.intercept
-        # Only differences between classes matter, so a column has its distinct values less one.
-        steps = np.count_nonzero(np.diff(np.sort(values, axis=2), axis=2), axis=(1, 2))
-        return steps + (values.shape[2] - 1) * self.settings.intercept
+        if self.settings.alpha == 1 and not self.settings.grouped:
+            return lasso_df(self.path, self.settings)
+        return self._shrunken_df
+
+    @cached_property
+    def _shrunken_df(self) -> np.ndarray:
+        """Computed when first asked for, since it can cost more than the fit."""
+        new = self._replay(None)
+        weights = np.ones(self.nobs) if self._weights is None else self._weights
+        return shrunken_df(self.path, self.settings, new.x, weights, self._fitted_offset(new))
 
     def _default_select(self) -> int:
         if len(self.path.lambdas) > 1:

@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import flag, number
+from rstyle.solvers.path.result import Sample
 
 CRITERIA = ("aicc", "aic", "bic")
 
 
-def log_likelihood(family: str, deviance: np.ndarray, nobs: int) -> np.ndarray:
-    """Up to a constant, as gamlr defines it."""
+def log_likelihood(family: str, deviance: np.ndarray, sample: Sample) -> np.ndarray:
+    """Up to a constant, as gamlr defines it. The weights' scale shifts a gaussian's by another."""
     if family != "gaussian":
-        return -deviance / 2
+        return -deviance / (2 * sample.unit)
     with np.errstate(divide="ignore"):
-        return -nobs / 2 * np.log(np.maximum(deviance, 0) / nobs)
+        return -sample.rows / 2 * np.log(np.maximum(deviance, 0) / sample.rows)
 
 
 def information(

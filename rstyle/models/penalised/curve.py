@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -60,7 +59,7 @@ class CrossValidatedPath(Generic[Whole], Fit):
         """Each row's fold, from 1."""
         return self._folds.foldid
 
-    @cached_property
+    @property
     def cvm(self) -> NumberedSeries:
         """The mean held-out score of each segment."""
         return numbered(self._mean.copy(), "cvm")

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,6 +21,7 @@ from rstyle.models.penalised.criteria import (
 )
 from rstyle.models.penalised.output import Chosen
 from rstyle.solvers.path import Path
+from rstyle.solvers.path.result import Sample
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -30,6 +30,7 @@ class PathFit(Fit):
 
     family: str
     path: Path
+    _sample: Sample
     # The argument that is added to the link: one number for any row, or the fitted rows' total.
     _offset: float | np.ndarray
     # What `predict` calls that argument.
@@ -39,15 +40,15 @@ class PathFit(Fit):
     def nobs(self) -> int:
         return self.path.nobs
 
-    @cached_property
+    @property
     def lambda_(self) -> NumberedSeries:
         return numbered(self.path.lambdas.copy(), "lambda")
 
-    @cached_property
+    @property
     def deviance(self) -> NumberedSeries:
         return numbered(self.path.deviance.copy(), "deviance")
 
-    @cached_property
+    @property
     def df(self) -> NumberedSeries:
         return numbered(self.path.df.copy(), "df")
 
@@ -60,12 +61,12 @@ class PathFit(Fit):
         return self.path.df
 
     def _information(self, k: float, corrected: bool) -> np.ndarray:
-        loglik = log_likelihood(self.family, self.path.deviance, self.nobs)
-        return information(loglik, self._parameters(), self.nobs, k, corrected)
+        loglik = log_likelihood(self.family, self.path.deviance, self._sample)
+        return information(loglik, self._parameters(), self._sample.rows, k, corrected)
 
     def logLik(self) -> NumberedSeries:
         """The log likelihood of each segment, up to a constant."""
-        return numbered(log_likelihood(self.family, self.path.deviance, self.nobs), "logLik")
+        return numbered(log_likelihood(self.family, self.path.deviance, self._sample), "logLik")
 
     @checked
     def AIC(self, k: float = 2) -> NumberedSeries:
@@ -79,7 +80,7 @@ class PathFit(Fit):
 
     def BIC(self) -> NumberedSeries:
         """−2 logLik + df log n, for each segment."""
-        return numbered(self._information(math.log(self.nobs), False), "BIC")
+        return numbered(self._information(math.log(self._sample.rows), False), "BIC")
 
     def _segments(self, select: Any, k: float = 2, corrected: bool = True) -> int | np.ndarray:
         """The position, or positions, of what `select` names."""
@@ -89,7 +90,9 @@ class PathFit(Fit):
                 raise ValueError(f"select={select!r} needs a cross-validated fit.")
             select = choice("select", select, (*CRITERIA, "all"))
         if select is None or (isinstance(select, str) and select != "all"):
-            return int(np.argmin(self._information(*criterion(select, k, corrected, self.nobs))))
+            return int(
+                np.argmin(self._information(*criterion(select, k, corrected, self._sample.rows)))
+            )
         if np.ndim(select) == 1 and len(select):
             return np.array([whole("select", label, 1, count) - 1 for label in select])
         label = 0 if isinstance(select, str) else whole("select", select, 0, count)
@@ -117,6 +120,9 @@ class PathFit(Fit):
             return new.total_offset(self.OFFSET_NAME, self._offset or None, required=False)
         return new.total_offset(self.OFFSET_NAME, given, required=True)
 
+    def _fitted_offset(self, fitted: NewData) -> np.ndarray | None:
+        return self._offset if isinstance(self._offset, np.ndarray) else self._new_offset(fitted)
+
     def _link(self, chosen: Chosen, new: NewData, offset: np.ndarray | None) -> np.ndarray:
         output.require_prediction_room(len(new.index), chosen.path.intercepts[chosen.segments].size)
         link = chosen.path.link(new.x, segments=chosen.segments)
@@ -125,10 +131,8 @@ class PathFit(Fit):
 
     def _predict(self, chosen: Chosen, newdata: Any, kind: str, given_offset: Any = None) -> Any:
         new = self._replay(newdata)
-        if newdata is None and given_offset is None and isinstance(self._offset, np.ndarray):
-            offset = self._offset
-        else:
-            offset = self._new_offset(new, given_offset)
+        is_fitted = newdata is None and given_offset is None
+        offset = self._fitted_offset(new) if is_fitted else self._new_offset(new, given_offset)
         link = self._link(chosen, new, offset)
         if isinstance(chosen.segments, int):
             predicted = output.one_prediction(self.family, link, kind, self.classes, new)

@@ -8,10 +8,10 @@ from scipy import sparse
 from rstyle.base.named_matrix import as_csc
 from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.path.dmr_design import Cells, DmrDesign, FittedCells
-from rstyle.solvers.path.gamlr import Freedom, GamlrSettings, lambda_grid
+from rstyle.solvers.path.gamlr import Freedom, GamlrSettings
 from rstyle.solvers.path.glmnet import centre_classes
 from rstyle.solvers.path.problem import pose
-from rstyle.solvers.path.result import Path
+from rstyle.solvers.path.result import Path, Sample
 from rstyle.solvers.path.solver import Penalty, Solver, interruptible
 from rstyle.solvers.path.standardise import Matrix, weighted_sum
 
@@ -38,6 +38,7 @@ class DmrPaths:
     values: list[np.ndarray]  # of each class: (its length, its columns)
     ncol: int
     nobs: int
+    sample: Sample
     held_out: np.ndarray | None = None  # (C, folds, T)
 
     def __len__(self) -> int:
@@ -112,8 +113,8 @@ def _solver(cells: FittedCells, freedom: Freedom, unpenalised: bool, counted: bo
 
 def _fit_classes(design: DmrDesign, counts: sparse.csc_array) -> DmrPaths:
     cells, classes = design.cells, counts.shape[1]
-    grid, relative = lambda_grid(design.settings, cells.factors)
-    freedom = Freedom(design.settings, cells.factors, cells.nobs, len(grid))
+    grid, relative = design.grid, design.grid_is_relative
+    freedom = Freedom(design.settings, cells.factors, cells.nobs, design.sample, len(grid))
     solver = _solver(cells, freedom, not grid.any(), counted=True)
     lambdas, intercepts, deviance, df = np.full((4, classes, len(grid)), np.nan)
     converged, separated = np.ones((classes, len(grid)), bool), np.zeros(classes, bool)
@@ -139,7 +140,7 @@ def _fit_classes(design: DmrDesign, counts: sparse.csc_array) -> DmrPaths:
         null_deviance[c], passes[c] = state["null_deviance"], state["passes"]
     return DmrPaths(
         lambdas, intercepts, deviance, df, lengths, null_deviance, converged, separated, passes,
-        columns, values, design.x.shape[1], cells.nobs,
+        columns, values, design.x.shape[1], cells.nobs, design.sample,
     )  # fmt: skip
 
 
@@ -157,7 +158,9 @@ def score_fold(
         y, total, saturated = train.add_up(counts, c)
         if total > 0:
             if (kind := (len(lambdas), not lambdas[0])) not in solvers:
-                freedom = Freedom(design.settings, train.factors, train.nobs, len(lambdas))
+                freedom = Freedom(
+                    design.settings, train.factors, train.nobs, design.sample, len(lambdas)
+                )
                 solvers[kind] = _solver(train, freedom, not lambdas[0], counted=False)
             solver, start = solvers[kind], train.log_rate(total)
             solver.run(y, lambdas, relative=False, start=start, saturated=saturated)
@@ -165,7 +168,7 @@ def score_fold(
             link = x[:, output.variables[:stored]] @ output.values[:, :stored].T
             link += output.intercepts[:, 0]
         else:  # A rate of 0 would score infinity at every λ. Half a count lets other folds speak.
-            link = np.full((len(test.kept), len(lambdas)), train.log_rate(0.5))
+            link = np.full((len(test.kept), len(lambdas)), train.log_rate(design.sample.unit / 2))
         link += test.log_exposure[:, None]
         y, _, saturated = test.add_up(counts, c)
         loss = np.exp(np.minimum(link, LARGEST_LINK)).sum(axis=0) - weighted_sum(y, link)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from rstyle.solvers.path.collinear import without_aliases
 from rstyle.solvers.path.problem import geometric_grid, pose
-from rstyle.solvers.path.result import Path
+from rstyle.solvers.path.result import Path, Sample
 from rstyle.solvers.path.solver import Penalty, Solver, interruptible
 from rstyle.solvers.path.standardise import Matrix, Standardised
 
@@ -49,8 +50,12 @@ def gamlr_path(
         n = len(problem.y)
         factors = penalty_factors(problem.data, settings, n)
         grid, relative = (lambdas, False) if lambdas is not None else lambda_grid(settings, factors)
-        freedom = Freedom(settings, factors, n, len(grid))
         is_fold = rows is not None and lambdas is not None
+        if not is_fold and (free := free_columns(problem.data, settings, factors)).any():
+            factors = without_aliases(
+                x if rows is None else x[rows], problem.weights, factors, free
+            )
+        freedom = Freedom(settings, factors, n, Sample.of(n, problem.weights), len(grid))
         solver = freedom.solver(
             problem.data,
             problem.weights,
@@ -91,6 +96,10 @@ def penalty_factors(data: Standardised, settings: GamlrSettings, n: int) -> np.n
     return factors if settings.varweight is None else factors * settings.varweight
 
 
+def free_columns(data: Standardised, settings: GamlrSettings, factors: np.ndarray) -> np.ndarray:
+    return ((factors == 0) | (np.isfinite(factors) & (settings.lambda_start == 0))) & ~data.constant
+
+
 def lambda_grid(settings: GamlrSettings, factors: np.ndarray) -> tuple[np.ndarray, bool]:
     """The grid, and whether it is in multiples of the data's own first λ."""
     if settings.lambda_start == 0 or not factors.any():
@@ -103,8 +112,10 @@ def lambda_grid(settings: GamlrSettings, factors: np.ndarray) -> tuple[np.ndarra
 class Freedom:
     """Degrees of freedom. A column with 0 < γ < ∞ counts by how hard it pulled when last at 0."""
 
-    def __init__(self, settings: GamlrSettings, factors: np.ndarray, n: int, segments: int) -> None:
-        self.settings, self.factors, self.n = settings, factors, n
+    def __init__(
+        self, settings: GamlrSettings, factors: np.ndarray, n: int, sample: Sample, segments: int
+    ) -> None:
+        self.settings, self.factors, self.n, self.sample = settings, factors, n, sample
         gamma = np.broadcast_to(settings.gamma, len(factors))
         self.concave = (gamma > 0) & np.isfinite(gamma) & (factors > 0)
         self.gamma = np.where(self.concave, gamma, 0.0)
@@ -140,9 +151,9 @@ class Freedom:
 
     def _add_up(self, segments: slice, pressures: np.ndarray) -> None:
         fitted = self._segments[segments]
-        dispersion = np.ones(len(fitted))
+        dispersion = np.full(len(fitted), self.sample.unit)
         if self.settings.family == "gaussian":
-            dispersion = np.maximum(fitted["deviance"] / self.n, 1e-300)
+            dispersion = np.maximum(fitted["deviance"] / self.sample.rows, 1e-300)
         scale, lambdas = dispersion / self.n, fitted["lam"]
         # By Chernoff's bound, a pressure below this share of λ counts for less than e^-NEGLIGIBLE.
         with np.errstate(divide="ignore", over="ignore"):

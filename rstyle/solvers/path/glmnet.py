@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from rstyle.solvers.path.collinear import without_aliases
 from rstyle.solvers.path.problem import Problem, geometric_grid, pose
 from rstyle.solvers.path.result import Path
 from rstyle.solvers.path.rotation import rotate, rotation_pays
 from rstyle.solvers.path.solver import EarlyStop, Penalty, Solver, interruptible
-from rstyle.solvers.path.standardise import Matrix, weighted_sum
+from rstyle.solvers.path.standardise import Matrix, Standardised, weighted_sum
 
 # Coefficients are centred this many at a time, so that no second copy of a path is made.
 CENTRED_CELLS = 20_000
@@ -61,7 +62,13 @@ def glmnet_path(
             x, y, family, weights, offset, rows, intercept=settings.intercept, screened=screened
         )
         grid = _grid(settings, len(problem.y), x.shape[1]) if lambdas is None else lambdas
-        penalty = _penalty(problem, settings)
+        squares = weighted_sum(problem.weights, problem.y**2) if family == "gaussian" else 0.0
+        penalty = glmnet_penalty(problem.data, problem.weights.sum(), squares, settings)
+        unlimited = np.isinf(settings.lower_limits) & np.isinf(settings.upper_limits)
+        free = (penalty.factors == 0) & unlimited & ~problem.data.constant
+        if rows is None:  # A fold's df is never read.
+            factors = without_aliases(x, problem.weights, penalty.factors, free, settings.intercept)
+            penalty = replace(penalty, factors=factors)
         tolerance = problem.tolerance(settings.thresh, penalty.grouped)
         solve = partial(_solve, settings, tolerance, relative)
         rotation, first = None, 1.0
@@ -72,12 +79,14 @@ def glmnet_path(
             path = solve(problem, penalty, grid)
         else:
             path = rotation.restore(solve(rotation.problem, rotation.penalty, grid, first))
+        if settings.alpha == 0 and relative and len(path.df) > 1:
+            # A ridge's first fit is the limit of great λ. Its coefficients are 0 only by rounding.
+            path.df[0] = path.df[1]
         if family != "multinomial":
             return path
         if settings.alpha == 1 and not settings.grouped:
             _centre_on_medians(path, settings)
-        unlimited = np.isinf(settings.lower_limits) & np.isinf(settings.upper_limits)
-        return centre_classes(path, (penalty.factors == 0) & unlimited)
+        return centre_classes(path, free)
 
     return interruptible(x, fit, classes)
 
@@ -140,17 +149,22 @@ def _grid(settings: GlmnetSettings, n: int, p: int) -> np.ndarray:
     return geometric_grid(settings.nlambda, (0.01 if n < p else 1e-4) if ratio is None else ratio)
 
 
-def _penalty(problem: Problem, settings: GlmnetSettings) -> Penalty:
-    """glmnet's penalty, on the scale of a loss that is summed over the rows, not averaged."""
-    deviation, total = problem.data.features["deviation"][:-1], problem.weights.sum()
+def glmnet_penalty(
+    data: Standardised, total: float, squares: float, settings: GlmnetSettings
+) -> Penalty:
+    """glmnet's penalty, on the scale of a loss that is summed over the rows, not averaged.
+
+    `total` is the sum of the weights, and `squares` a gaussian response's null deviance.
+    """
+    deviation = data.features["deviation"][:-1]
     given = np.ones(len(deviation)) if settings.penalty_factor is None else settings.penalty_factor
     excluded = np.isinf(given)
     factors = np.where(excluded, 1.0, given)
     factors = factors * (total * len(factors) / (factors.sum() or 1.0))
     spread = deviation if settings.standardize else 1.0
     l2_share = 1.0 - settings.alpha
-    if problem.family == "gaussian":  # glmnet fits y at unit variance, which the ridge part feels.
-        l2_share /= np.sqrt(weighted_sum(problem.weights, problem.y**2) / total) or 1.0
+    if settings.family == "gaussian":  # glmnet fits y at unit variance, which the ridge feels.
+        l2_share /= np.sqrt(squares / total) or 1.0
     return Penalty(
         np.where(excluded, np.inf, factors * spread),
         ridge=factors * spread * spread,
@@ -158,5 +172,5 @@ def _penalty(problem: Problem, settings: GlmnetSettings) -> Penalty:
         l2_share=l2_share,
         lower=settings.lower_limits,
         upper=settings.upper_limits,
-        grouped=settings.grouped and problem.family == "multinomial",
+        grouped=settings.grouped and settings.family == "multinomial",
     )

@@ -14,6 +14,26 @@ ALL = slice(None)
 
 
 @dataclass(frozen=True)
+class Sample:
+    """How much data a fit saw. Weights are relative, and a row of weight 0 is no row."""
+
+    rows: int
+    # The weight that counts as one observation.
+    unit: float = 1.0
+
+    @classmethod
+    def of(
+        cls, rows: int, weights: np.ndarray | None, trials: np.ndarray | None = None
+    ) -> "Sample":
+        """A row of class counts is `trials` observations, and its weight includes them."""
+        if weights is None:
+            return cls(rows)
+        counted = weights > 0
+        rows = int(counted.sum())
+        return cls(rows, float(weights.sum() / (rows if trials is None else trials[counted].sum())))
+
+
+@dataclass(frozen=True)
 class Path:
     """T segments, counted from 0. A multinomial path has a last axis for its K classes."""
 
