@@ -46,7 +46,7 @@ def test_a_category_with_no_counts_has_probability_zero(options):
 def test_one_seed_gives_one_answer_on_a_cluster():
     set_seed(1)
     here = coef(dmr(None, X, COUNTS, cv=True))
-    with makeCluster(2, type="FORK") as cl:
+    with makeCluster(2) as cl:
         set_seed(1)
         assert_array_equal(coef(dmr(cl, X, COUNTS, cv=True)), here)
 

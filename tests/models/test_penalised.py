@@ -139,7 +139,7 @@ def test_a_huge_table_of_coefficients_must_be_sparse():
 def test_a_cluster_gives_the_same_curve(function):
     set_seed(3)
     here = function("y ~ a + f", data=ROWS)
-    with makeCluster(2, type="FORK") as cl:
+    with makeCluster(2) as cl:
         set_seed(3)
         assert_array_equal(function("y ~ a + f", data=ROWS, cl=cl).cvm, here.cvm)
 
