@@ -34,9 +34,8 @@ class Model:
     function: str
     response: str
     options: dict = field(default_factory=dict)
-    # Arguments of predict for numbers, and for classes.
-    numbers: dict = field(default_factory=dict)
-    classes: dict | None = None
+    # What else predict needs: R's name for a regression's mean, and a place on a path.
+    predicting: dict = field(default_factory=dict)
     # The names of its arguments, where it has them.
     weights: str | None = None
     offset: str | None = None
@@ -57,6 +56,10 @@ class Model:
     def is_classifier(self):
         return self.response in ("two", "three")
 
+    @property
+    def classes(self):
+        return {} if self.is_classifier else None
+
     def fit(self, x, y=None, **arguments):
         set_seed(1)
         call = self.call or getattr(rstyle, self.function)
@@ -69,17 +72,18 @@ class Model:
         return self.fit(data[list(columns)], data[self.response], **arguments)
 
     def table(self, fit, new, **arguments):
-        predicted = fit.predict(new, **self.numbers | arguments)
-        return getattr(predicted, "posterior", getattr(predicted, "probs", predicted))
+        """A regression's means, or a classifier's frame of probabilities."""
+        kind = {"type": "prob"} if self.is_classifier else {}
+        return rstyle.predict(fit, newdata=new, **self.predicting | kind | arguments)
 
     def predict(self, fit, new, **arguments):
-        """Means or probabilities, as rows × columns."""
+        """The same as rows × columns. Two classes have one column, for the second."""
         values = np.asarray(self.table(fit, new, **arguments), dtype=float)
-        return values[:, None] if values.ndim == 1 else values
+        values = values[:, None] if values.ndim == 1 else values
+        return values[:, -1:] if self.response == "two" else values
 
     def predict_classes(self, fit, new):
-        predicted = fit.predict(new, **self.classes)
-        return getattr(predicted, "class_", predicted)
+        return rstyle.predict(fit, newdata=new, **self.predicting, type="class")
 
 
 class Neighbours:
@@ -87,16 +91,18 @@ class Neighbours:
 
     def __init__(self, x, y=None, **arguments):
         self.call = partial(rstyle.knn, x, **({} if y is None else {"cl": y}), **arguments)
-        self.result = self.predict(arguments.get("data", x))
+        rows = arguments.get("data", x)
+        self.result = self.predict(rows[:100] if isinstance(rows, pd.DataFrame) else rows)
 
-    def predict(self, new, **arguments):
-        return self.call(test=new, **arguments)
+    def predict(self, newdata, type="class", **arguments):
+        classes = self.call(test=newdata, **arguments)
+        return classes.probs if type == "prob" else classes
 
     def __repr__(self):
         return repr(self.result)
 
 
-MEAN, CLASS, PROB = {"type": "response"}, {"type": "class"}, {"type": "prob"}
+MEAN = {"type": "response"}
 GAMLR = {"weights": "obsweight", "offset": "shift", "new_offset": "shift"}
 GLMNET = {"weights": "weights", "offset": "offset", "new_offset": "newoffset"}
 GLM = {
@@ -111,54 +117,38 @@ penalised = partial(Model, codes_missing_levels=True)
 grown = partial(Model, predicts_missing=True, weights="weights")
 BOOSTING = {"n_trees": 20, "n_minobsinnode": 3, "bag_fraction": 1}
 
+POISSON = {"family": "poisson"}
+cv_gamlr = partial(penalised, "cv_gamlr", **GAMLR, folds="nfold", random=True)
+glmnet = partial(penalised, "glmnet", weights_are_repeats=True)
+cv_glmnet = partial(penalised, "cv_glmnet", folds="nfolds", random=True)
+gbm = partial(grown, "gbm", fits_missing=True)
+
 MODELS = [
     penalised("gamlr", "y", {}, MEAN, **GAMLR),
-    penalised("gamlr", "two", BINOMIAL, MEAN, CLASS, **GAMLR),
-    penalised("gamlr", "count", {"family": "poisson"}, MEAN, **GAMLR),
-    penalised("cv_gamlr", "y", {}, MEAN, **GAMLR, folds="nfold", random=True),
-    penalised("cv_gamlr", "two", BINOMIAL, MEAN, CLASS, **GAMLR, folds="nfold", random=True),
-    penalised("glmnet", "y", SHORT, MEAN | AT, **GLMNET, weights_are_repeats=True),
-    penalised(
-        "glmnet", "two", BINOMIAL | SHORT, MEAN | AT, CLASS | AT, **GLMNET, weights_are_repeats=True
-    ),
-    penalised(
-        "glmnet",
-        "three",
-        MULTINOMIAL | SHORT,
-        MEAN | AT,
-        CLASS | AT,
-        "weights",
-        weights_are_repeats=True,
-    ),
-    penalised(
-        "cv_glmnet", "count", {"family": "poisson"}, MEAN, **GLMNET, folds="nfolds", random=True
-    ),
-    penalised(
-        "cv_glmnet",
-        "three",
-        MULTINOMIAL | SHORT,
-        MEAN,
-        CLASS,
-        "weights",
-        folds="nfolds",
-        random=True,
-    ),
-    penalised("dmr", "three", {}, MEAN, CLASS, "obsweight", call=partial(rstyle.dmr, None)),
+    penalised("gamlr", "two", BINOMIAL, **GAMLR),
+    penalised("gamlr", "count", POISSON, MEAN, **GAMLR),
+    cv_gamlr("y", {}, MEAN),
+    cv_gamlr("two", BINOMIAL),
+    glmnet("y", SHORT, MEAN | AT, **GLMNET),
+    glmnet("two", BINOMIAL | SHORT, AT, **GLMNET),
+    glmnet("three", MULTINOMIAL | SHORT, AT, "weights"),
+    cv_glmnet("count", POISSON, MEAN, **GLMNET),
+    cv_glmnet("three", MULTINOMIAL | SHORT, weights="weights"),
+    penalised("dmr", "three", weights="obsweight", call=partial(rstyle.dmr, None)),
     Model("lm", "y", **GLM),
-    Model("glm", "two", BINOMIAL, MEAN, **GLM),
-    Model("glm", "count", {"family": "poisson"}, MEAN, **GLM),
-    Model("lda", "three", classes={}),
-    Model("qda", "three", classes={}),
-    Model("knn", "three", {"k": 5}, classes={}, call=Neighbours),
+    Model("glm", "two", BINOMIAL, **GLM),
+    Model("glm", "count", POISSON, MEAN, **GLM),
+    Model("lda", "three"),
+    Model("qda", "three"),
+    Model("knn", "three", {"k": 5}, call=Neighbours),
+    Model("knn3", "three", {"k": 5}),
     grown("tree", "y"),
-    grown("tree", "three", classes=CLASS),
+    grown("tree", "three"),
     grown("rpart", "y", fits_missing=True),
-    grown("rpart", "three", {}, PROB, CLASS, fits_missing=True),
+    grown("rpart", "three", fits_missing=True),
     Model("randomForest", "y", {"ntree": 20}, random=True),
-    Model("randomForest", "three", {"ntree": 20}, PROB, MEAN, random=True),
-    grown("gbm", "y", BOOSTING | {"distribution": "gaussian"}, MEAN, fits_missing=True),
-    grown("gbm", "two", BOOSTING | {"distribution": "bernoulli"}, MEAN, CLASS, fits_missing=True),
-    grown(
-        "gbm", "three", BOOSTING | {"distribution": "multinomial"}, MEAN, CLASS, fits_missing=True
-    ),
+    Model("randomForest", "three", {"ntree": 20}, random=True),
+    gbm("y", BOOSTING | {"distribution": "gaussian"}, MEAN),
+    gbm("two", BOOSTING | {"distribution": "bernoulli"}),
+    gbm("three", BOOSTING | {"distribution": "multinomial"}),
 ]

@@ -11,12 +11,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import rstyle
+from rstyle.parallel import mapping
 from tests.contract.models import example
 
 where = pytest.mark.where
 seeds = pytest.mark.parametrize("seed", range(3))
 has_a_fit = where(holds=lambda model: model.function != "knn")
 not_random = where(holds=lambda model: not model.random)
+QUICKER = {
+    **dict.fromkeys(["gamlr", "cv_gamlr", "dmr"], {"nlambda": 5}),
+    "cv_glmnet": {"lambda_": [0.1, 0.03], "nfolds": 3},
+    "randomForest": {"ntree": 4, "nodesize": 200},
+    "rpart": {"xval": 2},
+}
 
 
 def moved(rows, shift, factor):
@@ -107,12 +114,33 @@ def test_a_fit_survives_pickle_and_deepcopy(model, rows, new, clone):
     assert repr(twin) == repr(fit)
 
 
-def test_the_number_of_threads_does_not_matter(model, rows, new, monkeypatch):
+@pytest.fixture(scope="module")
+def tall():
+    """Enough rows and columns that every model shares its work among threads."""
+    noise = np.random.default_rng(3).normal(size=(52_000, 17))
+    return example(52_000).join(pd.DataFrame(noise).add_prefix("x"))
+
+
+def test_the_number_of_threads_does_not_matter(model, tall, monkeypatch):
+    shared_work, run_on_threads = set(), mapping.run_on_threads
+
+    def watched(function, *arguments):
+        for number, outcome in enumerate(run_on_threads(function, *arguments)):
+            if number and mapping.thread_count() > 1:
+                shared_work.add(function.__module__)
+            yield outcome
+
+    monkeypatch.setattr(mapping, "run_on_threads", watched)
+    data = tall.drop(columns=list({"y", "count", "two", "three"} - {model.response}))
     found = []
-    for threads in "13":
-        monkeypatch.setenv("RSTYLE_NUM_THREADS", threads)
-        found.append(model.predict(model.formula(rows), new))
+    for count in "13":
+        monkeypatch.setenv("RSTYLE_NUM_THREADS", count)
+        fit = model.formula(data, ".", **QUICKER.get(model.function, {}))
+        found.append(model.predict(fit, data[:500] if "knn" in model.function else data))
     assert_array_equal(*found)
+    # One tree grows on one thread. Every other model shares more than the building of its matrix.
+    own = {module for module in shared_work if not module.startswith("rstyle.design")}
+    assert shared_work if model.function == "tree" else own
 
 
 @has_a_fit
