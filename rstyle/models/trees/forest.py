@@ -11,6 +11,7 @@ from rstyle.base.arguments import flag, number, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.factors import used_levels
 from rstyle.base.memory import require_memory
+from rstyle.base.per_class import one_each
 from rstyle.base.random import stream
 from rstyle.base.vectors import as_factor
 from rstyle.design.responses import Classes, is_categorical, numeric_response
@@ -26,8 +27,7 @@ from rstyle.models.trees.forest_fit import (
 from rstyle.models.trees.inputs import (
     as_response,
     coded,
-    one_each,
-    per_class,
+    positive_per_class,
     refuse_for_regression,
     tree_classes,
 )
@@ -234,7 +234,7 @@ def _target(training: Training, classwt: Any, cutoff: Any) -> tuple[Target, Clas
     codes, classes = tree_classes(training)
     weights = np.ones(n)
     if classwt is not None:
-        prior = per_class("classwt", classwt, classes)
+        prior = positive_per_class("classwt", classwt, classes)
         weights = (prior / prior.sum() * n / np.bincount(codes))[codes]
     return Target(codes.astype(float), weights, len(classes.present)), classes
 

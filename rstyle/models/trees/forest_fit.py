@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes
 from rstyle.fits.fit import Fit
-from rstyle.models.trees.inputs import per_class, refuse_for_regression
+from rstyle.models.trees.inputs import positive_per_class, refuse_for_regression
 from rstyle.models.trees.printing import short
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.trees.forest import Forest, Tally, proximities, totals
@@ -30,7 +30,11 @@ def require_proximity_memory(n: int, ntree: int) -> None:
 
 
 def class_cutoff(given: Any, classes: Classes) -> np.ndarray:
-    return np.ones(len(classes.present)) if given is None else per_class("cutoff", given, classes)
+    return (
+        np.ones(len(classes.present))
+        if given is None
+        else positive_per_class("cutoff", given, classes)
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -150,8 +154,6 @@ class RandomForest(ForestScores, Fit):
         inbag: Rows × trees: how often each row was drawn.
         test: The same scores for `xtest`.
     """
-
-    probability_type: ClassVar[str] = "prob"
 
     type: str
     ntree: int

@@ -8,6 +8,7 @@ import pandas as pd
 from rstyle.base.arguments import choice, flag, number, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.memory import require_memory
+from rstyle.base.per_class import one_each
 from rstyle.base.positions import numbered
 from rstyle.base.random import Stream, stream
 from rstyle.design.responses import (
@@ -20,7 +21,7 @@ from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import Arguments, model
 from rstyle.fits.record import Record
 from rstyle.models.trees.gbm_fit import Gbm
-from rstyle.models.trees.inputs import coded, one_each, tree_classes
+from rstyle.models.trees.inputs import coded, tree_classes
 from rstyle.parallel.mapping import check_cluster
 from rstyle.resample.folds import Folds, make_folds
 from rstyle.resample.runner import cross_validate

@@ -8,6 +8,7 @@ import pandas as pd
 from rstyle.base.errors import listing
 from rstyle.base.factors import match_levels, used_levels
 from rstyle.base.memory import TooLargeError
+from rstyle.base.per_class import class_table, per_class
 from rstyle.base.positions import resolve_positions
 from rstyle.base.vectors import as_factor, as_numbers, as_vector
 from rstyle.design.blueprint import Blueprint
@@ -51,34 +52,8 @@ def variable_positions(name: str, chosen: Any, blueprint: Blueprint) -> list[int
     return resolve_positions(name, chosen, len(columns), columns, unit="predictor").tolist()
 
 
-def one_each(name: str, given: Any, labels: pd.Index, unit: str, fill: float | None = None) -> Any:
-    """A number for each of `labels`, given in order or by name. `fill` is for those not named."""
-    if isinstance(given, pd.Series) and given.index.isin(labels).all():
-        given = given.to_dict()
-    if isinstance(given, dict):
-        if unknown := [label for label in given if label not in labels]:
-            raise ValueError(
-                f"{name} names {listing(unknown)}, which is not among {listing(labels)}."
-            )
-        if fill is None and (absent := [label for label in labels if label not in given]):
-            raise ValueError(f"{name} has no value for {listing(absent)}.")
-        given = [given.get(label, fill) for label in labels]
-    values = np.atleast_1d(given)
-    if values.shape != (len(labels),) or values.dtype.kind not in "iuf":
-        raise ValueError(
-            f"{name} must have one number for each {unit}: {len(labels)} in all, "
-            f"for {listing(labels)}."
-        )
-    if not np.isfinite(values).all():
-        raise ValueError(f"{name} has missing or infinite values.")
-    return values.astype(float)
-
-
-def per_class(name: str, given: Any, classes: Classes) -> np.ndarray:
-    """A positive number for each class in the fit. Unused levels may be listed or left out."""
-    is_complete = np.size(list(given) if isinstance(given, dict) else given) == len(classes.levels)
-    values = one_each(name, given, classes.levels if is_complete else classes.seen, "class")
-    values = values[classes.present] if is_complete else values
+def positive_per_class(name: str, given: Any, classes: Classes) -> np.ndarray:
+    values = per_class(name, given, classes.levels, classes.present)
     if np.any(values <= 0):
         raise ValueError(f"{name} must be positive for every class.")
     return values
@@ -86,20 +61,10 @@ def per_class(name: str, given: Any, classes: Classes) -> np.ndarray:
 
 def loss_matrix(given: Any, classes: Classes) -> np.ndarray:
     """The loss of predicting each class (column) for each true class (row); 0–1 by default."""
-    seen, levels = classes.seen, classes.levels
     if given is None:
-        return 1 - np.eye(len(seen))
-    if isinstance(given, pd.DataFrame) and all(seen.isin(axis).all() for axis in given.axes):
-        given = given.loc[list(seen), list(seen)] if seen.dtype != bool else given
-    loss = np.asarray(given, dtype=float)
-    if loss.shape == (len(levels), len(levels)):
-        loss = loss[np.ix_(classes.present, classes.present)]
-    if loss.shape != (len(seen), len(seen)):
-        raise ValueError(
-            f"loss must be a {len(seen)} × {len(seen)} matrix, with a row for each true class "
-            f"and a column for each prediction, in the order {listing(seen)}."
-        )
-    if not np.isfinite(loss).all() or np.any(loss < 0) or not loss.any(axis=1).all():
+        return 1 - np.eye(len(classes.present))
+    loss = class_table("loss", given, classes.levels, classes.present)
+    if np.any(loss < 0) or not loss.any(axis=1).all():
         raise ValueError("loss must be finite and not negative, with no row that is all zero.")
     return loss
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rstyle.base.arguments import checked, choice, number, refuse_unknown, whole
+from rstyle.base.per_class import one_each
 from rstyle.base.random import stream
 from rstyle.design.responses import Classes, is_categorical, numeric_response
 from rstyle.design.training import Training, prepare
@@ -15,8 +16,7 @@ from rstyle.models.trees.inputs import (
     coded,
     given_folds,
     loss_matrix,
-    one_each,
-    per_class,
+    positive_per_class,
     refuse_for_regression,
     require_fit,
     tree_classes,
@@ -212,7 +212,7 @@ def _class_parms(given: Any, classes: Classes, totals: np.ndarray) -> dict[str, 
     refuse_unknown("parms=dict", given, ("prior", "loss", "split"))
     prior = totals / totals.sum()
     if given.get("prior") is not None:
-        prior = per_class("prior", given["prior"], classes)
+        prior = positive_per_class("prior", given["prior"], classes)
         if abs(prior.sum() - 1) > 1e-8:
             raise ValueError(
                 f"prior must sum to 1 over the classes that occur, not to {prior.sum():g}."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -70,8 +70,6 @@ class Rpart(SingleTree):
         control: The settings.
         parms: For classes, the prior, the loss and the splitting index.
     """
-
-    probability_type: ClassVar[str] = "prob"
 
     structure: RpartStructure
     method: str

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -137,8 +137,6 @@ class Tree(SingleTree):
         control: The limits on growth.
         split: The splitting criterion.
     """
-
-    probability_type: ClassVar[str] = "vector"
 
     control: TreeControl
     split: str
