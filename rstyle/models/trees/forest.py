@@ -14,7 +14,7 @@ from rstyle.base.memory import require_memory
 from rstyle.base.per_class import one_each
 from rstyle.base.random import stream
 from rstyle.base.vectors import as_factor
-from rstyle.design.responses import Classes, is_categorical, numeric_response
+from rstyle.design.responses import Classes, is_categorical
 from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import model
 from rstyle.fits.record import Record
@@ -30,6 +30,7 @@ from rstyle.models.trees.inputs import (
     positive_per_class,
     refuse_for_regression,
     tree_classes,
+    tree_numbers,
 )
 from rstyle.parallel.mapping import parallel_imap
 from rstyle.solvers.trees.forest import (
@@ -167,6 +168,7 @@ def randomForest(
     )
     shares, purity = np.zeros((n, target.n_classes)), np.zeros(p)
     rises, casewise = np.zeros((2, p, max(target.n_classes, 1) + 1)), np.zeros((p * localImp, n))
+    unit = 1.0 if classes else target.y.var() or 1.0  # A squared error's square may overflow.
     for batch in parallel_imap(
         grow_batch, tasks, shared=plan, cl=cl, verb=do_trace, description="randomForest"
     ):
@@ -177,7 +179,7 @@ def randomForest(
         if classes:
             add_shares(batch.leaves, batch.counts, value, mixture, leaf_shares, shares)
         if importance:
-            rises += [batch.rises.sum(axis=0), (batch.rises**2).sum(axis=0)]
+            rises += [np.sum((batch.rises / unit) ** power, axis=0) for power in (1, 2)]
         if xtest is not None:
             test.add(reach(trees, test_x.T), value)
         if proximity:
@@ -196,7 +198,12 @@ def randomForest(
     )
     casewise /= np.maximum(out_of_bag.times, 1)
     means, errors = _importance_tables(
-        training.columns, classes, purity / ntree, rises / ntree if importance else None, ntree
+        training.columns,
+        classes,
+        purity / ntree,
+        rises / ntree if importance else None,
+        unit,
+        ntree,
     )
     return RandomForest(
         Record.of(training, classes),
@@ -224,7 +231,7 @@ def _target(training: Training, classwt: Any, cutoff: Any) -> tuple[Target, Clas
     n = len(training.rows)
     if not is_categorical(training):
         refuse_for_regression(classwt=classwt, cutoff=cutoff)
-        y = np.array(numeric_response(training), float)
+        y = tree_numbers(training)
         if 1 < len(np.unique(y)) <= 5 < n:
             warn(
                 f"The response {training.y_name} has at most five values, and is taken as numbers. "
@@ -328,6 +335,7 @@ def _importance_tables(
     classes: Classes | None,
     purity: np.ndarray,
     moments: np.ndarray | None,
+    unit: float,
     ntree: int,
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """The importances, and the standard errors of those that come from shuffling."""
@@ -344,4 +352,4 @@ def _importance_tables(
         )
 
     errors = np.sqrt(np.maximum(moments[1] - moments[0] ** 2, 0) / ntree)
-    return pd.concat([table(moments[0]), purities], axis=1), table(errors)
+    return pd.concat([table(unit * moments[0]), purities], axis=1), table(unit * errors)

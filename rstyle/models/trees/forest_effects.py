@@ -9,6 +9,7 @@ import pandas as pd
 from rstyle.base.arguments import checked, flag, refuse_unknown, whole
 from rstyle.base.errors import listing
 from rstyle.base.factors import match_levels
+from rstyle.base.text import level_text
 from rstyle.design.responses import Classes
 from rstyle.design.row_arguments import finite_numbers, per_row_value
 from rstyle.models.trees.forest_fit import RandomForest
@@ -189,6 +190,9 @@ def partialPlot(
         {"": means},
         pd.CategoricalIndex(labels, name=name) if factor else pd.Index(labels, name=name),
     )
+    scale = x.record.y_name
+    if x.classes is not None:
+        scale = f"Centred log share of votes for {level_text(x.classes.seen[shown])}"
     return draw_dependence(
-        series, "", {"main": f"Partial Dependence on {name}", **options}, deciles
+        series, scale, {"main": f"Partial Dependence on {name}", **options}, deciles
     )

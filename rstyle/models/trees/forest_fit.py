@@ -14,6 +14,7 @@ from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes
 from rstyle.fits.fit import Fit
+from rstyle.models.trees.copies import CopiesFields
 from rstyle.models.trees.inputs import positive_per_class, refuse_for_regression
 from rstyle.models.trees.printing import short
 from rstyle.plots.canvas import PlotOptions
@@ -38,7 +39,7 @@ def class_cutoff(given: Any, classes: Classes) -> np.ndarray:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ForestScores(Result):
+class ForestScores(CopiesFields, Result):
     """A forest's predictions for some rows, and their errors. Fields that don't apply are None.
 
     Attributes:

@@ -21,7 +21,7 @@ from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import Arguments, model
 from rstyle.fits.record import Record
 from rstyle.models.trees.gbm_fit import Gbm
-from rstyle.models.trees.inputs import coded, tree_classes
+from rstyle.models.trees.inputs import coded, tree_classes, tree_numbers
 from rstyle.parallel.mapping import check_cluster
 from rstyle.resample.folds import Folds, make_folds
 from rstyle.resample.runner import cross_validate
@@ -102,7 +102,8 @@ def gbm(
     n, given = len(training.rows), training.weights("weights")
     distribution = _distribution(distribution, training)
     response, classes = _response(distribution, training, given)
-    row_weights = np.ones(n) if given is None else given * (n / given.sum())
+    row_weights = np.ones(n) if given is None else given / given.max()
+    row_weights /= row_weights.mean()
     offsets = training.total_offset("offset")
     if offsets is not None and (distribution == "multinomial" or offsets.ndim != 1):
         raise ValueError("offset must be one value per row, and the multinomial takes none.")
@@ -141,6 +142,11 @@ def gbm(
             else flag("class_stratify_cv", class_stratify_cv)
         )
         folds = _folds(n_train, cv_folds, labels, stratify)
+        if len(np.unique(folds.codes[row_weights[:n_train] > 0])) < 2:
+            raise ValueError(
+                f"The {np.count_nonzero(row_weights[:n_train])} rows whose weights are not 0 fell "
+                "in one fold, which leaves none to train on. Leave out the other rows with subset=."
+            )
         fit, cv_error, cv_fitted = _cross_validate(problem, folds, cl, verbose)
     else:
         fit = boost(problem, is_training, ~is_training, stream(), verbose)
@@ -188,7 +194,7 @@ def _response(
     distribution: str, training: Training, weights: np.ndarray | None
 ) -> tuple[np.ndarray, Classes | None]:
     if distribution in ("gaussian", "poisson"):
-        return numeric_response(training, distribution), None
+        return tree_numbers(training, distribution), None
     return (tree_classes if distribution == "multinomial" else binary_response)(training, weights)
 
 

@@ -13,8 +13,10 @@ from rstyle.base.arguments import checked, choice, flag, refuse_unknown, whole
 from rstyle.base.links import LINKS
 from rstyle.base.memory import require_memory
 from rstyle.base.results import Section, dropped_note
+from rstyle.base.text import level_text
 from rstyle.design.blueprint import NewData
 from rstyle.fits.fit import Fit, labelled
+from rstyle.models.trees.copies import CopiesFields
 from rstyle.models.trees.inputs import factor_levels, variable_positions
 from rstyle.plots.canvas import PlotOptions, panel_options
 from rstyle.solvers.trees.boosting import Ensemble, first_trees, partial_dependence, staged_links
@@ -31,7 +33,7 @@ LINK_OF = {
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Gbm(Fit):
+class Gbm(CopiesFields, Fit):
     """A fit by `gbm`. The error curves are labelled by the number of trees, from 1.
 
     Attributes:
@@ -293,7 +295,7 @@ class Gbm(Fit):
         heights = heights if isinstance(heights, pd.DataFrame) else pd.DataFrame({"y": heights})
         if return_grid:
             return pd.concat([points, heights], axis=1)
-        label = "y" if type == "link" else "response"
+        label = self._scale_name(type)
         if len(axes) == 1:
             return draw_dependence(heights.set_axis(axes[0]), label, options)
         drawn = []
@@ -306,9 +308,19 @@ class Gbm(Fit):
                 if axes[0].dtype == "category" and axes[1].dtype != "category"
                 else surface
             )
+            title = label if heights.shape[1] == 1 else f"{label}: {level_text(name)}"
             as_lines = surface.columns.dtype == "category" and surface.shape[1] <= MAX_LINES
-            drawn.append((draw_dependence if as_lines else draw_surface)(surface, name, own))
+            drawn.append((draw_dependence if as_lines else draw_surface)(surface, title, own))
         return drawn[0] if len(drawn) == 1 else np.array(drawn)
+
+    def _scale_name(self, type: str) -> str:
+        if self.classes is None:
+            is_log = type == "link" and self.distribution == "poisson"
+            return f"log({self.record.y_name})" if is_log else self.record.y_name
+        if self.distribution == "multinomial":
+            return "Link" if type == "link" else "Probability"
+        link = "Half the log odds" if self.distribution == "adaboost" else "Log odds"
+        return f"{link if type == 'link' else 'Probability'} of {level_text(self.classes.seen[1])}"
 
     def _grid_axis(self, column: int, resolution: int) -> pd.Index:
         name = self.blueprint.columns[column]

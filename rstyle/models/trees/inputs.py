@@ -12,13 +12,15 @@ from rstyle.base.per_class import class_table, per_class
 from rstyle.base.positions import resolve_positions
 from rstyle.base.vectors import as_factor, as_numbers, as_vector
 from rstyle.design.blueprint import Blueprint
-from rstyle.design.responses import Classes, class_response
+from rstyle.design.responses import Classes, class_response, numeric_response
 from rstyle.design.training import Training
 from rstyle.resample.folds import Folds
 from rstyle.solvers.trees.coding import code_columns
 from rstyle.solvers.trees.layout import Columns
 
 MAX_CLASSES = 2000
+# A split's gain multiplies the response's square by the weights' cube, which must stay a number.
+RESPONSE_LIMIT, WEIGHT_LIMIT = 1e100, 1e25
 
 
 def tree_classes(
@@ -32,6 +34,29 @@ def tree_classes(
             f"of {MAX_CLASSES:,}. If they are numbers held as text, use pd.to_numeric."
         )
     return codes, classes
+
+
+def tree_numbers(training: Training, family: str = "gaussian") -> np.ndarray:
+    """A copy of `numeric_response`, on a scale at which splits can be compared."""
+    y = np.array(numeric_response(training, family), float)
+    name = f"The response {training.y_name}"
+    _require_scale(name, size if (size := np.abs(y).max()) > 1 else np.ptp(y), RESPONSE_LIMIT)
+    return y
+
+
+def tree_weights(training: Training) -> np.ndarray:
+    if (given := training.weights("weights")) is None:
+        return np.ones(len(training.rows))
+    _require_scale("weights", given.max(), WEIGHT_LIMIT)
+    return given.copy()
+
+
+def _require_scale(name: str, size: float, limit: float) -> None:
+    if size > limit or 0 < size < 1 / limit:
+        raise ValueError(
+            f"{name} is on a scale of {size:.0e}, too {'large' if size > 1 else 'small'} to "
+            f"compare splits. Rescale it to between {1 / limit:g} and {limit:g}."
+        )
 
 
 def coded(x: Any, blueprint: Blueprint) -> Columns:

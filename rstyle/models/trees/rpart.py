@@ -8,10 +8,11 @@ import numpy as np
 from rstyle.base.arguments import checked, choice, number, refuse_unknown, whole
 from rstyle.base.per_class import one_each
 from rstyle.base.random import stream
-from rstyle.design.responses import Classes, is_categorical, numeric_response
+from rstyle.design.responses import Classes, is_categorical
 from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import model
 from rstyle.fits.record import Record
+from rstyle.jit.kernels import read_only
 from rstyle.models.trees.inputs import (
     coded,
     given_folds,
@@ -20,6 +21,8 @@ from rstyle.models.trees.inputs import (
     refuse_for_regression,
     require_fit,
     tree_classes,
+    tree_numbers,
+    tree_weights,
 )
 from rstyle.models.trees.rpart_fit import Rpart, RpartControl, cp_table
 from rstyle.models.trees.rpart_structure import RpartStructure
@@ -79,7 +82,7 @@ def rpart_control(
         whole("maxcompete", maxcompete),
         whole("maxsurrogate", maxsurrogate, 0, MAX_KEPT_SPLITS),
         whole("usesurrogate", usesurrogate, 0, 2),
-        xval if np.ndim(xval) == 0 else np.array(xval),
+        xval if np.ndim(xval) == 0 else read_only(np.array(xval)),
         0,
         whole("maxdepth", maxdepth, 1, 2**30),
     )
@@ -160,17 +163,16 @@ def rpart(
         per_row={"weights": weights},
     )  # fmt: skip
     training = _informative_rows(training)
-    given = training.weights("weights")
-    row_weights = np.ones(len(training.rows)) if given is None else given.copy()
+    row_weights = tree_weights(training)
     if method is None:
         method = "class" if is_categorical(training) else "anova"
     method = choice("method", method, ("anova", "class"))
     if method == "class":
-        response, classes = tree_classes(training, given)
+        response, classes = tree_classes(training, row_weights)
         parms = _class_parms(parms, classes, np.bincount(response, row_weights))
     else:
         refuse_for_regression(parms=parms)
-        response, classes = numeric_response(training), None
+        response, classes = tree_numbers(training), None
     costs = np.ones(len(training.columns))
     if cost is not None and np.any(
         (costs := one_each("cost", cost, training.columns, "predictor", 1)) <= 0

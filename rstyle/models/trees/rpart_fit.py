@@ -141,7 +141,8 @@ class Rpart(SingleTree):
         """y less its prediction; for classes, the loss of the prediction.
 
         Args:
-            type: For classes, "pearson" or "deviance" use the true class's probability.
+            type: For classes, "pearson" is (1 − p) / p and "deviance" is −2 log p, as in R, where
+                p is the true class's probability.
         """
         return self.record.padded(self._residuals(type, self.parms and self.parms["loss"]))
 

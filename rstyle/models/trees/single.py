@@ -13,6 +13,7 @@ from rstyle.design.blueprint import NewData
 from rstyle.fits.call import Call
 from rstyle.fits.fit import Fit, labelled
 from rstyle.fits.snapshots import snapshot
+from rstyle.models.trees.copies import CopiesFields
 from rstyle.models.trees.inputs import loss_matrix
 from rstyle.models.trees.printing import signif
 from rstyle.models.trees.structure import Structure, Wording
@@ -48,7 +49,7 @@ class PrunedCall(Call):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SingleTree(Fit):
+class SingleTree(CopiesFields, Fit):
     structure: Structure
     wording: Wording
     cases: Cases
@@ -158,7 +159,7 @@ class SingleTree(Fit):
             return loss[y.astype(np.intp), tree.value[nodes]]
         chance = tree.shares[nodes, y.astype(np.intp)]
         with np.errstate(divide="ignore"):  # A row of weight 0 can have no chance at all.
-            return np.sqrt((1 - chance) / chance if type == "pearson" else -2 * np.log(chance))
+            return (1 - chance) / chance if type == "pearson" else -2 * np.log(chance) + 0.0
 
     def _listed_values(self) -> Any:
         """Each listed node's mean or class."""

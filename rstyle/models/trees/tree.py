@@ -13,11 +13,17 @@ from rstyle.base.arguments import checked, choice, number
 from rstyle.base.printing import aligned_numbers, named_text
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
-from rstyle.design.responses import is_categorical, numeric_response
+from rstyle.design.responses import is_categorical
 from rstyle.design.training import prepare
 from rstyle.fits.decorator import model
 from rstyle.fits.record import Record
-from rstyle.models.trees.inputs import coded, refuse_for_regression, tree_classes
+from rstyle.models.trees.inputs import (
+    coded,
+    refuse_for_regression,
+    tree_classes,
+    tree_numbers,
+    tree_weights,
+)
 from rstyle.models.trees.printing import name_list, rounded_column, short, signif
 from rstyle.models.trees.single import Cases, SingleTree
 from rstyle.models.trees.structure import Structure, Wording
@@ -175,7 +181,8 @@ class Tree(SingleTree):
         """y less its prediction; for classes, 1 where it is wrong.
 
         Args:
-            type: For classes, "pearson" or "deviance" use the true class's probability.
+            type: For classes, "pearson" is (1 − p) / p and "deviance" is −2 log p, as in R, where
+                p is the true class's probability.
         """
         return self.record.padded(self._residuals(type))
 
@@ -312,13 +319,12 @@ def tree(
     training = prepare(
         x, y, data=data, subset=subset, coding="variables", per_row={"weights": weights}
     )
-    given = training.weights("weights")
-    row_weights = np.ones(len(training.rows)) if given is None else given.copy()
+    row_weights = tree_weights(training)
     if is_categorical(training):
-        response, classes = tree_classes(training, given)
+        response, classes = tree_classes(training, row_weights)
     else:
         refuse_for_regression(**{"split='gini'": split if split == "gini" else None})
-        response, classes = numeric_response(training), None
+        response, classes = tree_numbers(training), None
     target = Target(np.array(response, float), row_weights, len(classes.present) if classes else 0)
     # On a thread of its own, the grower can be stopped with Ctrl-C.
     grow = partial(grow_tree, coded(training.x, training.blueprint), target, control)

@@ -20,8 +20,10 @@ Array = np.ndarray
 
 DISTRIBUTIONS = ("gaussian", "bernoulli", "adaboost", "poisson", "multinomial")
 GAUSSIAN, BERNOULLI, ADABOOST, POISSON, MULTINOMIAL = range(5)
-# As in R, a Poisson step may not take the link past this.
+# As in R, a Poisson link stays within this of a count of 1, and a leaf of zeros falls by as much.
 POISSON_LIMIT = 19.0
+# The limits widen to leave this much room around the counts and the starting means.
+POISSON_MARGIN = 8.0
 # A Newton step overshoots wildly for a class whose probability is near 0, and never recovers.
 LARGEST_MULTINOMIAL_STEP = 3.0
 UNIFORMS_PER_DRAW = 2**16
@@ -83,6 +85,20 @@ def _starting_link(problem: Problem, training: Array) -> Array:
     return np.array([brentq(lambda start: weights @ (y - expit(start + offset)), *bracket)])
 
 
+def _link_limits(problem: Problem, training: Array, link: Array) -> tuple[float, float]:
+    """How far a Poisson link may go. The least count stands for 1, so that units do not matter."""
+    if problem.distribution != POISSON:
+        return -np.inf, np.inf
+    logs = np.log(problem.y[training & (problem.y > 0)])
+    if not len(logs):
+        return -POISSON_LIMIT, POISSON_LIMIT
+    reached = np.append(logs, link[0, training])
+    return (
+        min(logs.min() - POISSON_LIMIT, reached.min() - POISSON_MARGIN),
+        max(logs.min() + POISSON_LIMIT, reached.max() + POISSON_MARGIN),
+    )
+
+
 def _bags(random: Stream, problem: Problem, training: Array) -> Iterator[Array]:
     """Each iteration's sample, as 1 × rows. Like R, it takes one uniform for each training row."""
     rows = np.flatnonzero(training)
@@ -112,6 +128,7 @@ def boost(
     n, n_links = len(problem.y), problem.n_links
     start = _starting_link(problem, training)
     link = start[:, None] + problem.offset
+    limits = _link_limits(problem, training, link)
     gradient, curvature, loss = np.empty((n_links, n)), np.empty((n_links, n)), np.zeros(n)
     y, weights = np.array(problem.y, float), np.array(problem.weights, float)
     rules = Rules(
@@ -138,7 +155,8 @@ def boost(
             by_node = np.zeros((6, len(grown.nodes)))
             _advance(
                 grown.nodes, grown.splits, reached, bag[0], weights, gradient[k], curvature[k],
-                problem.distribution, step_size, problem.min_leaf, by_node, link[k],
+                problem.distribution, step_size, problem.min_leaf, limits, training, by_node,
+                link[k],
             )  # fmt: skip
             collector.add(grown.trees, value=by_node[0], gain=by_node[1], weight=by_node[2])
         refresh(bag[0], errors[iteration])
@@ -222,6 +240,8 @@ def _advance(
     distribution: int,
     shrinkage: float,
     min_leaf: int,
+    limits: tuple[float, float],
+    training: Array,
     by_node: Array,
     link: Array,
 ) -> None:
@@ -231,9 +251,12 @@ def _advance(
     for row in range(len(link)):
         value[reached[row]] += bag[row] * weights[row] * gradient[row]
         bends[reached[row]] += bag[row] * weights[row] * curvature[row]
+    for index in range(len(nodes)):
+        lowest[index], highest[index] = np.inf, -np.inf
     for row in range(len(link) if distribution == POISSON else 0):
-        lowest[reached[row]] = min(lowest[reached[row]], link[row])
-        highest[reached[row]] = max(highest[reached[row]], link[row])
+        if training[row]:
+            lowest[reached[row]] = min(lowest[reached[row]], link[row])
+            highest[reached[row]] = max(highest[reached[row]], link[row])
     for index in range(len(nodes) - 1, -1, -1):
         node = nodes[index]
         weight[index] = node.weight
@@ -241,9 +264,7 @@ def _advance(
             step = value[index] / bends[index] if bends[index] > 0 else 0.0
             if distribution == POISSON:
                 step = math.log(1 + step) if step > 1e-14 - 1 else -POISSON_LIMIT
-                step = max(
-                    min(step, POISSON_LIMIT - highest[index]), -POISSON_LIMIT - lowest[index]
-                )
+                step = max(min(step, limits[1] - highest[index]), limits[0] - lowest[index])
             value[index] = shrinkage * step
             if distribution == MULTINOMIAL and abs(value[index]) > LARGEST_MULTINOMIAL_STEP:
                 value[index] = math.copysign(LARGEST_MULTINOMIAL_STEP, step)

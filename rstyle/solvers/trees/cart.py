@@ -175,8 +175,8 @@ def held_out_losses(
             losses = (y[cases] - value[nodes]) ** 2
         else:
             losses = loss[y[cases].astype(np.intp), value[nodes]]
+        losses = losses / root_risk  # Or the square of a squared error could overflow.
         return weights[cases] * np.array([losses, losses * losses])
 
     total, squares = pruned_losses(parents, complexity, where, moments, typical)
-    spread = np.sqrt(np.maximum(squares - total**2 / weights.sum(), 0))
-    return total / root_risk, spread / root_risk
+    return total, np.sqrt(np.maximum(squares - total**2 / weights.sum(), 0))

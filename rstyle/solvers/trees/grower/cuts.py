@@ -70,7 +70,7 @@ def search_cuts(
             best, best_code = gain, 0
         if span == 2:
             return best, best_code
-    for slot in range(len(total)):
+    for slot in range(len(lowest)):
         tallies[0, slot] = lowest[slot]
     shift, n_picked = 32, n
     # A bucket costs more for each class, and a sorted row does not.

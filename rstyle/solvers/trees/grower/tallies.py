@@ -96,8 +96,8 @@ def set_zeros_aside(
     for i in range(len(rows)):
         other_rows[n_others] = i
         n_others += np.uint64(codes[rows[i]] != 0)
-    for slot in range(len(total)):
-        zeros[slot] = total[slot]
+    for slot in range(len(zeros)):  # A surrogate's two sides fill fewer slots than the classes did.
+        zeros[slot] = total[slot] if slot < len(total) else 0.0
     size = weight = negative = positive = 0.0
     for place in range(n_others):
         i = other_rows[place]
