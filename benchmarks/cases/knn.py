@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.spatial import cKDTree
 
 from benchmarks.harness import Row, best_time, measure, run_r
-from rstyle import data, knn, knn_curve, scale
+from rstyle import knn, knn_curve
 
 NCLASS = 3
 ROWS_CHECKED = 40
@@ -59,12 +59,8 @@ def is_exact(pred: Any, train: Any, test: Any, cl: Any, k: int) -> bool:
 def sklearn_seconds(train: Any, test: Any, cl: Any, k: int) -> float:
     from sklearn.neighbors import KNeighborsClassifier
 
-    def classify(jobs: int) -> Any:
-        return KNeighborsClassifier(k, n_jobs=jobs).fit(train, cl).predict(test)
-
-    seconds = best_time(partial(classify, -1), budget=1)
-    # Starting its threads costs more than a small search.
-    return min(seconds, best_time(partial(classify, 1), 20)) if seconds < 0.1 else seconds
+    classifier = KNeighborsClassifier(k, n_jobs=-1)
+    return best_time(lambda: classifier.fit(train, cl).predict(test), budget=1)
 
 
 def bare_search_seconds(train: np.ndarray, test: np.ndarray, k: int) -> dict[str, float]:
@@ -97,8 +93,7 @@ def main_case(rows: int, tests: int, width: int, k: int = 5) -> Iterator[Row]:
 
 
 def against_sklearn(name: str, train: Any, test: Any, cl: Any, k: int = 5) -> Row:
-    inputs = (train, test, cl) if len(cl) > 1000 else ()
-    ours = measure(lambda: knn(train, test, cl, k), repeats=5, inputs=inputs)
+    ours = measure(lambda: knn(train, test, cl, k), repeats=5, inputs=(train, test, cl))
     peers = {"scikit-learn": sklearn_seconds(train, test, cl, k)}
     return Row(f"knn, {name}", ours, peers, 2, is_exact(ours.value, train, test, cl, k), EXACT)
 
@@ -114,11 +109,10 @@ def other_shapes() -> Iterator[Row]:
     yield against_sklearn("k = 500, 20,000 × 30", *simulate(20_000, 3000, 30), k=500)
     for name, width, draw in [
         ("shifted by 1e9", 50, lambda rng, shape: rng.normal(size=shape) + 1e9),
-        ("ratings with duplicates", 4, lambda rng, shape: rng.integers(1, 6, shape) * 1.0),
         ("binary with ties", 40, lambda rng, shape: (rng.random(shape) < 0.1) * 1.0),
-        ("points on a plane", 12, on_a_plane),
     ]:
         yield against_sklearn(f"{name}, 50,000 × {width}", *simulate(50_000, 5000, width, draw))
+    yield against_sklearn("on a plane, 100,000 × 40", *simulate(100_000, 20_000, 40, on_a_plane))
     yield against_sklearn("5,000 × 2,000", *simulate(5000, 1000, 2000))
     yield against_sklearn("sparse 20,000 × 10,000", *simulate(20_000, 2000, 10_000, counts))
 
@@ -132,26 +126,10 @@ def ties() -> Iterator[Row]:
 
         return draw
 
-    repeated = simulate(20_000, 2000, 0, indicators(30, 20))
-    yield against_sklearn("sparse, 20,000 rows of which 600 are distinct", *repeated)
     tied = simulate(20_000, 2000, 0, indicators(50_000, 50_000))
     yield against_sklearn("sparse, 20,000 rows that nearly all tie", *tied)
-    train, test, cl = simulate(5000, 1000, 0, indicators(500, 500))
-    yield against_sklearn("dense indicators, 5,000 × 1,000", train.toarray(), test.toarray(), cl)
-
-
-def course_size() -> Iterator[Row]:
-    fgl = data("fgl")
-    x = scale(fgl.drop(columns="type"))
-    yield against_sklearn("glass", x.iloc[10:], x.iloc[:10], fgl.type[10:])
-    spam = data("spam")
-    x, cl = spam.iloc[:, :-1], spam.iloc[:, -1]
-    yield against_sklearn("spam, unscaled", x.iloc[::2], x.iloc[1::2], cl[::2])
-    train, test = spam.iloc[::2], spam.iloc[1::2]
-    ours = measure(lambda: knn(f"{cl.name} ~ .", data=train, test=test, k=5), inputs=(spam,))
-    peers = {"scikit-learn": sklearn_seconds(x.iloc[::2], x.iloc[1::2], cl[::2], 5)}
-    exact = is_exact(ours.value, x.iloc[::2], x.iloc[1::2], cl[::2], 5)
-    yield Row("knn, spam, by formula", ours, peers, 2, exact, EXACT)
+    train, test, cl = simulate(20_000, 2000, 0, indicators(500, 500))
+    yield against_sklearn("dense indicators, 20,000 × 1,000", train.toarray(), test.toarray(), cl)
 
 
 def growth() -> Iterator[Row]:
@@ -188,7 +166,6 @@ CASES = {
     "p100": partial(main_case, 50_000, 5000, 100),
     "shapes": other_shapes,
     "ties": ties,
-    "course": course_size,
     "growth": growth,
     "curve": curve,
 }

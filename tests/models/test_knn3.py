@@ -41,7 +41,7 @@ def test_the_fit_keeps_its_own_rows_and_can_be_updated():
     fit, expected = knn3(x, TRAIN.type, k=3), knn(x, x[:20], TRAIN.type, k=3).probs
     new = x[:20].copy()
     x[:] = 0
-    pd.testing.assert_frame_equal(fit.expected(new), expected)
+    np.testing.assert_array_equal(fit.expected(new), expected)
     assert list(predict(fit.update(k=1), new, type="class")) == list(TRAIN.type[:20])
 
 

@@ -26,15 +26,13 @@ def true_votes(train, classes, test, k):
 
 
 def votes_by(method, train, classes, test, k, **options):
-    """Make `method` look the cheapest."""
+    """Make the rules choose `method`."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(search._Costs, "scan", 0 if method == "scan" else 1e9)
-        patch.setattr(search._Costs, "products", 1e8)
-        patch.setattr(search._Costs, "tree_building", 1 if method == "tree" else 1e9)
-        patch.setattr(search._Costs, "tree_search", lambda *_: 1e7)
-        patch.setattr(search._Costs, "sparse", lambda *_: 0 if method == "made sparse" else 1e9)
-        if method == "made sparse":
-            patch.setattr(search, "WIDEST_FOR_TREE", 0)
+        patch.setattr(search, "MOST_QUERIES_TO_SCAN", np.inf if method == "scan" else 0)
+        patch.setattr(search, "MOST_STEPS_TO_SCAN", 0)
+        patch.setattr(search, "FEWEST_QUERIES_FOR_TREE", 0 if method == "tree" else np.inf)
+        patch.setattr(search, "STEPS_FOR_TREE", np.inf)
+        patch.setattr(search, "WIDEST_FOR_TREE", 0 if method == "made sparse" else np.inf)
         if method.endswith("sparse"):
             patch.setattr(search, "LEAST_DENSITY_FOR_DENSE", 2)
         if method == "sparse":
@@ -113,8 +111,9 @@ def test_more_tied_rows_than_a_shortlist_holds(method):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("width", [767, 768, 1700])
-def test_rows_that_are_multiplied_in_slices(shape, width):
+@pytest.mark.parametrize("width", [767, 1700])
+def test_wide_rows(shape, width, monkeypatch):
+    monkeypatch.setattr(search, "WIDEST_FOR_FLOAT32", 1000)
     rng = np.random.default_rng(5)
     x, classes = SHAPES[shape](rng, (306, width)), rng.integers(0, NCLASS, 300)
     test, train = x[:6], x[6:]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from rstyle.base.probabilities import ProbabilityTable
 from rstyle.base.results import dropped_note
 
 
@@ -42,7 +43,7 @@ class KnnPrediction(pd.Categorical):
         """Each class's share of the votes: a row per prediction and a column per level."""
         ballot = self._require_ballot()
         shares = _shares(ballot.votes, ballot.votes.sum(axis=1, keepdims=True))
-        return pd.DataFrame(shares, ballot.index, self.categories, copy=False)
+        return ProbabilityTable(shares, ballot.index, self.categories, copy=False)
 
     @property
     def prob(self) -> np.ndarray:

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rstyle.jit.kernels import kernel
+from rstyle.jit.lanes import LANES
 from rstyle.solvers.neighbors.voters import Voters
 
-# A leaf is measured this many points at a time, in vector instructions.
-LANES = 32
 SAMPLE_FOR_SPLIT = 16
 START, END, LEFT, DEPTH = 0, 1, 2, 3
 

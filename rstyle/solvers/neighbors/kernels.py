@@ -2,8 +2,8 @@
 
 Every search keeps, for a query, a shortlist of `(squared distance, voter)` that is sure to hold
 all who may vote. It grows by appending what is within a bound, and `_tighten` lowers the bound.
-`_tally` then counts the votes from float64 distances. They are summed directly, or come from
-float64 dot products where no digits cancelled.
+`_tally` then counts the votes from float64 distances. They are summed directly, or for sparse rows
+come from dot products where no digits cancelled.
 
 `ranks` says which counts are wanted, in order of size. A rank k counts every row as near as the
 k-th, ties included. A rank -k counts only the rows that are nearer than those ties.
@@ -12,13 +12,10 @@ k-th, ties included. A rank -k counts only the rows that are nearer than those t
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from rstyle.jit.kernels import REORDER_SUMS, kernel
-from rstyle.solvers.neighbors.kdtree import END, LANES, LEFT, START
+from rstyle.jit.lanes import LANES, mask_at_most, trailing_zeros
+from rstyle.solvers.neighbors.kdtree import END, LEFT, START
 
 # R's rule: squared distances within this factor of the k-th are tied with it.
 TIE_FACTOR = 1 + 1e-4
@@ -31,25 +28,6 @@ POINTS_LIKE_A_NODE = 8
 OVERFLOWED = -1
 # Without NaN to consider, min and max are one instruction each.
 NO_NANS = {*REORDER_SUMS, "nnan", "nsz"}
-
-
-@intrinsic
-def _mask_at_most(context: Any, matrix: Any, row: Any, column: Any, bound: Any) -> Any:
-    """A bit for each of `matrix[row, column : column + LANES] <= bound`, in vector instructions."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(matrix)(context, builder, arguments[0])
-        offset = builder.mul(arguments[1], builder.extract_value(array.shape, 1))
-        first = builder.gep(array.data, [builder.add(offset, arguments[2])])
-        vector = ir.VectorType(arguments[3].type, LANES)
-        values = builder.load(builder.bitcast(first, vector.as_pointer()), align=4)
-        bounds = ir.Constant(vector, None)
-        for lane in range(LANES):
-            bounds = builder.insert_element(bounds, arguments[3], ir.IntType(32)(lane))
-        within = builder.fcmp_ordered("<=", values, bounds)
-        return builder.zext(builder.bitcast(within, ir.IntType(LANES)), ir.IntType(64))
-
-    return types.uint64(matrix, types.intp, types.intp, matrix.dtype), generate
 
 
 @kernel(fastmath=NO_NANS, _nrt=False)
@@ -227,7 +205,7 @@ def search_tree(
                     value = queries[query, column]
                     for lane in range(LANES):
                         lanes[0, lane] += (columns[column, np.uint64(first + lane)] - value) ** 2
-                near = _mask_at_most(lanes, 0, 0, bound)
+                near = mask_at_most(lanes, 0, 0, bound)
                 near &= np.uint64((1 << min(LANES, end - first)) - 1)
                 while near:
                     bit = np.int64(trailing_zeros(near))
@@ -253,19 +231,16 @@ def shortlist_by_products(
     factor: float,
     slack: np.ndarray,
     shortlists: np.ndarray,
-    distances: np.ndarray,
     counts: np.ndarray,
     stop: np.ndarray,
 ) -> None:
-    """Fill each query's row of `shortlists` and `distances`, or mark its count OVERFLOWED.
+    """Fill each query's row of `shortlists`, or mark its count OVERFLOWED.
 
-    `queries[s] @ tiles[t, s]`, summed over slices s of the columns, is the squared distance to a
-    tile of points, less the query's `norms`.
+    `queries @ tiles[t].T` is the squared distance to a tile of points, less the query's `norms`.
     """
-    searching, tile_size, room = len(norms), tiles.shape[3], shortlists.shape[1] - LANES
+    searching, tile_size, room = len(norms), tiles.shape[1], shortlists.shape[1] - LANES
     products = np.empty((searching, tile_size), tiles.dtype)
-    part = np.empty((searching if len(queries) > 1 else 0, tile_size), tiles.dtype)
-    scratch = np.empty(shortlists.shape[1])
+    distances, scratch = np.empty(shortlists.shape), np.empty(shortlists.shape[1])
     bounds, due = np.empty(searching, tiles.dtype), np.empty(searching, np.int64)
     for query in range(len(norms)):
         # Padding is infinitely far, and so beyond even this first bound.
@@ -273,14 +248,10 @@ def shortlist_by_products(
     for tile in range(len(tiles)):
         if stop[0] or not searching:
             return
-        for piece in range(len(queries)):
-            np.dot(queries[piece], tiles[tile, piece], part if piece else products)
-            for query in range(len(part) if piece else 0):
-                for at in range(tile_size):
-                    products[query, at] += part[query, at]
+        np.dot(queries, tiles[tile].T, products)
         for query in range(len(norms)):
             for first in range(0, tile_size, LANES):
-                near = _mask_at_most(products, query, first, bounds[query])
+                near = mask_at_most(products, query, first, bounds[query])
                 if not near:
                     continue
                 count = counts[query]
@@ -312,14 +283,10 @@ def settle(
     rows: np.ndarray,
     shortlists: np.ndarray,
     counts: np.ndarray,
-    known: np.ndarray,
     ranks: np.ndarray,
     votes: np.ndarray,
 ) -> None:
-    """Count the votes of `test[rows]`, each among its shortlist. One shortlist may serve them all.
-
-    `known`, unless it is empty, has the listed distances that need no summing, and otherwise 0.
-    """
+    """Count the votes of `test[rows]`, each among its shortlist. One shortlist may serve all."""
     room = shortlists.shape[1]
     distances, scratch, voters = np.empty(room), np.empty(room), np.empty(room, np.int32)
     for query in range(len(rows)):
@@ -327,8 +294,8 @@ def settle(
         row, due, bound = np.uint64(rows[query]), 2 * ranks[-1], np.inf
         for at in range(counts[query]):
             voter = np.uint32(shortlists[min(query, len(shortlists) - 1), at])
-            distance = known[query, at] if len(known) else 0.0
-            for column in range(0 if distance else x.shape[1]):
+            distance = 0.0
+            for column in range(x.shape[1]):
                 distance += (x[voter, column] - test[row, column]) ** 2
             distances[count], voters[count] = distance, voter
             count += distance <= bound
@@ -378,7 +345,7 @@ def search_sparse(
         count: Any = np.int64(0)
         due, bound = 2 * k, np.inf
         for first in range(0, size, LANES):
-            near = _mask_at_most(partial, 0, first, bound - norm)
+            near = mask_at_most(partial, 0, first, bound - norm)
             near &= np.uint64((1 << min(LANES, size - first)) - 1)
             while near:
                 voter = first + np.int64(trailing_zeros(near))
