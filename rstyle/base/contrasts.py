@@ -45,6 +45,10 @@ def with_contrasts(x: pd.Categorical, coding: Any, columns: Any = None) -> pd.Ca
     return pd.Categorical.from_codes(x.codes, x.categories.rename(own), bool(x.ordered))
 
 
+def without_contrasts(levels: pd.Index) -> pd.Index:
+    return levels.rename(None) if isinstance(levels.name, Contrasts) else levels
+
+
 def own_contrasts(x: pd.Categorical) -> Contrasts | None:
     """What `with_contrasts` gave `x`, whose levels may have changed since."""
     name = x.categories.name

@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, whole
+from rstyle.base.contrasts import without_contrasts
 from rstyle.base.errors import listing, suggestion
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, as_numbers, recode
+
+MISSING_LEVEL = "NA"
 
 
 class UnseenLevelError(ValueError):
@@ -21,6 +24,15 @@ class UnseenLevelError(ValueError):
     def __init__(self, message: str, rows: Any = None) -> None:
         super().__init__(message)
         self.rows = rows
+
+
+def unseen_levels(name: str, x: pd.Categorical, unseen: list[Any], known: Any) -> UnseenLevelError:
+    return UnseenLevelError(
+        f"{name} has the level {listing(unseen)}, which the fitted data did not have."
+        f"{suggestion(unseen[0], known[:10_000])} Its levels are {listing(known)}. "
+        "Drop those rows, or give them one of these levels.",
+        x.isin(unseen),
+    )
 
 
 def match_levels(values: Any, levels: Any) -> np.ndarray:
@@ -42,6 +54,14 @@ def find_levels(name: str, wanted: Any, levels: pd.Index) -> np.ndarray:
     return positions
 
 
+def with_levels_first(x: pd.Categorical, first: pd.Index, ordered: bool) -> pd.Categorical:
+    """`x` with these levels, followed by any others that occur in it."""
+    x = used_levels(x)
+    others = x.categories[match_levels(x.categories, first) < 0]
+    joined = first.append(others) if len(others) else first
+    return recode(x.codes, match_levels(x.categories, joined), joined, ordered)
+
+
 def used_levels(x: pd.Categorical) -> pd.Categorical:
     """`x` without the levels that never occur."""
     used = np.bincount(x.codes.astype(np.intp) + 1, minlength=len(x.categories) + 1)[1:] > 0
@@ -52,7 +72,12 @@ def used_levels(x: pd.Categorical) -> pd.Categorical:
 
 @checked
 def factor(
-    x: Any, levels: Any = None, labels: Any = None, ordered: bool | None = None
+    x: Any,
+    levels: Any = None,
+    labels: Any = None,
+    ordered: bool | None = None,
+    *,
+    exclude: Any = np.nan,
 ) -> pd.Categorical:
     """A factor. Text is sorted as R sorts it in an English locale.
 
@@ -61,6 +86,8 @@ def factor(
         levels: The values to keep, in order; others become missing. By default, those that occur.
         labels: A new name for each level, as a list or a dict. Levels with one name are merged.
         ordered: Whether the order has meaning. Models code an ordered factor with polynomials.
+        exclude: Values that become missing. Unless one of them is NaN, as with None, missing
+            values get a last level, "NA".
 
     Example:
         >>> from rstyle import *
@@ -68,11 +95,30 @@ def factor(
         ['good', 'poor']
     """
     found = used_levels(as_factor("x", x))
+    excluded = pd.Series([] if exclude is None else exclude, dtype=object)
+    if not excluded.isna().any():
+        if found.isna().any():
+            if MISSING_LEVEL in found.categories:
+                raise ValueError('x has both missing values and the value "NA". Rename that one.')
+            found = (
+                found.rename_categories(level_text)
+                .add_categories(MISSING_LEVEL)
+                .fillna(MISSING_LEVEL)
+            )
+        if levels is not None:
+            levels = [MISSING_LEVEL if pd.isna(level) else level for level in levels]
+    if len(excluded := excluded.dropna()):
+        is_excluded = match_levels(found.categories, excluded) >= 0
+        kept = np.where(is_excluded, -1, np.cumsum(~is_excluded) - 1)
+        found = recode(found.codes, kept, found.categories[~is_excluded], bool(found.ordered))
     if levels is None and isinstance(labels, Mapping):
         levels = list(labels)
         if absent := list(found.categories[match_levels(found.categories, levels) < 0]):
             raise ValueError(f"labels has no entry for {listing(absent)}.")
     chosen = pd.Index(found.categories if levels is None else list(levels)).dropna()
+    chosen = without_contrasts(
+        chosen[match_levels(chosen, excluded) < 0] if len(excluded) else chosen
+    )
     if chosen.has_duplicates:
         raise ValueError(f"levels repeats {listing(chosen[chosen.duplicated()])}.")
     codes = match_levels(found.categories, chosen)
@@ -127,7 +173,7 @@ def relevel(x: Any, ref: Any) -> pd.Categorical:
         raise ValueError("x is an ordered factor, so its levels cannot be reordered.")
     (first,) = find_levels("ref", ref, found.categories)
     order = np.append(first, np.delete(np.arange(len(found.categories)), first))
-    return recode(found.codes, np.argsort(order), found.categories[order])
+    return recode(found.codes, np.argsort(order), without_contrasts(found.categories[order]))
 
 
 def cut_points(x: np.ndarray, breaks: Any) -> np.ndarray:
@@ -158,13 +204,13 @@ def cut(
     include_lowest: bool = False,
     right: bool = True,
     ordered_result: bool = False,
-) -> pd.Categorical:
+) -> Any:
     """A factor of intervals. Values outside them are missing.
 
     Args:
         x: Numbers.
         breaks: The edges, or how many equal intervals.
-        labels: A name for each interval.
+        labels: A name for each interval. False gives the intervals' numbers, from 1 as in R.
         include_lowest: Close the one open end too.
         right: Intervals are (a, b]; otherwise [a, b).
         ordered_result: Make an ordered factor.
@@ -188,5 +234,9 @@ def cut(
         end = 0 if right else count - 1
         codes[values == edges[0 if right else -1]] = end
         names[end] = f"[{names[end][1:-1]}]"
+    if isinstance(labels, bool | np.bool_):
+        if labels:
+            raise ValueError("labels must be a name for each interval, or False for numbers.")
+        return np.where(codes < 0, np.nan, codes + 1) if np.any(codes < 0) else codes + 1
     intervals = pd.Categorical.from_codes(codes, names)
     return factor(intervals, levels=names, labels=labels, ordered=ordered_result)

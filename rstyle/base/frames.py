@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rstyle.base.times import clock_of
 from rstyle.base.vectors import as_numbers, column_values
 
 # Fewer cells than this are copied sooner than pandas can select them.
@@ -19,6 +20,12 @@ def mark_matrix_column(frame: pd.DataFrame, name: str, parts: Mapping[str, str |
     `parts` maps their labels, such as "M.a", to the matrix's own column names, or to None.
     """
     frame.attrs[MATRIX_COLUMNS] = frame.attrs.get(MATRIX_COLUMNS, {}) | {name: dict(parts)}
+
+
+def time_columns(frame: pd.DataFrame) -> list[int]:
+    """The positions of the columns of dates, times or durations."""
+    possible = (place for place, dtype in enumerate(frame.dtypes) if dtype.kind in "MmO")
+    return [place for place in possible if clock_of(frame.iloc[:, place])]
 
 
 def is_numeric_frame(frame: pd.DataFrame, kinds: str = "fiu") -> bool:

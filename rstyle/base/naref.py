@@ -1,12 +1,15 @@
 """gamlr's `naref`: a level for missing values, and fills for missing numbers."""
 
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, flag, number
-from rstyle.base.vectors import as_numbers, as_vector, to_pandas
+from rstyle.base.errors import listing
+from rstyle.base.factors import with_levels_first
+from rstyle.base.vectors import as_factor, as_frame, as_numbers, as_vector, to_pandas
 
 REFERENCE_LEVELS = ("missing", "<missing>")
 # The name of the levels' index, which tells naref's "missing" from a real level of that name.
@@ -19,7 +22,7 @@ def has_reference_level(x: pd.Categorical) -> bool:
 
 
 @checked
-def naref(x: Any, impute: bool = False, pzero: float = 0.5) -> Any:
+def naref(x: Any, impute: bool = False, pzero: float = 0.5, like: Any = None) -> Any:
     """Give every factor or text column "missing" as its first level.
 
     Each real level then gets a column of its own in a model matrix, and a missing value is a row
@@ -29,6 +32,7 @@ def naref(x: Any, impute: bool = False, pzero: float = 0.5) -> Any:
         x: A data frame, or one column.
         impute: Also replace a numeric column `a` that has missing values by `a.x` and `a.miss`.
         pzero: The fill is 0 if more than this share of the known values is 0, else their mean.
+        like: The training frame, before or after `naref`. `x` gets its columns, levels and fills.
 
     Example:
         >>> from rstyle import *
@@ -37,6 +41,8 @@ def naref(x: Any, impute: bool = False, pzero: float = 0.5) -> Any:
     """
     impute, pzero = flag("impute", impute), number("pzero", pzero, 0, 1)
     x = to_pandas(x)
+    if like is not None:
+        return _like(as_frame("x", x), naref(as_frame("like", like), impute, pzero))
     if not isinstance(x, pd.DataFrame):
         recoded = _with_reference("x", x)
         if isinstance(x, pd.Series):
@@ -68,7 +74,74 @@ def _with_reference(name: str, column: Any) -> Any:
 
 def _imputed(name: Any, column: pd.Series, pzero: float) -> list[np.ndarray]:
     values = as_numbers(f"Column {name!r}", column)
+    return _filled(values, _fill(values, pzero))
+
+
+def _fill(values: np.ndarray, pzero: float) -> float:
+    known = values[~np.isnan(values)]
+    return 0.0 if known.size == 0 or np.mean(known == 0) > pzero else known.mean()
+
+
+def _filled(values: np.ndarray, fill: float) -> list[np.ndarray]:
     missing = np.isnan(values)
-    known = values[~missing]
-    fill = 0.0 if known.size == 0 or np.mean(known == 0) > pzero else known.mean()
     return [np.where(missing, fill, values), missing.astype(float)]
+
+
+def _imputed_names(frame: pd.DataFrame) -> list[str]:
+    """Each `a` for which there is one `a.x` and one `a.miss`, of 0 and 1."""
+    labels = frame.columns.tolist()
+    names = [each[:-5] for each in labels if isinstance(each, str) and each.endswith(".miss")]
+    return [
+        name
+        for name in names
+        if all(getattr(frame.get(name + end), "ndim", 0) == 1 for end in (".x", ".miss"))
+        and frame[f"{name}.x"].dtype.kind in "fiu"
+        and frame[f"{name}.miss"].isin([0, 1]).all()
+    ]
+
+
+def fills_in(frame: pd.DataFrame) -> dict[str, float]:
+    """What `naref` filled each column with. It is read from the rows, so it survives any copy."""
+    fills = {}
+    for name in _imputed_names(frame):
+        values = as_numbers(name, frame[f"{name}.x"])
+        used = np.unique(values[frame[f"{name}.miss"].to_numpy() == 1])
+        if len(used) < 2 and not np.isnan(values).any():
+            fills[name] = used[0] if len(used) else _fill(values, 0.5)
+    return fills
+
+
+def refilled(frame: pd.DataFrame, fills: Mapping[str, float], needed: Collection[Any]) -> Any:
+    """New rows, raw or after a `naref` of their own, imputed as the training rows were."""
+    raw = {
+        name: frame[f"{name}.x"].mask(frame[f"{name}.miss"] == 1) for name in _imputed_names(frame)
+    }
+    changed = {name: raw[name] for name in raw if name in needed and name not in frame}
+    for name, fill in fills.items():
+        if name in raw or (name in frame and f"{name}.x" not in frame):
+            values = as_numbers(f"Column {name!r}", raw[name] if name in raw else frame[name])
+            changed[f"{name}.x"], changed[f"{name}.miss"] = _filled(values, fill)
+    if not changed:
+        return frame
+    added = pd.DataFrame({name: np.asarray(each) for name, each in changed.items()}, frame.index)
+    joined = pd.concat([frame.drop(columns=list(changed), errors="ignore"), added], axis=1)
+    joined.attrs = frame.attrs
+    return joined
+
+
+def _like(x: pd.DataFrame, train: pd.DataFrame) -> pd.DataFrame:
+    """Columns that `x` lacks, such as the response, are left out."""
+    x = refilled(x, fills_in(train), train.columns)
+    x = x[[name for name in train.columns if name in x]].copy()
+    for name in x.columns:
+        if isinstance(train[name].dtype, pd.CategoricalDtype):
+            levels, found = train[name].cat.categories, as_factor(f"Column {name!r}", x[name])
+            if has_reference_level(found):
+                found = found.remove_categories(found.categories[0])
+            found = with_levels_first(found, levels, ordered=False)
+            if unseen := list(found.categories[len(levels) :]):
+                raise ValueError(
+                    f"Column {name!r} has the level {listing(unseen)}, which like does not have."
+                )
+            x[name] = found.fillna(levels[0])
+    return x

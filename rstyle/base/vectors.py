@@ -17,8 +17,9 @@ from rstyle.base.times import clock_of
 # Numbers (NaN is missing), logicals, and factors. Text becomes a factor.
 Vector: TypeAlias = np.ndarray | BooleanArray | pd.Categorical
 
-TIME_KINDS = {"date": "dates", "datetime": "times", "datetime64": "times"}
 NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+# Past this, float64 cannot hold every whole number.
+MAX_EXACT = 2**53
 FLOAT = np.dtype(float)
 # narwhals takes long to find that it does not know a type.
 NEEDS_NO_CONVERSION = (
@@ -35,6 +36,8 @@ BUILT_IN = (list, tuple, dict, range, str, int, float, bool, type(None))
 
 def to_pandas(value: Any) -> Any:
     """A polars (or other) frame or series as pandas. Anything else is returned as it is."""
+    if isinstance(value, sparse.dok_array | sparse.dok_matrix):
+        return value.tocsc()  # Otherwise it would pass for a dict of columns.
     if isinstance(value, NEEDS_NO_CONVERSION) or type(value) in BUILT_IN:
         return value
     wrapped = narwhals.from_native(value, pass_through=True, allow_series=True)
@@ -50,6 +53,9 @@ def _series(column: Any) -> pd.Series:
     if column.dtype == narwhals.Enum:
         levels = list(column.dtype.categories)
         return pd.Series(pd.Categorical(column.to_list(), levels), name=column.name)
+    has_gaps = column.dtype.is_integer() and 0 < column.null_count() < len(column)
+    if has_gaps and max(column.max(), -column.min()) > MAX_EXACT:
+        return pd.Series(column.to_list(), name=column.name, dtype=object)
     return pd.Series(column.to_numpy(), name=column.name)
 
 
@@ -106,15 +112,6 @@ def column_values(frame: pd.DataFrame, position: int) -> Any:
     return frame._get_column_array(position)
 
 
-def time_kind(column: Any) -> str | None:
-    """Either "dates", which count in days, "times", which count in seconds, or None."""
-    if column.dtype.kind not in "MO" or isinstance(
-        column.dtype, pd.StringDtype | pd.CategoricalDtype
-    ):
-        return None
-    return TIME_KINDS.get(pd.api.types.infer_dtype(pd.Series(column).dropna()))
-
-
 def is_vector(value: Any) -> bool:
     """Whether `value` is a Vector as it stands."""
     if type(value) is np.ndarray:
@@ -126,7 +123,7 @@ def as_vector(name: str, value: Any) -> Vector:
     """`value` as a Vector, without its index. The result may share memory: don't write to it."""
     if is_vector(value):
         return value
-    values = _one_dimensional(name, to_pandas(value))
+    values = as_array(name, value)
     if is_vector(values):
         return values
     if isinstance(values, np.ndarray) and values.dtype.kind in "fb":
@@ -153,11 +150,18 @@ def as_vector(name: str, value: Any) -> Vector:
     )
 
 
-def _one_dimensional(name: str, value: Any) -> Any:
+def as_array(name: str, value: Any) -> Any:
+    """`value` as a one-dimensional array of numpy's or pandas', with the type that it has."""
+    value = to_pandas(value)
     if isinstance(value, pd.DataFrame) and value.shape[1] == 1:
         value = value.iloc[:, 0]
     if isinstance(value, pd.Series | pd.Index):
-        return value.to_numpy() if isinstance(value.dtype, np.dtype) else value.array
+        value = value.to_numpy() if isinstance(value.dtype, np.dtype) else value.array
+    arrow_type = getattr(getattr(value, "dtype", None), "pyarrow_dtype", None)
+    if hasattr(arrow_type, "index_type"):
+        # An unordered dictionary lists its values by first appearance, which means nothing.
+        found = value.__arrow_array__().to_pandas().array
+        return found if found.ordered else sorted_factor(np.asarray(found))
     if isinstance(value, ExtensionArray):
         return value
     if isinstance(value, np.ma.MaskedArray):
@@ -165,7 +169,7 @@ def _one_dimensional(name: str, value: Any) -> Any:
     if isinstance(value, list | tuple):
         value = np.array(value, dtype=object)  # numpy would turn [1, "a"] and NaN into text.
         if value.ndim == 1:
-            return _one_dimensional(name, pd.Series(value).infer_objects())
+            return as_array(name, pd.Series(value).infer_objects())
     array = np.asarray(value)
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]
@@ -196,8 +200,37 @@ def recode(codes: np.ndarray, new_codes: Any, levels: Any, ordered: bool = False
 
 def as_factor(name: str, value: Any) -> pd.Categorical:
     """`value` as a factor. One that is already a factor keeps all its levels, in its own order."""
-    vector = as_vector(name, value)
-    return vector if isinstance(vector, pd.Categorical) else sorted_factor(vector)
+    values = as_array(name, value)
+    if is_single_precision(values):
+        return sorted_factor(as_decimals(values))
+    if has_long_integers(values):
+        return sorted_factor(values)
+    vector = as_vector(name, values)
+    if isinstance(vector, pd.Categorical):
+        return vector
+    found = sorted_factor(vector)
+    if (clock := clock_of(values)) is not None:
+        return found.rename_categories(clock.read(found.categories).astype(str))
+    return found
+
+
+def is_single_precision(values: Any) -> bool:
+    return values.dtype.kind == "f" and getattr(values.dtype, "itemsize", None) == 4
+
+
+def as_decimals(values: Any) -> np.ndarray:
+    """float32 as the numbers that it prints as: 0.1, and not 0.10000000149."""
+    distinct, places = np.unique(as_numbers("x", values).astype(np.float32), return_inverse=True)
+    return distinct.astype(str).astype(float)[places]
+
+
+def has_long_integers(values: Any) -> bool:
+    """Whether there are whole numbers, such as IDs, that would merge as floats."""
+    if values.dtype.kind not in "iu" and values.dtype != object:
+        return False
+    known = values[~pd.isna(values)]
+    is_whole = len(known) > 0 and pd.api.types.infer_dtype(known) == "integer"
+    return is_whole and max(int(known.max()), -int(known.min())) > MAX_EXACT
 
 
 def as_numbers(name: str, value: Any) -> np.ndarray:

@@ -1,34 +1,39 @@
 """A fit records a blueprint, and predicting replays it on new data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import listing
-from rstyle.base.frames import numeric_columns
+from rstyle.base.factors import with_levels_first
+from rstyle.base.frames import numeric_columns, time_columns
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
+from rstyle.base.naref import refilled
 from rstyle.base.text import backticked
-from rstyle.base.vectors import as_frame, to_pandas
+from rstyle.base.times import Clock
+from rstyle.base.vectors import as_factor, as_frame, as_numbers, to_pandas
 from rstyle.design.columns import Term, build, column_names, term_label, term_width
-from rstyle.design.evaluation import Evaluator, Memory, as_value
+from rstyle.design.evaluation import Evaluator, Memory
 from rstyle.design.functions import Value, numbers
-from rstyle.design.matching import column_order, text_labels
+from rstyle.design.matching import by_number, column_order, text_labels
 from rstyle.design.row_arguments import add_offsets, per_row_value
 from rstyle.design.sources import (
     Table,
     as_table_or_matrix,
+    as_value,
     is_finite,
-    is_sparse_column,
     missing_rows,
     without_nans,
 )
-from rstyle.design.syntax import Node
+from rstyle.design.syntax import Node, parse
+from rstyle.design.timing import as_fitted
 from rstyle.design.updating import formula_text
-from rstyle.design.variables import Variable
+from rstyle.design.variables import LOGICAL_LEVELS, Variable
 
 DENSE_ONLY = "This model needs dense data; gamlr and glmnet take sparse data."
 
@@ -87,10 +92,18 @@ class Blueprint:
     # The left side of the formula. New data need not have it, so it has a memory of its own.
     response: Node | None = None
     response_memory: Memory = field(default_factory=Memory)
+    # The response with no rows: its kind, and its levels or columns.
+    empty_response: Value | None = None
+    # The labels of a frame passed as x, if they were whole numbers.
+    numbered: pd.Index | None = None
+    # What `naref` had filled in, by the raw column's name.
+    fills: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def full_formula(self) -> str:
-        """The formula with every term written out."""
+        """The formula with no dot. If it had none it is as written, which keeps `b:a` in order."""
+        if self.formula and not any(node.kind == "dot" for node in parse(self.formula).walk()):
+            return self.formula
         return formula_text(self.response, self.term_labels, self.offsets, self.intercept)
 
     @cached_property
@@ -129,34 +142,82 @@ class Blueprint:
     @property
     def factors(self) -> dict[int, Variable]:
         """With coding="variables": the columns that hold factor codes, with levels and order."""
-        found, column = {}, 0
-        for term in self.terms or ():
-            if term[0].variable.kind == "factor":
-                found[column] = term[0].variable
-            column += term_width(term)
-        return found
+        return {at: each for at, each in self._main_effects().items() if each.kind == "factor"}
+
+    @property
+    def clocks(self) -> dict[int, Clock]:
+        """The columns that are dates, times or durations, and how they count."""
+        clocks = self.memory.clocks
+        return {
+            at: clocks[each.node.text]
+            for at, each in self._main_effects().items()
+            if each.node.kind == "name" and each.node.text in clocks
+        }
+
+    def _main_effects(self) -> dict[int, Variable]:
+        terms = self.terms or []
+        starts = accumulate(map(term_width, terms), initial=0)
+        return {
+            at: term[0].variable for term, at in zip(terms, starts, strict=False) if len(term) == 1
+        }
 
     def replay(self, newdata: Any, name: str = "newdata") -> NewData:
         """Build the fit's columns from `newdata`; `name` is what errors call it."""
         newdata = self._oriented(to_pandas(newdata))
+        if isinstance(newdata, Mapping) and all(np.ndim(each) < 2 for each in newdata.values()):
+            newdata = as_frame(name, newdata)
+        if isinstance(newdata, pd.DataFrame):
+            newdata = by_number(name, newdata, self.numbered)
+            if self.fills or any(
+                str(label).endswith(".miss") for label in newdata.columns.tolist()
+            ):
+                newdata = refilled(newdata, self.fills, set(self.inputs))
         if self.terms is None:
             return self._replay_matrix(name, newdata)
         if isinstance(newdata, NamedMatrix) and self._is_model_matrix(newdata):
             return self._replay_matrix(name, newdata)
         if not self._can_match_by_name(newdata):
             newdata = self._with_input_names(name, newdata)
-        return self._replay_terms(Table(name, newdata))
+        return self._replay_terms(Table(name, newdata, self.memory.groups))
 
     def response_in(self, newdata: Any, y_name: str) -> Value:
-        """The response in new data. After a fit to x and y, it is the column with y's name."""
-        table = Table("newdata", newdata)
-        if self.response is None:
-            if y_name not in table:
-                raise TypeError("The fit has no formula that names its response. Pass truth=.")
-            return as_value(y_name, table[y_name])
-        evaluator = Evaluator(self.formula or "", table, self.response_memory)
-        evaluator.require_replayable()
-        return evaluator.column(self.response)
+        """The response in new data, of the fitted kind. A factor's fitted levels come first.
+
+        After a fit to x and y, it is the column with y's name, or those with its columns' names.
+        """
+        fitted = self.empty_response
+        if fitted is None:
+            raise TypeError("This model has no response.")
+        table = Table("newdata", self._oriented(to_pandas(newdata)), self.response_memory.groups)
+        found = self._read_response(table, y_name)
+        if isinstance(fitted, pd.Categorical):
+            return with_levels_first(as_factor(y_name, found), fitted.categories, fitted.ordered)
+        if isinstance(fitted, NamedMatrix):
+            matrix = Variable(y_name, Node("name", y_name, 0), "matrix", fitted.columns)
+            return NamedMatrix(matrix.encode(found), fitted.columns)
+        if isinstance(fitted, np.ndarray):
+            return found if isinstance(found, np.ndarray) else as_numbers(y_name, found)
+        logical = Variable(y_name, Node("name", y_name, 0), "logical", LOGICAL_LEVELS)
+        codes = logical.encode(found)
+        return pd.arrays.BooleanArray(codes == 1, codes < 0)
+
+    def _read_response(self, table: Table, y_name: str) -> Value:
+        if self.response is not None:
+            evaluator = Evaluator(self.formula or "", table, self.response_memory)
+            evaluator.require_replayable()
+            # A class that the fitted rows lacked is a wrong prediction, and no error.
+            node = self.response
+            is_factor = node.kind == "call" and node.text == "factor" and len(node.operands) == 1
+            return evaluator.column(replace(node, text="as.factor") if is_factor else node)
+        fitted, labels = self.empty_response, [y_name]
+        if isinstance(fitted, NamedMatrix) and y_name not in table.matrices:
+            labels = list(map(str, fitted.columns)) if has_names(fitted.columns) else labels
+        if any(label not in table or label in self.inputs for label in labels):
+            raise TypeError("The fit has no formula that names its response. Pass truth=.")
+        if labels == [y_name]:
+            evaluator = Evaluator(y_name, table, self.response_memory)
+            return evaluator.column(Node("name", y_name, 0))
+        return as_value(y_name, table.frame.iloc[:, list(map(table.position, labels))])
 
     def _oriented(self, newdata: Any) -> Any:
         """A lone vector is one row, unless the model has only one input."""
@@ -202,14 +263,13 @@ class Blueprint:
         table = None
         if isinstance(newdata, pd.DataFrame | Mapping):
             # Other columns, such as the response, need not be numbers.
-            frame = as_frame(name, newdata)
-            table = Table(name, frame)
-            order = column_order(name, frame.columns, self._matched_labels, self.named)
-            if order is not None and len(order) and not is_sparse_column(frame, order[0]):
-                return self._checked(name, numeric_columns(frame, order), frame.index, table)
-            newdata = frame if order is None else frame.iloc[:, order]
+            table = Table(name, newdata)
+            order = column_order(name, table.frame.columns, self._matched_labels, self.named)
+            newdata = table.frame if order is None else table.frame.iloc[:, order]
         matrix = as_table_or_matrix(name, newdata)
         if isinstance(matrix, pd.DataFrame):
+            for place in time_columns(matrix):
+                as_fitted(matrix.columns[place], matrix.iloc[:, place], None)
             matrix = NamedMatrix(numeric_columns(matrix), matrix.columns, matrix.index)
         order = column_order(name, matrix.columns, self._matched_labels, self.named)
         x = matrix.values if order is None else matrix.values[:, order]

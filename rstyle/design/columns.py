@@ -27,16 +27,19 @@ Slot = tuple[Any, np.ndarray]
 
 
 class Part:
-    """A variable within a term. `code` is "value", "dummy", "treatment", "polynomial" or "code"."""
+    """A variable within a term. `code` is "value", "dummy", "treatment", "contrast" or "code"."""
 
     def __init__(self, variable: Variable, code: str) -> None:
         self.variable, self.code, self.width = variable, code, 1
-        if variable.levels is not None and code != "code":
-            self.width = len(variable.levels) - (code in ("treatment", "polynomial"))
+        if code == "contrast":
+            self.contrast, self.contrast_suffixes = _contrast_matrix(variable)
+            self.width = self.contrast.shape[1]
+        elif variable.levels is not None and code != "code":
+            self.width = len(variable.levels) - (code == "treatment")
 
     @property
     def entries_per_row(self) -> int:
-        return self.width if self.code in ("value", "polynomial") else 1
+        return self.width if self.code in ("value", "contrast") else 1
 
     @cached_property
     def names(self) -> list[str]:
@@ -45,14 +48,10 @@ class Part:
             return [variable.label]
         if self.code == "value":
             suffixes = variable.matrix_suffixes()
-        elif self.code == "polynomial":
-            suffixes = [".L", ".Q", ".C", *(f"^{k}" for k in range(4, self.width + 1))][
-                : self.width
-            ]
+        elif self.code == "contrast":
+            suffixes = self.contrast_suffixes
         else:
-            suffixes = [level_text(level) for level in variable.levels.tolist()][
-                self.code == "treatment" :
-            ]
+            suffixes = list(map(level_text, variable.levels.tolist()))[self.code == "treatment" :]
         return [variable.label + suffix for suffix in suffixes]
 
     def slots(self, encoded: Any) -> list[Slot]:
@@ -65,9 +64,8 @@ class Part:
             column = np.subtract(encoded, self.code == "treatment", dtype=np.int32)
             is_one = column >= 0
             return [(np.maximum(column, 0, out=column), is_one)]
-        if self.code == "polynomial":
-            scores = np.arange(self.width + 1.0)
-            encoded = Polynomials.orthonormal_on(scores, self.width)(scores)[encoded]
+        if self.code == "contrast":
+            encoded = self.contrast[encoded]
         return list(enumerate(as_dense(encoded).T))
 
 
@@ -122,12 +120,34 @@ def _contrast(variable: Variable) -> str:
             f"{variable.label!r} has only the level {listing(variable.levels)} in the rows used, "
             "so it has no effect to estimate. Leave it out of the model."
         )
-    if variable.ordered and len(variable.levels) > MAX_DEGREE + 1:
+    if variable.ordered and not variable.contrasts and len(variable.levels) > MAX_DEGREE + 1:
         raise ValueError(
             f"The ordered factor {variable.label!r} has over {MAX_DEGREE + 1} levels, too many for "
             f"polynomial contrasts. Use factor({variable.label}, ordered=FALSE)."
         )
-    return "polynomial" if variable.ordered else "treatment"
+    return "contrast" if variable.ordered or variable.contrasts else "treatment"
+
+
+def _contrast_matrix(variable: Variable) -> tuple[np.ndarray, list[str]]:
+    """A row for each level, and what each column adds to the variable's name."""
+    assert variable.levels is not None
+    levels, own = list(map(level_text, variable.levels)), variable.contrasts
+    if own is not None and not isinstance(own.coding, str):
+        return np.array(own.coding)[list(map(own.levels.index, levels))], list(own.suffixes)
+    count = len(levels)
+    identity, numbered = np.eye(count), list(map(str, range(1, count)))
+    match own and own.coding:
+        case "contr.treatment":
+            return identity[:, 1:], levels[1:]
+        case "contr.SAS":
+            return identity[:, :-1], levels[:-1]
+        case "contr.sum":
+            return identity[:, :-1] - identity[:, -1:], numbered
+        case "contr.helmert":
+            return (np.diag(np.arange(count)) - np.triu(1 - identity))[:, 1:], numbered
+    scores = np.arange(count, dtype=float)
+    suffixes = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, count))]
+    return Polynomials.orthonormal_on(scores, count - 1)(scores), suffixes[: count - 1]
 
 
 def term_width(term: Term) -> int:

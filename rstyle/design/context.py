@@ -3,7 +3,6 @@
 The decorator on a model sets this once, so that no model has to hand it down to `prepare`.
 """
 
-from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,10 +12,11 @@ from typing import Any
 
 import pandas as pd
 
-from rstyle.base.errors import user_frame
+from rstyle.base.errors import FormulaError, user_frame
+from rstyle.base.results import Result
+from rstyle.base.scopes import ABSENT, LOST, enclosing_value
 from rstyle.base.vectors import to_pandas
 
-ABSENT = object()
 NA_ACTIONS = ("omit", "exclude", "fail")
 
 
@@ -39,11 +39,24 @@ class Context:
         if name in self.earlier and first not in self.env:
             value = self.earlier[name]
         else:
-            variables = ChainMap(dict(self.env), self.frame.f_locals, self.frame.f_globals)
-            value = _inside(variables.get(first, ABSENT), steps)
+            value = _inside(self._variable(first), steps)
         if value is not ABSENT:
             self.found[name] = value
         return value
+
+    def _variable(self, name: str) -> Any:
+        """In R's order: the calling function, those that enclose it, and then the globals."""
+        frame = self.frame
+        for variables in (self.env, frame.f_locals):
+            if name in variables:
+                return variables[name]
+        value = enclosing_value(name, frame.f_code, frame.f_globals, frame)
+        if value is LOST:
+            raise FormulaError(
+                f"{name!r} belongs to a function that encloses this call, and Python does not "
+                f'keep a variable that only a formula names. Pass env={{"{name}": {name}}}.'
+            )
+        return frame.f_globals.get(name, ABSENT) if value is ABSENT else value
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -57,6 +70,12 @@ class Context:
 _current: ContextVar[Context | None] = ContextVar("context", default=None)
 
 
+def checked_env(env: Any) -> Mapping[str, Any]:
+    if not isinstance(env, Mapping | None):
+        raise TypeError('env must be a dict of variables, such as {"degree": 3}.')
+    return env or {}
+
+
 def current() -> Context:
     return _current.get() or Context(user_frame()[0])
 
@@ -65,6 +84,10 @@ def _inside(value: Any, steps: list[str]) -> Any:
     value = to_pandas(value) if steps else value
     if steps and isinstance(value, pd.DataFrame | Mapping):
         return value.get(".".join(steps), ABSENT)
+    if steps and isinstance(value, Result) and hasattr(value, "_".join(steps)):
+        # R's fit$fitted.values, and fit$residuals, which is a method here.
+        found = getattr(value, "_".join(steps))
+        return found() if callable(found) else found
     for step in steps:
         value = ABSENT if value is ABSENT else getattr(value, step, ABSENT)
     return value

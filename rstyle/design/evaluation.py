@@ -2,8 +2,8 @@
 
 import copy
 import functools
+import itertools
 import math
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import ModuleType
@@ -11,23 +11,37 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from rstyle.base.errors import FormulaError, counted, listing, suggestion, warn
-from rstyle.base.factors import UnseenLevelError
-from rstyle.base.frames import numeric_columns
+from rstyle.base.factors import UnseenLevelError, unseen_levels, with_levels_first
 from rstyle.base.named_matrix import NamedMatrix
-from rstyle.base.vectors import as_vector, is_vector, time_kind, to_pandas
-from rstyle.design import context
-from rstyle.design.context import ABSENT
-from rstyle.design.functions import BINARY, REMEMBERING, ROW_WISE, UNARY, Value
-from rstyle.design.sources import Table
+from rstyle.base.results import Result
+from rstyle.base.scopes import ABSENT
+from rstyle.base.times import Clock, clock_of
+from rstyle.base.vectors import (
+    MAX_EXACT,
+    as_array,
+    as_decimals,
+    as_factor,
+    has_long_integers,
+    is_single_precision,
+    is_vector,
+)
+from rstyle.design import context, timing
+from rstyle.design.functions import BINARY, COMPARISONS, REMEMBERING, ROW_WISE, UNARY, Value, scalar
+from rstyle.design.python_calls import call_python, is_row_wise
+from rstyle.design.sources import Table, as_value
 from rstyle.design.syntax import Node, deparse, error_at
+from rstyle.design.timing import Timed, untimed
 
 LITERALS = {"TRUE": True, "FALSE": False, "True": True, "False": False, "Inf": math.inf}
 LITERALS["NA"] = math.nan
 # R lets a variable of the same name hide these.
 DEFAULTS = {"T": True, "F": False, "pi": math.pi}
+# These tell values apart, so they read a column as it is stored, and not as float64.
+LABELLING = ("factor", "as.factor", "ordered", "as.character", "interaction", "relevel")
+# R's names for a fit's methods, where ours differ.
+METHODS = {"resid": "residuals", "fitted.values": "fitted"}
 
 
 @dataclass
@@ -40,19 +54,12 @@ class Memory:
     recorded: dict[tuple[str, str], Any] = field(default_factory=dict)
     # The caller's functions whose result for a row depends on the other rows.
     not_row_wise: list[str] = field(default_factory=list)
-    # The inputs that held dates or times, whose units differ.
-    time_kinds: dict[str, str] = field(default_factory=dict)
-
-
-def as_value(name: str, value: Any) -> Value:
-    if is_vector(value) or isinstance(value, NamedMatrix):
-        return value
-    value = to_pandas(value)
-    if isinstance(value, pd.DataFrame):
-        return NamedMatrix(numeric_columns(value), value.columns)
-    if sparse.issparse(value) or (isinstance(value, np.ndarray) and value.ndim == 2):
-        return NamedMatrix(value)
-    return as_vector(name, [value] if np.isscalar(value) else value)
+    # How the inputs that held dates, times or durations were counted.
+    clocks: dict[str, Clock] = field(default_factory=dict)
+    # The levels of the inputs that were ordered factors.
+    orders: dict[str, pd.Index] = field(default_factory=dict)
+    # The columns of each matrix that was stored in a frame; see `mark_matrix_column`.
+    groups: dict[str, Any] = field(default_factory=dict)
 
 
 class Evaluator:
@@ -61,18 +68,21 @@ class Evaluator:
     def __init__(self, source: str, data: Table, memory: Memory | None = None) -> None:
         self.source, self.data = str(source), data
         self.fitting = memory is None
-        self.memory = Memory() if memory is None else memory
+        self.memory = Memory(groups=data.groups) if memory is None else memory
         self.rows = data.rows
-        self.loaded: dict[str, Value] = {}
+        self.loaded: dict[str, Value | Timed] = {}
+        # The vectors among them that have a value per row, with the type that the user gave them.
+        self.stored: dict[str, Any] = {}
 
     def columns(self, nodes: Mapping[str, Node]) -> dict[str, Value]:
         """`column` of each node. The data's own vectors, which may be thousands, need no work."""
         names = self.data.positions.keys() - {"TRUE", "FALSE"}
         names -= {name for kind, name in self.memory.recorded if kind == "constant"}
+        names -= {*self.memory.clocks, *self.memory.orders}
         values = {}
         for label, node in nodes.items():
             value = self.data[node.text] if node.kind == "name" and node.text in names else None
-            if value is None or not is_vector(value):
+            if not (isinstance(value, np.ndarray) and is_vector(value)):
                 value = self.column(node)
             elif self.fitting:
                 self.memory.inputs[node.text] = None
@@ -82,7 +92,7 @@ class Evaluator:
     def column(self, node: Node) -> Value:
         """The value of `node`, which must have one entry per row."""
         with np.errstate(all="ignore"):
-            value = self.value(node)
+            value = untimed(self.value(node))
         if self.rows is None:
             self.rows = len(value)
         if len(value) != self.rows:
@@ -90,9 +100,11 @@ class Evaluator:
             raise error_at(self.source, node.position, message)
         return value
 
-    def value(self, node: Node) -> Value:
+    def value(self, node: Node) -> Any:
         if node.kind == "number":
-            return np.array([float(node.text.removesuffix("L"))])
+            text = node.text.removesuffix("L")
+            is_long = text.isdigit() and MAX_EXACT < float(text) < 2.0**63
+            return np.array([int(text) if is_long else float(text)])
         if node.kind == "string":
             return as_value("Text", node.text)
         if node.kind == "group":
@@ -100,7 +112,7 @@ class Evaluator:
         if node.kind == "name" or node.is_operator("$"):
             return self.lookup(node)
         if node.kind == "call":
-            return self.call(node)
+            return self.lookup(node) if self.is_about_fit(node) else self.call(node)
         first, sums = node.left_spine()
         if sums:
             total = self.value(first)
@@ -111,11 +123,38 @@ class Evaluator:
         if function is None:
             hint = f" Use {node.text[0]}." if node.text in ("&&", "||") else ""
             raise error_at(self.source, node.position, f"{node.text!r} cannot be used here.{hint}")
-        return self.apply(node, function, *map(self.value, node.operands))
+        return self.apply(node, function, *self.operands(node))
+
+    def operands(self, node: Node) -> list[Any]:
+        """The values of a node's operands, with care where float64 would split or merge values."""
+        values = [
+            None if (each.kind, each.text, key) == ("name", "NULL", "exclude") else self.value(each)
+            for each, key in itertools.zip_longest(node.operands, node.keywords)
+        ]
+        if node.text not in (*LABELLING, *COMPARISONS, "cut"):
+            return values
+        for place, operand in enumerate(node.operands):
+            stored = self.stored.get(_name(operand))
+            if stored is None or node.keywords[place : place + 1] == ("labels",):
+                continue
+            if node.text == "cut" and is_single_precision(stored):
+                values[place] = as_decimals(stored)
+            elif (node.text in LABELLING and not isinstance(values[place], pd.Categorical)) or (
+                node.text in ("==", "!=", "%in%") and has_long_integers(stored)
+            ):
+                values[place] = as_factor(_name(operand), stored)
+        if node.text in COMPARISONS:
+            used = [self.stored[name] for name in map(_name, node.walk()) if name in self.stored]
+            if used and all(map(is_single_precision, used)):
+                # As pandas does: 0.2 becomes the float32 that was stored for 0.2.
+                return [v.astype(np.float32) if isinstance(v, np.ndarray) else v for v in values]
+        return values
 
     def apply(self, node: Node, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         try:
-            result = function(*args, **kwargs)
+            plain, clock = timing.in_one_unit(node.text, [*args, *kwargs.values()])
+            named = dict(zip(kwargs, plain[len(args) :], strict=True))
+            result = function(*plain[: len(args)], **named)
         except (ValueError, TypeError, ArithmeticError, LookupError) as problem:
             if isinstance(problem, MemoryError):
                 raise
@@ -124,49 +163,94 @@ class Evaluator:
             if isinstance(problem, UnseenLevelError):
                 raise UnseenLevelError(str(error), problem.rows) from None
             raise error from problem
-        if node.text != "ifelse" and (made := _new_nans(result, args)):
+        if node.text != "ifelse" and (made := _new_nans(result, plain)):
             warn(f"{deparse(node)[:200]} is NaN in {counted(made, 'row')}. NaNs count as missing.")
-        return result
+        return Timed(result, clock) if clock and isinstance(result, np.ndarray) else result
 
-    def lookup(self, node: Node) -> Value:
-        name = node.text if node.kind == "name" else deparse(node)
+    def lookup(self, node: Node) -> Value | Timed:
+        name = _name(node)
         if name not in self.loaded:
             self.loaded[name] = self.load(node, name)
         return self.loaded[name]
 
-    def load(self, node: Node, name: str) -> Value:
+    def load(self, node: Node, name: str) -> Value | Timed:
         if ("constant", name) in self.memory.recorded:
             return self.memory.recorded["constant", name]
         if name in self.data and name not in ("TRUE", "FALSE"):
-            if self.fitting:
-                self.memory.inputs[name] = None
-            if name not in self.data.matrices:
-                self.require_same_time_unit(name)
-            return as_value(f"Column {name!r}", self.data[name])
+            return self.read_input(name, self.data[name])
         found = LITERALS.get(name, ABSENT)
         if found is ABSENT:
             found = self.find_outside(name)
+        if found is ABSENT and node.kind == "call":
+            found = context.current().found[name] = self.ask_fit(node)
         if found is ABSENT or callable(found) or isinstance(found, ModuleType):
             found = DEFAULTS.get(name, ABSENT)
         if found is ABSENT:
             message = f"{name!r} is neither a column of data nor one of your variables."
             raise error_at(self.source, node.position, message + suggestion(name, self.data))
+        found = [found] if pd.api.types.is_scalar(found) and found is not None else found
         value = self.apply(node, as_value, name, found)
         if len(value) > 1 and len(value) == (self.rows or len(value)):
-            self.memory.inputs[name] = None
-        else:
-            self.memory.recorded["constant", name] = copy.deepcopy(value)
+            self.data.require_same_order(name, found)
+            return self.read_input(name, found)
+        if isinstance(value, np.ndarray) and (clock := clock_of(stored := as_array(name, found))):
+            value = timing.constant(stored, clock)
+        self.memory.recorded["constant", name] = copy.deepcopy(value)
         return value
+
+    def read_input(self, name: str, given: Any) -> Value | Timed:
+        """A name with a value per row. In new data it is held to what it was in the fit."""
+        value, memory = as_value(f"Column {name!r}", given), self.memory
+        if self.fitting:
+            memory.inputs[name] = None
+        if isinstance(value, NamedMatrix):
+            return value
+        stored = self.stored[name] = as_array(name, given)
+        if self.fitting:
+            if isinstance(value, pd.Categorical) and value.ordered:
+                memory.orders[name] = value.categories
+            if (clock := clock_of(stored)) is None:
+                return value
+            memory.clocks[name] = clock
+            return Timed(clock.count(stored), clock)
+        if name in memory.orders:
+            return _in_fitted_order(name, stored, memory.orders[name])
+        timed = timing.as_fitted(name, stored, memory.clocks.get(name))
+        return value if timed is None else timed
+
+    def is_about_fit(self, node: Node) -> bool:
+        """Whether a call is such as `residuals(fit)`. Its result is an input, like a variable."""
+        if node.text in ROW_WISE or node.text in REMEMBERING or not node.operands:
+            return False
+        name, first = deparse(node), node.operands[0]
+        if not self.fitting:
+            return name in self.memory.inputs or ("constant", name) in self.memory.recorded
+        if first.kind != "name" or first.text in self.data:
+            return False
+        found = self.find_outside(first.text)
+        return isinstance(found, Result) and not isinstance(found, NamedMatrix)
+
+    def ask_fit(self, node: Node) -> Any:
+        given = [
+            (key, self.find_outside(each.text) if each.kind == "name" else ABSENT, each)
+            for key, each in zip(node.keywords, node.operands, strict=True)
+        ]
+        values = [(k, scalar(self.value(each)) if v is ABSENT else v) for k, v, each in given]
+        args, kwargs = _split(values)
+        function = self.find_outside(node.text)
+        if not callable(function):
+            function = getattr(type(args[0]), METHODS.get(node.text, node.text), None)
+        if not callable(function):
+            raise error_at(self.source, node.position, f"There is no function {node.text!r}.")
+        return self.apply(node, function, *args, **kwargs)
 
     def find_outside(self, name: str) -> Any:
         return context.current().find(name) if self.fitting else ABSENT
 
     def call(self, node: Node) -> Value:
         name = node.text
-        values = [self.value(operand) for operand in node.operands]
-        given = list(zip(node.keywords, values, strict=True))
-        args = [value for keyword, value in given if keyword is None]
-        kwargs = {keyword.replace(".", "_"): value for keyword, value in given if keyword}
+        values = self.operands(node)
+        args, kwargs = _split(list(zip(node.keywords, values, strict=True)))
         if name == "cbind":
             named = zip(node.keywords, node.operands, strict=True)
             names = [key or (part.text if part.kind == "name" else "") for key, part in named]
@@ -181,8 +265,15 @@ class Evaluator:
             advice = suggestion(name, [*ROW_WISE, *REMEMBERING])
             advice = " Use factor()." if name == "C" else advice
             raise error_at(self.source, node.position, f"There is no function {name!r}.{advice}")
-        result = self.apply(node, _call_python, function, args, kwargs)
-        if self.fitting and not _is_row_wise(function, args, kwargs, result):
+        if self.fitting:
+            return self.apply(
+                node, functools.partial(self.try_python, node, function), *args, **kwargs
+            )
+        return self.apply(node, functools.partial(call_python, function), *args, **kwargs)
+
+    def try_python(self, node: Node, function: Any, /, *args: Value, **kwargs: Value) -> Value:
+        result = call_python(function, *args, **kwargs)
+        if not is_row_wise(function, args, kwargs, result):
             self.memory.not_row_wise.append(deparse(node))
         return result
 
@@ -190,16 +281,6 @@ class Evaluator:
         if key not in self.memory.recorded:
             self.memory.recorded[key] = compute()
         return self.memory.recorded[key]
-
-    def require_same_time_unit(self, name: str) -> None:
-        kind = time_kind(self.data[name])
-        if kind and self.fitting:
-            self.memory.time_kinds[name] = kind
-        elif kind and kind != (fitted := self.memory.time_kinds.get(name, kind)):
-            raise TypeError(
-                f"Column {name!r} held {fitted} in the fit, but now holds {kind}. Dates count in "
-                "days and times in seconds. Convert it with pd.to_datetime(...) or .dt.date."
-            )
 
     def require_replayable(self) -> None:
         if self.memory.not_row_wise:
@@ -217,7 +298,26 @@ class Evaluator:
             )
 
 
-def _new_nans(result: Any, args: tuple[Any, ...]) -> int:
+def _name(node: Node) -> str:
+    """What a node is loaded as, if it is one that is looked up."""
+    if node.kind == "name":
+        return node.text
+    return deparse(node) if node.kind == "call" or node.is_operator("$") else ""
+
+
+def _split(given: list[tuple[str | None, Any]]) -> tuple[list[Any], dict[str, Any]]:
+    args = [value for keyword, value in given if keyword is None]
+    return args, {keyword.replace(".", "_"): value for keyword, value in given if keyword}
+
+
+def _in_fitted_order(name: str, stored: Any, levels: pd.Index) -> pd.Categorical:
+    found = with_levels_first(as_factor(f"Column {name!r}", stored), levels, ordered=True)
+    if unseen := list(found.categories[len(levels) :]):
+        raise unseen_levels(f"Column {name!r}", found, unseen, levels)
+    return found
+
+
+def _new_nans(result: Any, args: list[Any]) -> int:
     """How many NaNs a numeric function made out of numbers, as `log(-1)` does."""
     inputs = [arg for arg in args if isinstance(arg, Value)]
     plain = all(isinstance(value, np.ndarray) for value in [result, *inputs])
@@ -227,39 +327,3 @@ def _new_nans(result: Any, args: tuple[Any, ...]) -> int:
     for value in inputs:
         made &= ~np.isnan(value)
     return int(made.sum())
-
-
-def _call_python(
-    function: Callable[..., Any], args: list[Value], kwargs: dict[str, Value]
-) -> Value:
-    def plain(value: Value) -> Any:
-        # Copies, so that a function that works in place cannot change the caller's data.
-        return value.toarray() if isinstance(value, NamedMatrix) else np.array(value)
-
-    result = function(*map(plain, args), **{name: plain(value) for name, value in kwargs.items()})
-    return as_value("Its result", result)
-
-
-def _is_row_wise(
-    function: Callable[..., Any], args: list[Value], kwargs: dict[str, Value], whole: Value
-) -> bool:
-    """Whether a few single rows give what they gave among all the rows."""
-    rows = len(whole)
-    for row in {0, rows // 3, rows // 2, rows - 1} if rows else ():
-        one = slice(row, row + 1)
-        row_args = [value[one] if len(value) == rows else value for value in args]
-        row_kwargs = {key: v[one] if len(v) == rows else v for key, v in kwargs.items()}
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                alone = np.asarray(_call_python(function, row_args, row_kwargs))
-        except Exception:
-            return False
-        among = np.asarray(whole[one])
-        if alone.shape != among.shape:
-            return False
-        if alone.dtype.kind == "f":
-            if not np.allclose(alone, among.astype(float), rtol=1e-9, atol=0, equal_nan=True):
-                return False
-        elif list(map(str, alone.ravel())) != list(map(str, among.ravel())):
-            return False
-    return rows > 1 or all(len(value) == 1 for value in args)

@@ -32,6 +32,7 @@ NUMPY_NAMES = (
     "sqrt exp expm1 log1p log2 log10 abs sign floor trunc sin cos tan sinh cosh tanh "
     "asin acos atan atan2 asinh acosh atanh"
 )
+COMPARISONS = ("<", ">", "<=", ">=", "==", "!=", "%in%")
 MAX_DEGREE = 94  # R's limit for an ordered factor's contrasts.
 
 
@@ -93,6 +94,8 @@ def _comparison(compare: Callable[[Any, Any], Any]) -> Callable[[Value, Value], 
         missing = pd.isna(sides[0]) | pd.isna(sides[1])
         among = [side for side in sides if isinstance(side, pd.Categorical)]
         if not among:
+            if all(isinstance(side, np.ndarray) for side in sides):
+                return _logical(compare(*sides), missing)
             return _logical(compare(*map(numbers, sides)), missing)
         if compare in (operator.eq, operator.ne):
             return _logical(compare(_texts(left), _texts(right)), missing)
@@ -155,19 +158,23 @@ def _round(x: Value, digits: Any = 0) -> Value:
 
 
 def _ifelse(test: Value, yes: Any, no: Any) -> Value:
+    # A bare NA has no type of its own.
+    typed = [side for side in (yes, no) if len(side) > 1 or not np.all(pd.isna(side))]
     chosen, yes, no = _same_length(truth(test), yes, no)
     take = chosen.to_numpy(dtype=bool, na_value=False)
     if isinstance(yes, pd.Categorical) or isinstance(no, pd.Categorical):
         texts = np.where(chosen.isna(), np.nan, np.where(take, _texts(yes), _texts(no)))
         return as_factor("ifelse", texts)
     values = np.where(chosen.isna(), np.nan, np.where(take, numbers(yes), numbers(no)))
-    is_logical = isinstance(yes, BooleanArray) and isinstance(no, BooleanArray)
+    is_logical = bool(typed) and all(isinstance(side, BooleanArray) for side in typed)
     return truth(values) if is_logical else values
 
 
 def _combine(*values: Value) -> Value:
     if any(isinstance(value, pd.Categorical) for value in values):
         return as_factor("c", np.concatenate([_texts(value) for value in values]))
+    if all(isinstance(value, np.ndarray) for value in values):
+        return np.concatenate(values)
     joined = np.concatenate([numbers(value) for value in values])
     return truth(joined) if all(isinstance(v, BooleanArray) for v in values) else joined
 
@@ -291,11 +298,16 @@ def _with_fitted_levels(remember: Remember, x: pd.Categorical) -> pd.Categorical
 
 
 def _factor(
-    remember: Remember, x: Value, levels: Any = None, labels: Any = None, ordered: Any = None
+    remember: Remember,
+    x: Value,
+    levels: Any = None,
+    labels: Any = None,
+    ordered: Any = None,
+    **exclude: Any,
 ) -> Value:
-    found = as_factor("factor", x)
+    found = factors.factor(x, **exclude)
     if levels is None:
-        found = _with_fitted_levels(remember, factors.used_levels(found))
+        found = _with_fitted_levels(remember, found)
         levels = found.categories
     wanted = as_factor("levels", levels)
     codes = factors.match_levels(found.categories, wanted)
@@ -316,6 +328,7 @@ def _as_numeric(remember: Remember, x: Value) -> Value:
 
 def _cut(remember: Remember, x: Value, breaks: Value, labels: Any = None, **options: Any) -> Value:
     edges = remember(lambda: factors.cut_points(numbers(x), numbers(breaks)))
+    labels = scalar(labels) if isinstance(labels, BooleanArray) else labels
     return factors.cut(x, edges, labels, **{name: scalar(v) for name, v in options.items()})
 
 

@@ -14,6 +14,19 @@ def text_labels(labels: pd.Index) -> pd.Index:
     return labels if labels.inferred_type == "string" else pd.Index([str(x) for x in labels])
 
 
+def by_number(name: str, frame: pd.DataFrame, fitted: pd.Index | None) -> pd.DataFrame:
+    """Whole numbers are labels too, where the fitted frame and the new one both have them.
+
+    Labels 0, 1, 2, … that do not cover the fitted ones were made up by pandas, and say nothing.
+    """
+    given = frame.columns
+    if fitted is None or given.dtype.kind not in "iu" or given.equals(fitted):
+        return frame
+    if not has_names(given) and not (has_names(fitted) and fitted.isin(given).all()):
+        return frame
+    return frame.iloc[:, column_order(name, text_labels(given), fitted, named=True)]
+
+
 def column_order(name: str, given: pd.Index, fitted: pd.Index, named: bool) -> np.ndarray | None:
     """Where each `fitted` column is among `given`, or None if they line up as they are.
 

@@ -1,14 +1,19 @@
 """R's `model.matrix` and `sparse.model.matrix`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from rstyle.base.arguments import checked
+from rstyle.base.errors import user_frame
 from rstyle.base.named_matrix import NamedMatrix
+from rstyle.design.context import Context, checked_env
 from rstyle.design.training import prepare
 
 
 @checked
-def model_matrix(formula: str, data: Any = None) -> NamedMatrix:
+def model_matrix(
+    formula: str, data: Any = None, *, env: Mapping[str, Any] | None = None
+) -> NamedMatrix:
     """The dense design matrix, with R's columns, names and order.
 
     As in R, rows with a missing value are left out; `.index` labels the rest, and the printout
@@ -17,42 +22,47 @@ def model_matrix(formula: str, data: Any = None) -> NamedMatrix:
     Args:
         formula: With or without a response.
         data: A data frame or a dict. Other names are looked up among your variables.
+        env: A dict of variables, searched after the data and before your own.
 
     Example:
         >>> from rstyle import *
         >>> list(model_matrix("Default ~ age * foreign", data=data("credit")).columns)
         ['(Intercept)', 'age', 'foreigngerman', 'age:foreigngerman']
     """
-    return _design(formula, data, sparse=False)
+    return _design(formula, data, env, sparse=False)
 
 
 @checked
-def sparse_model_matrix(formula: str, data: Any = None) -> NamedMatrix:
+def sparse_model_matrix(
+    formula: str, data: Any = None, *, env: Mapping[str, Any] | None = None
+) -> NamedMatrix:
     """The same matrix as `model_matrix`, stored sparse.
 
     Args:
         formula: With or without a response.
         data: A data frame or a dict. Other names are looked up among your variables.
+        env: A dict of variables, searched after the data and before your own.
 
     Example:
         >>> from rstyle import *
         >>> sparse_model_matrix("Default ~ .^2", data=naref(data("credit")))[:, 1:].shape
         (1000, 121)
     """
-    return _design(formula, data, sparse=True)
+    return _design(formula, data, env, sparse=True)
 
 
-def _design(formula: str, data: Any, sparse: bool) -> NamedMatrix:
+def _design(formula: str, data: Any, env: Any, sparse: bool) -> NamedMatrix:
     if not isinstance(formula, str):
         raise TypeError(f'formula must be text, such as "~ .", not a {type(formula).__name__}.')
-    training = prepare(
-        formula,
-        data=data,
-        coding="declared",
-        sparse=sparse,
-        takes_offset=True,
-        needs_y=False,
-        needs_x=False,
-        intercept_column=True,
-    )
+    with Context(user_frame()[0], checked_env(env)).active():
+        training = prepare(
+            formula,
+            data=data,
+            coding="declared",
+            sparse=sparse,
+            takes_offset=True,
+            needs_y=False,
+            needs_x=False,
+            intercept_column=True,
+        )
     return NamedMatrix(training.x, training.columns, training.index, training.dropped)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from rstyle.base.errors import listing
 from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.probabilities import ProbabilityTable
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, as_numbers
 from rstyle.design.training import Training
@@ -45,7 +46,7 @@ class Classes:
             wide[:, self.present] = shares
             wide[np.isnan(shares).any(axis=1)] = np.nan
             shares = wide
-        return pd.DataFrame(shares, index, levels, copy=False)
+        return ProbabilityTable(shares, index, levels, copy=False)
 
     def success_note(self) -> str:
         """For a binomial printout."""

@@ -8,9 +8,9 @@ import pandas as pd
 from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.positions import resolve_positions
 from rstyle.base.vectors import as_numbers, to_pandas
-from rstyle.design.evaluation import Evaluator, as_value
+from rstyle.design.evaluation import Evaluator
 from rstyle.design.functions import Value
-from rstyle.design.sources import Table
+from rstyle.design.sources import Table, as_value
 from rstyle.design.syntax import parse
 
 
@@ -30,6 +30,8 @@ def per_row_value(
         return None
     if isinstance(given, str):
         given = _evaluated(given, table)
+    elif table is not None:
+        table.require_same_order(name, given)
     value = as_value(name, np.full(rows, given) if np.ndim(given) == 0 else given)
     if isinstance(value, NamedMatrix) and value.shape[1] == 1:
         value = as_dense(value.values)[:, 0]
@@ -41,6 +43,8 @@ def per_row_value(
 def subset_rows(subset: Any, index: pd.Index, table: Table | None) -> np.ndarray | None:
     if subset is None:
         return None
+    if table is not None:
+        table.require_same_order("subset", subset)
     chosen = _evaluated(subset, table) if isinstance(subset, str) else to_pandas(subset)
     return resolve_positions("subset", chosen, len(index), index)
 

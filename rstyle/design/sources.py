@@ -11,21 +11,36 @@ from scipy import sparse
 from scipy.linalg import blas
 
 from rstyle.base.errors import listing
-from rstyle.base.frames import is_numeric_frame, numeric_columns
+from rstyle.base.frames import MATRIX_COLUMNS, is_numeric_frame, numeric_columns, time_columns
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc
-from rstyle.base.vectors import as_frame, as_vector, column_values, to_pandas
+from rstyle.base.vectors import (
+    Vector,
+    as_frame,
+    as_vector,
+    column_values,
+    is_vector,
+    require_same_order,
+    to_pandas,
+)
 
 # Up to this many values, BLAS sums them on the calling thread.
 SHORT_SUM = 100_000
 
 
 class Table(Mapping[str, Any]):
-    """Columns' arrays by their names as text. A dict may also hold matrices."""
+    """Columns' arrays by their names as text. A dict may also hold matrices.
 
-    def __init__(self, name: str, source: Any) -> None:
+    So may a frame, as the columns that `mark_matrix_column` or `groups` names.
+    """
+
+    def __init__(self, name: str, source: Any, groups: Mapping[str, Any] | None = None) -> None:
         self.name = name
         self.matrices: dict[str, Any] = {}
+        # The inputs whose row labels must not be in different orders.
+        self.labelled = {name: source}
         if isinstance(source, Mapping):
+            self.labelled = dict(source)
+            require_same_order(self.labelled)
             self.matrices = {key: value for key, value in source.items() if np.ndim(value) == 2}
             source = {key: value for key, value in source.items() if key not in self.matrices}
         has_columns = source is not None and not (isinstance(source, dict) and not source)
@@ -36,6 +51,33 @@ class Table(Mapping[str, Any]):
         self.repeated: set[str] = set()
         if len(self.positions) < len(labels):
             self.repeated = {label for label, count in Counter(labels).items() if count > 1}
+        self.groups: dict[str, Mapping[str, str | None]] = {}
+        for label, parts in {**self.frame.attrs.get(MATRIX_COLUMNS, {}), **(groups or {})}.items():
+            if label not in self and all(part in self.positions for part in parts):
+                self._join(label, parts)
+
+    def _join(self, label: str, parts: Mapping[str, str | None]) -> None:
+        block = self.frame.iloc[:, list(map(self.position, parts))]
+        if all(dtype.kind in "fiub" for dtype in block.dtypes):
+            names = None if None in parts.values() else list(parts.values())
+            self.matrices[label] = NamedMatrix(numeric_columns(block), names)
+            self.groups[label] = parts
+
+    def dot_labels(self, formula: str) -> tuple[str, ...]:
+        """What `.` stands for. A matrix replaces its columns, unless the formula names one."""
+        whole = {
+            part: label
+            for label, parts in self.groups.items()
+            if not any(part in formula for part in parts)
+            for part in parts
+        }
+        labels = (whole.get(label, label) for label in self if label not in self.groups)
+        return tuple(dict.fromkeys(labels))
+
+    def require_same_order(self, name: str, value: Any) -> None:
+        """Check another input with a value per row against the data, and against those before."""
+        self.labelled = self.labelled | {name: value}
+        require_same_order(self.labelled)
 
     def __contains__(self, label: object) -> bool:
         return label in self.positions or label in self.matrices
@@ -60,6 +102,17 @@ class Table(Mapping[str, Any]):
         return pd.RangeIndex(rows) if self.rows is None else self.frame.index
 
 
+def as_value(name: str, value: Any) -> Vector | NamedMatrix:
+    if is_vector(value) or isinstance(value, NamedMatrix):
+        return value
+    value = to_pandas(value)
+    if isinstance(value, pd.DataFrame):
+        return NamedMatrix(numeric_columns(value), value.columns)
+    if sparse.issparse(value) or (isinstance(value, np.ndarray) and value.ndim == 2):
+        return NamedMatrix(value)
+    return as_vector(name, [value] if np.isscalar(value) else value)
+
+
 def as_table_or_matrix(name: str, x: Any) -> pd.DataFrame | NamedMatrix:
     """A float64 NamedMatrix if `x` is all numbers, else a data frame. A vector is one column."""
     x = to_pandas(x)
@@ -82,7 +135,8 @@ def as_table_or_matrix(name: str, x: Any) -> pd.DataFrame | NamedMatrix:
     if is_numeric_frame(x):
         return NamedMatrix(numeric_columns(x), x.columns, x.index)
     dtypes = x.dtypes.tolist()
-    if any(isinstance(dtype, pd.CategoricalDtype | pd.StringDtype) for dtype in dtypes):
+    has_text = any(isinstance(dtype, pd.CategoricalDtype | pd.StringDtype) for dtype in dtypes)
+    if has_text or time_columns(x):
         return x
     if all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes):
         return NamedMatrix(as_csc(x.sparse.to_coo()), x.columns, x.index)
@@ -90,10 +144,6 @@ def as_table_or_matrix(name: str, x: Any) -> pd.DataFrame | NamedMatrix:
     if any(isinstance(vector, pd.Categorical) for vector in vectors):
         return x
     return NamedMatrix(numeric_columns(x), x.columns, x.index)
-
-
-def is_sparse_column(frame: pd.DataFrame, position: int) -> bool:
-    return isinstance(column_values(frame, position).dtype, pd.SparseDtype)
 
 
 def _floats(name: str, values: Any) -> Matrix:
@@ -117,18 +167,25 @@ def missing_rows(name: str, values: Matrix, columns: Any) -> np.ndarray | None:
     """A mask of the rows with a NaN, or None if there are none. Infinite values are refused."""
     if is_finite(values):
         return None
-    stored = values.data if isinstance(values, sparse.csc_array) else values
-    if np.isinf(stored).any():
+    refuse_infinite(name, values, columns)
+    missing = nan_rows(values)
+    return missing if missing.any() else None
+
+
+def refuse_infinite(name: str, values: Matrix, columns: Any) -> None:
+    if not is_finite(values) and (infinite := columns_where(np.isinf, values, columns)):
         raise ValueError(
-            f"{name} has infinite values, in {listing(columns_where(np.isinf, values, columns))}. "
+            f"{name} has infinite values, in {listing(infinite)}. "
             "Drop those rows, or change the transformation (log(x + 1) for counts)."
         )
+
+
+def nan_rows(values: Matrix) -> np.ndarray:
+    if not isinstance(values, sparse.csc_array):
+        return np.isnan(values).reshape(len(values), -1).any(axis=1)
     missing = np.zeros(values.shape[0], dtype=bool)
-    if isinstance(values, sparse.csc_array):
-        missing[values.indices[np.isnan(stored)]] = True
-    else:
-        missing[:] = np.isnan(values).reshape(len(values), -1).any(axis=1)
-    return missing if missing.any() else None
+    missing[values.indices[np.isnan(values.data)]] = True
+    return missing
 
 
 def columns_where(test: Any, values: Matrix, columns: Any) -> list[Any]:

@@ -184,7 +184,11 @@ class _Parser:
 def deparse(node: Node) -> str:
     """The expression as R prints it, which is what R names its columns after."""
     if node.kind == "name":
-        return node.text if node.text in ("TRUE", "FALSE", "NA", "Inf") else backticked(node.text)
+        return (
+            node.text
+            if node.text in ("TRUE", "FALSE", "NA", "NULL", "Inf")
+            else backticked(node.text)
+        )
     if node.kind == "number":
         return number_text(float(node.text.removesuffix("L")))
     if node.kind == "string":

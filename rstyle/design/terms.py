@@ -26,10 +26,17 @@ class Terms:
     intercept: bool
     # Powers of a lone variable, such as x^2, which is just x.
     idle_powers: tuple[Node, ...] = ()
+    # The names that the formula writes out, and does not leave to its dot.
+    written: frozenset[str] = frozenset()
 
 
-def expand(formula: str, columns: tuple[str, ...] | None, rows: int) -> Terms:
-    """The terms of `formula`, where `.` stands for `columns`. `rows` is for the memory limit."""
+def expand(
+    formula: str, columns: tuple[str, ...] | None, rows: int, is_update: bool = False
+) -> Terms:
+    """The terms of `formula`, where `.` stands for `columns`. `rows` is for the memory limit.
+
+    An update can remove an offset, and multiply a whole right side, whatever that holds.
+    """
     tree = parse(formula)
     if not tree.is_operator("~"):
         raise error_at(formula, 0, 'A formula needs a ~, as in "y ~ x" or "~ x".')
@@ -40,7 +47,7 @@ def expand(formula: str, columns: tuple[str, ...] | None, rows: int) -> Terms:
     if columns is not None and response is not None:
         in_response = {node.text for node in response.walk() if node.kind == "name"}
         columns = tuple(column for column in columns if column not in in_response)
-    expansion = _Expansion(formula, columns, rows)
+    expansion = _Expansion(formula, columns, rows, is_update)
     found = expansion.terms_of(tree.operands[-1])
     order = {label: position for position, label in enumerate(expansion.variables)}
     itself = None if response is None else {deparse(response)}
@@ -52,6 +59,7 @@ def expand(formula: str, columns: tuple[str, ...] | None, rows: int) -> Terms:
         tuple(expansion.offsets.values()),
         expansion.intercept,
         tuple(expansion.idle_powers),
+        frozenset(node.text for node in tree.walk() if node.kind == "name"),
     )
 
 
@@ -73,8 +81,10 @@ def _combine(symbol: str, *sides: TermList) -> TermList:
 
 
 class _Expansion:
-    def __init__(self, formula: str, columns: tuple[str, ...] | None, rows: int) -> None:
-        self.formula, self.columns, self.rows = formula, columns, rows
+    def __init__(
+        self, formula: str, columns: tuple[str, ...] | None, rows: int, is_update: bool
+    ) -> None:
+        self.formula, self.columns, self.rows, self.is_update = formula, columns, rows, is_update
         self.variables: dict[str, Node] = {}
         self.offsets: dict[str, Node] = {}
         self.intercept = True
@@ -99,9 +109,12 @@ class _Expansion:
                 node, "This is not a term. Put arithmetic in I(), names in `backticks`."
             )
         if node.kind == "call" and node.text == "offset":
-            if not adding:
+            if adding:
+                self.offsets[deparse(node)] = node
+            elif self.is_update:
+                self.offsets.pop(deparse(node), None)
+            else:
                 raise self.refuse(node, "An offset cannot be removed. To subtract, use offset(-z).")
-            self.offsets[deparse(node)] = node
             return []
         if node.is_operator("+", "-"):
             return self.sum_of(node, adding)
@@ -134,7 +147,7 @@ class _Expansion:
         """The terms of one side of an interaction. R would drop what this refuses, in silence."""
         offsets = len(self.offsets)
         terms = self.terms_of(node, adding)
-        if not terms or len(self.offsets) > offsets:
+        if not self.is_update and (not terms or len(self.offsets) > offsets):
             raise self.refuse(node, "Only variables can interact: not a number, nor an offset.")
         return terms
 

@@ -2,41 +2,33 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import listing, warn
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
-from rstyle.base.vectors import as_vector, to_pandas
+from rstyle.base.naref import fills_in
+from rstyle.base.text import backticked
+from rstyle.base.vectors import as_array, require_same_order, to_pandas
 from rstyle.design import columns, context
-from rstyle.design.blueprint import (
-    DENSE_ONLY,
-    Blueprint,
-    default_names,
-    offset_of,
-    tolerates,
-)
-from rstyle.design.evaluation import Evaluator, Memory, as_value
+from rstyle.design.blueprint import DENSE_ONLY, Blueprint, default_names, offset_of, tolerates
+from rstyle.design.evaluation import Evaluator, Memory
 from rstyle.design.functions import Value
 from rstyle.design.row_arguments import add_offsets, finite_numbers, per_row_value, subset_rows
-from rstyle.design.sources import Table, as_table_or_matrix, columns_where, is_finite, missing_rows
+from rstyle.design.selection import Padding, Selection, require_finite
+from rstyle.design.sources import Table, as_table_or_matrix, as_value, is_finite, refuse_infinite
 from rstyle.design.syntax import Node, deparse, error_at
 from rstyle.design.terms import Terms, expand
+from rstyle.design.timing import untimed
 from rstyle.design.variables import Variable
 
 # A design with a smaller share of nonzero entries is stored sparse, where the model allows.
 SPARSE_BELOW = 0.25
-
-
-class Padding(NamedTuple):
-    """The labels of the rows before incomplete ones were dropped, and where the others are."""
-
-    labels: pd.Index
-    complete: np.ndarray
+# Text that differs in each of this many rows is taken for an ID.
+ID_FROM_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +79,7 @@ class Training:
             rows=self.rows[kept],
             index=self.index[kept],
             offset=_take(self.offset, kept),
+            padding=self.padding and Padding(self.padding.labels, self.padding.complete[kept]),
             per_row={name: _take(value, kept) for name, value in self.per_row.items()},
         )
 
@@ -102,9 +95,10 @@ class _Request:
     prefix: str
     intercept_column: bool
     scratch: bool
+    na_action: str | None
 
     def tolerates(self, is_factor: bool) -> bool:
-        return tolerates(is_factor, self.coding, self.keep_missing)
+        return self.na_action is None and tolerates(is_factor, self.coding, self.keep_missing)
 
 
 def prepare(
@@ -137,7 +131,7 @@ def prepare(
             which count unused levels too.
         sparse: True for CSC, False for an array, None for whichever suits the data.
         keep_missing: The model handles NaN in x. Otherwise a formula drops incomplete rows and the
-            matrix form refuses them.
+            matrix form refuses them. The call's `na_action`, if it has one, overrules all this.
         per_row: The model's arguments with a value per row, by name. They are subset with x.
         takes_offset: Whether the formula may have offset() terms.
         needs_y: Whether there must be a response.
@@ -157,6 +151,7 @@ def prepare(
         prefix,
         intercept_column,
         scratch,
+        context.current().na_action,
     )
     if isinstance(x, str):
         if y is not None and data is not None:
@@ -167,7 +162,8 @@ def prepare(
     elif y is None and needs_y:
         raise TypeError(f'{names[1]} is missing. Pass it, or a formula such as "y ~ ." with data=.')
     else:
-        training = _from_matrix(as_table_or_matrix(names[0], x), y, request)
+        require_same_order({names[0]: x, names[1]: y, "subset": subset, **request.per_row})
+        training = _from_matrix(to_pandas(x), to_pandas(y), request)
     if needs_x and training.x.shape[1] == 0:
         raise ValueError("There are no predictors.")
     return training
@@ -177,34 +173,33 @@ def _take(value: Any, kept: np.ndarray | None) -> Any:
     return value if value is None or kept is None else value[kept]
 
 
-def _absent(value: Value, name: str, label: str) -> np.ndarray | None:
-    """The rows in which `value` is missing, or None."""
-    if isinstance(value, np.ndarray):
-        return missing_rows(name, value, [label])
-    if isinstance(value, NamedMatrix):
-        return missing_rows(name, value.values, [label])
-    missing = value.isna()
-    return missing if np.count_nonzero(missing) else None
-
-
-def _unusable(name: str, predictors: dict[str, Value], request: _Request) -> dict[str, np.ndarray]:
-    """By label, the rows with a missing value that the model does not tolerate."""
+def _per_row(rows: Selection, table: Table | None, request: _Request) -> dict[str, Value | None]:
+    """All but the fold numbers, which `_assemble` reads once the rows are settled."""
     return {
-        label: absent
-        for label, value in predictors.items()
-        if (absent := _absent(value, name, label)) is not None
-        and not request.tolerates(isinstance(value, pd.Categorical))
+        name: per_row_value(name, given, len(rows.index), table)
+        for name, given in request.per_row.items()
+        if name != "foldid"
     }
 
 
-def _take_each(values: dict[str, Value], kept: np.ndarray | None) -> dict[str, Value]:
-    return values if kept is None else {label: value[kept] for label, value in values.items()}
+def _culprits(
+    rows: Selection,
+    predictors: Mapping[str, Value],
+    per_row: Mapping[str, Value | None],
+    request: _Request,
+) -> dict[str, np.ndarray]:
+    """By label, the rows with a missing value that rules them out.
 
-
-def _require_rows(count: int, total: int, request: _Request) -> None:
-    if count == 0:
-        cause = "subset chose none" if total and request.subset is not None else "the data is empty"
-        raise ValueError(f"There are no rows to fit: {cause}.")
+    Missing weights do so only with an `na_action`. Otherwise they are an error, when they are read.
+    """
+    strict = {
+        label: value
+        for label, value in predictors.items()
+        if not request.tolerates(isinstance(value, pd.Categorical))
+    }
+    if request.na_action is not None:
+        strict |= {name: value for name, value in per_row.items() if value is not None}
+    return rows.missing(strict)
 
 
 def _assemble(
@@ -212,64 +207,90 @@ def _assemble(
     y: Value | None,
     y_name: str,
     blueprint: Blueprint,
-    index: pd.Index,
-    kept: np.ndarray | None,
+    rows: Selection,
+    per_row: Mapping[str, Value | None],
     table: Table | None,
     request: _Request,
-    dropped: int = 0,
     offset: np.ndarray | None = None,
 ) -> Training:
-    """`x` and `y` hold the `kept` rows (None for all) of the rows that `index` labels."""
-    rows = np.arange(len(index)) if kept is None else kept
-    per_row = {}
-    for name, given in request.per_row.items():
+    """`x` holds the selected rows, and the other values all the rows."""
+    total = len(rows.index)
+    per_row = {name: rows.take(value) for name, value in per_row.items()}
+    if "foldid" in request.per_row:
         # A fit's own foldid, which covers only the rows that it used, can be passed back in.
-        value = per_row_value(
-            name, given, len(index), table, len(rows) if name == "foldid" else None
-        )
-        per_row[name] = _take(value, kept) if value is None or len(value) == len(index) else value
+        folds = per_row_value("foldid", request.per_row["foldid"], total, table, rows.count)
+        per_row["foldid"] = folds if folds is None or len(folds) != total else rows.take(folds)
     scratch = x if request.scratch and blueprint.terms is not None else None
     x = x if scratch is None else scratch[:, int(blueprint.intercept) :]
-    index = _take(index, kept)
-    return Training(x, y, y_name, blueprint, rows, index, dropped, offset, per_row, scratch)
+    blueprint = replace(blueprint, empty_response=None if y is None else y[np.arange(0)])
+    used = rows.take(np.arange(total)), rows.take(rows.index), rows.dropped
+    return Training(
+        x, rows.take(y), y_name, blueprint, *used, rows.take(offset), per_row, scratch, rows.padding
+    )
 
 
-def _from_matrix(x: pd.DataFrame | NamedMatrix, y: Any, request: _Request) -> Training:
+def _from_matrix(given: Any, y: Any, request: _Request) -> Training:
     x_name, y_name = request.names
-    kept = subset_rows(request.subset, x.index, None)
-    _require_rows(len(x.index if kept is None else kept), len(x), request)
-    response = None
-    if y is not None:
-        y = to_pandas(y)
-        is_column = np.ndim(y) != 2 or (np.shape(y)[1] == 1 and not hasattr(y, "tocsc"))
-        response = as_vector(y_name, y) if is_column else as_value(y_name, _two_dimensional(y))
-        if len(response) != len(x):
-            raise ValueError(f"{x_name} has {len(x)} rows, but {y_name} has {len(response)}.")
-        response = _take(response, kept)
-        if (absent := _absent(response, y_name, y_name)) is not None:
-            _refuse_missing(y_name, absent, [])
-        y_name = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else y_name
-    if isinstance(x, pd.DataFrame):
-        matrix, blueprint = _code_frame(x, kept, request)
-    else:
-        blueprint = _blueprint(x.columns, request, named=has_names(x.columns))
-        matrix = _take(x.values, kept)
+    x = as_table_or_matrix(x_name, given)
+    rows = Selection(x.index, subset_rows(request.subset, x.index, None))
+    left = Evaluator("", Table(y_name, None))
+    label = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else y_name
+    response = None if y is None else untimed(left.read_input(label, _response(y_name, y)))
+    if response is not None and len(response) != len(x):
+        raise ValueError(f"{x_name} has {len(x)} rows, but {y_name} has {len(response)}.")
+    required = {} if response is None else {label: response}
+    named = has_names(x.columns)
+    fields = {"named": named, "response_memory": left.memory}
+    if isinstance(given, pd.DataFrame):
+        fields["fills"] = fills_in(given)
+        fields["numbered"] = given.columns if given.columns.dtype.kind in "iu" else None
+    per_row = _per_row(rows, None, request)
+    if isinstance(x, NamedMatrix):
+        blueprint = _blueprint(x.columns, request, **fields)
+        culprits = _culprits(rows, {}, per_row, request)
+        if not request.tolerates(is_factor=False):
+            culprits |= rows.missing_columns(x, lambda: blueprint.columns)
+        _drop_or_refuse(rows, culprits, required, request)
+        matrix = rows.take(x.values)
         matrix = as_dense(matrix, DENSE_ONLY) if request.sparse is False else matrix
-        absent = None if is_finite(matrix) else missing_rows(x_name, matrix, blueprint.columns)
-        if absent is not None and not request.tolerates(is_factor=False):
-            _refuse_missing(x_name, absent, columns_where(np.isnan, matrix, blueprint.columns))
-    return _assemble(matrix, response, y_name, blueprint, x.index, kept, None, request)
+        if not is_finite(matrix):
+            refuse_infinite(x_name, matrix, blueprint.columns)
+    else:
+        # A frame with factors is coded as `~ .` would code it, under its columns' own names.
+        table = Table(
+            x_name, x if named else x.set_axis(default_names(x.columns, request.prefix), axis=1)
+        )
+        nodes = {each: Node("name", each, 0) for each in table.positions}
+        terms = Terms(None, nodes, tuple((each,) for each in nodes), (), True)
+        evaluator = Evaluator("", table)
+        values = evaluator.columns(nodes)
+        _drop_or_refuse(rows, _culprits(rows, values, per_row, request), required, request)
+        matrix, blueprint = _code(terms, values, rows, evaluator, request, **fields)
+    require_finite(y_name, {key: rows.take(value) for key, value in required.items()})
+    return _assemble(matrix, response, label, blueprint, rows, per_row, None, request)
 
 
-def _two_dimensional(y: Any) -> Any:
-    return np.asarray(y) if isinstance(y, list | tuple) else y
+def _response(name: str, y: Any) -> Any:
+    if np.ndim(y) != 2 or (np.shape(y)[1] == 1 and not hasattr(y, "tocsc")):
+        return as_array(name, y)
+    return as_value(name, np.asarray(y) if isinstance(y, list | tuple) else y)
 
 
-def _refuse_missing(name: str, rows: np.ndarray, labels: list[str]) -> None:
-    where = f", in {listing(labels)}" if labels else ""
-    raise ValueError(
-        f"{name} has missing values{where} ({rows.sum()} of {len(rows)} rows). Leave those rows "
-        "out with subset=, use the formula form, which drops them, or see naref(impute=True)."
+def _drop_or_refuse(
+    rows: Selection, in_x: dict[str, np.ndarray], response: dict[str, Value], request: _Request
+) -> None:
+    """Without a formula, incomplete rows are dropped only on request."""
+    in_y = rows.missing(response)
+    if request.na_action is None and (culprits := in_y or in_x):
+        where = "" if in_y else f", in {listing(culprits)}"
+        count = np.any(list(culprits.values()), axis=0).sum()
+        raise ValueError(
+            f"{request.names[bool(in_y)]} has missing values{where} ({count} of {rows.count} "
+            'rows). Leave those rows out with na_action="omit", or see naref(impute=True).'
+        )
+    rows.drop(
+        in_x | {label: mask | in_x.get(label, False) for label, mask in in_y.items()},
+        request.na_action,
     )
 
 
@@ -278,32 +299,21 @@ def _blueprint(labels: pd.Index | None, request: _Request, **fields: Any) -> Blu
     return Blueprint(labels, *rules, prefix=request.prefix, **fields)
 
 
-def _code_frame(
-    frame: pd.DataFrame, kept: np.ndarray | None, request: _Request
-) -> tuple[Matrix, Blueprint]:
-    """A frame with factors is coded as `~ .` would code it, under its columns' own names."""
-    named = has_names(frame.columns)
-    if not named:
-        frame = frame.set_axis(default_names(frame.columns, request.prefix), axis=1)
-    table = Table(request.names[0], frame)
-    nodes = {label: Node("name", label, 0) for label in table}
-    terms = Terms(None, nodes, tuple((label,) for label in nodes), (), True)
-    evaluator = Evaluator("", table)
-    values = _take_each(evaluator.columns(nodes), kept)
-    for label, absent in _unusable(table.name, values, request).items():
-        _refuse_missing(table.name, absent, [label])
-    rows = len(frame if kept is None else kept)
-    return _code(terms, values, rows, evaluator, request, named=named)
-
-
 def _code(
     terms: Terms,
     values: dict[str, Value],
-    rows: int,
+    selection: Selection,
     evaluator: Evaluator,
     request: _Request,
     **fields: Any,
 ) -> tuple[Matrix, Blueprint]:
+    values, rows = (
+        {label: selection.take(value) for label, value in values.items()},
+        selection.count,
+    )
+    require_finite(evaluator.data.name, values)
+    if request.coding != "declared":
+        _refuse_ids(terms, values, evaluator)
     variables = {
         label: Variable.describe(label, terms.variables[label], value, request.coding)
         for label, value in values.items()
@@ -327,11 +337,36 @@ def _code(
         offsets=terms.offsets,
         memory=evaluator.memory,
         is_sparse=is_sparse,
-        is_plain=not (is_sparse or terms.offsets or evaluator.memory.time_kinds)
+        is_plain=not (is_sparse or terms.offsets or evaluator.memory.clocks)
         and _is_plain(coded, evaluator.memory),
         **fields,
     )
     return matrix, blueprint
+
+
+def _refuse_ids(terms: Terms, values: Mapping[str, Value], evaluator: Evaluator) -> None:
+    """A dot takes in text that differs in every row, which fits perfectly and predicts nothing."""
+    for label, value in values.items():
+        node = terms.variables[label]
+        if (
+            not isinstance(value, pd.Categorical)
+            or node.kind != "name"
+            or node.text in terms.written
+        ):
+            continue
+        codes = value.codes[value.codes >= 0]
+        is_text = not isinstance(evaluator.stored[node.text], pd.Categorical)
+        if (
+            is_text
+            and len(codes) >= max(ID_FROM_ROWS, len(value) / 2)
+            and np.bincount(codes).max() == 1
+        ):
+            way_out = f'"~ . - {backticked(node.text)}"'
+            way_out = way_out if evaluator.source else f"drop(columns={node.text!r})"
+            raise ValueError(
+                f"The text column {node.text!r} differs in every row, like an ID. Leave it out "
+                f"with {way_out}. To use it, name it in a formula or make it a factor."
+            )
 
 
 def _is_plain(coded: list[columns.Term], memory: Memory) -> bool:
@@ -347,7 +382,9 @@ def _from_formula(
     formula: str, data: Any, needs_y: bool, takes_offset: bool, request: _Request
 ) -> Training:
     table = Table("data", data)
-    terms = expand(str(formula), None if data is None else tuple(table), table.rows or 0)
+    terms = expand(
+        str(formula), None if data is None else table.dot_labels(formula), table.rows or 0
+    )
     if needs_y and terms.response is None:
         raise error_at(formula, formula.index("~"), "The formula needs a response before the ~.")
     if terms.offsets and not takes_offset:
@@ -369,26 +406,19 @@ def _from_formula(
     for label, node in terms.variables.items():
         if label not in used and label not in required:
             required |= _removed_variable(label, node, aside, request)
-    chosen = subset_rows(request.subset, index, table)
-    count = len(index if chosen is None else chosen)
-    _require_rows(count, len(index), request)
-    values = _take_each(values, chosen)
-    kept = chosen
-    if (complete := _complete_rows(values, _take_each(required, chosen), request)) is not None:
-        values, kept = (
-            _take_each(values, complete),
-            complete if chosen is None else chosen[complete],
-        )
-    rows = len(index if kept is None else kept)
+    rows = Selection(index, subset_rows(request.subset, index, table))
+    per_row = _per_row(rows, table, request)
+    rows.drop(_culprits(rows, values, per_row, request) | rows.missing(required), request.na_action)
+    require_finite("data", {label: rows.take(value) for label, value in required.items()})
     sides = {"formula": str(formula), "response": terms.response, "response_memory": left.memory}
-    matrix, blueprint = _code(terms, values, rows, evaluator, request, **sides)
-    y, offset = _take(y, kept), _take(offset, kept)
-    training = _assemble(
-        matrix, y, y_name, blueprint, index, kept, table, request, count - rows, offset
-    )
-    if complete is None or context.current().na_action != "exclude":
-        return training
-    return replace(training, padding=Padding(_take(index, chosen), complete))
+    inputs = evaluator.memory.inputs
+    fills = {
+        name: fill
+        for name, fill in fills_in(table.frame).items()
+        if f"{name}.x" in inputs or f"{name}.miss" in inputs
+    }
+    matrix, blueprint = _code(terms, values, rows, evaluator, request, fills=fills, **sides)
+    return _assemble(matrix, y, y_name, blueprint, rows, per_row, table, request, offset)
 
 
 def _removed_variable(
@@ -407,22 +437,3 @@ def _removed_variable(
     if np.ndim(column) != 1 or request.tolerates(column.dtype.kind not in "fiub"):
         return {}
     return {label: np.where(pd.isna(column), np.nan, 0.0)}
-
-
-def _complete_rows(
-    predictors: dict[str, Value], required: dict[str, Value], request: _Request
-) -> np.ndarray | None:
-    """The positions of the rows that the model can use, or None for all."""
-    culprits = _unusable("data", predictors, request)
-    for label, value in required.items():
-        if (absent := _absent(value, "data", label)) is not None:
-            culprits[label] = absent
-    if not culprits:
-        return None
-    incomplete = reduce(np.logical_or, culprits.values())
-    if incomplete.all():
-        worst = sorted(culprits, key=lambda label: (-culprits[label].sum(), label))
-        raise ValueError(
-            f"There are no rows to fit: each has a missing value, in {listing(worst)}."
-        )
-    return np.flatnonzero(~incomplete)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rstyle.design.syntax import Node, deparse, parse
+from rstyle.design.syntax import Node, deparse, error_at, parse
 from rstyle.design.terms import expand
 
 
@@ -17,15 +17,22 @@ def formula_text(
 
 def updated(old: str, change: str) -> str:
     """`change`, with each dot replaced by that side of `old`, which has no dot of its own."""
-    sides, tree = parse(old).operands, parse(change)
-    left, right = deparse(sides[0]) if len(sides) == 2 else "", deparse(sides[-1])
-    if left and sides[0].kind == "operator" and tree.operands[:1] and tree.operands[0].operands:
-        left = f"({left})"
-    dots = sorted(node.position for node in tree.walk() if node.kind == "dot")
-    for place in reversed(dots):
-        side = left if place < tree.position else f"({right})"
-        change = change[:place] + side + change[place + 1 :]
-    if tree.is_operator("~") and len(tree.operands) == 1 and left:
-        change = f"{deparse(sides[0])} {change}"
-    terms = expand(change, None, 0)
+    *response, right = parse(old).operands
+    tree = parse(change)
+    dots = [(node, outer) for outer in tree.walk() for node in outer.operands if node.kind == "dot"]
+    for dot, outer in sorted(dots, key=lambda pair: -pair[0].position):
+        if dot.position > tree.position:
+            side = f"({deparse(right)})"
+        elif response:
+            side = deparse(response[0])
+            if response[0].kind == outer.kind == "operator" and outer is not tree:
+                side = f"({side})"
+        elif outer is tree:
+            side = ""
+        else:
+            raise error_at(change, dot.position, "The fit's formula has no response to change.")
+        change = change[: dot.position] + side + change[dot.position + 1 :]
+    if tree.is_operator("~") and len(tree.operands) == 1 and response:
+        change = f"{deparse(response[0])} {change}"
+    terms = expand(change, None, 0, is_update=True)
     return formula_text(terms.response, map(":".join, terms.terms), terms.offsets, terms.intercept)

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from pandas.arrays import BooleanArray
 
-from rstyle.base.errors import listing, suggestion
-from rstyle.base.factors import UnseenLevelError, match_levels, used_levels
+from rstyle.base.contrasts import Contrasts, own_contrasts
+from rstyle.base.errors import warn
+from rstyle.base.factors import match_levels, unseen_levels, used_levels
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc, has_names
 from rstyle.base.naref import has_reference_level
+from rstyle.base.text import level_text
 from rstyle.base.vectors import FLOAT, as_factor, as_numbers
 from rstyle.design.functions import Value
 from rstyle.design.matching import column_order
@@ -31,6 +33,9 @@ class Variable:
     # Levels that are coded as a missing value is: the one that `naref` added, and with that coding,
     # those that the factor declared but no fitted row had.
     blank_levels: pd.Index | None = None
+    # Whether the first level is the one that `naref` added, which a missing value then gets.
+    starts_with_missing: bool = False
+    contrasts: Contrasts | None = None
 
     @classmethod
     def describe(cls, label: str, node: Node, value: Value, coding: str) -> "Variable":
@@ -43,7 +48,11 @@ class Variable:
         declared = value.categories
         levels = declared if coding in ("declared", "variables") else used_levels(value).categories
         if coding != "naref":
-            return cls(label, node, "factor", levels, bool(value.ordered))
+            variable = cls(label, node, "factor", levels, bool(value.ordered))
+            variable.starts_with_missing = has_reference_level(value) and declared[0] in levels
+            if coding != "variables":
+                variable.contrasts = _usable(own_contrasts(value), label, levels)
+            return variable
         if has_reference_level(value):
             levels = levels[levels != declared[0]]
         return cls(label, node, "factor", levels, blank_levels=declared[~declared.isin(levels)])
@@ -63,7 +72,11 @@ class Variable:
             if np.any((numbers != 0) & (numbers != 1) & ~np.isnan(numbers)):
                 raise TypeError(f"{name} was True/False in the fit, but now has other numbers.")
             return np.nan_to_num(numbers, nan=-1).astype(np.intp)
-        found = as_factor(name, value)
+        codes = self._codes(name, as_factor(name, value))
+        return np.maximum(codes, 0) if self.starts_with_missing else codes
+
+    def _codes(self, name: str, found: pd.Categorical) -> np.ndarray:
+        assert self.levels is not None
         if found.categories is self.levels or found.categories.equals(self.levels):
             return found.codes
         found = used_levels(found)
@@ -72,12 +85,7 @@ class Variable:
         if self.blank_levels is not None:
             strangers = strangers[match_levels(strangers, self.blank_levels) < 0]
         if unseen := list(strangers):
-            raise UnseenLevelError(
-                f"{name} has the level {listing(unseen)}, which the fitted data did not have."
-                f"{suggestion(unseen[0], self.levels[:10_000])} Its levels are "
-                f"{listing(self.levels)}. Drop those rows, or give them one of these levels.",
-                found.isin(unseen),
-            )
+            raise unseen_levels(name, found, unseen, self.levels)
         return np.append(codes, -1)[found.codes]
 
     def _encode_matrix(self, value: Value) -> Matrix:
@@ -94,3 +102,10 @@ class Variable:
             return [""]
         names = self.levels if has_names(self.levels) else range(1, len(self.levels) + 1)
         return [str(name) for name in names]
+
+
+def _usable(own: Contrasts | None, label: str, levels: pd.Index) -> Contrasts | None:
+    if own is None or set(own.levels) == set(map(level_text, levels)):
+        return own
+    warn(f"The contrasts of {label!r} are dropped, as in R: these rows do not have all its levels.")
+    return None

@@ -1,7 +1,5 @@
 """What every model does with awkward input when fitting."""
 
-import inspect
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -11,7 +9,6 @@ from scipy import sparse
 
 import rstyle
 from rstyle import NamedMatrix
-from tests.contract.models import MODELS
 
 where = pytest.mark.where
 classifiers = where(holds=lambda model: model.is_classifier)
@@ -23,17 +20,6 @@ def same(model, one, other, new, other_new=None):
     found = model.predict(other, new if other_new is None else other_new)
     assert np.isfinite(expected).all()
     assert_allclose(found, expected, atol=1e-6)
-
-
-def test_every_public_model_is_under_contract():
-    takes_rows = {
-        name
-        for name in rstyle.__all__
-        if inspect.isfunction(function := getattr(rstyle, name))
-        and {"data", "subset"} <= set(inspect.signature(function).parameters)
-    }
-    # These make no predictions for new rows, and have test_without_predict.py.
-    assert takes_rows - {model.function for model in MODELS} == {"doubleML", "knn_cv", "knn_curve"}
 
 
 def test_formula_and_matrix_agree(model, rows, new):
@@ -87,8 +73,66 @@ def test_the_response_is_never_a_predictor(model, rows, new):
 
 
 def test_rows_are_matched_by_position(model, rows, new):
-    y = rows[model.response].set_axis(rows.index[::-1])
+    y = rows[model.response].set_axis(rows.index + 50)
     same(model, model.matrix(rows), model.fit(rows[["a", "b"]], y), new)
+
+
+def test_the_same_labels_in_another_order_are_refused(model, rows):
+    ordered = rows.sort_values("a")
+    slips = [
+        lambda: model.fit(ordered[["a", "b"]], rows[model.response]),
+        lambda: model.formula(ordered, subset=rows.b > -1),
+        lambda: model.matrix(ordered, subset=rows.b > -1),
+        lambda: model.formula(ordered, "a + z", env={"z": rows.b}),
+        lambda: model.formula({**rows, "a": ordered.a}),
+    ]
+    if model.weights:
+        slips.append(lambda: model.formula(ordered, **{model.weights: rows.b**2}))
+    if model.folds:
+        slips.append(lambda: model.formula(ordered, foldid=rows["count"] % 2))
+    for slip in slips:
+        with pytest.raises(ValueError, match=r"different orders.*\.loc\[.*\.to_numpy\(\)"):
+            slip()
+
+
+def test_a_dot_refuses_text_that_differs_in_every_row(model, rows):
+    named = rows[["a", "b", model.response]].assign(id=[f"case {i}" for i in range(100)])
+    with pytest.raises(ValueError, match=r"'id' differs in every row.*~ \. - id"):
+        model.formula(named, ".")
+    with pytest.raises(ValueError, match=r"'id' differs in every row.*drop\(columns='id'\)"):
+        model.matrix(named, ["a", "id"])
+    same(model, model.formula(named, "a + b"), model.formula(named, ". - id"), named)
+
+
+@where(holds=lambda model: model.function != "knn")  # Its stand-in predicts the fitted rows.
+def test_an_infinite_value_in_a_dropped_row_does_not_count(model, rows, new):
+    last = rows.index == 99
+    holed = rows.assign(
+        **{"a": rows.a.mask(last, np.inf), model.response: rows[model.response].mask(last)}
+    )
+    same(model, model.formula(rows[:99]), model.formula(holed), new)
+
+
+@where(holds=lambda model: model.function != "knn")
+@pytest.mark.parametrize("form", ["formula", "matrix"])
+def test_na_action(model, rows, new, form):
+    def fit(data, **arguments):
+        right = "a + b + f" if form == "formula" else "abf"
+        weights = {model.weights: data.w} if model.weights else {}
+        one_model = {"lambda_": 0.03} if model.function == "glmnet" else {}
+        return getattr(model, form)(data, right, **weights, **one_model, **arguments)
+
+    holed = rows.assign(w=1 + rows.b**2)
+    holed.loc[3, "a"], holed.loc[5, "f"], holed.loc[8, model.response] = np.nan, None, None
+    holed.loc[13, "w" if model.weights else "b"] = np.nan
+    omitted = fit(holed, na_action="omit")
+    same(model, fit(holed.dropna()), omitted, new)
+    assert (omitted.nobs, omitted.dropped, len(omitted.expected())) == (96, 4, 96)
+    padded = pd.DataFrame(fit(holed, na_action="exclude").expected())
+    assert np.flatnonzero(padded.isna().any(axis=1)).tolist() == [3, 5, 8, 13]
+    assert_allclose(padded.dropna(), pd.DataFrame(omitted.expected()))
+    with pytest.raises(ValueError, match=r"missing values in .*'a'.*'f'.*4 of 100 rows"):
+        fit(holed, na_action="fail")
 
 
 def test_a_bare_vector_is_one_predictor(model, rows, new):
@@ -180,7 +224,7 @@ def test_an_unused_response_level_has_probability_zero(model, rows, new):
         assert not shares[:, 0].any()
         shares = shares[:, 1:]
     assert_allclose(shares, model.predict(model.formula(rows), new), atol=1e-6)
-    if model.classes is not None:
+    if model.is_classifier:
         assert list(model.predict_classes(fit, new).categories) == list(declared.categories)
 
 

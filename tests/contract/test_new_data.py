@@ -4,6 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from rstyle import naref
+from rstyle.base.factors import UnseenLevelError
 
 where = pytest.mark.where
 both_forms = pytest.mark.parametrize("form", ["formula", "matrix"])
@@ -58,7 +62,7 @@ def test_a_row_with_a_missing_number_stays(model, rows, new, form):
     found = model.predict(fit, holed)
     assert_allclose(np.delete(found, 2, 0), np.delete(model.predict(fit, new), 2, 0))
     assert (np.isfinite if model.predicts_missing else np.isnan)(found[2]).all()
-    if model.classes is not None:
+    if model.is_classifier:
         assert model.predict_classes(fit, holed).isna().sum() == (not model.predicts_missing)
 
 
@@ -88,8 +92,8 @@ def test_return_types(model, rows, new):
         assert table.index.equals(labelled.index)
         assert_allclose(table.sum(axis=1), 1)
     else:
-        assert type(table) is np.ndarray and table.shape == (12,)
-    if model.classes is not None:
+        assert isinstance(table, np.ndarray) and table.shape == (12,)
+    if model.is_classifier:
         classes = model.predict_classes(fit, rows)
         assert isinstance(classes, pd.Categorical)
         assert (classes == rows[model.response]).mean() > 0.55
@@ -104,3 +108,56 @@ def test_probabilities_stay_finite_far_away(model, rows, new):
 def test_a_misspelt_argument_is_refused(model, rows, new):
     with pytest.raises(TypeError, match="no argument 'tpye'"):
         model.predict(model.formula(rows), new, tpye="response")
+
+
+def test_a_level_that_was_declared_but_never_seen(model, rows, new):
+    fit = model.formula(rows.assign(f=pd.Categorical(rows.f, [*rows.f.unique(), "durian"])))
+    rare = new.assign(f=new.f.mask(new.index == 4, "durian"))
+    if model.function in ("lm", "glm", "lda", "qda", "knn", "knn3"):
+        with pytest.raises(UnseenLevelError, match="durian") as caught:
+            model.predict(fit, rare)
+        assert_array_equal(caught.value.rows, new.index == 4)
+        return
+    found = model.predict(fit, rare)
+    assert np.isfinite(found).all()
+    assert_allclose(np.delete(found, 4, 0), np.delete(model.predict(fit, new), 4, 0))
+    if model.codes_missing_levels:
+        assert_allclose(found[4], model.predict(fit, new.assign(f=None))[4])
+
+
+@both_forms
+def test_dates_are_converted_or_refused(model, rows, new, form):
+    def dated(frame):
+        return frame.assign(a=(frame.a * 300).to_numpy().astype("M8[D]"))
+
+    fit, dates = getattr(model, form)(dated(rows)), dated(new)
+    expected = model.predict(fit, dates)
+    for same in (dates.a.dt.date, dates.a.dt.as_unit("ns"), dates.a.dt.tz_localize("Asia/Tokyo")):
+        assert_array_equal(model.predict(fit, dates.assign(a=same)), expected)
+    for other in (new.a, dates.a + pd.Timedelta(hours=5)):
+        with pytest.raises(TypeError, match="'a' held dates in the fit"):
+            model.predict(fit, dates.assign(a=other))
+    with pytest.raises(TypeError, match=r"'a' held no dates .* now holds dates"):
+        model.predict(getattr(model, form)(rows), dates)
+
+
+def test_numbered_columns_are_matched_by_label(model, rows, new):
+    x, fresh = (frame[["a", "b"]].set_axis([0, 1], axis=1) for frame in (rows, new))
+    for order in ([0, 1], [1, 0]):
+        fit = model.fit(x[order], rows[model.response])
+        expected = model.predict(fit, fresh[order].to_numpy())
+        assert_array_equal(model.predict(fit, fresh[order[::-1]]), expected)
+        dok = sparse.dok_array(fresh[order].to_numpy())
+        assert_allclose(model.predict(fit, dok), expected, atol=1e-12)
+
+
+@where(holds=lambda model: model.response in ("y", "three"))
+def test_raw_rows_get_the_training_fills(model, rows, new):
+    raw, holed = (each.assign(a=each.a.mask(each.index % 4 == 1)) for each in (rows, new))
+    filled = holed.assign(**{"a.x": holed.a.fillna(raw.a.mean()), "a.miss": 1.0 * holed.a.isna()})
+    train = naref(raw, impute=True)
+    for fit in (model.formula(train, "a.x + a.miss + b"), model.matrix(train, ["a.x", "a.miss"])):
+        expected = model.predict(fit, filled.drop(columns="a"))
+        for given in (holed, naref(holed, impute=True)):
+            assert_allclose(model.predict(fit, given), expected, atol=1e-9)
+        assert_allclose(model.predict(fit, naref(holed[:1], impute=True)), expected[:1], atol=1e-9)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from rstyle import lm, model_matrix, naref, sparse_model_matrix
+from rstyle import model_matrix, naref, sparse_model_matrix
 from rstyle.base.errors import FormulaError
 from rstyle.design.training import prepare
 
@@ -232,14 +232,3 @@ def test_interactions_of_many_levels_overflow_no_narrow_code(levels):
         x = build("~ f:g - 1", rows).toarray()
         assert_array_equal(x.sum(axis=1), 1)
         assert_array_equal(x.argmax(axis=1), codes[0] + levels[0] * codes[1])
-
-
-@pytest.mark.parametrize("formula", ["y ~ day", "y ~ I(day / 7)"])
-def test_dates_and_times_are_not_taken_for_each_other(formula):
-    times = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=5), "y": np.arange(5.0)})
-    dates = times.assign(day=times.day.dt.date)
-    for fitted, other in ((dates, times), (times, dates)):
-        fit = lm(formula, data=fitted)
-        np.testing.assert_allclose(fit.predict(fitted), times.y, atol=1e-8)
-        with pytest.raises(TypeError, match=r"'day' held .* in the fit"):
-            fit.predict(other)

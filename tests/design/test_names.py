@@ -1,0 +1,75 @@
+"""Where a formula finds the names that are not in its data."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from rstyle import (
+    coef,
+    data,
+    fitted,
+    lm,
+    model_matrix,
+    predict,
+    residuals,
+    sparse_model_matrix,
+    update,
+)
+from rstyle.base.errors import FormulaError
+
+GLASS = data("fgl")
+deg = 2
+
+
+def width(**options):
+    return model_matrix("~ poly(Mg, deg) - 1", GLASS, **options).shape[1]
+
+
+def test_an_enclosing_function_comes_before_the_globals():
+    def in_comprehensions(deg):
+        return [[model_matrix("~ poly(Mg, deg)", t).shape[1] for t in [GLASS]] for _ in "a"]
+
+    def in_a_callback(deg):
+        return GLASS.pipe(lambda t: len(coef(lm("RI ~ poly(Mg, deg)", t))))
+
+    assert in_comprehensions(5) == [[6]] and in_a_callback(4) == 5
+    assert [model_matrix("~ poly(Mg, deg)", t).shape[1] for t in [GLASS]] == [3]
+
+
+def maker(deg, other=None):
+    return other(GLASS) if other else lambda t: lm("RI ~ poly(Mg, deg)", t)
+
+
+class Maker:
+    def make(self, deg):
+        return lambda t: lm("RI ~ poly(Mg, deg)", t)
+
+
+@pytest.mark.parametrize(
+    "call", [lambda: maker(5)(GLASS), lambda: Maker().make(5)(GLASS), lambda: maker(3, maker(5))]
+)
+def test_a_variable_that_is_gone_is_never_replaced_by_another(call):
+    with pytest.raises(FormulaError, match=r'env=\{"deg": deg\}'):
+        call()
+
+
+def test_env_comes_before_the_callers_variables():
+    assert (width(), width(env={"deg": 4})) == (2, 4)
+    assert sparse_model_matrix("~ poly(Mg, k)", GLASS, env={"k": 3}).shape[1] == 4
+    with pytest.raises(TypeError, match="env must be a dict"):
+        width(env=3)
+
+
+@pytest.mark.parametrize("left", ["residuals(fit)", "resid(fit)", "fit$residuals"])
+def test_a_formula_can_ask_a_fit(left):
+    fit = lm("RI ~ Al", GLASS)
+    rows = GLASS.assign(r=residuals(fit), p=fitted(fit))
+    expected = coef(lm("r ~ Mg + I(p^2)", rows)).to_numpy()
+    for right in ("fitted(fit)", "fit$fitted.values", "predict(fit, GLASS)"):
+        second = lm(f"{left} ~ Mg + I({right}^2)", GLASS)
+        assert_allclose(coef(second), expected)
+        with pytest.raises(ValueError, match="no column"):
+            predict(second, GLASS)
+    del fit
+    assert_allclose(coef(update(second)), expected)
+    assert np.isfinite(second.expected()).all()
