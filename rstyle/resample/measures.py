@@ -81,7 +81,7 @@ def _deviance(truth: Truth, means: np.ndarray) -> np.ndarray:
         if y.dtype == bool:  # Only the probability that was given to what happened counts.
             chances = np.einsum("ik,ikt->ti", y, means) if y.ndim == 2 else np.abs(means.T - ~y)
             np.maximum(chances, least, out=chances)
-            totals = [binomial().deviance(np.ones(1), each, weights, True) for each in chances]
+            totals = [binomial().deviance(np.ones(1), each, weights) for each in chances]
             return np.array(totals) / weights.sum() + 0.0
         if y.ndim == 2:
             rows, classes = np.nonzero(y)
