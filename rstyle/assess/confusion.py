@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs
+from rstyle.assess.payoffs import has_truth_down
 from rstyle.assess.rates import exact_interval, rates, share
 from rstyle.assess.rows import Assessment, usable_rows
 from rstyle.base.arguments import checked, number
 from rstyle.base.errors import listing
 from rstyle.base.factors import used_levels
 from rstyle.base.memory import require_memory
+from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.printing import brief
 from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import recode
@@ -25,6 +28,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 NAMES = ("predicted", "truth")
+# What R and pandas call a table's margins and missing values.
+NOT_CLASSES = ("Sum", "All", "<NA>")
 MEANINGS = {
     "sensitivity": "TP / actual positives (recall)",
     "specificity": "TN / actual negatives",
@@ -168,7 +173,7 @@ class ConfusionMatrix(Assessment):
 
 
 def _line(name: str, value: float, note: str = "") -> str:
-    return f"{name:<22}{'NA' if np.isnan(value) else format(value, '.7g'):<13}{note}".rstrip()
+    return f"{name:<22}{brief(value, 7):<13}{note}".rstrip()
 
 
 def _symmetry_p_value(counts: np.ndarray) -> float:
@@ -184,7 +189,7 @@ def _symmetry_p_value(counts: np.ndarray) -> float:
 @checked
 def confusionMatrix(
     predicted: Any,
-    truth: Any,
+    truth: Any = None,
     positive: Any = None,
     cutoff: float | None = None,
     conf_level: float = 0.95,
@@ -195,7 +200,8 @@ def confusionMatrix(
 
     Args:
         predicted: Classes, or with `cutoff` the probabilities of the positive class. A table of
-            class probabilities without `cutoff` predicts the most probable class.
+            class probabilities without `cutoff` predicts the most probable class. Without `truth`,
+            a table of counts with the predictions down the side, as from `table(predicted, truth)`.
         truth: The true classes, for the same rows in the same order.
         positive: The class that the rates are about. Two-class labels need it. For probabilities
             it is the second level unless given.
@@ -210,7 +216,15 @@ def confusionMatrix(
         ('yes', 1.0, 0.5)
     """
     conf_level = number("conf_level", conf_level, 0, 1, strict=True)
-    if cutoff is None and hasattr(predicted, "class_"):  # lda's prediction.
+    counts = None
+    if np.isscalar(truth) and positive is None:  # After a table, caret has `positive` second.
+        truth, positive = None, truth
+    if truth is None:
+        if cutoff is not None:
+            raise TypeError("cutoff is for probabilities, which need truth too.")
+        predicted, truth, counts = _cells(predicted)
+        na_rm = False
+    elif cutoff is None and hasattr(predicted, "class_"):  # lda's prediction.
         predicted = pd.Series(predicted.class_, predicted.posterior.index)
     (predicted, truth), dropped = usable_rows({"predicted": predicted, "truth": truth}, na_rm)
     if cutoff is not None:
@@ -227,7 +241,7 @@ def confusionMatrix(
     else:
         guessed, classes = _read_labels(predicted, truth, positive)
         levels = classes.categories
-    table = _tabulate(guessed, classes.codes, levels)
+    table = _tabulate(guessed, classes.codes, levels, counts)
     if positive is not None:
         positive = levels.tolist()[inputs.find_positive(positive, levels)]
     elif len(levels) == 2:
@@ -236,6 +250,31 @@ def confusionMatrix(
             f"the second level) or positive={levels.tolist()[0]!r} (caret's, the first)."
         )
     return ConfusionMatrix(table, positive, None, conf_level, dropped_rows=dropped)
+
+
+def _cells(given: Any) -> tuple[pd.Categorical, pd.Categorical, np.ndarray]:
+    """The predicted class, the true class and the count of each cell of a table."""
+    given = given.to_frame() if isinstance(given, NamedMatrix) else given
+    if np.ndim(given) != 2:
+        raise TypeError("Pass the predictions and truth, or one table of counts.")
+    table = pd.DataFrame(given)
+    table = table.T if has_truth_down(table) else table
+    counts = table.apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float)
+    if not (np.isfinite(counts).all() and np.all((counts >= 0) & (counts == counts.round()))):
+        raise ValueError("A table must hold counts. For probabilities, pass truth too.")
+    if not counts.any():
+        raise ValueError("The table counts no rows.")
+    for axis in table.axes:
+        if axis.has_duplicates or axis.nlevels > 1 or axis.hasnans:
+            raise ValueError("Each axis of the table must name each class once.")
+        if len(extra := axis[axis.isin(NOT_CLASSES)]):
+            raise ValueError(f"The table has {listing(extra)}, which is not a class. Leave it out.")
+    rows, columns = np.indices(counts.shape).reshape(2, -1)
+    return (
+        pd.Categorical.from_codes(rows, list(table.index)),
+        pd.Categorical.from_codes(columns, list(table.columns)),
+        counts.ravel(),
+    )
 
 
 def _read_labels(predicted: Any, truth: Any, positive: Any) -> tuple[np.ndarray, pd.Categorical]:
@@ -265,10 +304,12 @@ def _read_labels(predicted: Any, truth: Any, positive: Any) -> tuple[np.ndarray,
     )
 
 
-def _tabulate(guessed: np.ndarray, actual: np.ndarray, levels: Any) -> pd.DataFrame:
+def _tabulate(
+    guessed: np.ndarray, actual: np.ndarray, levels: Any, weights: np.ndarray | None = None
+) -> pd.DataFrame:
     size = len(levels)
     require_memory(32 * size**2, f"A table of {size:,} classes", "Pass classes, not numbers.")
-    counts = np.bincount(guessed.astype(np.intp) * size + actual, minlength=size**2)
+    counts = np.bincount(guessed.astype(np.intp) * size + actual, weights, size**2).astype(int)
     labels = pd.Index(levels)
     return pd.DataFrame(
         counts.reshape(size, size), labels.rename("predicted"), labels.rename("truth")

@@ -24,8 +24,6 @@ from rstyle.stats.ranking import Ranking
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Actions whose expected values are this close, relative to the table's range, are tied.
-TIED = 1e-12
 ROWS_SHOWN = 6
 
 
@@ -165,12 +163,7 @@ def _right_or_wrong(scores: inputs.Scores, positive: Any) -> Payoffs:
 
 
 def _best_actions(probabilities: pd.DataFrame, payoffs: Payoffs) -> Decision:
-    table, gains = payoffs.table, payoffs.gains
-    preferred = np.argsort(-gains[0], kind="stable")
-    # Measured from the table's least entry, so that a large constant in it hides no difference.
-    worth = probabilities.to_numpy() @ (gains - gains.min())[:, preferred]
-    best = worth.max(axis=1, keepdims=True)
-    codes = preferred[np.argmax(worth >= best - TIED * np.ptp(gains), axis=1)]
+    table, codes = payoffs.table, payoffs.best_actions(probabilities.to_numpy())
     expected = probabilities.to_numpy() @ table.to_numpy()
     value = expected[np.arange(len(codes)), codes]
     actions = table.columns.rename(None)

@@ -14,10 +14,13 @@ from rstyle.base.errors import listing
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.per_class import match_classes, names_classes
 from rstyle.base.vectors import to_pandas
+from rstyle.resample.measures import Measure, Truth
 
 # An axis with one of these names says which way round a table is, where its labels cannot.
 CLASS_AXES = ("truth", "true", "actual", "class", "reference", "observed")
-ACTION_AXES = ("action", "decision", "predicted", "prediction")
+ACTION_AXES = ("action", "decision", "predicted", "prediction", "pred")
+# Actions whose expected values are this close, relative to the table's range, are tied.
+TIED = 1e-12
 EXAMPLE = '{"lend": {"repaid": 0.25, "default": -1}, "refuse": {"repaid": 0, "default": 0}}'
 
 
@@ -32,6 +35,28 @@ class Payoffs:
     def gains(self) -> np.ndarray:
         """The table's numbers, signed so that more is better."""
         return self.table.to_numpy() * (-1 if self.kind == "cost" else 1)
+
+    @property
+    def measure(self) -> Measure:
+        """What each row's best action in fact costs or earns, on average."""
+
+        def scores(truth: Truth, means: np.ndarray) -> np.ndarray:
+            actions = np.column_stack(
+                [self.best_actions(each) for each in np.moveaxis(means, 2, 0)]
+            )
+            outcomes = truth.y @ self.table.to_numpy()
+            return truth.average(np.take_along_axis(outcomes, actions, axis=1))
+
+        return Measure(scores, higher_is_better=self.kind != "cost")
+
+    def best_actions(self, probabilities: np.ndarray) -> np.ndarray:
+        """Each row's action, by position. A tie goes to the better one for the first class."""
+        gains = self.gains
+        preferred = np.argsort(-gains[0], kind="stable")
+        # Measured from the least entry, so that a large constant in the table hides no difference.
+        worth = probabilities @ (gains - gains.min())[:, preferred]
+        best = worth.max(axis=1, keepdims=True)
+        return preferred[np.argmax(worth >= best - TIED * np.ptp(gains), axis=1)]
 
     def rule(self) -> tuple[float, int, int] | None:
         """The cutoff on the second class's probability, and the best actions below and above it.
@@ -84,6 +109,12 @@ def labelled_table(cost: Any, profit: Any) -> tuple[pd.DataFrame, str]:
     return table, kind
 
 
+def has_truth_down(table: pd.DataFrame) -> bool:
+    """Whether the names of the axes say that the rows are the true classes."""
+    down, across = (str(axis.name).lower() for axis in table.axes)
+    return down in CLASS_AXES or across in ACTION_AXES
+
+
 def _classes_down(
     table: pd.DataFrame, kind: str, fits: Callable[[pd.Index], bool], wanted: str, classes: Any
 ) -> pd.DataFrame:
@@ -100,11 +131,7 @@ def _classes_down(
         )
     if len(found) == 1:
         return found[0]
-    named = [
-        way
-        for way in found
-        if str(way.index.name).lower() in CLASS_AXES or str(way.columns.name).lower() in ACTION_AXES
-    ]
+    named = list(filter(has_truth_down, found))
     if len(named) == 1:
         return named[0]
     mirrored = table.T.reindex(index=table.index, columns=table.columns)

@@ -15,6 +15,10 @@ from rstyle.assess.rows import Assessment
 from rstyle.base.arguments import checked, choice, flag, number
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
+from rstyle.base.vectors import as_vector
+from rstyle.design.evaluation import Evaluator
+from rstyle.design.sources import Table
+from rstyle.design.terms import expand
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
 from rstyle.stats.ranking import Ranking, delong_variance, in_parts
@@ -188,20 +192,48 @@ def _rank(pair: inputs.Binary) -> Ranking:
     return ranking
 
 
+def _scores_and_truth(p: Any, y: Any, data: Any) -> tuple[Any, Any]:
+    """`p` and `y`, or what the formula `p` says they are. Several scores give a dict."""
+    if not isinstance(p, str):
+        if y is None or data is not None:
+            raise TypeError('Pass the scores p and the true classes y, or "y ~ score" and data=.')
+        return p, y
+    if y is not None and data is not None:
+        raise TypeError("With a formula, pass data= and leave out y.")
+    table = Table("data", y if data is None else data)
+    terms = expand(p, None if table.rows is None else tuple(table), table.rows or 0)
+    if terms.response is None or terms.offsets or set(map(len, terms.terms)) != {1}:
+        raise ValueError(
+            'The formula must be like "y ~ score", or "y ~ a + b" for a curve each. '
+            "Put arithmetic inside I(), as in I(-score)."
+        )
+    evaluator = Evaluator(p, table)
+    truth = evaluator.column(terms.response)
+    scores = {
+        label: pd.Series(as_vector(label, evaluator.column(terms.variables[label])), name=label)
+        for (label,) in terms.terms
+    }
+    return scores if len(scores) > 1 else scores.popitem()[1], truth
+
+
 def _roc(pair: inputs.Binary) -> Roc:
     ranking = _rank(pair)
     return Roc(pair.positive, pair.negative, ranking, ranking.auc, pair.scores.copy(), pair.outcome)
 
 
 @checked
-def roc(p: Any, y: Any, positive: Any = None, *, na_rm: bool = False) -> Any:
+def roc(
+    p: Any, y: Any = None, positive: Any = None, *, data: Any = None, na_rm: bool = False
+) -> Any:
     """The ROC curve: sensitivity against 1 − specificity over all cutoffs. It is never flipped.
 
     Args:
         p: Probabilities or any other scores, where higher means more likely positive. A dict of
             them gives a curve per model, and a table of 3 or more classes a curve per class.
+            An ordered factor is a score too.
         y: The true classes. They come second, as in the course; pROC has them first.
         positive: The class that `p` is for, against all the rest. By default the second level.
+        data: Where a formula, as in pROC, finds its variables: `roc("y ~ score", data=d)`.
         na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
@@ -210,27 +242,31 @@ def roc(p: Any, y: Any, positive: Any = None, *, na_rm: bool = False) -> Any:
         >>> curve.auc, float(curve.at(0.5).sensitivity)
         (0.75, 0.5)
     """
+    p, y = _scores_and_truth(p, y, data)
     return curve_for_each(_roc, "ROC curves", p, y, positive, na_rm, probabilities=False)
 
 
-def _given_or_built(p: Any, y: Any, positive: Any, na_rm: bool) -> Any:
+def _given_or_built(p: Any, y: Any, positive: Any, data: Any, na_rm: bool) -> Any:
     if not isinstance(p, Roc | Curves):
-        if y is None:
+        if y is None and not isinstance(p, str):
             raise TypeError("Pass a curve from roc(), or the scores p and the true classes y.")
-        return roc(p, y, positive, na_rm=na_rm)
-    if y is not None or positive is not None:
+        return roc(p, y, positive, data=data, na_rm=na_rm)
+    if y is not None or positive is not None or data is not None:
         raise TypeError("A curve already has its y and positive. Pass other arguments by name.")
     return p
 
 
 @checked
-def auc(p: Any, y: Any = None, positive: Any = None, *, na_rm: bool = False) -> float | pd.Series:
+def auc(
+    p: Any, y: Any = None, positive: Any = None, *, data: Any = None, na_rm: bool = False
+) -> float | pd.Series:
     """The area under the ROC curve: the chance that a positive row outscores a negative one.
 
     Args:
         p: A curve from `roc`, or scores as for `roc`. Several curves give a Series.
         y: With scores, the true classes.
         positive: As for `roc`.
+        data: Where a formula, as in pROC, finds its variables: `roc("y ~ score", data=d)`.
         na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
@@ -238,12 +274,18 @@ def auc(p: Any, y: Any = None, positive: Any = None, *, na_rm: bool = False) -> 
         >>> auc([0.9, 0.8, 0.2, 0.1], [0, 0, 1, 1])
         0.0
     """
-    return _given_or_built(p, y, positive, na_rm).auc
+    return _given_or_built(p, y, positive, data, na_rm).auc
 
 
 @checked
 def ci_auc(
-    p: Any, y: Any = None, positive: Any = None, conf_level: float = 0.95, *, na_rm: bool = False
+    p: Any,
+    y: Any = None,
+    positive: Any = None,
+    conf_level: float = 0.95,
+    *,
+    data: Any = None,
+    na_rm: bool = False,
 ) -> pd.Series | pd.DataFrame:
     """DeLong's interval for the area under the ROC curve: lower, auc and upper.
 
@@ -252,6 +294,7 @@ def ci_auc(
         y: With scores, the true classes.
         positive: As for `roc`.
         conf_level: The interval's coverage.
+        data: Where a formula, as in pROC, finds its variables: `roc("y ~ score", data=d)`.
         na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
@@ -260,20 +303,23 @@ def ci_auc(
         >>> ci_auc(credit.duration, credit.Default).round(3).tolist()
         [0.592, 0.629, 0.666]
     """
-    found = _given_or_built(p, y, positive, na_rm)
+    found = _given_or_built(p, y, positive, data, na_rm)
     if isinstance(found, Roc):
         return found.ci(conf_level)
     return pd.DataFrame([curve.ci(conf_level) for curve in found.values()], list(found))
 
 
 @checked
-def precision_recall(p: Any, y: Any, positive: Any = None, *, na_rm: bool = False) -> Any:
+def precision_recall(
+    p: Any, y: Any = None, positive: Any = None, *, data: Any = None, na_rm: bool = False
+) -> Any:
     """The precision-recall curve, which shows more than the ROC curve when positives are rare.
 
     Args:
         p: Scores, as for `roc`.
         y: The true classes.
         positive: As for `roc`.
+        data: Where a formula, as in pROC, finds its variables: `roc("y ~ score", data=d)`.
         na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
 
     Example:
@@ -281,6 +327,8 @@ def precision_recall(p: Any, y: Any, positive: Any = None, *, na_rm: bool = Fals
         >>> round(precision_recall([0.1, 0.4, 0.35, 0.8], [0, 0, 1, 1]).average_precision, 4)
         0.8333
     """
+
+    p, y = _scores_and_truth(p, y, data)
 
     def build(pair: inputs.Binary) -> PrecisionRecall:
         return PrecisionRecall(pair.positive, pair.negative, _rank(pair))
