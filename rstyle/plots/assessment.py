@@ -167,8 +167,7 @@ def score_panels(means: pd.DataFrame, errors: pd.DataFrame, options: PlotOptions
     axes = []
     places = np.arange(len(means))
     for measure, own in zip(means, panel_options(means.shape[1], options), strict=True):
-        better = "higher" if measure == "auc" else "lower"
-        with panel(own, xlab=f"{measure} ({better} is better)") as ax:
+        with panel(own, xlab=measure) as ax:
             ink = colors(options, len(means))
             low, high = means[measure] - errors[measure], means[measure] + errors[measure]
             ax.hlines(places, low, high, color=ink)

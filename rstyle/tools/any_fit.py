@@ -6,24 +6,29 @@ import pandas as pd
 
 from rstyle.base.errors import listing, suggestion
 
+NOT_A_CLASSIFIER = (
+    'The fit is not a classifier. Fit it to a factor, or with family="binomial" or "multinomial".'
+)
+
 
 def is_fit(value: Any) -> bool:
-    return hasattr(value, "expected") or hasattr(value, "predict_proba")
+    return callable(getattr(type(value), "predict", None))
 
 
 def expected(fit: Any, newdata: Any) -> Any:
     """Each row's mean response, or a frame of class probabilities."""
     if hasattr(fit, "expected"):
         return fit.expected(newdata)
-    return pd.DataFrame(fit.predict_proba(newdata), columns=pd.Index(fit.classes_))
+    if hasattr(fit, "predict_proba"):
+        return pd.DataFrame(fit.predict_proba(newdata), columns=pd.Index(fit.classes_))
+    if hasattr(fit, "classes_"):
+        raise TypeError(f"This {type(fit).__name__} gives classes, but not their probabilities.")
+    return fit.predict(newdata)
 
 
 def class_probabilities(fit: Any, newdata: Any) -> pd.DataFrame:
     if not isinstance(table := expected(fit, newdata), pd.DataFrame):
-        raise TypeError(
-            f"This {type(fit).__name__} is not a classifier. Fit it to a factor, or with "
-            'family="binomial" or "multinomial".'
-        )
+        raise TypeError(NOT_A_CLASSIFIER)
     return table
 
 

@@ -139,7 +139,7 @@ def test_sure_mistakes_and_folds_of_one_class_are_reported():
     rate = np.mean(CREDIT.Default[:20] == "yes")
     assert_allclose(result.table.loc["never"], [rate, -2 * rate * np.log(1e-5), np.nan, rate])
     assert "flatters 'never'" in repr(result)
-    assert "only one class" in repr(result)
+    assert "20 folds of only one class" in repr(result)
 
 
 def test_a_formula_for_the_other_class_is_refused():
@@ -164,3 +164,50 @@ def test_a_formula_for_the_other_class_is_refused():
 def test_refusals(model, y, message):
     with pytest.raises((TypeError, ValueError), match=message):
         cv_compare({"m": model}, CREDIT, y)
+
+
+def test_every_regression_is_compared_on_whole_numbers_too():
+    formula, foldid = "age ~ duration + history", np.arange(300) % 2
+    names = ["lm", "glm", "gamlr", "tree", "rpart"]
+    models = {name: partial(getattr(rstyle, name), formula) for name in names}
+    result = cv_compare(
+        {name: lambda train, fit=fit: fit(data=train) for name, fit in models.items()},
+        CREDIT,
+        "age",
+        foldid=foldid,
+    )
+    for name, fit in models.items():
+        expected = fit(data=CREDIT[foldid == 1]).predict(CREDIT[foldid == 0])
+        assert_allclose(result.predictions[name][foldid == 0], expected, err_msg=name)
+    assert plot(result, "R2").get_xlabel() == "R2 (higher is better)"
+    with pytest.raises(ValueError, match="differs from y"):
+        cv_compare({"log": lambda train: rstyle.lm("log(age) ~ duration", train)}, CREDIT, "age")
+    with pytest.raises(ValueError, match="different orders"):
+        cv_compare({"m": lambda x, y: rstyle.lm(x, y)}, CREDIT[["amount"]][::-1], CREDIT.age)
+
+
+def test_classes_that_are_numbers_get_folds_that_keep_every_class():
+    frame = pd.DataFrame({"y": [1, 2] * 10 + [3, 3], "a": np.sin(np.arange(22))})
+    set_seed(next(s for s in range(99) if not (set_seed(s) or np.ptp(draw_folds()[20:]))))
+    with pytest.warns(UserWarning, match="stratified"):
+        result = cv_compare({"lda": partial(lda, "y ~ a")}, frame, "y", nfold=2)
+    assert sorted(result.foldid[20:]) == [1, 2]
+
+
+def draw_folds():
+    return np.asarray(rstyle.sample_int(22, 22)) % 2
+
+
+def test_models_with_scikit_learns_methods_are_compared():
+    linear = pytest.importorskip("sklearn.linear_model")
+    x, foldid = CREDIT[["duration", "age"]], np.arange(300) % 3
+    logit = {
+        "ours": lambda x, y: rstyle.glm(x, y=y, family="binomial"),
+        "theirs": lambda x, y: linear.LogisticRegression(C=1e9, tol=1e-10).fit(x, y),
+    }
+    squares = {
+        "ours": lambda x, y: rstyle.lm(x, y),
+        "theirs": lambda x, y: linear.LinearRegression().fit(x, y),
+    }
+    for models, y in [(logit, CREDIT.Default), (squares, CREDIT.amount)]:
+        assert_allclose(*cv_compare(models, x, y, foldid=foldid).table.to_numpy(), rtol=1e-4)
