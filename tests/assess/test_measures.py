@@ -123,6 +123,7 @@ def test_classifiers_are_scored_with_their_costs_on_the_other_folds(seed):
     assert_summarised(result, "lda", by_fold, np.bincount(result.foldid)[1:])
 
 
+@pytest.mark.filterwarnings("ignore:.*perfect separation")
 @pytest.mark.parametrize("declared", [True, False])
 def test_a_row_with_a_level_that_the_other_folds_lack_is_left_out_and_counted(declared):
     rng = np.random.default_rng(0)
