@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.results import Result
 from rstyle.base.vectors import to_pandas
 from rstyle.fits.fit import Fit
 from rstyle.plots.data import plot_data
@@ -96,6 +98,8 @@ def plot(x: Any, *args: Any, **options: Any) -> Any:
     """
     if callable(getattr(type(x), "plot", None)) and not isinstance(x, pd.DataFrame | pd.Series):
         return x.plot(*args, **options)
+    if isinstance(x, Result) and not isinstance(x, NamedMatrix):
+        raise TypeError(f"plot() is not defined for a {type(x).__name__}.")
     return plot_data(x, *args, **options)
 
 

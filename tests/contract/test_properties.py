@@ -19,7 +19,7 @@ seeds = pytest.mark.parametrize("seed", range(3))
 has_a_fit = where(holds=lambda model: model.function != "knn")
 not_random = where(holds=lambda model: not model.random)
 QUICKER = {
-    **dict.fromkeys(["gamlr", "cv_gamlr", "dmr"], {"nlambda": 5}),
+    **{name: {"nlambda": 5} for name in ("gamlr", "cv_gamlr", "dmr")},
     "cv_glmnet": {"lambda_": [0.1, 0.03], "nfolds": 3},
     "randomForest": {"ntree": 4, "nodesize": 200},
     "rpart": {"xval": 2},
@@ -42,7 +42,7 @@ def test_a_timestamp_fits_as_well_as_a_small_number(model, new, seed, storage):
     assert_allclose(found, model.predict(model.matrix(rows), new), atol=1e-4)
 
 
-@has_a_fit
+@where(holds=lambda model: "knn" not in model.function)  # Distances have units, as in R.
 @pytest.mark.parametrize("factor", [1e-8, 1e8])
 def test_the_units_of_a_column_do_not_matter(model, rows, new, factor):
     found = model.predict(model.formula(moved(rows, 0, factor)), moved(new, 0, factor))
@@ -152,6 +152,6 @@ def test_users_text_stays_text(model, rows):
         rows[model.response] = y.rename_categories(lambda level: hostile + level)
     fit = model.formula(rows[[hostile, "b", "f", model.response]], ".")
     assert "<b>" not in fit._repr_html_()
-    if model.function != "qda":  # R has no plot of a qda fit either.
+    if model.function not in ("qda", "knn3"):  # R has no plot of these either.
         for figure in {ax.figure for ax in np.ravel(rstyle.plot(fit, main=hostile))}:
             figure.savefig(io.BytesIO(), format="svg")  # Read as mathematics, this would raise.
