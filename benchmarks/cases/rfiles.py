@@ -23,7 +23,7 @@ save(rows, file = file)
 result <- list(seconds = seconds, visits = sum(rows$visits), letters = sum(nchar(rows$other)))
 """
 SECOND_COLUMNS = {
-    "two text columns": 'sample(state.name, n, TRUE)',
+    "two text columns": "sample(state.name, n, TRUE)",
     "text that differs in every row": r'paste0("caf\u00e9 ", sample(n))',
 }
 HOCKEY = f"""

@@ -29,7 +29,7 @@ cells <- function(x) {
   if (inherits(x, "difftime")) {
     return(list(type = one("duration"), values = digits(as.numeric(x, units = "secs"))))
   }
-  if (inherits(x, "integer64")) return(list(type = one("integer64"), values = as.character(x)))
+  if (inherits(x, "integer64")) return(list(type = one("integer64"), values = bit64::as.character.integer64(x)))
   if (inherits(x, "haven_labelled_spss")) x <- haven::zap_missing(haven::zap_labels(x))
   attributes(x) <- NULL
   if (is.character(x)) return(list(type = one("text"), values = text(x)))
@@ -77,25 +77,32 @@ record <- function(name, x, files, key = "x") {
 }
 
 has_zstd <- getRversion() >= "4.5" && nzchar(Sys.getenv("WITH_ZSTD"))
+# ascii = NA keeps every digit, but fails in R 4.5.
+has_exact_ascii <- getRversion() < "4.5"
 connections <- list(none = function(path, mode, compression) file(path, mode), gzip = gzfile,
                     bzip2 = bzfile, xz = xzfile)
 if (has_zstd) connections$zstd <- zstdfile
 
-# Half of the files come from save, and half from saveRDS.
+# save and saveRDS take turns.
 save_all <- function(x, with_ascii) {
   forms <- expand.grid(version = 2:3, compression = names(connections), ascii = FALSE)
-  if (with_ascii) forms <- rbind(forms, data.frame(version = 2:3, compression = "none", ascii = NA))
+  if (with_ascii && has_exact_ascii) forms <- rbind(forms, data.frame(version = 2:3, compression = "none", ascii = NA))
+  forms <- forms[order(-forms$version), ]  # Version 2 expands compact vectors for good.
   sapply(seq_len(nrow(forms)), function(k) with(forms[k, ], {
-    is_workspace <- (k + k %/% 2 + count) %% 2 == 0
+    is_workspace <- !is.na(ascii) && (k + count) %% 2 == 0
     path <- file.path(folder, paste(count, version, compression, ascii, if (is_workspace) "rda" else "rds", sep = "."))
+    if (is.na(ascii)) {
+      saveRDS(x, path, ascii = NA, version = version, compress = FALSE)
+      return(path)
+    }
     connection <- connections[[as.character(compression)]](path, "wb", compression = 1)
     on.exit(close(connection))
-    if (is_workspace) save(x, file = connection, version = version, ascii = ascii)
-    else saveRDS(x, connection, version = version, ascii = ascii)
+    if (is_workspace) save(x, file = connection, version = version)
+    else saveRDS(x, connection, version = version)
     path
   }))
 }
-compare <- function(name, x) record(name, x, save_all(x, object.size(x) < 2e4 && !inherits(x, "integer64")))
+compare <- function(name, x) record(name, x, save_all(x, length(serialize(x, NULL)) < 2e4 && !inherits(x, "integer64")))
 
 # Every data set of every package.
 sets <- data(package = .packages(TRUE))$results
@@ -107,7 +114,8 @@ for (k in seq_len(nrow(topics))) {
 }
 
 # The files that packages ship, as older versions of R wrote them, and those of the tests.
-shipped <- list.files(c(.libPaths(), reference), "\\.(rda|rdata|rds)$", TRUE, TRUE, TRUE, TRUE)
+folders <- c(.libPaths(), if (requireNamespace("haven", quietly = TRUE)) reference)
+shipped <- list.files(folders, "\\.(rda|rdata|rds)$", TRUE, TRUE, TRUE, TRUE)
 for (path in grep("/(Meta|help)/|/Rdata\\.rds$|rfiles_(old|lossy)", shipped, value = TRUE, invert = TRUE)) {
   held <- new.env()
   if (grepl("rds$", path, ignore.case = TRUE)) held$x <- readRDS(path) else load(path, held)
@@ -150,7 +158,8 @@ random_object <- function(depth = 0) {
     function() as(pick(list(identity, forceSymmetric, triu, function(m) m > 0))(rsparsematrix(9, 9, 0.3)),
                   pick(c("CsparseMatrix", "RsparseMatrix", "TsparseMatrix"))),
     function() {
-      frame <- data.frame(id = seq_len(n), row.names = pick(list(NULL, sample(n), make.unique(words(n)))))
+      frame <- data.frame(id = seq_len(n))
+      if (n) rownames(frame) <- pick(list(NULL, sample(n), make.unique(paste0("r", words(n)))))
       for (name in letters[seq_len(pick(1:8))]) frame[[name]] <- pick(columns)(n)
       if (runif(1) < 0.3) frame$M <- matrix(doubles(2 * n), n, 2)
       if (runif(1) < 0.3) frame$items <- as.list(seq_len(n))

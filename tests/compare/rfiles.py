@@ -100,7 +100,9 @@ def same_matrix(ours, r):
 def spread(name, r):
     """The labels and accounts of the columns that one of R's columns becomes."""
     if r["form"] == "frame":
-        inner = [part for pair in zip(r["names"], r["items"], strict=True) for part in spread(*pair)]
+        inner = [
+            part for pair in zip(r["names"], r["items"], strict=True) for part in spread(*pair)
+        ]
     elif r["form"] == "vector" and len(r["dim"] or ()) > 1:
         rows, width = r["dim"][0], int(np.prod(r["dim"][1:]))
         own = (r["labels"] and len(r["dim"]) == 2 and r["labels"][1]) or range(1, width + 1)

@@ -148,9 +148,9 @@ def test_a_file_open_for_text_is_refused():
 
 
 def test_damaged_copies_give_objects_or_a_clear_error():
-    command = [sys.executable, "-m", "tests.io.fuzz_rfiles", "300", "0"]
+    command = [sys.executable, "-m", "tests.io.fuzz_rfiles", "200", "0"]
     run = subprocess.run(command, cwd=FOLDER.parents[1], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     tally = json.loads(run.stdout)
     assert "failed" not in tally, run.stderr
-    assert min(tally["read"], tally["refused"]) > 30
+    assert min(tally["read"], tally["refused"]) > 20

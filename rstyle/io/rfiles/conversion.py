@@ -117,7 +117,9 @@ class Converter:
         if stored.inherits("POSIXlt"):
             return self._broken_down_times(stored, place)
         items = []
-        for name, item in zip(names or range(1, len(stored.values) + 1), stored.values, strict=True):
+        for name, item in zip(
+            names or range(1, len(stored.values) + 1), stored.values, strict=True
+        ):
             items.append(self.convert(item, f"{place}${name}" if place else str(name)))
         if stored.inherits("data.frame") or stored.inherits("vctrs_rcrd"):
             return self._frame(stored, items)

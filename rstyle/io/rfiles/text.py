@@ -4,14 +4,20 @@ In the binary format a string is four bytes of flags, four of length (−1 for N
 """
 
 import codecs
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 STRING_TYPE = 9
 BYTES, LATIN1, UTF8 = 1 << 13, 1 << 14, 1 << 15
 MARKS = BYTES | LATIN1 | UTF8
 ASCII = 1 << 18
 HEADER = 8
+# Repeats are looked for if the first SAMPLE strings have one, and none is longer than this.
+SAMPLE, LONGEST_SHARED = 200, 64
+MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Decoder:
@@ -38,29 +44,29 @@ class Decoder:
         It may stop at any string that is unusual, even the first.
         """
         starts, flags, lengths = (part[:most] for part in _find_strings(window))
-        strings = np.empty(len(starts), dtype=object)
         if not len(starts):
-            return strings, 0
-        ends = starts + HEADER + np.maximum(lengths, 0)
-        joined = _joined(window, starts, ends[-1])
-        marks = set((flags[(flags & ASCII == 0) & (lengths > 0)] & MARKS).tolist())
-        texts = []
-        if len(marks) <= 1:
-            texts = self.decode(joined, max(marks, default=0), strict=False).split("\0")[1:]
-        # Escapes may stand for bytes that would not decode, which only a second look can tell.
-        if len(texts) != len(starts) or (strict and marks == {0} and not self._is_native(joined)):
-            spans = zip((starts + HEADER).tolist(), ends.tolist(), flags.tolist(), strict=True)
-            texts = [self.decode(window[start:end], mark, strict) for start, end, mark in spans]
-        strings[:] = texts
-        strings[lengths < 0] = None
-        return strings, int(ends[-1])
+            return np.empty(0, dtype=object), 0
+        sizes = HEADER + np.maximum(lengths, 0)
+        codes, chosen = _distinct(window, starts, sizes)
+        strings = np.empty(len(chosen), dtype=object)
+        strings[:] = self._texts(window, starts[chosen], sizes[chosen], flags[chosen], strict)
+        strings[lengths[chosen] < 0] = None
+        return strings[codes], int(starts[-1] + sizes[-1])
 
-    def _is_native(self, content: bytes) -> bool:
-        try:
-            content.decode(self._codecs[0])
-        except UnicodeError:
-            return False
-        return True
+    def _texts(
+        self, window: bytes, starts: np.ndarray, sizes: np.ndarray, flags: np.ndarray, strict: bool
+    ) -> list[str]:
+        """In one call if they share an encoding, and otherwise one by one."""
+        marks = np.unique(flags[(flags & ASCII == 0) & (sizes > HEADER)] & MARKS).tolist() or [UTF8]
+        if len(marks) == 1 and marks[0] in self._codecs:
+            with suppress(UnicodeError):
+                joined = _joined(window, starts, sizes).decode(self._codecs[marks[0]])
+                if len(texts := joined.split("\0")[1:]) == len(starts):
+                    return texts
+        spans = zip(starts.tolist(), sizes.tolist(), flags.tolist(), strict=True)
+        return [
+            self.decode(window[at + HEADER : at + size], own, strict) for at, size, own in spans
+        ]
 
 
 def python_codec(name: str) -> str:
@@ -90,9 +96,36 @@ def _find_strings(window: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return starts[:believed], flags[:believed], lengths[:believed]
 
 
-def _joined(window: bytes, starts: np.ndarray, size: int) -> bytes:
-    """The texts, each after one zero byte: the first of its header."""
-    kept = np.ones(size, dtype=bool)
-    np.ndarray(size - HEADER + 1, np.int64, kept, strides=1)[starts] = 0
-    kept[starts] = True
-    return np.frombuffer(window, np.uint8, size)[kept].tobytes()
+def _distinct(window: bytes, starts: np.ndarray, sizes: np.ndarray) -> tuple[Any, np.ndarray]:
+    """Which strings to decode, and an index that spreads them over all.
+
+    A column of text mostly repeats a few short values, which then share their memory.
+    """
+    everything = slice(None), np.arange(len(starts))
+    spans = zip(starts[:SAMPLE].tolist(), sizes[:SAMPLE].tolist(), strict=True)
+    sample = {window[at : at + size] for at, size in spans}
+    if len(sample) == SAMPLE or sizes.max() > LONGEST_SHARED:
+        return everything
+    # Each string with its header, as a row of words that is zero past its end.
+    width = -(-int(sizes.max()) // 8) * 8
+    rows = np.ndarray(len(window), f"V{width}", window + bytes(width), strides=1)[starts]
+    masks = (np.tri(width + 1, width, -1, np.uint8) * 255).view(np.uint64)
+    words = rows.view(np.uint64).reshape(len(starts), -1) & masks.take(sizes, axis=0)
+    hashes = words[:, 0].copy()
+    for word in words.T[1:]:
+        hashes = (hashes ^ hashes >> 29) * MIXER + word
+    codes, distinct = pd.factorize(hashes)
+    chosen = np.empty(len(distinct), dtype=np.intp)
+    chosen[codes] = everything[1]
+    is_exact = np.array_equal(words.take(chosen[codes], axis=0), words)
+    return (codes, chosen) if is_exact else everything
+
+
+def _joined(window: bytes, starts: np.ndarray, sizes: np.ndarray) -> bytes:
+    """The texts, each after one zero byte."""
+    kept = sizes - HEADER + 1
+    places = np.cumsum(kept) - kept
+    sources = np.repeat(starts + HEADER - 1 - places, kept) + np.arange(kept.sum())
+    joined = np.frombuffer(window, np.uint8).take(sources)
+    joined[places] = 0
+    return joined.tobytes()
