@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from rstyle.base.arguments import choice, refuse_unknown
 from rstyle.base.errors import user_frame
-from rstyle.design.context import NA_ACTIONS, Context
+from rstyle.design.context import NA_ACTIONS, Context, checked_env
 from rstyle.fits.call import Call
 from rstyle.fits.fit import Fit
 from rstyle.fits.snapshots import snapshot
@@ -95,13 +95,11 @@ def _place_formula(given: Arguments, predictors: str, response: str) -> None:
 
 
 def _context(given: Arguments, earlier: Mapping[str, Any]) -> Context:
-    env, na_action = given.get("env"), given.get("na_action")
-    if not isinstance(env, Mapping | None):
-        raise TypeError('env must be a dict of variables, such as {"degree": 3}.')
+    env, na_action = checked_env(given.get("env")), given.get("na_action")
     if isinstance(na_action, str):
         na_action = na_action.removeprefix("na.").removeprefix("na_")
     rule = None if na_action is None else choice("na_action", na_action, NA_ACTIONS)
-    return Context(user_frame()[0], env or {}, earlier, rule)
+    return Context(user_frame()[0], env, earlier, rule)
 
 
 def _with_common_arguments(text: str) -> str:

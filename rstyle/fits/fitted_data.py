@@ -9,10 +9,10 @@ from scipy import sparse
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_frame, to_pandas
 from rstyle.design.blueprint import default_names
-from rstyle.design.evaluation import Evaluator, as_value
+from rstyle.design.evaluation import Evaluator
 from rstyle.design.functions import Value
 from rstyle.design.row_arguments import per_row_value
-from rstyle.design.sources import Table, as_table_or_matrix
+from rstyle.design.sources import Table, as_table_or_matrix, as_value
 from rstyle.design.syntax import Node, deparse
 from rstyle.fits.call import Call
 from rstyle.fits.record import Record

@@ -27,7 +27,7 @@ class Borrowed:
 
 def snapshot(value: Any) -> Any:
     """What to keep of an argument. `restored` gives the argument back."""
-    if isinstance(value, dict):
+    if type(value) is dict:
         return {key: snapshot(each) for key, each in value.items()}
     if isinstance(value, pd.DataFrame | pd.Series):
         return value.copy(deep=not COPIES_ON_WRITE)
@@ -40,7 +40,7 @@ def snapshot(value: Any) -> Any:
 
 
 def restored(name: str, kept: Any) -> Any:
-    if isinstance(kept, dict):
+    if type(kept) is dict:
         return {key: restored(name, each) for key, each in kept.items()}
     if not isinstance(kept, Borrowed):
         return kept

@@ -8,6 +8,7 @@ import pandas as pd
 from rstyle.base.printing import aligned_numbers
 from rstyle.base.results import LINE_WIDTH, as_html
 from rstyle.base.text import level_text
+from rstyle.base.times import DATES, clock_of
 from rstyle.base.vectors import as_vector
 from rstyle.stats.tables import table
 
@@ -40,6 +41,7 @@ def summarise(x: Any) -> pd.Series | pd.DataFrame:
     if np.ndim(x) == 2:
         columns = {name: _cells(column) for name, column in pd.DataFrame(x).items()}
         return FrameSummary(pd.DataFrame(columns).fillna("").rename(index=lambda _: ""))
+    clock = clock_of(pd.Series(x))
     vector = as_vector("x", x)
     missing = pd.isna(vector)
     if not isinstance(vector, np.ndarray):
@@ -48,13 +50,15 @@ def summarise(x: Any) -> pd.Series | pd.DataFrame:
         known = pd.Series(vector[~missing])
         low, first, median, third, high = known.quantile(np.linspace(0, 1, 5))
         found = pd.Series([low, first, median, known.mean(), third, high], STATISTICS)
+        if clock is not None:
+            times = clock.read(found).round("s")
+            found = pd.Series(times.date if clock == DATES else times.astype(object), STATISTICS)
     return pd.concat([found, pd.Series({"NA's": missing.sum()})]) if missing.any() else found
 
 
 def _cells(column: pd.Series) -> pd.Series:
     """The column's summary as lines of `label:value`, lined up."""
-    summary, missing = summarise(column), int(column.isna().sum())
-    summary = summary.iloc[: len(summary) - bool(missing)]
+    summary, missing = summarise(column.dropna()), int(column.isna().sum())
     if summary.dtype.kind == "i" and len(summary) > (room := LINES_SHOWN - bool(missing)):
         ranked = summary.sort_values(ascending=False, kind="stable")
         others = pd.Series({"(Other)": ranked.iloc[room - 1 :].sum()})

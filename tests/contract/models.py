@@ -56,10 +56,6 @@ class Model:
     def is_classifier(self):
         return self.response in ("two", "three")
 
-    @property
-    def classes(self):
-        return {} if self.is_classifier else None
-
     def fit(self, x, y=None, **arguments):
         set_seed(1)
         call = self.call or getattr(rstyle, self.function)

@@ -55,3 +55,16 @@ def test_rare_levels_are_pooled_and_missing_ones_counted():
     letters = [*np.repeat(list("abcdefghi"), range(1, 10)), None]
     cells = summary(pd.DataFrame({"f": letters})).f.str.replace(" ", "").tolist()
     assert cells == ["i:9", "h:8", "g:7", "f:6", "e:5", "(Other):10", "NA's:1"]
+
+
+def test_dates_and_times_are_summarised_as_such():
+    days = np.array(["2020-01-01", "2020-01-06", "NaT"], "M8[D]")
+    times = pd.Timestamp("2020-01-01") + pd.to_timedelta([0, 5000, 100_000], "s")
+    cells = summary(pd.DataFrame({"d": days, "t": times}))
+    assert cells.d.tolist()[:3] == [
+        "Min.   :2020-01-01",
+        "1st Qu.:2020-01-02",
+        "Median :2020-01-03",
+    ]
+    assert cells.t.iloc[3] == "Mean   :2020-01-01 09:43:20"
+    assert summary(days)["NA's"] == 1
