@@ -1,32 +1,26 @@
 """The names and types that R gives to the columns of a text table."""
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import compress
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 from pandas.api.extensions import take
 
+from rstyle.base.arguments import choice
 from rstyle.base.errors import listing, warn
 from rstyle.base.text import NAME, RESERVED_WORDS
 from rstyle.base.vectors import sorted_factor
-from rstyle.io.text_layout import NUMBER
+from rstyle.io.text_layout import Layout
 
 COLUMN_CLASSES = ("character", "factor", "numeric", "integer", "logical", "Date", "NULL")
-LOGICALS = {"TRUE": True, "True": True, "true": True, "T": True}
-LOGICALS |= {"FALSE": False, "False": False, "false": False, "F": False}
+LOGICALS = dict.fromkeys(["TRUE", "True", "true", "T"], True)
+LOGICALS |= dict.fromkeys(["FALSE", "False", "false", "F"], False)
+OTHER_MARK = {".": ",", ",": "."}
 # A number in any convention, with a currency, a percent sign or brackets for a minus.
-DRESSED_NUMBER = r"[-+−(]?[$€£¥]?\s?[-−]?\d+([.,'’\s]\d{3})*([.,]\d+)?\s?[%$€£]?[-)]?"
-GROUPED_NUMBER = r"(?a)[-+]?\d+([.,]\d{3})*([.,]\d+)?([eE][-+]?\d+)?"
-# A column with more distinct texts than this, hardly any of them numbers, is names or prose.
-MOST_LEVELS = 1000
-AS_TEXT = 'If it is text, pass colClasses={{{name!r}: "character"}}.'
+DRESSED_NUMBER = re.compile(r"[-+(]?[$€£¥]?\s?-?\d+([.,'\s]\d{3})*([.,]\d+)?\s?[%$€£]?[-)]?")
 
 
 def make_names(names: Iterable[str]) -> list[str]:
@@ -45,143 +39,131 @@ def make_names(names: Iterable[str]) -> list[str]:
     return valid
 
 
-@dataclass(frozen=True)
-class Conversion:
-    """How text becomes values. Each distinct text is looked at once."""
+def column_classes(given: Any, labels: list[str], names: list[str]) -> list[str | None]:
+    """`colClasses` for each column. A dict may use R's `labels`, or the file's `names`."""
+    if given is None or isinstance(given, str):
+        given = [given] * len(labels)
+    elif isinstance(given, Mapping):
+        if unknown := given.keys() - {*labels, *names}:
+            raise ValueError(f"colClasses has {listing(unknown)}; the file has {listing(labels)}.")
+        given = [given.get(a, given.get(b)) for a, b in zip(labels, names, strict=True)]
+    elif len(given) != len(labels):
+        raise ValueError(f"colClasses has {len(given)} classes, for {len(labels)} columns.")
+    return [each and choice("colClasses", each, COLUMN_CLASSES) for each in given]
+
+
+class Notation(NamedTuple):
+    """How a file writes numbers. With `thousands=None`, any usual mark but `dec` groups digits."""
 
     dec: str
-    thousands: str
-    na_strings: list[str]
-    strip_white: bool
-    as_factors: bool
+    thousands: str | None = None
+    doubtful: str = ""  # The marks with which 1,200 or 1.200 has two readings in this file.
 
-    def convert(self, name: str, column: Any, wanted: str | None) -> Any:
-        """The array as the class `wanted`, or as whichever fits. pandas has read plain numbers."""
-        if column.dtype.kind in "fiub":
-            return column
-        codes, distinct = pd.factorize(column)
-        raw = list(map(str, np.asarray(distinct, object)))
-        texts = list(map(str.strip, raw))
-        is_missing = np.fromiter(map(set(self.na_strings).__contains__, texts), bool, len(texts))
-        is_known = ~is_missing & np.fromiter(map(bool, texts), bool, len(texts))
-        known = list(compress(texts, is_known.tolist()))
-        if wanted not in ("character", "factor") and not (wanted is None and _is_prose(known)):
-            if (values := self._typed(name, known, wanted)) is not None:
-                spread = _spread(values, np.where(is_known, np.cumsum(is_known) - 1, -1), codes)
-                is_plain = values.dtype == "boolean" and not spread.isna().any()
-                return spread.to_numpy(bool) if is_plain else spread
-            counts = np.bincount(codes + 1)[1:][is_known]
-            self._question_text(name, list(compress(raw, is_known)), counts)
-        words = pd.Index(texts if self.strip_white else raw, dtype=str).values
-        places = np.where(is_missing, -1, np.arange(len(raw)))
-        if wanted == "factor" or (wanted is None and self.as_factors):
-            factor = sorted_factor(take(words, places, allow_fill=True))
-            return factor.take(codes, allow_fill=True)
-        return _spread(words, places, codes)
+    @classmethod
+    def shown_by(cls, columns: Iterable[Any], dec: Any, usual: str, thousands: Any) -> "Notation":
+        """With no `dec`: the mark that these columns prove, or else the `usual` one, if any."""
+        if dec:
+            return cls(dec, thousands)
+        tests = {mark: cls(mark).pattern().fullmatch for mark in ".,"}
+        readings = ([m for m in tests if all(map(tests[m], column))] for column in columns)
+        if len(proven := {marks[0] for marks in readings if len(marks) == 1}) == 1:
+            return cls(dec := proven.pop(), thousands, usual.replace(dec, ""))
+        return cls(usual or ".", thousands, OTHER_MARK.get(usual, ".,"))
 
-    @cached_property
-    def _number(self) -> re.Pattern[str]:
-        dec, whole = re.escape(self.dec), r"\d+"
-        if self.thousands:
-            whole = rf"(?:\d{{1,3}}(?:{re.escape(self.thousands)}\d{{2,3}})+|\d+)"
-        return re.compile(
-            rf"(?ai)[-+]?(?:(?:{whole}(?:{dec}\d*)?|{dec}\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)"
+    def _grouping(self) -> str:
+        usual = OTHER_MARK.get(self.dec, "") + "’\xa0\u202f"
+        return usual if self.thousands is None else self.thousands
+
+    def pattern(self) -> re.Pattern[str]:
+        dec, mark = re.escape(self.dec), f"[{re.escape(self._grouping())}]"
+        # The pairs are India's: 12,34,567.
+        groups = rf"|[1-9]\d{{0,2}}(?:{mark}\d\d)*(?:{mark}\d{{3}})+" if self._grouping() else ""
+        digits = rf"(?:(?:\d+{groups})(?:{dec}\d*)?|{dec}\d+)(?:e[-+]?\d+)?"
+        return re.compile(rf"(?ai)[-+−]?(?:{digits}|inf(?:inity)?|nan)")
+
+    def numbers(self, name: str, texts: Any) -> np.ndarray:
+        """The values of texts that match the pattern."""
+        for mark in self.doubtful:
+            marked = [text for text in texts if mark in text]
+            if marked and all(map(Notation(OTHER_MARK[self.dec]).pattern().fullmatch, marked)):
+                raise ValueError(
+                    f"The column {name!r} has numbers written like {listing(marked, 2)}, which can "
+                    f'be read in two ways. Pass dec="{mark}" or thousands="{mark}".'
+                )
+        marks = {**dict.fromkeys(self._grouping()), self.dec: ".", "−": "-"}
+        plain = "\n".join(texts).translate(str.maketrans(marks)).split()
+        try:
+            return np.array(list(map(int, plain)), np.int64)
+        except (ValueError, OverflowError):
+            return np.array(list(map(float, plain)))
+
+
+def convert(
+    name: str, column: Any, wanted: str | None, as_is: bool, notation: Notation, layout: Layout
+) -> Any:
+    """The column as the class `wanted`, or as whichever fits. Each distinct text is read once."""
+    if column.dtype != object:
+        return column
+    codes, raw = pd.factorize(column)
+    texts = np.array(list(map(str.strip, raw)), object)
+    words = texts if layout.strip_white else raw
+    is_missing = np.fromiter(map(layout.missing.__contains__, texts), bool, len(texts))
+    is_known = ~is_missing & (texts != "")
+    if wanted not in ("character", "factor"):
+        if (values := _typed(name, texts[is_known], wanted, notation)) is not None:
+            values = (
+                values.to_numpy(bool) if values.dtype == "boolean" and is_known.all() else values
+            )
+            places = np.where(is_known, np.cumsum(is_known) - 1, -1)
+            return take(values, places[codes], allow_fill=True)
+        _question(name, words[is_known], np.bincount(codes)[is_known], notation)
+    levels = pd.Index(np.where(is_missing, np.nan, words), dtype=object).infer_objects().values
+    is_factor = wanted == "factor" or (wanted is None and not as_is)
+    return (sorted_factor(levels) if is_factor else levels).take(codes)
+
+
+def _typed(name: str, texts: np.ndarray, wanted: str | None, notation: Notation) -> Any:
+    """A value for each of `texts`, or None if no class was asked for and none fits."""
+    is_number = notation.pattern().fullmatch
+    # R would turn a column of sexes that are all F into FALSE.
+    is_logical = all(map(LOGICALS.__contains__, texts)) and list(texts) not in ([], ["T"], ["F"])
+    if wanted == "logical" or (is_logical and not wanted):
+        values: Any = pd.array(list(map(LOGICALS.get, texts)), "boolean")
+    elif not wanted:
+        return notation.numbers(name, texts) if all(map(is_number, texts)) else None
+    elif wanted == "Date":
+        values = pd.to_datetime(texts, format="ISO8601", errors="coerce").array
+    else:
+        values = notation.numbers(name, [text if is_number(text) else "nan" for text in texts])
+    is_wrong = pd.isna(values) & (texts != "NaN")
+    if wanted == "integer":
+        is_wrong |= np.isinf(values) | (values != np.floor(values))
+    if is_wrong.any():
+        raise ValueError(
+            f"colClasses says that {name!r} is {wanted}, but it has "
+            f"{listing(texts[is_wrong], 3)}. See na_strings= and dec=."
         )
-
-    def _numbers(self, texts: list[str]) -> np.ndarray:
-        plain = [text.replace(self.thousands, "").replace(self.dec, ".") for text in texts]
-        kind = int if _all_match(r"[-+]?\d{1,18}", plain) else float
-        return np.fromiter(map(kind, plain), np.int64 if kind is int else float, len(plain))
-
-    def _typed(self, name: str, texts: list[str], wanted: str | None) -> Any:
-        """A value for each of `texts`, or None if no class was asked for and none fits."""
-        values: Any
-        if wanted is None:
-            # R would turn a column of sexes that are all F into FALSE.
-            if LOGICALS.keys() >= set(texts) and set(texts) not in (set(), {"T"}, {"F"}):
-                return self._typed(name, texts, "logical")
-            return self._numbers(texts) if _all_match(self._number, texts) else None
-        if wanted == "logical":
-            values = pd.array(list(map(LOGICALS.get, texts)), "boolean")
-            fits = ~values.isna()
-        elif wanted == "Date":
-            values = pd.to_datetime(texts, format="ISO8601", errors="coerce").array
-            fits = ~values.isna()
-        else:
-            fits = np.array([bool(self._number.fullmatch(text)) for text in texts], bool)
-            values = self._numbers(list(compress(texts, fits)))
-            if wanted == "integer":
-                fits[fits.copy()] = np.isfinite(values) & (values == np.floor(values))
-            else:
-                values = values.astype(float)
-        if not fits.all():
-            raise ValueError(
-                f"colClasses says that {name!r} is {wanted}, but it has "
-                f"{listing(list(compress(texts, ~fits)), 3)}. See na_strings= and dec=."
-            )
-        return values
-
-    def _question_text(self, name: str, raw: list[str], counts: np.ndarray) -> None:
-        """Speak up about a column that stays text but was probably meant otherwise."""
-        texts = list(map(str.strip, raw))
-        is_odd = [not self._number.fullmatch(text) for text in texts]
-        odd, as_text = list(compress(texts, is_odd)), AS_TEXT.format(name=name)
-        if _all_match(GROUPED_NUMBER, odd):
-            other = "," if self.dec == "." else "."
-            groups = rf"[-+]?[1-9]\d{{0,2}}(\{other}\d{{3}})+(\{self.dec}\d+)?"
-            fixes = [f'dec="{other}"'] * (max(text.count(other) for text in odd) == 1)
-            fixes += [f'thousands="{other}"'] * _all_match(groups, odd)
-            raise ValueError(
-                f"The column {name!r} has numbers written like {listing(odd, 2)}. "
-                f"Pass {' or '.join(fixes) or 'dec= and thousands='} to say what is meant. "
-                + as_text
-            )
-        if _all_match(DRESSED_NUMBER, odd):
-            warn(
-                f"The column {name!r} stays text, because its numbers are written like "
-                f"{listing(odd, 2)}. Save them as plain numbers, or see thousands=. {as_text}"
-            )
-        elif 2 * counts[is_odd].sum() <= counts.sum():
-            warn(
-                f"The column {name!r} is mostly numbers, but stays text because of "
-                f"{listing(odd, 3)}. For a missing value pass na_strings=, and for a line that is "
-                f"not data pass skip=, nrows= or comment_char=. {as_text}"
-            )
-        else:
-            _question_levels(name, list(dict.fromkeys(texts if self.strip_white else raw)))
+    return values.astype(float) if wanted == "numeric" else values
 
 
-def _all_match(pattern: str | re.Pattern[str], texts: list[str]) -> bool:
-    return all(map(re.compile(pattern).fullmatch, texts))
-
-
-def _spread(values: Any, places: np.ndarray, codes: np.ndarray) -> Any:
-    """`values[places[codes]]`, where −1 in either is missing."""
-    return take(values, np.append(places, -1)[codes], allow_fill=True)
-
-
-def _is_prose(texts: list[str]) -> bool:
-    if len(texts) <= MOST_LEVELS:
-        return False
-    is_number = re.compile(f"{DRESSED_NUMBER}|{NUMBER.pattern}").fullmatch
-    return sum(map(bool, map(is_number, texts[:MOST_LEVELS]))) < 100
-
-
-def _question_levels(name: str, levels: list[str]) -> None:
-    """Speak up about spaces and accents that cannot be seen."""
-    spellings = Counter(map(str.strip, levels))
-    padded = [level for level in levels if spellings[level.strip()] > 1]
+def _question(name: str, words: np.ndarray, counts: np.ndarray, notation: Notation) -> None:
+    """Speak up about a column that stays text but was probably meant otherwise."""
+    if not any(DRESSED_NUMBER.fullmatch(word.strip()) for word in words[:1000]):
+        words, counts = words[:1000], counts[:1000]  # Names or prose: the first ones will do.
+    is_number = notation.pattern().fullmatch
+    is_odd = np.array([not is_number(word.strip()) for word in words])
     firsts: dict[str, str] = {}
-    twins = [t for t in levels if firsts.setdefault(unicodedata.normalize("NFC", t), t) != t]
-    if all(level.startswith(" ") for level in levels):
-        warn(f"Every value of {name!r} begins with a space. strip_white=True removes it.")
-    elif padded:
+    twins = (w for w in words if firsts.setdefault(normalize("NFC", w.strip()), w) != w)
+    if 2 * counts[is_odd].sum() <= counts.sum() or all(
+        map(DRESSED_NUMBER.fullmatch, words[is_odd])
+    ):
         warn(
-            f"The column {name!r} has values that differ only in spaces, such as "
-            f"{listing(sorted(padded, key=str.strip)[:2])}. strip_white=True merges them."
+            f"The column {name!r} is mostly numbers, but stays text because of "
+            f"{listing(words[is_odd], 3)}. Save plain numbers, or see na_strings=, thousands=, "
+            f'skip= and nrows=. If it is text, pass colClasses={{{name!r}: "character"}}.'
         )
-    elif twins:
+    elif twin := next(twins, None):
         warn(
-            f"The column {name!r} spells {listing(twins, 2)} in two ways that look alike. "
-            'Its .str.normalize("NFC") merges them.'
+            f"The column {name!r} spells {twin.strip()!r} in two ways that look alike. "
+            'strip_white=True merges spaces, and .str.normalize("NFC") merges accents.'
         )

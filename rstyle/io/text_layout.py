@@ -1,45 +1,37 @@
-"""The lines and fields of a text table, and the signs that it is being read the wrong way."""
+"""Where the table is in a text: its separator, its header, and the fields of each line."""
 
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
-from typing import NamedTuple
+from contextlib import suppress
+from itertools import islice, zip_longest
+from statistics import median_high
+from typing import Any, NamedTuple
 
-SAMPLED_RECORDS = 50
-SEPARATORS = {
-    ";": 'sep=";" (and dec="," for decimal commas, or use read_csv2)',
-    "\t": r'sep="\t"',
-    ",": 'sep="," (or use read_csv)',
-    "|": 'sep="|"',
-    "": 'sep="" (or use read_table)',
-}
-NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?\s*")
+import pandas as pd
+
+from rstyle.base.errors import counted, warn
+
+NUMBER = re.compile(r"\s*([-+−]?[.,]?\d[\d.,’\xa0\u202f]*([eE][-+]?\d+)?|-?Inf|NaN)\s*")
+# Before version 3.1, pandas drops the digits of a number after the 17th, counting leading zeros.
+EVERY_DIGIT = {"float_precision": "round_trip"} if re.match(r"2\.|3\.0", pd.__version__) else {}
 
 
 class Record(NamedTuple):
-    # Lines count from 1, as an editor shows them. A quoted field may span several.
-    line: int
+    line: int  # From 1, as an editor counts. A quoted field may span several.
     last_line: int
     fields: list[str]
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, map(str.strip, self.fields)))
-
-    @property
-    def has_number(self) -> bool:
-        return any(map(NUMBER.fullmatch, self.fields))
+    filled: int
 
     def __str__(self) -> str:
         return f"Line {self.line} ({', '.join(self.fields)[:50].rstrip(', ')!r})"
 
+    def uneven(self, width: int, advice: str) -> ValueError:
+        return ValueError(f"{self} has {counted(len(self.fields), 'field')}, not {width}. {advice}")
 
-@dataclass(frozen=True)
-class Layout:
+
+class Layout(NamedTuple):
     """`sep` is "" for any white space. An empty `quote` or `comment` turns it off."""
 
     text: str
@@ -48,110 +40,121 @@ class Layout:
     comment: str
     skip: int
     strip_white: bool
+    missing: frozenset[str]
 
-    def records(self) -> Iterator[Record]:
-        """The records after the skipped lines that have anything in them."""
-        reader = csv.reader(
-            self._lines(),
-            delimiter=self.sep or " ",
-            quotechar=self.quote or None,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            skipinitialspace=self.strip_white or not self.sep,
-        )
-        line = self.skip + 1
-        try:
-            for fields in reader:
-                record = Record(line, self.skip + reader.line_num, fields)
-                if any(map(str.strip, fields)):
-                    yield record
-                line = record.last_line + 1
-        except csv.Error:  # A field too long for the csv module, although not for pandas.
-            return
+    def _dialect(self) -> dict[str, Any]:
+        quoting = {"quotechar": self.quote} if self.quote else {"quoting": csv.QUOTE_NONE}
+        return {"skipinitialspace": self.strip_white or not self.sep, **quoting}
 
-    def _lines(self) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         quote, comment = re.escape(self.quote or "\n"), re.escape(self.comment)
         before_comment = re.compile(f"(?:[^{quote}{comment}]|{quote}[^{quote}]*{quote}?)*")
         for raw in islice(re.finditer(r".*\n|.+", self.text), self.skip, None):
-            found = before_comment.match(raw[0]) if self.comment else None
-            line = (found or raw)[0]
-            yield line if self.sep else line.replace("\t", " ").strip(" \n") + "\n"
+            yield ((self.comment and before_comment.match(raw[0])) or raw)[0]
 
-    def bytes_from(self, line: int) -> io.BytesIO:
-        """The text as a UTF-8 file, opened at this line."""
-        file = io.BytesIO(self.text.encode())
-        for _ in range(line - 1):
-            file.readline()
-        return file
+    def records(self) -> Iterator[Record]:
+        """The records after the skipped lines that have anything in them."""
+        lines = (s if self.sep else s.replace("\t", " ").strip(" \n") + "\n" for s in self.lines())
+        reader, line = csv.reader(lines, delimiter=self.sep or " ", **self._dialect()), self.skip
+        with suppress(csv.Error):  # A field too long for the csv module, although not for pandas.
+            for fields in reader:
+                if filled := sum(map(bool, map(str.strip, fields))):
+                    yield Record(line + 1, self.skip + reader.line_num, fields, filled)
+                line = self.skip + reader.line_num
 
     def sample(self) -> list[Record]:
-        return list(islice(self.records(), SAMPLED_RECORDS))
+        return list(islice(self.records(), 100))
+
+    def split(self, width: int, numeric: list[int], dec: str, nrows: int) -> list[Any]:
+        """An array for each column: of text, but pandas tries the `numeric` ones as numbers."""
+        file = io.BytesIO(self.text.encode())
+        list(islice(file, self.skip))
+        how = {"sep": self.sep or r"\s+", "comment": self.comment or None, **self._dialect()}
+        how |= {"decimal": dec, "nrows": None if nrows < 0 else nrows, **EVERY_DIGIT}
+        how["dtype"] = dict.fromkeys(set(range(width)) - set(numeric), object)
+        how["na_values"] = {j: [*self.missing, ""] for j in numeric}
+        frame = pd.read_csv(
+            file, names=range(width), keep_default_na=False, low_memory=False, **how
+        )
+        return [column.to_numpy() for _, column in frame.items()]
+
+    def number_columns(self, rows: list[Record]) -> dict[int, set[str]]:
+        """The values in each column that has nothing but numbers, in any convention."""
+        columns = zip_longest(*(record.fields for record in rows), fillvalue="")
+        known = (set(map(str.strip, column)) - self.missing - {""} for column in columns)
+        return {j: texts for j, texts in enumerate(known) if all(map(NUMBER.fullmatch, texts))}
+
+    def is_header(self, record: Record, below: list[Record]) -> bool:
+        """Whether `record` has no number, and has a word where the records below have numbers."""
+        numbers = {j for j, texts in self.number_columns(below).items() if texts}
+        own = self.number_columns([record])
+        return not any(own.values()) and bool(numbers - own.keys())
+
+    def from_header(self, sample: list[Record]) -> list[Record]:
+        """The sample without the titles and comments above its header."""
+        usual = median_high(record.filled for record in sample[len(sample) // 2 :])
+        # The first name may be blank, above row names.
+        full = [r.filled + (not r.fields[0]) >= usual and r.fields[0][:1] != "#" for r in sample]
+        if not (start := full.index(True) if any(full) else 0):
+            return sample
+        above, (header, *below) = sample[:start], sample[start:]
+        is_apart = header.line > above[-1].last_line + 1 or all(
+            len(r.fields) < len(header.fields) - (r.fields[0][:1] != "#") for r in above
+        )
+        is_title = above[0].filled == 1 or above[0].fields[0][:1] == "#"
+        if self.is_header(header, below) or (is_apart and is_title):
+            return sample[start:]
+        if above[0].filled == 1 and len(header.fields) > 2:
+            raise ValueError(
+                f"{above[0]} may be a title, or a header with one name. Pass the number of lines "
+                f"above the header: skip={header.line - 1} or skip={self.skip}."
+            )
+        return sample
+
+    def find_separator(self, dec: str | None) -> str:
+        """The separator that the lines show, or else this layout's."""
+        own = self.sample()
+        widths = {len(record.fields) for record in own[1:] or own}
+        is_even = len(widths) == 1 and 1 < min(widths) <= len(own[0].fields) + 1
+        if not own or (is_even and not self.sep and not own[0].fields[0].endswith((",", ";"))):
+            return self.sep
+        sep = _sniff("".join(islice(self.lines(), own[-1].last_line - self.skip)), dec)
+        if sep == self.sep or (not sep and max(widths) > 1):
+            return self.sep
+        other = self._replace(sep=sep)
+        header, *rows = other.from_header(other.sample()) if sep else other.sample()
+        is_even = all(len(record.fields) == len(header.fields) > 1 for record in rows)
+        numbers = [j for j, texts in other.number_columns(rows).items() if texts and is_even]
+        if len(header.fields if sep else numbers) > 1:
+            return sep
+        # A file of one column may well hold `a|b` or `12 Main`.
+        if max(widths) == 1 and (sep in (";", "\t") or any(numbers)):
+            warn(f"The file is read as one column. To split it, pass sep={sep!r}.")
+        return self.sep
+
+
+def _sniff(text: str, dec: str | None) -> str:
+    """The separator of the first lines that agree on one; "" if there is none."""
+    # The sniffer is misled by quotes and titles, so it sees bare separators, ten lines at a time.
+    text = re.sub(r'(?<![^\s;,|])"[^"]*(""[^"]*)*"', "x", text)
+    lines = [s for s in text.split("\n") if s.strip() and s[0] != "#"]
+    half, sniffer = len(lines) // 2, csv.Sniffer()
+    # Where several split every line alike, the first wins: text and numbers often hold commas.
+    marks = [m for m in "\t;,|" if m != dec and sum(m in s for s in lines[half:]) > half / 2]
+    sniffer.preferred = marks
+    windows = [*(lines[start : start + 10] for start in range(half)), lines[:1]]
+    for window in windows if len(marks) > 1 else []:
+        with suppress(csv.Error):
+            bare = re.sub(r"[^\t;,|\n]+", "x", "\n".join(window))
+            return sniffer.sniff(bare, "".join(marks)).delimiter
+    return "".join(marks[:1])
 
 
 def quote_in_use(text: str, sep: str, quotes: str) -> str:
     """The one of `quotes` that encloses fields, since pandas takes only one."""
-    if len(quotes) < 2:
-        return quotes
     edge = rf"[^{re.escape(sep)}\n]" if sep else r"\S"
-    fields = "|".join(f"{mark}[^{mark}]*{mark}" for mark in map(re.escape, quotes))
-    used = {field[0] for field in re.findall(f"(?<!{edge})(?:{fields})(?!{edge})", text)}
-    if len(used) > 1:
+    field = "|".join(f"{mark}[^{mark}]*{mark}" for mark in map(re.escape, quotes))
+    found = re.findall(f"(?<!{edge})(?:{field})(?!{edge})", text) if len(quotes) > 1 else []
+    if len(used := {each[0] for each in found}) > 1:
         raise ValueError(f"Fields are quoted in more than one way. Pass one of {quotes} as quote=.")
-    return used.pop() if used else quotes[0]
-
-
-def _usual_width(records: list[Record]) -> int:
-    return Counter(len(record.fields) for record in records).most_common(1)[0][0]
-
-
-def require_right_separator(layout: Layout, sample: list[Record]) -> None:
-    """Refuse a file whose lines, the header included, split evenly on another separator."""
-    width = _usual_width(sample)
-    for sep, advice in SEPARATORS.items():
-        is_possible = sep != layout.sep and (sep in layout.text if sep else width == 1)
-        others = replace(layout, sep=sep).sample() if is_possible else []
-        if not others or (other_width := _usual_width(others)) < 2:
-            continue
-        even = [record for record in others if len(record.fields) == other_width]
-        if len(even) < 0.7 * len(others):
-            continue
-        splits_header = len(others[0].fields) >= other_width - (width == 1)
-        if sep == "":  # Any sentence splits on spaces, so ask for more evidence.
-            is_better = splits_header and all(r.has_number for r in even[1:])
-            is_better &= len(others[0].fields) > 1 and not others[0].has_number
-        else:
-            is_unsplit = width == 1 or len(sample[0].fields) == 1
-            is_better = is_unsplit or (splits_header and other_width > width)
-        if is_better:
-            raise ValueError(
-                f"The fields seem to be separated by {repr(sep) if sep else 'spaces'}: "
-                f"pass {advice}. "
-                'If it is all text as it stands, pass colClasses="character".'
-            )
-
-
-def require_header_first(sample: list[Record]) -> None:
-    """Refuse a title or notes above the header, which would otherwise become the names."""
-    first, widest = sample[0], max(record.filled for record in sample)
-    # R's write.csv and write.table leave out the name of the row names.
-    lacks_one = first.filled == widest - 1 and not (first.fields[0] and first.fields[-1] == "")
-    if first.filled == widest:
-        return
-    for record, below in zip(sample[1:], [*sample[2:], None], strict=False):
-        if record.filled <= max(first.filled, widest - 2):
-            continue
-        names_numbers = not record.has_number and below is not None and below.has_number
-        if names_numbers or (
-            2 * first.filled <= widest and not lacks_one and not record.has_number
-        ):
-            raise ValueError(
-                f"{first} looks like a title, and line {record.line} like the header. "
-                f"Pass skip={record.line - 1}. If it is the header, pass col_names=."
-            )
-        return
-
-
-def uneven(record: Record, width: int, advice: str) -> ValueError:
-    count = len(record.fields)
-    return ValueError(
-        f"{record} has {count} {'field' if count == 1 else 'fields'}, not {width}. {advice}"
-    )
+    return used.pop() if used else quotes[:1]

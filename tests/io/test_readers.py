@@ -57,6 +57,22 @@ def test_matches_r(case):
         "," + CLEAN.strip().replace("\n", "\n,"),
         CLEAN.replace("NA", ""),
         CLEAN.replace("NA", " NA "),
+        CLEAN + "\x1a",
+        SEMICOLONS,
+        SEMICOLONS.replace(";", "\t"),
+        SEMICOLONS.replace(";", "|"),
+        SEMICOLONS.replace("1200", "1.200"),
+        SEMICOLONS.replace("1200", "1\xa0200").replace("-", "−"),
+        "sep=;\n" + SEMICOLONS,
+        "Loans, 2024\n" + SEMICOLONS,
+        "Loans;;;\n;;;\n" + SEMICOLONS,
+        "Loans\n" + CLEAN,
+        "Loans,,,\nPrinted,2024,,\n,,,\n" + CLEAN,
+        "# by name, size, rate, rent and more\n# Ann's; 2024\n" + CLEAN,
+        ",Amounts,,Home\n" + CLEAN,
+        CLEAN.replace("0.25", '"0,25"').replace("1.5", '"1,5"'),
+        CLEAN.replace("1200", '"1,200"'),
+        CLEAN.replace(",", ", ").replace("Lee,  A", "Lee, A"),
     ],
 )
 def test_as_spreadsheets_save_it(text, tmp_path):
@@ -67,13 +83,6 @@ def test_as_spreadsheets_save_it(text, tmp_path):
 @pytest.mark.parametrize(
     ("content", "advice", "fix"),
     [
-        (SEMICOLONS, 'sep=";"', {"sep": ";", "dec": ","}),
-        (SEMICOLONS.replace(";", "\t"), r'sep="\t"', {"sep": "\t", "dec": ","}),
-        ("sep=;\n" + SEMICOLONS, 'sep=";"', {"sep": ";", "dec": ",", "skip": 1}),
-        ("Loans\n" + CLEAN, "skip=1", {"skip": 1}),
-        ("Loans,,,\nPrinted,2024,,\n,,,\n" + CLEAN, "skip=3", {"skip": 3}),
-        (CLEAN.replace("0.25", '"0,25"').replace("1.5", '"1,5"'), 'dec=","', {"dec": ","}),
-        (CLEAN.replace("1200", '"1,200"'), 'thousands=","', {"thousands": ","}),
         (CLEAN.encode("cp1252"), "cp1252", {"fileEncoding": "cp1252"}),
         (CLEAN.encode("utf-16"), "utf-16", {"fileEncoding": "utf-16"}),
     ],
@@ -105,7 +114,6 @@ def test_a_warning_names_the_argument_that_works(text, advice, fix):
     [
         ("a,b\n$5,1\n$10,2", "plain numbers"),
         ("a,b\nx,1\nx ,2\ny,3", "strip_white=True"),
-        ("b, a\n1, x\n2, y", "begins with a space"),
         ("a,b\n\u00e9,1\ne\u0301,2", "two ways"),
     ],
 )
@@ -118,17 +126,20 @@ def test_text_that_was_probably_meant_otherwise(text, advice):
 @pytest.mark.parametrize(
     ("reader", "text", "options", "message"),
     [
-        (read_csv, "a b\n1 2\n3 4", {}, "read_table"),
-        (read_csv, "Title\n\n" + "a;b\n" + "1;2\n" * 5, {}, 'sep=";"'),
-        (read_csv, "Title\na,b\n1,2\n3,4", {}, "skip=1"),
-        (read_csv2, "a,b\n1,2\n3,4", {}, "read_csv"),
-        (read_table, "a,b\n1,2\n3,4", {}, "read_csv"),
-        (read_table, "a b\n1 2\n3 4", {}, "header=True"),
+        (read_csv, 'a,b\n"1,200",x\n80,y', {}, 'dec="," or thousands=","'),
+        (read_csv, "a;b\n1,200;x\n80;y", {}, 'dec="," or thousands=","'),
+        (read_csv, "a;b\n1.200;x\n80;y", {}, 'dec="." or thousands="."'),
+        (read_csv, 'a,b\n1.250,"1,2"\n2.500,"1,3"', {}, 'dec="." or thousands="."'),
+        (read_csv2, "a;b\n1.200;x\n80;y", {}, 'dec="." or thousands="."'),
+        (read_csv, "rate\n0,25\n1,5", {}, "one number, or two"),
+        (read_csv, "Sales,,\nland,2023,2024\nA,1,2\nB,3,4", {}, "skip=1 or skip=0"),
+        (read_csv, "Title\na,b,c\n1,2,3", {"skip": 0}, "Line 2.*3 fields, not 1"),
+        (read_csv, "a,b\n1,2,3,4\n5,6,7,8", {}, "Line 2.*4 fields, not 2"),
+        (read_csv, "a,b\nx,1", {"as_is": "c"}, "no column named 'c'"),
         (read_table, "1 2 3\n4 5", {}, "Line 2.*fill=True"),
         (read_csv, "a,b\n1,2\n3,4,5\n6,7", {}, "Line 3.*3 fields, not 2"),
         (read_csv, "a,b\n" + "1,2\n" * 99 + "3,4,5", {}, "Line 101.*3 fields, not 2"),
         (read_csv, 'a,b\n1,"x\n2,y', {}, 'quote=""'),
-        (read_csv, 'a, b\n1, "x, y"\n2, z', {}, "strip_white=True"),
         (read_csv, "\n\n", {}, "empty"),
         (read_csv, "a,b\nx,1\nx,2", {"row_names": "a"}, "distinct"),
         (read_csv, "a,b\nx,1\ny,2", {"row_names": 1}, "row_names=0"),
@@ -153,6 +164,10 @@ def test_refusals(reader, text, options, message):
         ",a,b\nx,u,v\ny,w,z",
         "day,n\n31.01.2024,1\n01.02.2024,2",
         "a,b,\n1,2,note\n3,4,",
+        "#,name\n1,x\n2,y",
+        "colour,n\n#fff,1\n#000,2",
+        "x\n1.5\nNA",
+        pytest.param("a,b\n" + "x" * 200_000 + ",1\ny,2", id="a long document"),
     ],
 )
 def test_sound_files_pass_without_complaint(text):
@@ -201,3 +216,70 @@ def test_compressed_and_open_files(tmp_path):
 def test_unknown_arguments_get_a_suggestion():
     with pytest.raises(TypeError, match="stringsAsFactors"):
         read_csv(text=CLEAN, strings_as_factors=True)
+
+
+@pytest.mark.parametrize(
+    ("reader", "text", "options", "expected"),
+    [
+        (read_csv, "a b\n1 2\n3 4", {}, {"a": [1, 3], "b": [2, 4]}),
+        (read_csv2, "a,b\n1.5,2\n3,4", {}, {"a": [1.5, 3], "b": [2, 4]}),
+        (read_table, "a,b\n1,2\n3,4", {}, {"a": [1, 3], "b": [2, 4]}),
+        (read_table, "Title\na b\n1 2\n3 4", {}, {"a": [1, 3], "b": [2, 4]}),
+        (read_table, "1,5 2\n3,5 4", {}, {"V1": [1.5, 3.5], "V2": [2, 4]}),
+        (read_csv, "a;b, kg\nx;1,5\ny;2,5", {}, {"a": ["x", "y"], "b..kg": [1.5, 2.5]}),
+        (read_csv, "a;b;c\nx;1,5;1\ny;2,5", {"nrows": 1}, {"a": ["x"], "b": [1.5], "c": [1]}),
+        (read_csv, "Sales\nland,2024,2025\nA,1,2", {}, {"land": ["A"], "X2024": [1], "X2025": [2]}),
+        (read_csv, "People\n\na;b\nx;y", {}, {"a": ["x"], "b": ["y"]}),
+        (read_csv, 'a\n"1,200,000"\n"1,200"', {}, {"a": [1_200_000, 1200]}),
+        (read_csv, "a\n1.200\n80", {}, {"a": [1.2, 80]}),
+        (read_csv2, "a\n1,200\n80", {}, {"a": [1.2, 80]}),
+        (read_csv, "ip\n192.168.100.200\n10.0.0.1", {}, {"ip": ["192.168.100.200", "10.0.0.1"]}),
+        # An argument that is passed is obeyed.
+        (read_csv, "a;b\nx;y", {"sep": ","}, {"a.b": ["x;y"]}),
+        (read_csv, "sep=;\na,b\nx;y,1", {"sep": ","}, {"a": ["x;y"], "b": [1]}),
+        (read_csv, "a;b\n1.200;1", {"sep": ";"}, {"a": [1.2], "b": [1]}),
+        (read_csv, 'a\n"1,200"', {"dec": ","}, {"a": [1.2]}),
+        (read_csv, 'a\n"1,200"', {"thousands": ","}, {"a": [1200]}),
+        (read_csv, "a;b\n1.200;1", {"thousands": "."}, {"a": [1200], "b": [1]}),
+        (read_csv, "rate\n0,25\n1,5", {"sep": ";"}, {"rate": [0.25, 1.5]}),
+        (read_csv, "a, b\n1, x", {"strip_white": False}, {"a": [1], "b": [" x"]}),
+        (read_csv, "t,\na,b", {"header": False}, {"V1": ["t", "a"], "V2": ["", "b"]}),
+    ],
+)
+def test_what_the_file_shows_and_what_is_passed(reader, text, options, expected):
+    assert reader(text=text, **options).to_dict("list") == expected
+
+
+@pytest.mark.parametrize("name", ["address", "street address"])
+@pytest.mark.parametrize("values", [["12 Main", "14 Oak", "9 Elm"], ["a|b", "c|d", "e|f"]])
+def test_one_column_is_read_as_it_is(name, values):
+    assert read_csv(text="\n".join([name, *values])).iloc[:, 0].tolist() == values
+
+
+@pytest.mark.parametrize("text", ["name age\nAl 3\nBo 4", "People\nname;city\nAl;Paris"])
+def test_one_column_that_may_be_several_gets_a_warning(text):
+    with pytest.warns(UserWarning, match="read as one column"):
+        read_csv(text=text)
+
+
+def test_a_last_row_named_sum_that_is_no_total():
+    assert read_csv(text="f,calls,ms\nmin,3,1\nmax,4,2\nsum,2,9").calls.tolist() == [3, 4, 2]
+
+
+def test_the_decimal_mark_may_first_show_after_many_lines():
+    frame = read_csv(text="a;b\n" + "1;1,250\n" * 300 + "0,5;2\n")
+    assert frame.a.iloc[-1] == 0.5 and frame.b.iloc[0] == 1.25
+
+
+@pytest.mark.parametrize("options", [{}, {"colClasses": "numeric"}, {"sep": ";", "dec": ","}])
+def test_every_digit_is_read(options):
+    texts = ["0.000000000000000000123456789", "0.1234567890123456789", "123456789012345678.5e-30"]
+    texts += map(repr, np.random.default_rng(1).lognormal(0, 9, 500).tolist())
+    text = "\n".join(["x", *texts]).replace(".", options.get("dec", "."))
+    assert read_csv(text=text, **options).x.tolist() == list(map(float, texts))
+
+
+@pytest.mark.parametrize("as_is", ["b", ["b"], 1, [False, True, False]])
+def test_as_is_names_the_columns_that_stay_text(as_is):
+    frame = read_csv(text="a,b,c\nx,y,1", as_is=as_is)
+    assert [dtype == "category" for dtype in frame.dtypes] == [True, False, False]
