@@ -19,7 +19,12 @@ FACTOR_LEVELS = {
     "Carseats": {"ShelveLoc": ["Bad", "Good", "Medium"], "Urban": NO_YES, "US": NO_YES},
     "Smarket": {"Direction": ["Down", "Up"]},
     "Hitters": {"League": ["A", "N"], "Division": ["E", "W"], "NewLeague": ["A", "N"]},
+    "Auto": {},
+    "Boston": {},
+    "Default": {"default": NO_YES, "student": NO_YES},
+    "USArrests": {},
 }
+WITH_ROW_NAMES = ("Auto", "USArrests")
 
 
 @checked
@@ -27,7 +32,8 @@ def data(name: str | None = None) -> pd.DataFrame:
     """A fresh copy of a data set. Unlike R's, this returns it: write `fgl = data("fgl")`.
 
     Args:
-        name: "credit", "fgl", "spam", "Carseats", "Smarket" or "Hitters". With none, a list.
+        name: "credit", "fgl", "spam", "Carseats", "Smarket", "Hitters", "Auto", "Boston",
+            "Default" or "USArrests". With none, a list.
 
     Example:
         >>> from rstyle import *
@@ -45,4 +51,9 @@ def data(name: str | None = None) -> pd.DataFrame:
             f"The data sets are {listing(FACTOR_LEVELS)}."
         )
     factors = {column: pd.CategoricalDtype(order) for column, order in FACTOR_LEVELS[name].items()}
-    return pd.read_csv(shipped("data") / f"{name}.csv", dtype=factors)
+    index_col = 0 if name in WITH_ROW_NAMES else None
+    frame = pd.read_csv(shipped("data") / f"{name}.csv", dtype=factors, index_col=index_col)
+    if name == "Auto":  # ISLR leaves out five incomplete cars, but keeps their names as levels.
+        levels = sorted(frame["name"].unique(), key=lambda car: car.replace("-", " "))
+        return frame.astype({"name": pd.CategoricalDtype(levels)}).dropna()
+    return frame
