@@ -1,17 +1,20 @@
 """A dense or sparse matrix that keeps the names of its rows and columns."""
 
-import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from rstyle.base.arguments import checked
+from rstyle.base.elementwise import as_dense as as_dense
+from rstyle.base.elementwise import elementwise, widened
 from rstyle.base.errors import listing
-from rstyle.base.memory import require_memory
-from rstyle.base.positions import resolve_positions
+from rstyle.base.matrix_axes import axis_labels, chosen_positions, is_per_row, kept_positions
+from rstyle.base.matrix_axes import has_names as has_names
 from rstyle.base.results import Result, Section, dropped_note
+from rstyle.base.vectors import as_numbers, require_same_order, to_pandas
 
 Matrix: TypeAlias = np.ndarray | sparse.csc_array
 
@@ -27,41 +30,34 @@ def as_csc(matrix: Any) -> sparse.csc_array:
     return columns
 
 
-def as_dense(matrix: Any, way_out: str = "Keep it sparse, or take fewer columns.") -> np.ndarray:
-    """An array or a sparse matrix as an array, if that fits in memory."""
-    if not sparse.issparse(matrix):
-        return matrix
-    rows, columns = matrix.shape
-    require_memory(8 * rows * columns, f"A dense {rows:,} × {columns:,} matrix", way_out)
-    return matrix.toarray()
+def _operator(function: Callable[..., Any], reflected: bool = False) -> Any:
+    def method(self: "NamedMatrix", *other: Any) -> "NamedMatrix":
+        return self._apply(function, *((*other, self) if reflected else (self, *other)))
+
+    return method
 
 
-def _elementwise(operation: Callable[[Any, Any], Any], reflected: bool = False) -> Any:
-    def method(self: "NamedMatrix", other: Any) -> "NamedMatrix":
-        if isinstance(other, NamedMatrix | pd.DataFrame) and not self.columns.equals(other.columns):
-            raise ValueError("The two matrices must have the same columns, in the same order.")
-        if isinstance(other, pd.Series) and not self.columns.equals(other.index):
-            raise ValueError(
-                "A Series must be labelled by the matrix's columns. "
-                "For one value per row, pass series.to_numpy()[:, None]."
-            )
-        own = self.values
-        other = other.values if isinstance(other, NamedMatrix) else other
-        other = other if sparse.issparse(other) else np.asarray(other)[()]
-        divides_by_us = operation is operator.truediv and reflected
-        if np.ndim(other) == 0 and (divides_by_us or operation(0.0, other) != 0):
-            own = as_dense(own)  # The zeros would not stay zeros.
-        result = operation(other, own) if reflected else operation(own, other)
-        return NamedMatrix(result, self.columns, self.index)
+def _reduction(name: str) -> Any:
+    def method(self: "NamedMatrix", axis: int | None = None, **options: Any) -> Any:
+        """Of all entries; with axis=0 of each column, and with axis=1 of each row."""
+        options = {key: value for key, value in options.items() if value is not None}
+        reduced = getattr(self.values, name)(axis=axis, **options)
+        if np.ndim(reduced) != 1:
+            return reduced
+        return pd.Series(
+            reduced.toarray() if sparse.issparse(reduced) else reduced,
+            self.index if axis in (1, -1) else self.columns,
+        )
 
     return method
 
 
 class NamedMatrix(Result):
-    """What `model_matrix` and `sparse_model_matrix` return.
+    """What `model_matrix`, `sparse_model_matrix` and `sparseMatrix` return.
 
     Index it as a numpy array, by positions (from 0), masks or names. Two lists choose a block, as
-    in R. One row or one column comes out as a Series.
+    in R. One row or one column comes out as a Series. Arithmetic, comparisons and numpy's
+    functions keep the names, and keep a sparse matrix sparse wherever zero stays zero.
 
     Args:
         values: A two-dimensional array, or a scipy sparse matrix.
@@ -77,7 +73,7 @@ class NamedMatrix(Result):
     """
 
     ndim = 2
-    # Makes `array @ matrix` and `frame @ matrix` come to us instead of densifying.
+    # Makes `frame @ matrix` and `series * matrix` come to us instead of densifying.
     __array_priority__ = 100
     __pandas_priority__ = 5000
 
@@ -94,14 +90,25 @@ class NamedMatrix(Result):
             sparse.csc_array(values) if sparse.issparse(values) else np.asarray(values)
         )
         self.shape: tuple[int, int] = self.values.shape
-        self.index: pd.Index = _labels(index, self.shape[0])
-        self.columns: pd.Index = _labels(columns, self.shape[1])
-        self.dropped = dropped
-        if (len(self.index), len(self.columns)) != self.shape:
-            raise ValueError(
-                f"There are {len(self.index)} row names and {len(self.columns)} column names, "
-                f"for a matrix of shape {self.shape}."
-            )
+        self.index, self.columns, self.dropped = index, columns, dropped
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the rows. Assign to it to rename them."""
+        return self._index
+
+    @index.setter
+    def index(self, labels: Any) -> None:
+        self._index = axis_labels(labels, self.shape[0], "row")
+
+    @property
+    def columns(self) -> pd.Index:
+        """The names of the columns. Assign to it to rename them."""
+        return self._columns
+
+    @columns.setter
+    def columns(self, labels: Any) -> None:
+        self._columns = axis_labels(labels, self.shape[1], "column")
 
     @property
     def is_sparse(self) -> bool:
@@ -136,23 +143,51 @@ class NamedMatrix(Result):
     def copy(self) -> "NamedMatrix":
         return NamedMatrix(self.values.copy(), self.columns, self.index, self.dropped)
 
-    def sum(self, axis: int | None = None, dtype: Any = None, out: None = None) -> Any:
-        """The total; with axis=0 R's colSums, and with axis=1 R's rowSums."""
-        totals = self.values.sum(axis=axis, dtype=dtype)
-        return (
-            totals if axis is None else pd.Series(totals, self.index if axis % 2 else self.columns)
-        )
+    def astype(self, dtype: Any) -> "NamedMatrix":
+        return NamedMatrix(self.values.astype(dtype), self.columns, self.index, self.dropped)
 
-    def mean(self, axis: int | None = None, dtype: Any = None, out: None = None) -> Any:
+    @checked
+    def drop(self, *, index: Any = None, columns: Any = None) -> "NamedMatrix":
+        """A copy without some rows or columns, given as names, positions (from 0) or a mask."""
+        kept = (
+            kept_positions("index", index, self.index, "row"),
+            kept_positions("columns", columns, self.columns, "column"),
+        )
+        return self[kept] if index is not None or columns is not None else self.copy()
+
+    @checked
+    def rename(
+        self, *, index: Mapping | None = None, columns: Mapping | None = None
+    ) -> "NamedMatrix":
+        """A copy with some names changed: `x.rename(columns={"old": "new"})`."""
+        renamed = self.copy()
+        renamed.index = self.index.to_series().rename(index or {}, errors="raise").index
+        renamed.columns = self.columns.to_series().rename(columns or {}, errors="raise").index
+        return renamed
+
+    sum = _reduction("sum")
+    min = _reduction("min")
+    max = _reduction("max")
+
+    def mean(self, axis: int | None = None, **options: Any) -> Any:
         """The mean; with axis=0 R's colMeans, and with axis=1 R's rowMeans."""
         count = self.shape[0] * self.shape[1] if axis is None else self.shape[axis]
-        return self.sum(axis, dtype) / count
+        return self.sum(axis, **options) / count
+
+    def any(self, axis: int | None = None, **options: Any) -> Any:
+        return (self != 0).sum(axis, **options) > 0
+
+    def all(self, axis: int | None = None, **options: Any) -> Any:
+        return (self != 0).mean(axis, **options) == 1
+
+    def round(self, decimals: int | None = 0, out: None = None) -> "NamedMatrix":
+        return self._apply(lambda values: np.round(values, decimals or 0), self)
 
     def __len__(self) -> int:
         return self.shape[0]
 
     def __bool__(self) -> bool:
-        raise ValueError("A matrix is neither true nor false. Use .sum() or .toarray().all().")
+        raise ValueError("A matrix is neither true nor false. Use .any() or .all().")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(as_dense(self.values), dtype=dtype, copy=copy)
@@ -161,8 +196,8 @@ class NamedMatrix(Result):
         if isinstance(key, str) and key in self.columns:
             key = (slice(None), key)
         row_key, column_key = key if isinstance(key, tuple) else (key, slice(None))
-        rows = _axis(row_key, self.index, "row")
-        columns = _axis(column_key, self.columns, "column")
+        rows = chosen_positions(row_key, self.index, "row")
+        columns = chosen_positions(column_key, self.columns, "column")
         values = self.values if _is_all(columns) else self.values[:, columns]
         block = NamedMatrix(
             values if _is_all(rows) else values[rows, :],
@@ -176,6 +211,12 @@ class NamedMatrix(Result):
             return block.to_frame().iloc[:, 0]
         return block.to_frame().iloc[0] if np.isscalar(row_key) else block
 
+    def __setitem__(self, key: Any, value: Any) -> None:
+        raise TypeError(
+            "A NamedMatrix is not changed in place. Make a new one: x > 0 for presence, "
+            "x * (x > 2) to zero entries, np.minimum(x, 5) to cap them, cbind(x, v=v) for a column."
+        )
+
     def __matmul__(self, other: Any) -> Any:
         labels = getattr(other, "index", None)
         right = other.values if isinstance(labels, pd.Index) else other
@@ -185,7 +226,7 @@ class NamedMatrix(Result):
                 raise ValueError(f"Only one side of @ has {listing(unmatched)}.")
             if not labels.equals(self.columns):
                 right = right[labels.get_indexer(self.columns)]
-        product = self.values @ right
+        product = widened(self.values) @ widened(right)
         if product.ndim == 1:
             return product
         return NamedMatrix(product, getattr(other, "columns", None), self.index)
@@ -193,22 +234,42 @@ class NamedMatrix(Result):
     def __rmatmul__(self, other: Any) -> Any:
         return (self.T @ (other.T if hasattr(other, "T") else np.transpose(other))).T
 
-    def __neg__(self) -> "NamedMatrix":
-        return NamedMatrix(-self.values, self.columns, self.index)
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if method == "__call__" and not options:
+            if ufunc is np.matmul:
+                return self @ inputs[1] if inputs[0] is self else self.__rmatmul__(inputs[0])
+            if ufunc.nout == 1 and ufunc.nin <= 2 and ufunc.signature is None:
+                return self._apply(ufunc, *inputs)
+        if any(isinstance(target, NamedMatrix) for target in options.get("out", ())):
+            return NotImplemented
+        arrays = (np.asarray(x) if isinstance(x, NamedMatrix) else x for x in inputs)
+        return getattr(ufunc, method)(*arrays, **options)
 
-    __add__ = __radd__ = _elementwise(operator.add)
-    __mul__ = __rmul__ = _elementwise(operator.mul)
-    __sub__ = _elementwise(operator.sub)
-    __rsub__ = _elementwise(operator.sub, reflected=True)
-    __truediv__ = _elementwise(operator.truediv)
-    __rtruediv__ = _elementwise(operator.truediv, reflected=True)
-    __pow__ = _elementwise(operator.pow)
-    __eq__ = _elementwise(operator.eq)
-    __ne__ = _elementwise(operator.ne)
-    __lt__ = _elementwise(operator.lt)
-    __le__ = _elementwise(operator.le)
-    __gt__ = _elementwise(operator.gt)
-    __ge__ = _elementwise(operator.ge)
+    def _apply(self, function: Callable[..., Any], *operands: Any) -> "NamedMatrix":
+        # One row or column is repeated to the shape of the other matrix.
+        matrices = (each for each in operands if isinstance(each, NamedMatrix))
+        largest = max(matrices, key=lambda matrix: sum(matrix.shape))
+        values = elementwise(function, *(_operand(largest, to_pandas(each)) for each in operands))
+        return NamedMatrix(values, largest.columns, largest.index)
+
+    __add__, __radd__ = _operator(np.add), _operator(np.add, reflected=True)
+    __sub__, __rsub__ = _operator(np.subtract), _operator(np.subtract, reflected=True)
+    __mul__, __rmul__ = _operator(np.multiply), _operator(np.multiply, reflected=True)
+    __truediv__, __rtruediv__ = _operator(np.divide), _operator(np.divide, reflected=True)
+    __floordiv__, __rfloordiv__ = (
+        _operator(np.floor_divide),
+        _operator(np.floor_divide, reflected=True),
+    )
+    __mod__, __rmod__ = _operator(np.mod), _operator(np.mod, reflected=True)
+    __pow__, __rpow__ = _operator(np.power), _operator(np.power, reflected=True)
+    __and__ = __rand__ = _operator(np.logical_and)
+    __or__ = __ror__ = _operator(np.logical_or)
+    __eq__, __ne__ = _operator(np.equal), _operator(np.not_equal)
+    __lt__, __le__ = _operator(np.less), _operator(np.less_equal)
+    __gt__, __ge__ = _operator(np.greater), _operator(np.greater_equal)
+    __neg__, __abs__ = _operator(np.negative), _operator(np.abs)
+    __invert__ = _operator(np.logical_not)
+    __round__ = round
 
     def _sections(self) -> Iterator[Section]:
         kind = f"sparse NamedMatrix, {self.nnz:,} nonzero" if self.is_sparse else "NamedMatrix"
@@ -219,29 +280,32 @@ class NamedMatrix(Result):
         yield dropped_note(self.dropped)
 
 
-def _labels(given: Any, count: int) -> pd.Index:
-    if given is None:
-        return pd.RangeIndex.from_range(range(count))
-    return given.view() if type(given) in (pd.Index, pd.RangeIndex) else pd.Index(given)
-
-
-def has_names(labels: pd.Index) -> bool:
-    """False for the 0, 1, 2, … that pandas makes up."""
-    if isinstance(labels, pd.RangeIndex):
-        return range(labels.start, labels.stop, labels.step) != range(len(labels))
-    return labels.dtype.kind != "i" or not labels.equals(pd.RangeIndex(len(labels)))
-
-
-def _axis(key: Any, labels: pd.Index, unit: str) -> slice | np.ndarray:
-    if isinstance(key, slice):
-        is_named = isinstance(key.start, str) or isinstance(key.stop, str)
-        return labels.slice_indexer(key.start, key.stop, key.step) if is_named else key
-    if np.isscalar(key) and key == -1 and unit == "column":
-        raise ValueError(
-            "x[:, -1] is the last column in Python. For R's x[, -1], write x[:, 1:]; "
-            "for the last column, write x[:, x.columns[-1]]."
+def _operand(matrix: NamedMatrix, other: Any) -> Any:
+    """`other` as an array or a sparse matrix that lines up with `matrix`, entry by entry."""
+    if other is not matrix and isinstance(other, NamedMatrix | pd.DataFrame):
+        require_same_order({"x": matrix.index.to_series(), "y": other.index.to_series()})
+        is_named = has_names(matrix.columns) and has_names(other.columns) and other.shape[1] > 1
+        if is_named and not matrix.columns.equals(other.columns):
+            raise ValueError("The two matrices must have the same columns, in the same order.")
+    values = other.values if isinstance(other, NamedMatrix) else other
+    if sparse.issparse(values) and values.shape == matrix.shape:
+        values = sparse.csc_array(values)
+        return values if values.has_canonical_format else as_csc(values)
+    values = np.asarray(as_dense(values))
+    if values.dtype.kind not in "biufc":
+        columns = pd.DataFrame(np.atleast_1d(values)).items()
+        values = np.column_stack(
+            [as_numbers("The other operand", column) for _, column in columns]
+        ).reshape(values.shape)
+    if values.size == 1 and values.shape != matrix.shape:
+        return values.reshape(())
+    if values.ndim == 1:
+        return (
+            values[:, None] if is_per_row(other, matrix.index, matrix.columns) else values[None, :]
         )
-    return resolve_positions("The index", key, len(labels), labels, unit=unit, from_end=True)
+    if values.shape not in (matrix.shape, (len(matrix), 1), (1, matrix.shape[1])):
+        raise ValueError(f"The shapes {matrix.shape} and {values.shape} do not match.")
+    return values
 
 
 def _is_all(chosen: slice | np.ndarray) -> bool:
