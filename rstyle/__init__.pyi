@@ -14,10 +14,15 @@ from .assess.scores import log_loss as log_loss
 from .assess.scores import softmax as softmax
 from .base.binding import cbind as cbind
 from .base.binding import drop_rows as drop_rows
+from .base.binding import rbind as rbind
 from .base.factors import cut as cut
 from .base.factors import factor as factor
 from .base.factors import levels as levels
 from .base.factors import relevel as relevel
+from .base.margins import colMeans as colMeans
+from .base.margins import colSums as colSums
+from .base.margins import rowMeans as rowMeans
+from .base.margins import rowSums as rowSums
 from .base.named_matrix import NamedMatrix as NamedMatrix
 from .base.naref import naref as naref
 from .base.positions import which_max as which_max
@@ -27,6 +32,7 @@ from .base.random import runif as runif
 from .base.random import sample as sample
 from .base.random import sample_int as sample_int
 from .base.random import set_seed as set_seed
+from .base.triplets import sparseMatrix as sparseMatrix
 from .design.matrices import model_matrix as model_matrix
 from .design.matrices import sparse_model_matrix as sparse_model_matrix
 from .generics import AIC as AIC
