@@ -205,9 +205,10 @@ def test_a_labelled_prior_is_matched_by_label(model, frame):
 
 
 @both
-def test_the_largest_numbers_are_refused_by_name(model, frame):
-    with pytest.raises(ValueError, match="'a' has values beyond"):
-        model("y ~ .", frame.assign(a=np.sign(frame.a) * 1.7e308))
+@pytest.mark.parametrize("size", [1.7e308, 1e-320])
+def test_the_most_extreme_numbers_are_refused_by_name(model, size, frame):
+    with pytest.raises(ValueError, match="'a' is on a scale of"):
+        model("y ~ .", frame.assign(a=np.sign(frame.a) * size))
 
 
 @both

@@ -344,6 +344,17 @@ def test_a_response_whose_squares_cannot_be_held_is_refused(family, scale, frame
         lm("y ~ a", frame.assign(y=frame.y * scale**0.5), weights=np.full(100, scale))
 
 
+@pytest.mark.parametrize("size", [1.7e308, 1e-320])
+def test_the_most_extreme_columns_are_refused_by_name(model, size, frame):
+    with pytest.raises(ValueError, match="'a' is on a scale of"):
+        model("b + a", frame.assign(a=np.sign(frame.a) * size))
+
+
+def test_an_offset_whose_squares_cannot_be_held_is_refused(frame):
+    with pytest.raises(ValueError, match="less the offset"):
+        lm("y ~ a", frame, offset=frame.b * 1e160)
+
+
 @pytest.mark.parametrize("scale", [1e130, 1e-130])
 def test_a_response_in_other_units_gives_the_same_tests(scale, frame):
     fit, plain = lm("y ~ a + b", frame.assign(y=frame.y * scale)), lm("y ~ a + b", frame)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from rstyle.base.arguments import choice
 from rstyle.base.errors import listing, warn
+from rstyle.base.magnitudes import require_column_scales
 from rstyle.base.memory import require_memory
 from rstyle.base.per_class import per_class
 from rstyle.base.printing import matrix_text, vector_text
@@ -22,8 +23,6 @@ from rstyle.solvers.discriminant import Groups, posteriors
 
 # A response with more distinct values than this, and mostly unrepeated, is not classes.
 MANY_CLASSES = 20
-# Sums of many values beyond this would overflow.
-LARGEST_VALUE = 1e290
 # Gives some of the rows to classify, less the origin of the fit's `Groups`.
 Points = Callable[[slice], np.ndarray]
 
@@ -73,12 +72,7 @@ class Sample:
             f"A fit to {rows:,} rows and {width:,} columns",
             "Use fewer columns, or glmnet.",
         )
-        if max(training.x.max(), -training.x.min()) > LARGEST_VALUE:
-            huge = training.columns[np.abs(training.x).max(axis=0) > LARGEST_VALUE]
-            raise ValueError(
-                f"The column {listing(huge)} has values beyond ±{LARGEST_VALUE:.0e}, too large for "
-                "its variance to be computed. Rescale it."
-            )
+        require_column_scales(training.x, training.columns)
         groups = Groups.of(training.x, codes)
         shares = groups.counts / rows if prior is None else read_prior(prior, classes)
         return cls(Record.of(training, classes), groups, classes, shares, cost)

@@ -8,6 +8,7 @@ import numpy as np
 from rstyle.base.arguments import flag, number, refuse_unknown, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.families import Family
+from rstyle.base.magnitudes import require_column_scales, require_scale
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_numbers
@@ -214,7 +215,10 @@ def solve_checked(
     offset, intercept = training.total_offset("offset"), training.blueprint.intercept
     if offset is not None and offset.ndim != 1:
         raise ValueError("offset must be a vector, with one value for each row.")
+    require_column_scales(training.x, training.columns)
     _require_moderate(training.y_name, y, weights, family)
+    if offset is not None and family.is_linear:
+        _require_moderate(f"{training.y_name}, less the offset,", y - offset, weights, family)
     with suited_blas(width):
         solution = fit_model(training.x, y, weights, offset, family, intercept, control, start)
     if len(solution.basis.aliased) and not allows_aliases:
@@ -229,13 +233,10 @@ def solve_checked(
 def _require_moderate(name: str, y: np.ndarray, weights: np.ndarray | None, family: Family) -> None:
     limit = LARGEST_LINEAR if family.is_linear else LARGEST_LINKED
     size = float(np.abs(y if weights is None else y[weights > 0]).max())
-    weighted = size if weights is None else size * float(weights.max()) ** 0.5
-    for value, what in [(size, name), (weighted, f"{name}, times the roots of the weights,")]:
-        if size and not 1 / limit <= value <= limit:
-            raise ValueError(
-                f"The response {what} has values of size {value:.0e}, too "
-                f"{'large' if value > 1 else 'small'} for its deviance to be computed. Rescale it."
-            )
+    require_scale(f"The response {name}", size, limit)
+    if weights is not None:
+        weighted = size * float(weights.max()) ** 0.5
+        require_scale(f"The response {name}, times the roots of the weights,", weighted, limit)
 
 
 def _trouble(solution: Solution, training: Training, control: Control) -> str:

@@ -26,7 +26,7 @@ class LmFit(Diagnosable):
         return f"lm(formula = {self.formula})"
 
     @checked
-    def predict(
+    def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,
         *,
@@ -109,7 +109,7 @@ class GlmFit(Diagnosable):
         return "\n".join(lines)
 
     @checked
-    def predict(
+    def predict(  # type: ignore[override]  # The arguments are R's.
         self, newdata: Any = None, type: str = "link", *, se_fit: bool = False, offset: Any = None
     ) -> Any:
         """Predictions, as an array.

@@ -1,0 +1,27 @@
+"""Refusing numbers so large or small that a model's arithmetic would overflow or vanish."""
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.errors import listing
+
+# Beyond this size or its reciprocal, a column's sum or its coefficient would overflow.
+LARGEST_COLUMN = 1e300
+
+
+def require_scale(what: str, size: float, greatest: float, least: float | None = None) -> None:
+    """`size` must be 0, or from `least` (by default, 1 / `greatest`) to `greatest`."""
+    least = 1 / greatest if least is None else least
+    if size > greatest or 0 < size < least:
+        raise ValueError(
+            f"{what} is on a scale of {size:.0e}, too {'large' if size > 1 else 'small'} for this "
+            f"model's arithmetic. Rescale it to between {least:g} and {greatest:g}."
+        )
+
+
+def require_column_scales(x: np.ndarray, names: pd.Index) -> None:
+    # One quick pass clears every column whose squares can be held.
+    squares = np.einsum("ij,ij->j", x, x)
+    for column in np.flatnonzero((squares == 0) | np.isinf(squares)):
+        size = np.abs(x[:, column]).max()
+        require_scale(f"The column {listing(names[[column]])}", size, LARGEST_COLUMN)
