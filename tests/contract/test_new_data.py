@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from rstyle import naref
+from rstyle import levels, naref
 from rstyle.base.factors import UnseenLevelError
 
 where = pytest.mark.where
@@ -87,12 +87,12 @@ def test_no_new_rows_give_no_predictions(model, rows, new, form):
 def test_return_types(model, rows, new):
     fit, labelled = model.formula(rows), new.set_axis(list("abcdefghijkl"))
     table = model.table(fit, labelled)
-    if model.response == "three":
-        assert list(table.columns) == ["low", "mid", "high"]
+    if model.is_classifier:
+        assert list(table.columns) == levels(rows[model.response])
         assert table.index.equals(labelled.index)
         assert_allclose(table.sum(axis=1), 1)
     else:
-        assert isinstance(table, np.ndarray) and table.shape == (12,)
+        assert type(table) is np.ndarray and table.shape == (12,)
     if model.is_classifier:
         classes = model.predict_classes(fit, rows)
         assert isinstance(classes, pd.Categorical)
