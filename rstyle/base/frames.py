@@ -1,5 +1,6 @@
 """A data frame's columns as a matrix of numbers."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.times import clock_of
-from rstyle.base.vectors import as_numbers, column_values
+from rstyle.base.vectors import as_array, as_numbers
 
-# Fewer cells than this are copied sooner than pandas can select them.
-WORTH_A_VIEW = 50_000
+# pandas picks out one column of a frame in the time that it takes to copy about this many values.
+SHORT_COLUMN = 4_000
 MATRIX_COLUMNS = "matrix_columns"
 
 
@@ -30,32 +31,40 @@ def time_columns(frame: pd.DataFrame) -> list[int]:
 
 def is_numeric_frame(frame: pd.DataFrame, kinds: str = "fiu") -> bool:
     """Whether every column has a plain numpy dtype of one of these `kinds`."""
+    dtypes = set(frame.dtypes.tolist())
+    return all(isinstance(dtype, np.dtype) and dtype.kind in kinds for dtype in dtypes)
+
+
+def numeric_columns(frame: pd.DataFrame) -> np.ndarray:
+    """The frame as a float64 matrix, which may share memory. Text is refused by name."""
+    if is_numeric_frame(frame, "fiub"):
+        return frame.to_numpy(dtype=float)
+    return np.array([as_numbers(f"Column {name!r}", column) for name, column in frame.items()]).T
+
+
+def take_columns(frame: pd.DataFrame, positions: Any) -> pd.DataFrame:
+    """`frame.iloc[:, positions]`, which is slow on thousands of columns that are stored apart."""
+    if (
+        len(frame) < SHORT_COLUMN
+        and 2 * len(positions) > frame.shape[1]
+        and is_numeric_frame(frame)
+    ):
+        dtypes = frame.dtypes.to_numpy()
+        if set(dtypes[positions]) == {np.result_type(*set(dtypes))}:
+            frame = pd.DataFrame(frame.to_numpy(), frame.index, frame.columns, copy=False)
+    return frame.iloc[:, positions]
+
+
+def column_arrays(frame: pd.DataFrame, positions: list[int]) -> dict[int, Any]:
+    """The arrays of these columns, of which there may be thousands. Don't write to them."""
+    alike = defaultdict(list)
     dtypes = frame.dtypes.tolist()
-    if not all(issubclass(kind, np.dtype) for kind in set(map(type, dtypes))):
-        return False
-    return all(dtype.kind in kinds for dtype in set(dtypes))
-
-
-def numeric_columns(frame: pd.DataFrame, positions: Any = None) -> np.ndarray:
-    """The columns at `positions` (by default, all) as a float64 matrix, which may share memory.
-
-    Text and factors are refused by name.
-    """
-    chosen = range(frame.shape[1]) if positions is None else positions
-    if not len(chosen):
-        return np.empty((len(frame), 0))
-    if (positions is None or len(frame) * len(chosen) > WORTH_A_VIEW) and _is_block(frame, chosen):
-        block = frame if positions is None else frame.iloc[:, positions]
-        if is_numeric_frame(block, "fiub"):
-            return block.to_numpy(dtype=float)
-    columns = [column_values(frame, position) for position in chosen]
-    for place, column in enumerate(columns):
-        if type(column) is not np.ndarray or column.dtype.kind not in "fiub":
-            columns[place] = as_numbers(f"Column {frame.columns[chosen[place]]!r}", column)
-    return np.concatenate(columns, dtype=float).reshape(len(columns), len(frame)).T
-
-
-def _is_block(frame: pd.DataFrame, positions: Any) -> bool:
-    """Whether these columns seem to be stored together. Otherwise pandas is slow to join them."""
-    first, last = (getattr(column_values(frame, positions[end]), "base", None) for end in (0, -1))
-    return first is not None and first is last
+    for position in positions:
+        alike[dtypes[position] if isinstance(dtypes[position], np.dtype) else None].append(position)
+    arrays: dict[int, Any] = {}
+    for dtype, places in alike.items():
+        if dtype is None or len(frame) > 4 * SHORT_COLUMN:  # Not worth a copy.
+            arrays |= {place: as_array("x", frame.iloc[:, place]) for place in places}
+        else:
+            arrays |= zip(places, take_columns(frame, places).to_numpy().T, strict=True)
+    return arrays

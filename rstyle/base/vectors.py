@@ -10,7 +10,6 @@ from pandas.api.extensions import ExtensionArray
 from pandas.arrays import BooleanArray
 from scipy import sparse
 
-from rstyle.base.results import Result
 from rstyle.base.text import collation_key
 from rstyle.base.times import clock_of
 
@@ -20,25 +19,13 @@ Vector: TypeAlias = np.ndarray | BooleanArray | pd.Categorical
 NUMBER_KINDS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 # Past this, float64 cannot hold every whole number.
 MAX_EXACT = 2**53
-FLOAT = np.dtype(float)
-# narwhals takes long to find that it does not know a type.
-NEEDS_NO_CONVERSION = (
-    np.ndarray,
-    pd.DataFrame,
-    pd.Series,
-    ExtensionArray,
-    Result,
-    sparse.sparray,
-    sparse.spmatrix,
-)
-BUILT_IN = (list, tuple, dict, range, str, int, float, bool, type(None))
 
 
 def to_pandas(value: Any) -> Any:
     """A polars (or other) frame or series as pandas. Anything else is returned as it is."""
     if isinstance(value, sparse.dok_array | sparse.dok_matrix):
         return value.tocsc()  # Otherwise it would pass for a dict of columns.
-    if isinstance(value, NEEDS_NO_CONVERSION) or type(value) in BUILT_IN:
+    if isinstance(value, np.ndarray | pd.DataFrame | pd.Series | ExtensionArray):
         return value
     wrapped = narwhals.from_native(value, pass_through=True, allow_series=True)
     if isinstance(wrapped, narwhals.LazyFrame):
@@ -115,7 +102,7 @@ def column_values(frame: pd.DataFrame, position: int) -> Any:
 def is_vector(value: Any) -> bool:
     """Whether `value` is a Vector as it stands."""
     if type(value) is np.ndarray:
-        return value.ndim == 1 and (value.dtype == FLOAT or value.dtype.kind in "iu")
+        return value.ndim == 1 and (value.dtype == float or value.dtype.kind in "iu")
     return isinstance(value, (pd.Categorical, BooleanArray))
 
 

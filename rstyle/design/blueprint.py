@@ -11,7 +11,7 @@ import pandas as pd
 
 from rstyle.base.errors import listing
 from rstyle.base.factors import with_levels_first
-from rstyle.base.frames import numeric_columns, time_columns
+from rstyle.base.frames import numeric_columns, take_columns, time_columns
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
 from rstyle.base.naref import refilled
 from rstyle.base.text import backticked
@@ -85,8 +85,6 @@ class Blueprint:
     offsets: tuple[Node, ...] = ()
     memory: Memory = field(default_factory=Memory)
     is_sparse: bool = False
-    # Whether the columns are just the inputs, in order, so that they can be read in one piece.
-    is_plain: bool = False
     # Unnamed columns are called this and their number, from 1.
     prefix: str = "V"
     # The left side of the formula. New data need not have it, so it has a memory of its own.
@@ -108,7 +106,6 @@ class Blueprint:
 
     @cached_property
     def columns(self) -> pd.Index:
-        """Made on first use: an index of text costs as much as a small fit's arithmetic."""
         if self.terms is None:
             return default_names(self.labels, self.prefix)
         return pd.Index(self.column_names)
@@ -265,7 +262,7 @@ class Blueprint:
             # Other columns, such as the response, need not be numbers.
             table = Table(name, newdata)
             order = column_order(name, table.frame.columns, self._matched_labels, self.named)
-            newdata = table.frame if order is None else table.frame.iloc[:, order]
+            newdata = table.frame if order is None else take_columns(table.frame, order)
         matrix = as_table_or_matrix(name, newdata)
         if isinstance(matrix, pd.DataFrame):
             for place in time_columns(matrix):
@@ -286,9 +283,6 @@ class Blueprint:
         assert self.terms is not None
         evaluator = Evaluator(self.formula or "", table, self.memory)
         evaluator.require_replayable()
-        if self.is_plain and not table.matrices:
-            x = numeric_columns(table.frame, list(map(table.position, self.memory.inputs)))
-            return self._checked(table.name, x, table.frame.index, table)
         given = evaluator.columns({label: each.node for label, each in self.variables.items()})
         encoded = {label: each.encode(given[label]) for label, each in self.variables.items()}
         offset = offset_of(evaluator, self.offsets)

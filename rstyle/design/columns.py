@@ -203,12 +203,12 @@ def build(
     if is_sparse:
         return _build_sparse(terms, widths, slots)
     matrix = np.zeros((rows, width), order="F")
-    placed = zip(terms, itertools.accumulate(widths, initial=0), strict=False)
+    placed = list(zip(terms, itertools.accumulate(widths, initial=0), strict=False))
     if rows < THREADS_FROM_ROWS:
         for task in placed:
             _fill((matrix, slots), task)
     else:
-        parallel_map(_fill, list(placed), shared=(matrix, slots), verb=False)
+        parallel_map(_fill, placed, shared=(matrix, slots), verb=False)
     return matrix
 
 
@@ -271,6 +271,10 @@ def _column_major(
     """Write a term's nonzero values and their rows, column by column. Gives each column's count."""
     pieces = []
     for column, values in slots:
+        if width == 1:
+            (rows,) = (values != 0).nonzero()
+            data[: len(rows)], indices[: len(rows)] = values[rows], rows
+            return np.array([len(rows)])
         # numpy's stable sort is a radix sort on integers of up to 16 bits. Zeros are sorted last.
         keys = np.multiply(np.logical_not(values), width, dtype=np.min_scalar_type(width))
         np.maximum(keys, np.asarray(column, keys.dtype), out=keys)

@@ -73,15 +73,20 @@ class Evaluator:
         self.loaded: dict[str, Value | Timed] = {}
         # The vectors among them that have a value per row, with the type that the user gave them.
         self.stored: dict[str, Any] = {}
+        # The columns that were fetched together.
+        self.arrays: dict[str, Any] = {}
 
     def columns(self, nodes: Mapping[str, Node]) -> dict[str, Value]:
         """`column` of each node. The data's own vectors, which may be thousands, need no work."""
         names = self.data.positions.keys() - {"TRUE", "FALSE"}
         names -= {name for kind, name in self.memory.recorded if kind == "constant"}
         names -= {*self.memory.clocks, *self.memory.orders}
+        self.arrays = self.data.arrays(
+            [node.text for node in nodes.values() if node.kind == "name" and node.text in names]
+        )
         values = {}
         for label, node in nodes.items():
-            value = self.data[node.text] if node.kind == "name" and node.text in names else None
+            value = self.arrays.get(node.text) if node.kind == "name" else None
             if not (isinstance(value, np.ndarray) and is_vector(value)):
                 value = self.column(node)
             elif self.fitting:
@@ -177,7 +182,9 @@ class Evaluator:
         if ("constant", name) in self.memory.recorded:
             return self.memory.recorded["constant", name]
         if name in self.data and name not in ("TRUE", "FALSE"):
-            return self.read_input(name, self.data[name])
+            return self.read_input(
+                name, self.arrays[name] if name in self.arrays else self.data[name]
+            )
         found = LITERALS.get(name, ABSENT)
         if found is ABSENT:
             found = self.find_outside(name)

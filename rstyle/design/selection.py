@@ -1,6 +1,6 @@
 """Which rows a fit uses: those of the subset, less those with a missing value."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -66,13 +66,11 @@ class Selection:
         }
         return {label: mask for label, mask in masks.items() if mask.any()}
 
-    def missing_columns(
-        self, x: NamedMatrix, names: Callable[[], pd.Index]
-    ) -> dict[str, np.ndarray]:
+    def missing_columns(self, x: NamedMatrix, names: pd.Index) -> dict[str, np.ndarray]:
         """As `missing`, for the columns of a matrix. They share one mask."""
         if not (masks := self.missing({"x": x})):
             return {}
-        return dict.fromkeys(columns_where(np.isnan, self.take(x.values), names()), masks["x"])
+        return dict.fromkeys(columns_where(np.isnan, self.take(x.values), names), masks["x"])
 
 
 def require_finite(name: str, values: Mapping[str, Value]) -> None:

@@ -11,19 +11,26 @@ from scipy import sparse
 from scipy.linalg import blas
 
 from rstyle.base.errors import listing
-from rstyle.base.frames import MATRIX_COLUMNS, is_numeric_frame, numeric_columns, time_columns
+from rstyle.base.frames import (
+    MATRIX_COLUMNS,
+    column_arrays,
+    is_numeric_frame,
+    numeric_columns,
+    time_columns,
+)
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc
 from rstyle.base.vectors import (
     Vector,
+    as_array,
     as_frame,
     as_vector,
-    column_values,
     is_vector,
     require_same_order,
     to_pandas,
 )
 
-# Up to this many values, BLAS sums them on the calling thread.
+# Up to this many values, BLAS sums them on the calling thread, and with the least overhead for each
+# of a wide frame's columns.
 SHORT_SUM = 100_000
 
 
@@ -85,7 +92,12 @@ class Table(Mapping[str, Any]):
     def __getitem__(self, label: str) -> Any:
         if label in self.matrices:
             return self.matrices[label]
-        return column_values(self.frame, self.position(label))
+        return as_array(label, self.frame.iloc[:, self.position(label)])
+
+    def arrays(self, labels: list[str]) -> dict[str, Any]:
+        """Many of the frame's columns at once, which is much quicker than one by one."""
+        found = column_arrays(self.frame, list(map(self.position, labels)))
+        return {label: found[self.positions[label]] for label in labels}
 
     def position(self, label: str) -> int:
         if label in self.repeated:

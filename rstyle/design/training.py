@@ -11,24 +11,18 @@ import pandas as pd
 from rstyle.base.errors import listing, warn
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
 from rstyle.base.naref import fills_in
-from rstyle.base.text import backticked
 from rstyle.base.vectors import as_array, require_same_order, to_pandas
-from rstyle.design import columns, context
+from rstyle.design import context
 from rstyle.design.blueprint import DENSE_ONLY, Blueprint, default_names, offset_of, tolerates
-from rstyle.design.evaluation import Evaluator, Memory
+from rstyle.design.coding import Coder
+from rstyle.design.evaluation import Evaluator
 from rstyle.design.functions import Value
 from rstyle.design.row_arguments import add_offsets, finite_numbers, per_row_value, subset_rows
 from rstyle.design.selection import Padding, Selection, require_finite
-from rstyle.design.sources import Table, as_table_or_matrix, as_value, is_finite, refuse_infinite
+from rstyle.design.sources import Table, as_table_or_matrix, as_value, refuse_infinite
 from rstyle.design.syntax import Node, deparse, error_at
 from rstyle.design.terms import Terms, expand
 from rstyle.design.timing import untimed
-from rstyle.design.variables import Variable
-
-# A design with a smaller share of nonzero entries is stored sparse, where the model allows.
-SPARSE_BELOW = 0.25
-# Text that differs in each of this many rows is taken for an ID.
-ID_FROM_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +41,6 @@ class Training:
     dropped: int
     offset: np.ndarray | None
     per_row: dict[str, Value | None]
-    # If asked for and not the caller's: the memory of x, with any intercept's column before it.
-    scratch: np.ndarray | None = None
     # Only with na_action="exclude".
     padding: Padding | None = None
 
@@ -74,7 +66,6 @@ class Training:
         return replace(
             self,
             x=self.x[kept],
-            scratch=None,
             y=_take(self.y, kept),
             rows=self.rows[kept],
             index=self.index[kept],
@@ -84,21 +75,17 @@ class Training:
         )
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class _Request:
-    coding: str
-    sparse: bool | None
-    keep_missing: bool
+    coder: Coder
     subset: Any
     per_row: Mapping[str, Any]
     names: tuple[str, str]
-    prefix: str
-    intercept_column: bool
-    scratch: bool
     na_action: str | None
 
     def tolerates(self, is_factor: bool) -> bool:
-        return self.na_action is None and tolerates(is_factor, self.coding, self.keep_missing)
+        coder = self.coder
+        return self.na_action is None and tolerates(is_factor, coder.coding, coder.keep_missing)
 
 
 def prepare(
@@ -117,7 +104,6 @@ def prepare(
     names: tuple[str, str] = ("x", "y"),
     prefix: str = "V",
     intercept_column: bool = False,
-    scratch: bool = False,
 ) -> Training:
     """Check and code a model's input.
 
@@ -139,20 +125,9 @@ def prepare(
         names: What errors call x and y.
         prefix: Unnamed columns are called this and their number, from 1.
         intercept_column: Put the formula's intercept in x, as `model_matrix` does.
-        scratch: The model would overwrite a dense x, to save a copy. See `Training.scratch`.
     """
-    request = _Request(
-        coding,
-        sparse,
-        keep_missing,
-        subset,
-        per_row or {},
-        names,
-        prefix,
-        intercept_column,
-        scratch,
-        context.current().na_action,
-    )
+    coder = Coder(coding, sparse, keep_missing, prefix, intercept_column)
+    request = _Request(coder, subset, per_row or {}, names, context.current().na_action)
     if isinstance(x, str):
         if y is not None and data is not None:
             raise TypeError(f"With a formula, pass data= and leave out {names[1]}.")
@@ -220,17 +195,15 @@ def _assemble(
         # A fit's own foldid, which covers only the rows that it used, can be passed back in.
         folds = per_row_value("foldid", request.per_row["foldid"], total, table, rows.count)
         per_row["foldid"] = folds if folds is None or len(folds) != total else rows.take(folds)
-    scratch = x if request.scratch and blueprint.terms is not None else None
-    x = x if scratch is None else scratch[:, int(blueprint.intercept) :]
     blueprint = replace(blueprint, empty_response=None if y is None else y[np.arange(0)])
     used = rows.take(np.arange(total)), rows.take(rows.index), rows.dropped
     return Training(
-        x, rows.take(y), y_name, blueprint, *used, rows.take(offset), per_row, scratch, rows.padding
+        x, rows.take(y), y_name, blueprint, *used, rows.take(offset), per_row, rows.padding
     )
 
 
 def _from_matrix(given: Any, y: Any, request: _Request) -> Training:
-    x_name, y_name = request.names
+    (x_name, y_name), coder = request.names, request.coder
     x = as_table_or_matrix(x_name, given)
     rows = Selection(x.index, subset_rows(request.subset, x.index, None))
     left = Evaluator("", Table(y_name, None))
@@ -246,26 +219,25 @@ def _from_matrix(given: Any, y: Any, request: _Request) -> Training:
         fields["numbered"] = given.columns if given.columns.dtype.kind in "iu" else None
     per_row = _per_row(rows, None, request)
     if isinstance(x, NamedMatrix):
-        blueprint = _blueprint(x.columns, request, **fields)
+        blueprint = coder.blueprint(x.columns, **fields)
         culprits = _culprits(rows, {}, per_row, request)
         if not request.tolerates(is_factor=False):
-            culprits |= rows.missing_columns(x, lambda: blueprint.columns)
+            culprits |= rows.missing_columns(x, blueprint.columns)
         _drop_or_refuse(rows, culprits, required, request)
         matrix = rows.take(x.values)
-        matrix = as_dense(matrix, DENSE_ONLY) if request.sparse is False else matrix
-        if not is_finite(matrix):
-            refuse_infinite(x_name, matrix, blueprint.columns)
+        matrix = as_dense(matrix, DENSE_ONLY) if coder.sparse is False else matrix
+        refuse_infinite(x_name, matrix, blueprint.columns)
     else:
         # A frame with factors is coded as `~ .` would code it, under its columns' own names.
         table = Table(
-            x_name, x if named else x.set_axis(default_names(x.columns, request.prefix), axis=1)
+            x_name, x if named else x.set_axis(default_names(x.columns, coder.prefix), axis=1)
         )
         nodes = {each: Node("name", each, 0) for each in table.positions}
         terms = Terms(None, nodes, tuple((each,) for each in nodes), (), True)
         evaluator = Evaluator("", table)
         values = evaluator.columns(nodes)
         _drop_or_refuse(rows, _culprits(rows, values, per_row, request), required, request)
-        matrix, blueprint = _code(terms, values, rows, evaluator, request, **fields)
+        matrix, blueprint = coder.code(terms, values, rows, evaluator, **fields)
     require_finite(y_name, {key: rows.take(value) for key, value in required.items()})
     return _assemble(matrix, response, label, blueprint, rows, per_row, None, request)
 
@@ -292,90 +264,6 @@ def _drop_or_refuse(
         in_x | {label: mask | in_x.get(label, False) for label, mask in in_y.items()},
         request.na_action,
     )
-
-
-def _blueprint(labels: pd.Index | None, request: _Request, **fields: Any) -> Blueprint:
-    rules = request.coding, request.keep_missing, request.sparse is not False
-    return Blueprint(labels, *rules, prefix=request.prefix, **fields)
-
-
-def _code(
-    terms: Terms,
-    values: dict[str, Value],
-    selection: Selection,
-    evaluator: Evaluator,
-    request: _Request,
-    **fields: Any,
-) -> tuple[Matrix, Blueprint]:
-    values, rows = (
-        {label: selection.take(value) for label, value in values.items()},
-        selection.count,
-    )
-    require_finite(evaluator.data.name, values)
-    if request.coding != "declared":
-        _refuse_ids(terms, values, evaluator)
-    variables = {
-        label: Variable.describe(label, terms.variables[label], value, request.coding)
-        for label, value in values.items()
-    }
-    encoded = {label: variables[label].encode(value) for label, value in values.items()}
-    coded = columns.code_terms(terms.terms, variables, request.coding, terms.intercept)
-    if request.intercept_column and terms.intercept:
-        coded.insert(0, ())
-    is_sparse = request.sparse
-    if is_sparse is None:
-        cells = rows * sum(map(columns.term_width, coded))
-        is_sparse = columns.count_entries(coded, encoded, rows) < SPARSE_BELOW * cells
-    room: list[columns.Term] = [()] if request.scratch and terms.intercept else []
-    matrix = columns.build(room + coded, encoded, rows, is_sparse)
-    blueprint = _blueprint(
-        None,
-        request,
-        intercept=terms.intercept,
-        terms=coded,
-        variables=variables,
-        offsets=terms.offsets,
-        memory=evaluator.memory,
-        is_sparse=is_sparse,
-        is_plain=not (is_sparse or terms.offsets or evaluator.memory.clocks)
-        and _is_plain(coded, evaluator.memory),
-        **fields,
-    )
-    return matrix, blueprint
-
-
-def _refuse_ids(terms: Terms, values: Mapping[str, Value], evaluator: Evaluator) -> None:
-    """A dot takes in text that differs in every row, which fits perfectly and predicts nothing."""
-    for label, value in values.items():
-        node = terms.variables[label]
-        if (
-            not isinstance(value, pd.Categorical)
-            or node.kind != "name"
-            or node.text in terms.written
-        ):
-            continue
-        codes = value.codes[value.codes >= 0]
-        is_text = not isinstance(evaluator.stored[node.text], pd.Categorical)
-        if (
-            is_text
-            and len(codes) >= max(ID_FROM_ROWS, len(value) / 2)
-            and np.bincount(codes).max() == 1
-        ):
-            way_out = f'"~ . - {backticked(node.text)}"'
-            way_out = way_out if evaluator.source else f"drop(columns={node.text!r})"
-            raise ValueError(
-                f"The text column {node.text!r} differs in every row, like an ID. Leave it out "
-                f"with {way_out}. To use it, name it in a formula or make it a factor."
-            )
-
-
-def _is_plain(coded: list[columns.Term], memory: Memory) -> bool:
-    """Whether the terms are the inputs themselves, and all numbers."""
-    alone = (term[0].variable for term in coded if len(term) == 1)
-    names = [
-        each.node.text for each in alone if each.kind == "numeric" and each.node.kind == "name"
-    ]
-    return 0 < len(names) == len(coded) and names == list(memory.inputs)
 
 
 def _from_formula(
@@ -417,7 +305,7 @@ def _from_formula(
         for name, fill in fills_in(table.frame).items()
         if f"{name}.x" in inputs or f"{name}.miss" in inputs
     }
-    matrix, blueprint = _code(terms, values, rows, evaluator, request, fills=fills, **sides)
+    matrix, blueprint = request.coder.code(terms, values, rows, evaluator, fills=fills, **sides)
     return _assemble(matrix, y, y_name, blueprint, rows, per_row, table, request, offset)
 
 

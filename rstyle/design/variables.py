@@ -12,7 +12,7 @@ from rstyle.base.factors import match_levels, unseen_levels, used_levels
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc, has_names
 from rstyle.base.naref import has_reference_level
 from rstyle.base.text import level_text
-from rstyle.base.vectors import FLOAT, as_factor, as_numbers
+from rstyle.base.vectors import as_factor, as_numbers
 from rstyle.design.functions import Value
 from rstyle.design.matching import column_order
 from rstyle.design.syntax import Node
@@ -60,7 +60,7 @@ class Variable:
     def encode(self, value: Value) -> Matrix:
         """Floats with NaN for missing; or, for a factor or logical, codes with −1 for missing."""
         if self.kind == "numeric" and isinstance(value, np.ndarray):
-            return np.asarray(value, FLOAT)
+            return np.asarray(value, float)
         name = f"Column {self.label!r}"
         if self.kind == "matrix":
             return self._encode_matrix(value)
