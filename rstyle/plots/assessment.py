@@ -16,6 +16,9 @@ GUIDE: dict[str, Any] = {"color": "0.55", "linestyle": "--", "linewidth": 1, "zo
 # Marks the curves that get a legend entry. matplotlib's own search skips labels that begin with _.
 LISTED = "rstyle-curve"
 MAX_GRID_CLASSES = 40
+# More curves than this leave no room for a legend, or for intervals, among them.
+FEW_CURVES = 3
+INTERVALS, CUTOFF = "rstyle-intervals", "rstyle-cutoff"
 
 
 def _next_color(ax: "Axes", options: PlotOptions) -> Any:
@@ -27,11 +30,17 @@ def _next_color(ax: "Axes", options: PlotOptions) -> Any:
 def _curve(ax: "Axes", x: Any, y: Any, label: Any, color: Any, where: str, **style: Any) -> None:
     text = "" if label is None else plain(label)
     ax.plot(x, y, color=color, gid=LISTED, **style)[0].set_label(text)
-    named = [line for line in ax.lines if line.get_gid() == LISTED and line.get_label()]
-    if named:
-        place: Any = where
+    _legend(ax, where)
+
+
+def _legend(ax: "Axes", where: str) -> None:
+    curves = [line for line in ax.lines if line.get_gid() == LISTED and line.get_label()]
+    place: dict[str, Any] = {"loc": where}
+    if len(curves) > FEW_CURVES and where != "lower right":  # That corner of a ROC plot is empty.
+        place = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+    if named := curves + [line for line in ax.lines if line.get_gid() == CUTOFF]:
         texts = [str(line.get_label()) for line in named]
-        ax.legend(named, texts, loc=place, fontsize="small", framealpha=0.85, edgecolor="none")
+        ax.legend(named, texts, **place, fontsize="small", framealpha=0.85, edgecolor="none")
 
 
 def _unit_square(ax: "Axes", guide: tuple[float, float] = (0, 1)) -> None:
@@ -95,7 +104,10 @@ def reliability(bins: pd.DataFrame, label: Any, options: PlotOptions) -> "Axes":
         _unit_square(ax)
         color = _next_color(ax, options)
         _curve(ax, bins.predicted, bins.observed, label, color, "upper left", linewidth=1.2)
-        ax.vlines(bins.predicted, bins.lower, bins.upper, color=color, alpha=0.45, linewidth=1.2)
+        ax.vlines(bins.predicted, bins.lower, bins.upper, color=color, alpha=0.45, gid=INTERVALS)
+        intervals = [each for each in ax.collections if each.get_gid() == INTERVALS]
+        for each in intervals:
+            each.set_visible(len(intervals) <= FEW_CURVES)
         ax.scatter(bins.predicted, bins.observed, 10 + 60 * bins.n / bins.n.max(), color=color)
     return ax
 
@@ -109,9 +121,8 @@ def correction(scores: np.ndarray, corrected: np.ndarray, options: PlotOptions) 
 
 
 def _cutoff_line(ax: "Axes", cutoff: float, text: str) -> None:
-    ax.axvline(cutoff, **GUIDE)
-    place = ax.get_xaxis_transform()
-    ax.text(cutoff, 0.03, f" {text} ", transform=place, ha="left" if cutoff < 0.7 else "right")
+    ax.axvline(cutoff, **GUIDE, gid=CUTOFF, label=text)
+    _legend(ax, "best")
 
 
 def payoff_lines(
@@ -174,6 +185,7 @@ def score_panels(means: pd.DataFrame, errors: pd.DataFrame, options: PlotOptions
             ax.scatter(means[measure], places, color=ink, zorder=3)
             ax.set_yticks(places, [plain(name) for name in means.index])
             ax.set_ylim(len(means) - 0.5, -0.5)
+            ax.locator_params(axis="x", nbins=4)
             ax.grid(axis="y", color="0.92")
             ax.set_axisbelow(True)
         axes.append(ax)

@@ -112,3 +112,10 @@ def test_softmax_keeps_names_and_does_not_overflow():
     pd.testing.assert_frame_equal(softmax(scores), expected)
     with pytest.raises(ValueError, match="two or more"):
         softmax([[1], [2]])
+
+
+def test_the_legend_of_many_curves_is_beside_them(reference):
+    ax = plot(calibration(np.array(reference["glass"]["posterior"]), data("fgl").type))
+    ax.figure.draw_without_rendering()
+    legend = ax.get_legend().get_window_extent()
+    assert ax.bbox.x1 <= legend.x0 < legend.x1 <= ax.figure.bbox.x1
