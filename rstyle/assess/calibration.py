@@ -13,6 +13,7 @@ from rstyle.assess.rates import exact_interval, share
 from rstyle.assess.rows import Assessment
 from rstyle.base.arguments import checked, choice, number, whole
 from rstyle.base.factors import cut
+from rstyle.base.printing import brief
 from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_numbers
@@ -59,8 +60,8 @@ class Calibration(Assessment):
         )
         yield self.table.round(4)
         yield (
-            f"Brier score {self.brier:.4f}, log loss {self.log_loss:.4f}, "
-            f"expected calibration error {self.ece:.4f}"
+            f"Brier score {brief(self.brier)}, log loss {brief(self.log_loss)}, "
+            f"expected calibration error {brief(self.ece)}"
         )
         yield dropped_note(self.dropped)
 
@@ -122,7 +123,9 @@ def _edges(p: np.ndarray, bins: Any, by_quantile: bool) -> np.ndarray:
     if not (2 <= len(edges) <= MAX_BINS + 1 and np.all(np.diff(edges) > 0)):
         raise ValueError(f"bins must be a count, or up to {MAX_BINS:,} edges in rising order.")
     if p.min() < edges[0] or p.max() > edges[-1]:
-        raise ValueError(f"bins must cover p, which runs from {p.min():.4g} to {p.max():.4g}.")
+        raise ValueError(
+            f"bins must cover p, which runs from {brief(p.min())} to {brief(p.max())}."
+        )
     return edges
 
 

@@ -153,8 +153,8 @@ class ConfusionMatrix(Assessment):
             rule = "" if self.cutoff is None else f", predicted where p > {self.cutoff:g}"
             yield f"Positive class: {level_text(self.positive)}{rule}"
         lower, upper = self.accuracy_ci
-        beats_base = f"p-value for accuracy above it: {self.overall['AccuracyPValue']:.4g}"
-        interval = f"{100 * self.conf_level:g}% CI ({lower:.4f}, {upper:.4f})"
+        beats_base = f"p-value for accuracy above it: {brief(self.overall['AccuracyPValue'])}"
+        interval = f"{100 * self.conf_level:g}% CI ({brief(lower)}, {brief(upper)})"
         yield "\n".join(
             [
                 _line("accuracy", self.accuracy, interval),

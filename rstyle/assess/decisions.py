@@ -14,6 +14,7 @@ from rstyle.assess.payoffs import Payoffs, for_classes, for_positive, labelled_t
 from rstyle.assess.rows import Assessment, usable_rows
 from rstyle.base.arguments import checked
 from rstyle.base.errors import listing
+from rstyle.base.printing import brief
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.plots import assessment
@@ -101,7 +102,7 @@ def _rule_text(payoffs: Payoffs) -> str:
         return ""
     below, above = (level_text(payoffs.table.columns[action]) for action in rule[1:])
     positive = level_text(payoffs.table.index[1])
-    return f"Implied rule: {above} where P({positive}) > {rule[0]:.7g}, otherwise {below}."
+    return f"Implied rule: {above} where P({positive}) > {brief(rule[0], 7)}, otherwise {below}."
 
 
 @checked

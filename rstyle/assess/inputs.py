@@ -11,6 +11,7 @@ from rstyle.base.errors import listing, suggestion
 from rstyle.base.factors import match_levels, used_levels
 from rstyle.base.named_matrix import NamedMatrix, has_names
 from rstyle.base.per_class import match_classes
+from rstyle.base.printing import brief
 from rstyle.base.probabilities import ClassColumn, Probabilities
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, as_numbers, as_vector, recode, sorted_factor, to_pandas
@@ -74,7 +75,7 @@ def read_classes(name: str, value: Any, advice: str = "") -> pd.Categorical:
         return _two_levels(ones, [0, 1])
     if np.any(fractional := vector != np.round(vector)):
         raise ValueError(
-            f"{name} must be classes, but it has fractions such as {vector[fractional][0]:.4g}. "
+            f"{name} must be classes, but it has fractions such as {brief(vector[fractional][0])}. "
             + advice
         )
     return sorted_factor(vector)
@@ -176,8 +177,9 @@ def as_probabilities(name: str, scores: Scores) -> Scores:
     low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
     if low < -SLACK or high > 1 + SLACK:
         raise ValueError(
-            f"{name} must be probabilities, but it runs from {low:.4g} to {high:.4g}. For a link, "
-            'ask predict() for type="response"; for other scores, see softmax() and recalibrate().'
+            f"{name} must be probabilities, but it runs from {brief(low)} to {brief(high)}. "
+            'For a link, ask predict() for type="response"; for other scores, '
+            "see softmax() and recalibrate()."
         )
     if values.ndim == 2:
         totals = values.sum(axis=1)
@@ -185,7 +187,7 @@ def as_probabilities(name: str, scores: Scores) -> Scores:
         if np.any(astray := np.abs(totals - 1) > min(0.005 * values.shape[1], 0.05) + SLACK):
             raise ValueError(
                 f"Each row of {name} must add up to 1, with a column per class, but the row at "
-                f"position {astray.argmax()} adds up to {totals[astray][0]:.4g}. For several "
+                f"position {astray.argmax()} adds up to {brief(totals[astray][0])}. For several "
                 "models, pass a dict."
             )
     return scores.clip(0, 1) if low < 0 or high > 1 else scores

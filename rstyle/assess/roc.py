@@ -13,6 +13,7 @@ from rstyle.assess.curve_sets import Curves, curve_for_each
 from rstyle.assess.rates import rates, share
 from rstyle.assess.rows import Assessment
 from rstyle.base.arguments import checked, choice, flag, number
+from rstyle.base.printing import brief
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_vector
@@ -115,8 +116,8 @@ class Roc(_Ranked):
 
     def _sections(self) -> Iterator[Section]:
         lower, _, upper = self.ci()
-        interval = "" if np.isnan(lower) else f", 95% CI ({lower:.4f}, {upper:.4f}) by DeLong"
-        yield f"ROC curve\n{self._sizes()}\nArea under the curve: {self.auc:.4f}{interval}"
+        interval = "" if np.isnan(lower) else f", 95% CI ({brief(lower)}, {brief(upper)}) by DeLong"
+        yield f"ROC curve\n{self._sizes()}\nArea under the curve: {brief(self.auc)}{interval}"
         if self.auc < 0.5:
             yield f"High scores go with {level_text(self.negative)}. The curve is never flipped."
         yield dropped_note(self.dropped)
@@ -169,7 +170,7 @@ class PrecisionRecall(_Ranked):
     def _sections(self) -> Iterator[Section]:
         yield (
             f"Precision-recall curve\n{self._sizes()}\nAverage precision: "
-            f"{self.average_precision:.4f}, against {self.prevalence:.4f} for guessing"
+            f"{brief(self.average_precision)}, against {brief(self.prevalence)} for guessing"
         )
         yield dropped_note(self.dropped)
 
@@ -353,17 +354,17 @@ class RocTest(Result):
 
     def _sections(self) -> Iterator[Section]:
         relation = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
-        statistic = f"Z = {self.statistic:.5g}"
+        statistic = f"Z = {brief(self.statistic, 5)}"
         if not self.paired:
-            statistic = f"D = {self.statistic:.5g}, df = {self.df:.5g}"
+            statistic = f"D = {brief(self.statistic, 5)}, df = {brief(self.df, 5)}"
         rows = "the same rows" if self.paired else "independent rows"
         yield f"DeLong's test for two ROC curves on {rows}"
         yield (
-            f"{statistic}, p-value = {self.p_value:.4g}\n"
+            f"{statistic}, p-value = {brief(self.p_value)}\n"
             f"alternative hypothesis: the difference in AUC is {relation[self.alternative]} 0\n"
-            f"AUC of roc1: {self.estimate[0]:.4f}, of roc2: {self.estimate[1]:.4f}\n"
+            f"AUC of roc1: {brief(self.estimate[0])}, of roc2: {brief(self.estimate[1])}\n"
             f"{100 * self.conf_level:g}% CI for the difference: "
-            f"({self.conf_int[0]:.4f}, {self.conf_int[1]:.4f})"
+            f"({brief(self.conf_int[0])}, {brief(self.conf_int[1])})"
         )
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from rstyle.base.printing import brief
 from rstyle.plots.canvas import PlotOptions, colors, panel, panel_options, plain
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def _mark(ax: "Axes", marks: pd.DataFrame | None, color: Any, offset: tuple[int,
         # Near the right edge the text turns inward.
         side = -1 if x > 0.88 else 1
         ax.annotate(
-            f"{cutoff:.3g}",
+            brief(cutoff, 3),
             (x, y),
             (side * offset[0], offset[1]),
             textcoords="offset points",
@@ -136,7 +137,7 @@ def payoff_lines(
         ):
             _curve(ax, [0, 1], ends.iloc[[0, -1]], action, color, "best")
         if cutoff is not None:
-            _cutoff_line(ax, cutoff, f"cutoff {cutoff:.3g}")
+            _cutoff_line(ax, cutoff, f"cutoff {brief(cutoff, 3)}")
     return ax
 
 
@@ -145,9 +146,11 @@ def payoff_curve(
 ) -> "Axes":
     with panel(options, xlab="cutoff", ylab=f"total {totals.name}") as ax:
         if not options.get("add"):
-            _cutoff_line(ax, implied, f"implied cutoff {implied:.3g}")
+            _cutoff_line(ax, implied, f"implied cutoff {brief(implied, 3)}")
         color = _next_color(ax, options)
-        text = f"best at {best:.3g}" if label is None else f"{label} (best at {best:.3g})"
+        text = (
+            f"best at {brief(best, 3)}" if label is None else f"{label} (best at {brief(best, 3)})"
+        )
         _curve(ax, totals.index, totals, text, color, "best", drawstyle="steps-post")
         ax.plot(best, totals.loc[best], "o", color=color, markeredgecolor="black")
     return ax

@@ -12,6 +12,7 @@ from rstyle.assess.rows import usable_rows
 from rstyle.base.arguments import number, refuse_unknown, whole
 from rstyle.base.errors import listing
 from rstyle.base.factors import used_levels
+from rstyle.base.printing import brief
 from rstyle.base.random import private_stream
 from rstyle.base.text import level_text
 from rstyle.base.vectors import (
@@ -160,7 +161,7 @@ def _tied_votes(predicted: Any) -> np.ndarray:
 
 
 def _brief(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else level_text(value)
+    return brief(value) if isinstance(value, float) else level_text(value)
 
 
 def _input_frame(fit: Any, data: Any, truth: Any) -> pd.DataFrame:
