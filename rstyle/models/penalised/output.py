@@ -91,22 +91,6 @@ def add_offset(link: np.ndarray, offset: np.ndarray | None) -> None:
         np.add(link.T, offset.T, out=link.T)
 
 
-def mean_in_place(family: str, link: np.ndarray) -> np.ndarray:
-    """The inverse link, written over `link`. A multinomial link has its classes on axis 1."""
-    if family == "multinomial":
-        link -= link.max(axis=1, keepdims=True)
-        np.exp(link, out=link)
-        link /= link.sum(axis=1, keepdims=True)
-    elif family == "binomial":  # numpy's exp is vectorised, and scipy's expit is not.
-        with np.errstate(over="ignore"):
-            np.exp(np.negative(link, out=link), out=link)
-        link += 1
-        np.reciprocal(link, out=link)
-    elif family == "poisson":
-        np.exp(link, out=link)
-    return link
-
-
 def inverse_link(family: str, link: np.ndarray) -> np.ndarray:
     """A multinomial link has its classes on axis 1. Unlike a glm's, a mean may be exactly 0."""
     if family == "multinomial":
