@@ -247,7 +247,11 @@ def test_a_whole_glmnet_path_predicts_but_has_no_one_expectation():
 
 def test_the_path_inside_a_cv_fit_can_be_updated():
     inner = cv_gamlr("y ~ a + b", ROWS, nfold=3, gamma=2, verb=False).gamlr
-    assert repr(inner.call) == "gamlr(formula = y ~ a + b, gamma = 2, data = ...)"
+    assert inner.call.function is gamlr and set(inner.call.arguments) == {
+        "formula",
+        "data",
+        "gamma",
+    }
     assert_array_equal(update(inner, ". ~ . - b").beta, gamlr("y ~ a", ROWS, gamma=2).beta)
     inner = cv_glmnet(X, Y, nfolds=3, type_measure="mae", nlambda=9).glmnet_fit
     assert_array_equal(update(inner, alpha=0.5).beta, glmnet(X, Y, alpha=0.5, nlambda=9).beta)

@@ -280,8 +280,15 @@ def test_collinear_free_columns_count_as_their_rank_all_along(stored, monkeypatc
     for each in (fit, net, classes[1]):
         assert_array_equal(charged_df(each).round(6), rank + (each.beta[25:] != 0).sum())
     design = np.column_stack([np.ones(600), home, away])
-    residuals = y - predict(fit, select=4, type="response")
-    assert_allclose(design.T @ residuals, 0, atol=0.05)
+    for each in (fit, net, classes[1]):
+        assert_allclose(design.T @ (y - predict(each, x, select=4, type="response")), 0, atol=0.05)
+    for intercept in (True, False):
+        options = {"penalty_factor": factors[12:], "intercept": intercept, **SHORT}
+        both = np.column_stack([home, home[:, :3].sum(axis=1), x[:, 25:]])
+        three = glmnet(stored(both), np.arange(600) // 7 % 3, "multinomial", **options)
+        assert charged_df(three)[0] == pytest.approx(2 * 12)
+        shares = predict(three, select=4, type="prob").to_numpy()
+        assert_allclose(home.T @ (shares - np.eye(3)[np.arange(600) // 7 % 3]), 0, atol=0.05)
     assert gamlr(stored(x), y, lambda_start=0).df[1] == rank + 10
 
 

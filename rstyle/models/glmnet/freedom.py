@@ -43,7 +43,7 @@ def shrunken_df(
     df = np.zeros(len(moving))
     if not (first or most):
         return df
-    design, sizes = conditioned(x[:, path.columns], weights, settings.intercept)
+    design, _, sizes = conditioned(x, path.columns, weights, settings.intercept)
     data = standardise(x, weights, centre=settings.intercept, screened=False)
     penalty = glmnet_penalty(data, weights.sum(), path.null_deviance, settings)
     # From here on everything is in the units of `design`, and any intercept is column 0.

@@ -8,7 +8,7 @@ from scipy import sparse
 from rstyle.base.named_matrix import as_csc
 from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.path.dmr_design import Cells, DmrDesign, FittedCells
-from rstyle.solvers.path.gamlr import Freedom, GamlrSettings
+from rstyle.solvers.path.gamlr import Freedom, GamlrSettings, lambda_grid
 from rstyle.solvers.path.glmnet import centre_classes
 from rstyle.solvers.path.problem import pose
 from rstyle.solvers.path.result import Path, Sample
@@ -113,7 +113,7 @@ def _solver(cells: FittedCells, freedom: Freedom, unpenalised: bool, counted: bo
 
 def _fit_classes(design: DmrDesign, counts: sparse.csc_array) -> DmrPaths:
     cells, classes = design.cells, counts.shape[1]
-    grid, relative = design.grid, design.grid_is_relative
+    grid, relative = lambda_grid(design.settings, cells.factors)
     freedom = Freedom(design.settings, cells.factors, cells.nobs, design.sample, len(grid))
     solver = _solver(cells, freedom, not grid.any(), counted=True)
     lambdas, intercepts, deviance, df = np.full((4, classes, len(grid)), np.nan)
@@ -135,7 +135,12 @@ def _fit_classes(design: DmrDesign, counts: sparse.csc_array) -> DmrPaths:
         values[c] = output.values[:length, :stored].copy()
         lambdas[c, :length], deviance[c, :length] = fitted["lam"], fitted["deviance"]
         intercepts[c, :length] = output.intercepts[:length, 0]
-        df[c, :length] = freedom.of(fitted["lam"], fitted["nonzero"], columns[c], values[c])
+        nonzero = fitted["nonzero"]
+        if design.aliases:
+            found = columns[c], values[c], intercepts[c, :length]
+            columns[c], values[c], intercepts[c, :length] = design.aliases.resolved(*found)
+            nonzero = np.count_nonzero(values[c], axis=1)
+        df[c, :length] = freedom.of(fitted["lam"], nonzero, columns[c], values[c])
         converged[c, :length], separated[c] = fitted["converged"], state["diverging"]
         null_deviance[c], passes[c] = state["null_deviance"], state["passes"]
     return DmrPaths(

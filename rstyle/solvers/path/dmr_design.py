@@ -7,8 +7,8 @@ from scipy import sparse
 
 from rstyle.jit.kernels import kernel
 from rstyle.solvers.equal_rows import equal_rows
-from rstyle.solvers.path.collinear import without_aliases
-from rstyle.solvers.path.gamlr import GamlrSettings, free_columns, lambda_grid, penalty_factors
+from rstyle.solvers.path.collinear import find_aliases
+from rstyle.solvers.path.gamlr import GamlrSettings, free_columns, penalty_factors
 from rstyle.solvers.path.result import Sample
 from rstyle.solvers.path.solver import takes_every_column
 from rstyle.solvers.path.standardise import Matrix, standardise
@@ -35,10 +35,8 @@ class DmrDesign:
         self.exposures *= weights
         self.cells = FittedCells(self, np.ones(len(mu), bool))
         self.sample = Sample.of(len(mu), self.weights)
-        factors = self.cells.factors
-        self.grid, self.grid_is_relative = lambda_grid(settings, factors)
-        free = free_columns(self.cells.data, settings, factors)
-        self.cells.factors = without_aliases(self.x, self.cells.weights, factors, free)
+        free = free_columns(self.cells.data, settings, self.cells.factors)
+        self.aliases = find_aliases(self.x, self.cells.weights, free)
 
 
 class Cells:

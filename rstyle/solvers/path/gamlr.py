@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from rstyle.solvers.path.collinear import without_aliases
+from rstyle.solvers.path.collinear import find_aliases
 from rstyle.solvers.path.problem import geometric_grid, pose
 from rstyle.solvers.path.result import Path, Sample
 from rstyle.solvers.path.solver import Penalty, Solver, interruptible
@@ -51,10 +51,6 @@ def gamlr_path(
         factors = penalty_factors(problem.data, settings, n)
         grid, relative = (lambdas, False) if lambdas is not None else lambda_grid(settings, factors)
         is_fold = rows is not None and lambdas is not None
-        if not is_fold and (free := free_columns(problem.data, settings, factors)).any():
-            factors = without_aliases(
-                x if rows is None else x[rows], problem.weights, factors, free
-            )
         freedom = Freedom(settings, factors, n, Sample.of(n, problem.weights), len(grid))
         solver = freedom.solver(
             problem.data,
@@ -65,6 +61,9 @@ def gamlr_path(
             counted=not is_fold,
         )
         path = problem.fit(solver, grid, relative)
+        free = free_columns(problem.data, settings, factors)
+        if not is_fold and (aliases := find_aliases(x, problem.weights, free, rows)):
+            path = aliases.applied(path)
         df = freedom.of(path.lambdas, path.df, path.columns, path.values)
         return replace(path, df=df + np.nan if is_fold and freedom.concave.any() else df)
 

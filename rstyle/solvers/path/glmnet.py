@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from rstyle.solvers.path.collinear import without_aliases
+from rstyle.solvers.path.collinear import find_aliases
 from rstyle.solvers.path.problem import Problem, geometric_grid, pose
 from rstyle.solvers.path.result import Path
 from rstyle.solvers.path.rotation import rotate, rotation_pays
@@ -66,9 +66,6 @@ def glmnet_path(
         penalty = glmnet_penalty(problem.data, problem.weights.sum(), squares, settings)
         unlimited = np.isinf(settings.lower_limits) & np.isinf(settings.upper_limits)
         free = (penalty.factors == 0) & unlimited & ~problem.data.constant
-        if rows is None:  # A fold's df is never read.
-            factors = without_aliases(x, problem.weights, penalty.factors, free, settings.intercept)
-            penalty = replace(penalty, factors=factors)
         tolerance = problem.tolerance(settings.thresh, penalty.grouped)
         solve = partial(_solve, settings, tolerance, relative)
         rotation, first = None, 1.0
@@ -79,6 +76,8 @@ def glmnet_path(
             path = solve(problem, penalty, grid)
         else:
             path = rotation.restore(solve(rotation.problem, rotation.penalty, grid, first))
+        if aliases := find_aliases(x, problem.weights, free, rows, settings.intercept):
+            path = aliases.applied(path)
         if settings.alpha == 0 and relative and len(path.df) > 1:
             # A ridge's first fit is the limit of great λ. Its coefficients are 0 only by rounding.
             path.df[0] = path.df[1]
