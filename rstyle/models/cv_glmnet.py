@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 
-from rstyle.base.arguments import choice, forwards
+from rstyle.base.arguments import choice, flag, forwards
 from rstyle.base.errors import warn
+from rstyle.base.memory import require_memory
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
 from rstyle.base.results import Section
 from rstyle.fits.decorator import model
@@ -19,7 +21,7 @@ from rstyle.models.penalised.arguments import (
     require_fold_weights,
     warn_of_trouble,
 )
-from rstyle.models.penalised.criteria import one_of
+from rstyle.models.penalised.criteria import one_of, segment_labels
 from rstyle.models.penalised.curve import CrossValidatedPath
 from rstyle.models.penalised.scoring import Scorer
 from rstyle.parallel.mapping import check_cluster, parallel_map
@@ -58,6 +60,7 @@ def cv_glmnet(
     type_measure: str = "default",
     nfolds: int = 10,
     foldid: Any = None,
+    keep: bool = False,
     cl: Any = None,
     verb: bool | None = None,
     **options: Any,
@@ -71,6 +74,7 @@ def cv_glmnet(
             two classes "auc".
         nfolds: How many folds. After `set_seed` they are R's folds.
         foldid: A fold label per row, instead of random folds.
+        keep: Keep each row's held-out link at each λ, as `fit_preval`.
         cl: A cluster for the folds. None uses this machine's cores.
         verb: True always shows a progress bar and False never does.
         **options: Any argument of `glmnet`, such as `family`, `alpha` and `data`.
@@ -83,6 +87,7 @@ def cv_glmnet(
         True
     """
     check_cluster(cl)
+    keep = flag("keep", keep)
     problem = GlmnetProblem.pose(x, y, options, foldid=foldid)
     family, rows = problem.settings.family, len(problem.y)
     measure = choice("type_measure", type_measure, ("default", *MEASURES[family]))
@@ -114,7 +119,21 @@ def cv_glmnet(
             raise ValueError("Too few folds have both classes for an AUC. Use fewer folds.")
     curve = mean_and_error(scores[~unscored], weights[~unscored])
     fit = problem.result(path)
-    return CvGlmnetFit(fit.record, fit, folds, *curve, measure)
+    links = _held_out_links(problem, folds, fold_paths, path.lambdas) if keep else None
+    return CvGlmnetFit(fit.record, fit, folds, *curve, measure, links)
+
+
+def _held_out_links(
+    problem: GlmnetProblem, folds: Folds, fold_paths: list[Path], lambdas: np.ndarray
+) -> np.ndarray:
+    what = f"keep=True on {len(problem.y):,} rows"
+    require_memory(8 * problem.y.size * len(lambdas), what, "Leave it out, or lower nlambda.")
+    links = np.empty((*problem.y.shape, len(lambdas)))
+    for fold, path in enumerate(fold_paths):
+        _, test = folds.split(fold)
+        links[test] = interpolated(path, lambdas).link(problem.training.x, test)
+    output.add_offset(links, problem.offset)
+    return links
 
 
 def _fit(problem: GlmnetProblem, train: np.ndarray | None, _: np.ndarray | None) -> Path:
@@ -142,10 +161,22 @@ class CvGlmnetFit(CrossValidatedPath[GlmnetFit]):
     """`glmnet_fit` is the path on all rows. `cvm` and `cvsd` are labelled by segment, from 1."""
 
     type_measure: str
+    _held_out_links: np.ndarray | None
 
     @property
     def glmnet_fit(self) -> GlmnetFit:
         return self._whole_path(glmnet)
+
+    @property
+    def fit_preval(self) -> pd.DataFrame | None:
+        """With `keep`: the held-out links, with a column per segment, or per (class, segment)."""
+        if (links := self._held_out_links) is None:
+            return None
+        segments = np.arange(links.shape[-1])
+        chosen = output.Chosen(self._fit.path, segments, segment_labels(segments))
+        classes = self._fit.classnames if links.ndim == 3 else None
+        columns = chosen.labels if classes is None else chosen.by_class(classes)
+        return NumberedFrame(links.reshape(len(links), -1), self.record.index, columns, copy=True)
 
     @property
     def name(self) -> str:

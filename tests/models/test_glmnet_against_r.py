@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -33,10 +35,12 @@ def call(case, function):
 @pytest.mark.parametrize("name", [name for name, case in R["cases"].items() if not case["cv"]])
 def test_a_path_is_rs(name):
     r = R["cases"][name]["expect"]
-    fit, x, offset = call(R["cases"][name], glmnet)
+    with pytest.warns(match="More than pmax") if "pmax" in name else nullcontext():
+        fit, x, offset = call(R["cases"][name], glmnet)
     assert_allclose(fit.lambda_, r["lambda"], 1e-5)
     assert_allclose(fit.nulldev, r["nulldev"], 1e-5)
     assert_allclose(fit.dev_ratio, r["dev_ratio"], atol=1e-5)
+    assert fit.df[1] == r["df"][0] or "ridge" not in name
     assert list(fit.df)[1:] == r["df"][1:]  # At the first λ, R can keep a coefficient of 1e-17.
     assert_allclose(coef(fit, s=r["s"]), r["coef_at_s"], 1e-5, 1e-5)
     assert_allclose(coef(fit, select=len(r["lambda"])), r["coef_last"], 1e-5, 1e-5)
@@ -54,6 +58,16 @@ def test_cross_validation_is_rs(name):
     assert_allclose(fit.cvsd, r["cvsd"], 1e-5, 1e-7)
     assert list(fit.nzero)[1:] == r["nzero"][1:]
     assert_allclose([fit.lambda_min, fit.lambda_1se], [r["lambda.min"], r["lambda.1se"]], 1e-5)
+    if "preval" in r:  # R's array is rows × classes × segments, with the rows changing fastest.
+        links = fit.fit_preval[:2].to_numpy().reshape(2, -1, len(fit.cvm))
+        assert_allclose(links.ravel(order="F"), r["preval"], atol=1e-5)
+    else:
+        assert fit.fit_preval is None
+
+
+def test_a_ridge_has_no_model_within_pmax():
+    with pytest.raises(ValueError, match=r"pmax=3.*no model"):
+        glmnet("Salary ~ .", data("Hitters"), alpha=0, pmax=3)
 
 
 def test_the_glass_lecture(fgl):

@@ -35,8 +35,9 @@ add <- function(name, set, y, args = list(), columns = list(), cv = NULL) {
     )
   } else {
     set.seed(5)
-    fit <- suppressWarnings(do.call(cv.glmnet, c(call, cv, keep = TRUE)))
-    expect <- c(fit[c("lambda", "cvm", "cvsd", "lambda.min", "lambda.1se")], list(nzero = unname(fit$nzero), folds = head(fit$foldid, 20)))
+    fit <- suppressWarnings(do.call(cv.glmnet, c(call, modifyList(cv, list(keep = TRUE)))))
+    held_out <- if (isTRUE(cv$keep)) list(preval = as.numeric(apply(fit$fit.preval, seq_along(dim(fit$fit.preval))[-1], head, 2)))
+    expect <- c(held_out, fit[c("lambda", "cvm", "cvsd", "lambda.min", "lambda.1se")], list(nzero = unname(fit$nzero), folds = head(fit$foldid, 20)))
   }
   cases[[name]] <<- list(set = set, x = colnames(x), y = y, args = c(args, cv), columns = columns, cv = !is.null(cv), expect = expect)
 }
@@ -76,6 +77,15 @@ add("Hitters cv", "Hitters", "Salary", cv = list())
 add("Hitters leave one out", "Hitters", "Salary", list(nlambda = 15), cv = list(nfolds = 263))
 add("credit", "credit", "Default", list(family = "binomial"))
 add("credit cv", "credit", "Default", list(family = "binomial"), cv = list())
+add("dfmax", "wide", "gaussian", list(dfmax = 10))
+add("dfmax before the fifth segment", "tall", "binomial", list(family = "binomial", dfmax = 0))
+add("dfmax with given lambda", "tall", "gaussian", list(dfmax = 1, lambda = c(0.5, 0.3, 0.2, 0.1, 0.05, 0.01)))
+add("dfmax multinomial", "tall", "class", list(family = "multinomial", dfmax = 6))
+add("pmax", "wide", "gaussian", list(pmax = 10))
+add("pmax multinomial", "tall", "class", list(family = "multinomial", pmax = 7))
+add("dfmax cv", "wide", "gaussian", list(dfmax = 6), cv = list(nfolds = 5))
+add("keep", "tall", "poisson", list(family = "poisson", nlambda = 8), list(offset = "shift"), cv = list(keep = TRUE))
+add("keep multinomial", "tall", "class", list(family = "multinomial", nlambda = 6), cv = list(keep = TRUE))
 
 xfgl <- model.matrix(type ~ . * RI, fgl)[, -1]
 glass <- suppressWarnings(glmnet(xfgl, fgl$type, family = "multinomial", thresh = 1e-14, maxit = 3e6))

@@ -19,6 +19,7 @@ from rstyle.fits.record import Record
 from rstyle.models.collapse import column_classes
 from rstyle.models.gamlr import MAX_SEGMENTS
 from rstyle.models.glmnet.result import GlmnetFit, class_offsets
+from rstyle.models.glmnet.size_limits import SizeLimits
 from rstyle.models.penalised.arguments import (
     count_matrix,
     path_family,
@@ -47,6 +48,8 @@ def glmnet(
     intercept: bool = True,
     thresh: float = 1e-7,
     *,
+    dfmax: int | None = None,
+    pmax: int | None = None,
     exclude: Any = None,
     penalty_factor: Any = None,
     lower_limits: Any = -math.inf,
@@ -73,6 +76,10 @@ def glmnet(
         standardize: Penalise the coefficients of standardised columns.
         intercept: Fit an intercept. `- 1` in a formula also turns it off.
         thresh: The convergence tolerance.
+        dfmax: As in R, end the path at the first segment, from the fifth on, that has more nonzero
+            columns than this. It does not cut your own `lambda_` short.
+        pmax: End the path, with a warning, before more columns than this have ever been nonzero.
+            By default it is 2 `dfmax` + 20.
         exclude: Columns to leave out: names, positions from 0, or a mask.
         penalty_factor: A multiplier of the penalty, per column.
         lower_limits: A bound of at most 0 on each coefficient.
@@ -105,6 +112,7 @@ class GlmnetProblem:
     kept_offset: float | np.ndarray
     lambdas: np.ndarray | None
     settings: GlmnetSettings
+    size_limits: SizeLimits
 
     @classmethod
     def pose(cls, x: Any, y: Any, options: Mapping[str, Any], **per_row: Any) -> "GlmnetProblem":
@@ -123,6 +131,7 @@ class GlmnetProblem:
         settings, lambdas = _settings(family, training, options), _lambdas(options["lambda_"])
         weights = row_weights(training, "weights")
         offset = training.total_offset("offset")
+        limits = SizeLimits.of(options["dfmax"], options["pmax"])
         classes: Classes | None
         trials = None
         if family == "multinomial" or (family == "binomial" and _is_count_matrix(training)):
@@ -144,10 +153,11 @@ class GlmnetProblem:
             kept,
             lambdas,
             settings,
+            limits,
         )
 
     def solve(self, rows: np.ndarray | None = None) -> Path:
-        return glmnet_path(
+        path = glmnet_path(
             self.training.x,
             self.y,
             self.settings,
@@ -156,6 +166,7 @@ class GlmnetProblem:
             rows=rows,
             lambdas=self.lambdas,
         )
+        return self.size_limits.cut(path, own_grid=self.lambdas is None, is_fold=rows is not None)
 
     def result(self, path: Path) -> GlmnetFit:
         warn_of_trouble(path)

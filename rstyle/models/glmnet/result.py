@@ -151,6 +151,8 @@ class GlmnetFit(PathFit):
         refit = self.required_call("exact=True").again(
             lambda_=np.union1d(earlier, wanted), intercept=self.settings.intercept, **changes
         )
+        if refit.path.lambdas[-1] > wanted.min():
+            raise ValueError("The refit passes pmax before it reaches s. Fit with a greater pmax.")
         is_same = refit.nobs == self.nobs and refit.blueprint.columns.equals(self.blueprint.columns)
         if not (is_same and math.isclose(refit.nulldev, self.nulldev, rel_tol=1e-6)):
             raise ValueError("exact=True got other data than the fit's. Leave the data out.")

@@ -1,6 +1,6 @@
 """A fitted path, and its predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse, special
@@ -54,6 +54,22 @@ class Path:
     def nonzero(self) -> np.ndarray:
         """How many slopes are not 0: (T,) or (T, K)."""
         return np.count_nonzero(self.values, axis=1)
+
+    def first(self, count: int) -> "Path":
+        """The path up to the end of segment `count` − 1."""
+        if count >= len(self.lambdas):
+            return self
+        used = np.atleast_3d(self.values[:count]).any(axis=(0, 2))
+        return replace(
+            self,
+            lambdas=self.lambdas[:count],
+            intercepts=self.intercepts[:count],
+            columns=self.columns[used],
+            values=self.values[:count, used],
+            deviance=self.deviance[:count],
+            df=self.df[:count],
+            converged=self.converged[:count],
+        )
 
     def _values(self, segments: Segments) -> np.ndarray:
         values = self.values[segments]
