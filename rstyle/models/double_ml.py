@@ -172,6 +172,7 @@ def _controls_and_treatments(
 ) -> tuple[Training, Training]:
     """Both on the same rows."""
     x, d = to_pandas(x), to_pandas(d)
+    labels = d.index if isinstance(d, pd.Series | pd.DataFrame) else None
     if isinstance(x, str):
         table = Table("data", y if options["data"] is None else options["data"])
     else:
@@ -188,7 +189,11 @@ def _controls_and_treatments(
         x = _without_terms(x, table, [name for name in d.columns if name in table])
     elif isinstance(x, pd.DataFrame | NamedMatrix) and names is not None:
         x = x.iloc[:, ~x.columns.isin(names)]
-    per_row = {"obsweight": options["obsweight"], "foldid": foldid, "d": np.arange(len(d))}
+    # This stands for d among the controls' rows, so that a row leaves both or neither.
+    is_missing = d.isna().any(axis=1) if isinstance(d, pd.DataFrame) else np.isnan(d.values.sum(1))
+    marks = np.where(is_missing, np.nan, 0.0)
+    per_row = {"obsweight": options["obsweight"], "foldid": foldid}
+    per_row["d"] = marks if labels is None else pd.Series(marks, labels)
     training = prepare_for_gamlr(x, y, options, per_row=per_row)
     rows = None if len(training.rows) == len(d) and options["subset"] is None else training.rows
     return training, prepare(d, subset=rows, needs_y=False, names=("d", "y"), prefix="d")

@@ -82,6 +82,11 @@ def test_missing_rows_leave_together(frame):
     complete = doubleML("y ~ a + b", "dose", frame, foldid=FOLDS, subset=holes.notna().all(axis=1))
     assert_allclose(coef(fit), coef(complete))
     assert "2 observations deleted" in str(summary(fit))
+    padded = doubleML(holes[["a", "b"]], holes.dose, holes.y, foldid=FOLDS, na_action="exclude")
+    assert_allclose(coef(padded), coef(complete))
+    assert list(np.flatnonzero(np.isnan(predict(padded)))) == [3, 8]
+    with pytest.raises(ValueError, match="different orders"):
+        doubleML("y ~ a + b", frame.dose.sort_values(), frame)
 
 
 def test_a_cluster_gives_the_same_answer(frame):
