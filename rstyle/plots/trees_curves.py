@@ -134,10 +134,23 @@ def draw_influence(influence: pd.Series, options: PlotOptions) -> Any:
     return ax
 
 
+def _as_numpy(values: pd.Index) -> np.ndarray:
+    """Times as their zone's clocks show them, and durations in days."""
+    if isinstance(values, pd.TimedeltaIndex):
+        return values.to_numpy() / np.timedelta64(1, "D")
+    return (values.tz_localize(None) if isinstance(values, pd.DatetimeIndex) else values).to_numpy()
+
+
 def _places(axis: Any, values: pd.Index) -> np.ndarray:
-    """Numbers are their own places on an axis. Levels are numbered, and named on it."""
+    """Numbers and dates are their own places on an axis. Levels are numbered, and named on it."""
+    if isinstance(values, pd.DatetimeIndex):
+        from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+        axis.axis_date()
+        axis.set_major_locator(locator := AutoDateLocator())
+        axis.set_major_formatter(ConciseDateFormatter(locator))
     if not isinstance(values, pd.CategoricalIndex):
-        return values.to_numpy()
+        return _as_numpy(values)
     places, step = np.arange(len(values)), -(-len(values) // MAX_NAMED)
     names = [plain(level) for level in values[::step]]
     is_crowded = axis.axis_name == "x" and sum(map(len, names)) > 45
@@ -146,7 +159,7 @@ def _places(axis: Any, values: pd.Index) -> np.ndarray:
 
 
 def draw_dependence(
-    curves: pd.DataFrame, ylab: str, options: PlotOptions, rug: np.ndarray | None = None
+    curves: pd.DataFrame, ylab: str, options: PlotOptions, rug: pd.Index | None = None
 ) -> Any:
     """Each column against the index: lines for numbers, and dots for levels."""
     with panel(options, xlab=curves.index.name, ylab=ylab) as ax:
@@ -162,7 +175,14 @@ def draw_dependence(
         if is_factor:
             ax.set_xlim(-0.5, len(places) - 0.5)
         if rug is not None:
-            ax.vlines(rug, 0, 0.03, transform=ax.get_xaxis_transform(), color="black", linewidth=1)
+            ax.vlines(
+                _as_numpy(rug),
+                0,
+                0.03,
+                transform=ax.get_xaxis_transform(),
+                color="black",
+                linewidth=1,
+            )
         _legend(ax, lines, curves.columns, curves.columns.name)
     return ax
 

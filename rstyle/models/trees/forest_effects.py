@@ -14,6 +14,7 @@ from rstyle.design.responses import Classes
 from rstyle.design.row_arguments import finite_numbers, per_row_value
 from rstyle.models.trees.forest_fit import RandomForest
 from rstyle.models.trees.inputs import (
+    decoded,
     factor_levels,
     refuse_for_regression,
     require_fit,
@@ -162,11 +163,10 @@ def partialPlot(
     observed, factor = rows[:, column].copy(), x.blueprint.factors.get(column)
     if factor is None:
         n_pt = min(len(np.unique(observed)), 51) if n_pt is None else whole("n_pt", n_pt, 1, 10**5)
-        labels = grid = np.linspace(observed.min(), observed.max(), n_pt)
+        grid = np.linspace(observed.min(), observed.max(), n_pt)
     else:
-        labels = factor_levels(factor)
-        grid = np.arange(len(labels))
-    means = []
+        grid = np.arange(len(factor_levels(factor)))
+    labels, means = decoded(x.blueprint, column, grid), []
     for value in progress(grid, description="partialPlot"):
         rows[:, column] = value
         predicted = x.predict_coded(replace(new, x=rows)).reshape(len(rows), -1)
@@ -174,25 +174,17 @@ def partialPlot(
             predicted = np.log(np.maximum(predicted, np.finfo(float).eps))
             predicted -= predicted.mean(axis=1, keepdims=True)
         means.append(np.average(predicted[:, shown], weights=weights))
-    curve = pd.DataFrame({"x": labels, "y": means})
+    curve = pd.DataFrame({"x": np.asarray(labels) if factor else labels, "y": means})
     if not flag("plot", plot):
         refuse_unknown("partialPlot", options, ("plot", "n_pt", "rug", "which_class", "w"))
         return curve
     from rstyle.plots.trees_curves import draw_dependence
 
-    name = x.blueprint.columns[column]
-    deciles = (
-        np.quantile(observed, np.arange(1, 10) / 10)
-        if flag("rug", rug) and factor is None
-        else None
-    )
-    series = pd.DataFrame(
-        {"": means},
-        pd.CategoricalIndex(labels, name=name) if factor else pd.Index(labels, name=name),
-    )
+    deciles = None
+    if flag("rug", rug) and factor is None:
+        deciles = decoded(x.blueprint, column, np.quantile(observed, np.arange(1, 10) / 10))
     scale = x.record.y_name
     if x.classes is not None:
         scale = f"Centred log share of votes for {level_text(x.classes.seen[shown])}"
-    return draw_dependence(
-        series, scale, {"main": f"Partial Dependence on {name}", **options}, deciles
-    )
+    options = {"main": f"Partial Dependence on {labels.name}", **options}
+    return draw_dependence(pd.DataFrame({"": means}, labels), scale, options, deciles)

@@ -172,9 +172,14 @@ def gbm(
         _link=fit.link.T + problem.offset[:, None],
         _cv_link=cv_fitted,
         _ranges=(np.fmin.reduce(training.x), np.fmax.reduce(training.x)),
+        _seen={column: _codes_in(training.x[:, column]) for column in training.blueprint.factors},
         _offset=None if offsets is None else offsets.copy(),
         _needs_offset=offset is not None,
     )
+
+
+def _codes_in(column: Any) -> np.ndarray:
+    return np.unique(column[~np.isnan(column)]).astype(np.intp)
 
 
 def _fraction(name: str, value: Any) -> float:

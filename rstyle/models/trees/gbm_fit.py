@@ -17,7 +17,7 @@ from rstyle.base.text import level_text
 from rstyle.design.blueprint import NewData
 from rstyle.fits.fit import Fit, labelled
 from rstyle.models.trees.copies import CopiesFields
-from rstyle.models.trees.inputs import factor_levels, variable_positions
+from rstyle.models.trees.inputs import decoded, factor_levels, variable_positions
 from rstyle.plots.canvas import PlotOptions, panel_options
 from rstyle.solvers.trees.boosting import Ensemble, first_trees, partial_dependence, staged_links
 
@@ -64,6 +64,8 @@ class Gbm(CopiesFields, Fit):
     _cv_link: np.ndarray | None
     # Each predictor's least and greatest value.
     _ranges: tuple[np.ndarray, np.ndarray]
+    # For each factor, the codes of the levels that occurred.
+    _seen: dict[int, np.ndarray]
     _offset: np.ndarray | None
     _needs_offset: bool
 
@@ -98,7 +100,7 @@ class Gbm(CopiesFields, Fit):
 
     def predict_coded(self, new: NewData) -> np.ndarray:
         stages = np.array([self._default_iterations()])
-        link = staged_links(self._ensemble, np.asarray(new.x), stages)[:, :, 0]
+        link = staged_links(self._ensemble, self._predictors(new), stages)[:, :, 0]
         shift = new.total_offset("offset", None, self._needs_offset)
         return self._means(link if shift is None else link + shift[:, None])
 
@@ -120,6 +122,17 @@ class Gbm(CopiesFields, Fit):
 
     def _iterations(self, n_trees: Any) -> int:
         return self.n_trees if n_trees is None else whole("n_trees", n_trees, 0, self.n_trees)
+
+    def _predictors(self, new: NewData) -> np.ndarray:
+        """As in R, a level that the fitted rows lacked counts as missing."""
+        x, factors = np.asarray(new.x), self.blueprint.factors
+        if gaps := [
+            j for j, seen in self._seen.items() if len(seen) < len(factor_levels(factors[j]))
+        ]:
+            x = x.copy(order="F")
+        for column in gaps:
+            x[~np.isin(x[:, column], self._seen[column]), column] = np.nan
+        return x
 
     def _means(self, link: np.ndarray) -> np.ndarray:
         if link.shape[1] > 1:
@@ -165,7 +178,7 @@ class Gbm(CopiesFields, Fit):
         new, shift = self._replay(newdata), self._offset
         if newdata is not None:
             shift = new.total_offset("offset", offset, self._needs_offset)
-        x, index = np.asarray(new.x), self.record.index if newdata is None else new.index
+        x, index = self._predictors(new), self.record.index if newdata is None else new.index
         require_memory(
             32 * len(x) * len(stages) * len(self._ensemble.start),
             f"Predictions for {len(x):,} rows at {len(stages):,} numbers of trees",
@@ -273,28 +286,20 @@ class Gbm(CopiesFields, Fit):
                 "Only one or two predictors can be drawn. For more, pass return_grid=True."
             )
         resolution = whole("continuous_resolution", continuous_resolution, 2, 10**6)
-        axes = [self._grid_axis(column, resolution) for column in columns]
+        grids = [self._grid(column, resolution) for column in columns]
+        axes = [decoded(self.blueprint, *pair) for pair in zip(columns, grids, strict=True)]
         size = math.prod(map(len, axes))
         require_memory(
             100 * size * len(axes), f"A grid of {size:,} points", "Lower continuous_resolution."
         )
         # As in R's expand.grid, the first predictor changes fastest.
-        points = (
-            pd.MultiIndex.from_product(axes[::-1])
-            .to_frame(index=False, allow_duplicates=True)
-            .iloc[:, ::-1]
-        )
-        coded = [
-            values.cat.codes if values.dtype == "category" else values
-            for _, values in points.items()
-        ]
-        link = partial_dependence(
-            self._ensemble, columns, np.column_stack(coded), self._iterations(n_trees)
-        )
+        points = pd.MultiIndex.from_product(axes[::-1]).to_frame(False, allow_duplicates=True)
+        coded = np.column_stack([mesh.ravel("F") for mesh in np.meshgrid(*grids, indexing="ij")])
+        link = partial_dependence(self._ensemble, columns, coded, self._iterations(n_trees))
         heights = self._on_scale(link, type, None)
         heights = heights if isinstance(heights, pd.DataFrame) else pd.DataFrame({"y": heights})
         if return_grid:
-            return pd.concat([points, heights], axis=1)
+            return pd.concat([points.iloc[:, ::-1], heights], axis=1)
         label = self._scale_name(type)
         if len(axes) == 1:
             return draw_dependence(heights.set_axis(axes[0]), label, options)
@@ -322,12 +327,10 @@ class Gbm(CopiesFields, Fit):
         link = "Half the log odds" if self.distribution == "adaboost" else "Log odds"
         return f"{link if type == 'link' else 'Probability'} of {level_text(self.classes.seen[1])}"
 
-    def _grid_axis(self, column: int, resolution: int) -> pd.Index:
-        name = self.blueprint.columns[column]
-        if (factor := self.blueprint.factors.get(column)) is None:
-            low, high = (ends[column] for ends in self._ranges)
-            return pd.Index(np.unique(np.linspace(low, high, resolution)), name=name)
-        return pd.CategoricalIndex(factor_levels(factor), factor_levels(factor), name=name)
+    def _grid(self, column: int, resolution: int) -> np.ndarray:
+        if column in self._seen:
+            return self._seen[column]
+        return np.unique(np.linspace(*(ends[column] for ends in self._ranges), resolution))
 
     def _sections(self) -> Iterator[Section]:
         lines = [

@@ -71,6 +71,16 @@ def factor_levels(variable: Any) -> pd.Index:
     return variable.levels
 
 
+def decoded(blueprint: Blueprint, column: int, values: np.ndarray) -> pd.Index:
+    """Some of a column's coded values as the levels, dates or numbers that they stand for."""
+    name = blueprint.columns[column]
+    if column in blueprint.factors:
+        levels = factor_levels(blueprint.factors[column])[values]
+        return pd.CategoricalIndex(levels, levels, name=name)
+    clock = blueprint.clocks.get(column)
+    return pd.Index(values if clock is None else clock.read(values), name=name)
+
+
 def variable_positions(name: str, chosen: Any, blueprint: Blueprint) -> list[int]:
     """The argument `name`, which gives predictors by name or by position."""
     columns = blueprint.columns
