@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc, chdtrc
 
 from rstyle.assess import inputs
 from rstyle.assess.payoffs import has_truth_down
@@ -114,8 +115,6 @@ class ConfusionMatrix(Assessment):
     @property
     def overall(self) -> pd.Series:
         """caret's overall statistics, under its names."""
-        from scipy.special import bdtrc
-
         lower, upper = self.accuracy_ci
         base = self.no_information_rate
         return pd.Series(
@@ -178,8 +177,6 @@ def _line(name: str, value: float, note: str = "") -> str:
 
 def _symmetry_p_value(counts: np.ndarray) -> float:
     """McNemar's test, with the continuity correction for two classes, as in R."""
-    from scipy.special import chdtrc
-
     above = np.triu_indices(len(counts), 1)
     gaps = np.abs(counts - counts.T)[above]
     gaps = np.maximum(gaps - 1, 0) if len(counts) == 2 else gaps

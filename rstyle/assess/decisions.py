@@ -1,7 +1,7 @@
 """From probabilities and a table of costs or profits to actions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -41,7 +41,7 @@ class Decision(Result):
     expected: pd.DataFrame
     _payoffs: Payoffs
     # Whether the rows' labels are the user's own, and so can be checked against the truth's.
-    _is_labelled: bool = False
+    _is_labelled: bool
 
     @property
     def cutoff(self) -> float | None:
@@ -145,8 +145,12 @@ def decide(
         scores = scores.iloc[:, scores.columns.get_indexer(payoffs.table.index)]
     if isinstance(scores, pd.Series):
         scores = inputs.both_classes(scores.to_numpy(), payoffs.table.index, scores.index)
-    is_labelled = isinstance(p, pd.Series | pd.DataFrame)
-    return replace(_best_actions(scores, payoffs), _is_labelled=is_labelled)
+    table, codes = payoffs.table, payoffs.best_actions(scores.to_numpy())
+    actions = table.columns.rename(None)
+    expected = pd.DataFrame(scores.to_numpy() @ table.to_numpy(), scores.index, actions)
+    value = expected.to_numpy()[np.arange(len(codes)), codes]
+    action = pd.Categorical.from_codes(np.where(np.isnan(value), -1, codes), actions)
+    return Decision(action, value, expected, payoffs, isinstance(p, pd.Series | pd.DataFrame))
 
 
 def _right_or_wrong(scores: inputs.Scores, positive: Any) -> Payoffs:
@@ -161,15 +165,6 @@ def _right_or_wrong(scores: inputs.Scores, positive: Any) -> Payoffs:
     else:
         levels = pd.Index([f"not {level_text(positive)}", positive])
     return Payoffs(pd.DataFrame(np.eye(len(levels)), levels, levels), "probability")
-
-
-def _best_actions(probabilities: pd.DataFrame, payoffs: Payoffs) -> Decision:
-    table, codes = payoffs.table, payoffs.best_actions(probabilities.to_numpy())
-    expected = probabilities.to_numpy() @ table.to_numpy()
-    value = expected[np.arange(len(codes)), codes]
-    actions = table.columns.rename(None)
-    action = pd.Categorical.from_codes(np.where(np.isnan(value), -1, codes), actions)
-    return Decision(action, value, pd.DataFrame(expected, probabilities.index, actions), payoffs)
 
 
 @checked

@@ -329,7 +329,3 @@ def read_probability_table(
 def both_classes(p: np.ndarray, levels: Any, index: Any = None) -> pd.DataFrame:
     """The probability of the second of two levels, as a table."""
     return pd.DataFrame(np.column_stack([1 - p, p]), index, pd.Index(list(levels)), copy=False)
-
-
-def of_true_class(table: pd.DataFrame, truth: pd.Categorical) -> np.ndarray:
-    return table.to_numpy()[np.arange(len(truth)), truth.codes]

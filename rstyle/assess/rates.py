@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import betaincinv
 
 
 def share(part: Any, whole: Any) -> Any:
@@ -30,8 +31,6 @@ def rates(tp: Any, fp: Any, fn: Any, tn: Any) -> dict[str, Any]:
 
 def exact_interval(events: Any, trials: Any, level: float) -> tuple[Any, Any]:
     """Clopper and Pearson's interval for a proportion, as in R's binom.test."""
-    from scipy.special import betaincinv
-
     tail = (1 - level) / 2
     lower = np.where(events > 0, betaincinv(events, trials - events + 1, tail), 0.0)
     upper = np.where(events < trials, betaincinv(events + 1, trials - events, 1 - tail), 1.0)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri, stdtr
 
 from rstyle.assess import inputs
 from rstyle.assess.curve_sets import Curves, curve_for_each
@@ -180,8 +181,6 @@ def _legend(label: Any, figure: str) -> str:
 
 
 def _normal_margin(conf_level: float) -> float:
-    from scipy.special import ndtri
-
     return float(ndtri((1 + number("conf_level", conf_level, 0, 1, strict=True)) / 2))
 
 
@@ -393,8 +392,6 @@ def roc_test(
         >>> round(roc_test(curves["duration"], curves["amount"]).statistic, 3)
         4.203
     """
-    from scipy.special import ndtr, stdtr
-
     if not (isinstance(roc1, Roc) and isinstance(roc2, Roc)):
         raise TypeError("roc_test compares two curves: roc_test(roc(p1, y), roc(p2, y)).")
     alternative = choice("alternative", alternative, ("two.sided", "less", "greater"))

@@ -91,10 +91,5 @@ def make_folds(
 
 def _lacking(folds: Folds, classes: pd.Categorical) -> list[Any]:
     """The classes whose cases are all in one fold."""
-    # Any one of a class's folds will do: the class is spread if a case is in another.
-    codes, count = classes.codes, len(classes.categories)
-    some_fold = np.full(count + 1, -1)
-    some_fold[codes] = folds.codes
-    confined = some_fold >= 0
-    confined[codes[folds.codes != some_fold[codes]]] = False
-    return list(classes.categories[confined[:count]])
+    spread = pd.Series(folds.codes).groupby(classes, observed=True).nunique()
+    return list(spread.index[spread == 1])

@@ -31,7 +31,8 @@ def cross_validate(
     """
     tasks = [None] * with_full_fit + folds.used
     labels = ["all rows" if fold is None else f"fold {fold + 1}" for fold in tasks]
-    return _run(_run_fold, tasks, (function, shared, folds), labels, x, cl, verb)
+    job = function, shared, folds
+    return _run(_run_fold, tasks, x, shared=job, labels=labels, cl=cl, verb=verb)
 
 
 def cross_validate_each(
@@ -54,23 +55,13 @@ def cross_validate_each(
     labels = [f"{names[which]}, fold {fold + 1}" for which, fold in tasks]
     functions = [partial(function, setting) for setting in settings.values()]
     job = functions, shared, folds, stream().seeds(folds.count)
-    results = _run(_run_setting, tasks, job, labels, x, cl, verb)
+    results = _run(_run_setting, tasks, x, shared=job, labels=labels, cl=cl, verb=verb)
     return {name: results[which :: len(names)] for which, name in enumerate(names)}
 
 
-def _run(
-    function: Any, tasks: list[Any], job: Any, labels: list[str], x: Any, cl: Any, verb: Any
-) -> list[Any]:
-    return parallel_map(
-        function,
-        tasks,
-        shared=job,
-        cl=cl,
-        labels=labels,
-        verb=verb,
-        description="folds",
-        task_bytes=FOLD_BYTES_PER_NUMBER * x.size,
-    )
+def _run(function: Any, tasks: list[Any], x: Any, **how: Any) -> list[Any]:
+    task_bytes = FOLD_BYTES_PER_NUMBER * x.size
+    return parallel_map(function, tasks, description="folds", task_bytes=task_bytes, **how)
 
 
 def _run_fold(job: tuple[Callable[..., Any], Any, Folds], fold: int | None) -> Any:

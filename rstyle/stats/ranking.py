@@ -1,7 +1,6 @@
 """The scores of two classes, sorted once. Every count at a cutoff is then a binary search."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,7 @@ class Ranking:
         tn = np.searchsorted(self.controls, cutoffs, "right")
         return len(self.cases) - fn, len(self.controls) - tn, fn, tn
 
-    @cached_property
+    @property
     def auc(self) -> float:
         return area_under_curve(self.cases, self.controls)
 

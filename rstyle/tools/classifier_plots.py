@@ -77,7 +77,7 @@ def fit_plot(
     (probabilities, truth), _ = usable_rows({names[0]: probabilities, "truth": truth}, na_rm)
     scores, classes = read.read_pair(probabilities, truth, names)
     if isinstance(scores, pd.DataFrame) and positive is None:
-        heights, shown = read.of_true_class(scores, classes), "the true class"
+        heights, shown = scores.to_numpy()[np.arange(len(classes)), classes.codes], "the true class"
     else:
         pair = read.one_class(scores, classes, positive, names)
         heights, shown = pair.scores, level_text(pair.positive)
@@ -143,7 +143,8 @@ def decision_regions(
     guessed = _predicted_classes(predicted, actual, cutoff)
     read.require_same_rows(("The grid", "its prediction"), new, guessed)
     codes, classes = _on_common_levels(guessed, actual)
-    values = ", ".join(f"{name}={_brief(value)}" for name, value in held.items())
+    texts = {name: brief(v) if isinstance(v, float) else level_text(v) for name, v in held.items()}
+    values = ", ".join(f"{name}={text}" for name, text in texts.items())
     notes = textwrap.wrap(f"at {values}", 60, max_lines=3) if held else []
     if cutoff is None and (tied := _tied_votes(predicted)).any():
         codes = np.where(tied, -1, codes)
@@ -158,10 +159,6 @@ def _tied_votes(predicted: Any) -> np.ndarray:
         return np.zeros(1, dtype=bool)
     shares = predicted.probs.to_numpy()
     return (shares == shares.max(axis=1, keepdims=True)).sum(axis=1) > 1
-
-
-def _brief(value: Any) -> str:
-    return brief(value) if isinstance(value, float) else level_text(value)
 
 
 def _input_frame(fit: Any, data: Any, truth: Any) -> pd.DataFrame:
