@@ -197,7 +197,9 @@ def as_factor(name: str, value: Any) -> pd.Categorical:
         return vector
     found = sorted_factor(vector)
     if (clock := clock_of(values)) is not None:
-        return found.rename_categories(clock.read(found.categories).astype(str))
+        # Each by itself, so that a time has one name whichever others it comes with.
+        names = [str(each).removesuffix(" 00:00:00") for each in clock.read(found.categories)]
+        return found.rename_categories(names)
     return found
 
 

@@ -222,6 +222,7 @@ ROW_WISE: dict[str, Callable[..., Value]] = {
     "offset": lambda x: numbers(x),
     "is.na": lambda x: as_vector("is.na", pd.isna(x)),
     "as.logical": truth,
+    "as.Date": _elementwise(np.floor),  # Its argument arrives as days; see timing.py.
     "as.character": lambda x: as_factor("as.character", _texts(x)),
     "as.factor": lambda x: as_factor("as.factor", x),
 }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.times import DAY, Clock, clock_of, is_whole
+from rstyle.base.times import DATES, DAY, Clock, clock_of, is_whole
 from rstyle.design.functions import COMPARISONS
 
 # Given times, these give times.
@@ -42,6 +42,9 @@ def constant(values: Any, clock: Clock) -> Timed:
 
 def in_one_unit(function: str, args: Sequence[Any]) -> tuple[list[Any], Clock | None]:
     """The arguments of an operator or function as numbers in one unit, and its result's clock."""
+    if function == "as.Date":
+        dates = [_parsed(arg, DATES) if isinstance(arg, pd.Categorical) else arg for arg in args]
+        return [each.on(DATES) if isinstance(each, Timed) else each for each in dates], DATES
     clocks = [arg.clock for arg in args if isinstance(arg, Timed)]
     if not clocks:
         return list(args), None

@@ -93,6 +93,14 @@ def test_an_expression_has_one_unit():
         column('time > "01/02/2020"')
 
 
+def test_as_date_and_times_as_levels():
+    assert_array_equal(column("as.Date(time)"), SECONDS // 86400)
+    assert_array_equal(column('day - as.Date("2020-02-01")'), DAYS - 18293)
+    times = pd.to_datetime(["2020-02-01 00:00", "2020-02-01 08:00"])
+    fit = lm("y ~ factor(t)", {"y": [1.0, 2], "t": times})
+    assert_allclose(fit.predict({"t": times[:1]}), [1])
+
+
 def test_durations():
     rows = DATA.assign(wait=DATA.time - DATA.day, stay=DATA.day - DATA.day.min())
     assert_array_equal(column("wait", rows), SECONDS - 86400 * DAYS)
