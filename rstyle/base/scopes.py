@@ -6,14 +6,21 @@ So the variable can be read only while the enclosing function is still running.
 
 import gc
 import inspect
+import traceback
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 # No enclosing function has the variable.
 ABSENT = object()
-# One has it, but its value is gone.
-LOST = object()
+# One has it, but its value is gone. It is a class so that it survives pickling.
+LOST = type("LOST", (), {"__module__": __name__})
+
+# The frames that have handed the running task to this thread, and are waiting for it.
+waiting_frames: ContextVar[tuple[FrameType, ...]] = ContextVar("waiting_frames", default=())
+# In a worker process, this global holds what `enclosing_value` gave the caller, by (code, name).
+CARRIED = "__enclosing__"
 
 
 def enclosing_value(name: str, code: CodeType, namespace: dict[str, Any], frame: FrameType) -> Any:
@@ -26,21 +33,30 @@ def enclosing_value(name: str, code: CodeType, namespace: dict[str, Any], frame:
     stack = list(_callers(frame))
     inner = code
     for outer in _enclosing(code, namespace, stack):
-        is_function = outer.co_flags & inspect.CO_OPTIMIZED
-        if is_function and name in (*outer.co_varnames, *outer.co_cellvars, *outer.co_freevars):
+        if name in _variables(outer):
             running = next((each for each in stack if each.f_code is outer), None)
             if running is None or _was_passed(inner, running):
                 return LOST
             if name in running.f_locals:
                 return running.f_locals[name]
         inner = outer
-    return ABSENT
+    return namespace.get(CARRIED, {}).get((inner, name), ABSENT)
 
 
-def _callers(frame: FrameType | None) -> Iterator[FrameType]:
-    while frame is not None:
-        yield frame
-        frame = frame.f_back
+def enclosing_names(function: FunctionType, frame: FrameType) -> set[str]:
+    """The only names for which `enclosing_value` is worth asking."""
+    around = _enclosing(function.__code__, function.__globals__, list(_callers(frame)))
+    return {name for outer in around for name in _variables(outer)}
+
+
+def _variables(code: CodeType) -> tuple[str, ...]:
+    is_function = code.co_flags & inspect.CO_OPTIMIZED
+    return (*code.co_varnames, *code.co_cellvars, *code.co_freevars) if is_function else ()
+
+
+def _callers(frame: FrameType) -> Iterator[FrameType]:
+    for start in (frame, *waiting_frames.get()):
+        yield from (each for each, _ in traceback.walk_stack(start))
 
 
 def _enclosing(code: CodeType, namespace: dict[str, Any], stack: list[FrameType]) -> list[CodeType]:
