@@ -42,20 +42,9 @@ def _as_character(numbers: RObject, scipen: RObject, stream: Stream) -> RObject:
     else:
         bits, positions = np.unique(numbers.values.view(np.uint64), return_inverse=True)
         is_na = np.isnan(bits.view(float)) & (bits & 0xFFFFFFFF == NA_PAYLOAD)
-        penalty, (point,) = int(scipen.values[0]), scipen.plain("OutDec") or ["."]
+        penalty, (point,) = int(scipen.values.item()), scipen.plain("OutDec") or ["."]
         texts = [
-            None if missing else _double_text(value, penalty).replace(".", point[:1])
+            None if missing else number_text(value, scipen=penalty).replace(".", point[:1])
             for value, missing in zip(bits.view(float).tolist(), is_na, strict=True)
         ]
     return RObject("character", np.array(texts, dtype=object)[positions])
-
-
-def _double_text(value: float, scipen: int) -> str:
-    """`number_text`, with R's penalty on scientific notation and every digit before the point."""
-    if not np.isfinite(value) or (scipen == 0 and abs(value) < 1e15):
-        return number_text(value)
-    mantissa, exponent = f"{value + 0.0:.14e}".split("e")
-    mantissa = mantissa.rstrip("0").rstrip(".")
-    decimals = max(len(mantissa.partition(".")[2]) - int(exponent), 0)
-    fixed, scientific = f"{value + 0.0:.{decimals}f}", f"{mantissa}e{exponent}"
-    return fixed if len(fixed) <= len(scientific) + scipen else scientific

@@ -12,10 +12,11 @@ from rstyle.io.rfiles import times
 from rstyle.io.rfiles.frames import COLUMN_BYTES, as_cells, assembled, row_index
 from rstyle.io.rfiles.matrices import axis_labels, s4_matrix, triplet_matrix
 from rstyle.io.rfiles.objects import NA_INTEGER, RObject, Unconverted
-from rstyle.io.rfiles.stream import Stream
+from rstyle.io.rfiles.stream import DamagedError, Stream
 
 # A slot of an S4 object cannot hold NULL, so R stores this name.
 NULL_SLOT = "\x01NULL\x01"
+LONGEST_PLACE = 200
 PERIOD_SLOTS = ["year", "month", "day", "hour", "minute"]
 
 
@@ -28,6 +29,7 @@ class Converter:
         self.losses: list[str] = []
 
     def convert(self, stored: RObject, place: str) -> Any:
+        place = place[-LONGEST_PLACE:]
         if stored.kind == "NULL" or (stored.kind == "name" and stored.values == NULL_SLOT):
             return None
         if stored.kind == "S4":
@@ -76,10 +78,10 @@ class Converter:
             stand_in = f"<{stand_in}>"
         # Old versions of R allowed a level to repeat.
         merged, distinct = pd.Index([stand_in if n is None else n for n in levels]).factorize()
-        numbers = np.nan_to_num(_plain_values(stored)).astype(np.intp)
+        numbers = np.nan_to_num(_plain_values(stored))
         if np.any((numbers < 0) | (numbers > len(levels))):
-            raise ValueError("A factor has a value that is none of its levels.")
-        codes = np.append(-1, merged)[numbers]
+            raise DamagedError("a factor has a value that is none of its levels")
+        codes = np.append(-1, merged)[numbers.astype(np.intp)]
         factor = pd.Categorical.from_codes(codes, distinct, stored.inherits("ordered"))
         coding = self._attribute(stored, "contrasts", place)
         if isinstance(coding, NamedMatrix) and len(coding) == len(distinct):
@@ -95,7 +97,7 @@ class Converter:
     def _shaped(self, values: Any, stored: RObject, place: str) -> Any:
         shape = tuple(stored.plain("dim")) or (len(values),)
         if min(shape) < 0:
-            raise ValueError("A matrix has a negative size.")
+            raise DamagedError("a matrix has a negative size")
         labels = axis_labels(self._attribute(stored, "dimnames", place), len(shape))
         if len(shape) == 1:
             names = stored.plain("names") if "names" in stored.attributes else labels[0]
@@ -148,6 +150,7 @@ class Converter:
     def _broken_down_times(self, stored: RObject, place: str) -> Any:
         parts = dict(zip(stored.plain("names"), stored.values, strict=True))
         fields = {name: _doubles(_plain_values(parts[name])) for name in times.FIELDS}
+        self._stream.reserve(200 * max(map(len, fields.values())))  # Short fields are recycled.
         values = times.from_fields(fields, _zone_name(stored), partial(self._report, place))
         names = parts["year"].plain("names")
         return pd.Series(values, names) if len(names) == len(values) > 0 else values

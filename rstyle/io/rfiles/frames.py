@@ -1,5 +1,6 @@
 """A data frame from R's converted columns."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from rstyle.base.named_matrix import NamedMatrix
 from rstyle.io.rfiles.objects import NA_INTEGER, RObject
 from rstyle.io.rfiles.stream import DamagedError, Stream
 
+# The memory of a column in pandas, beyond its values.
 COLUMN_BYTES = 2000
 
 
@@ -33,11 +35,11 @@ def assembled(names: list[str], items: list[Any], index: pd.Index, stream: Strea
     matrices = {}
     for name, item in zip(names, items, strict=True):
         if isinstance(item, np.ndarray) and item.ndim > 2:
-            item = pd.DataFrame(item.reshape(len(item), -1, order="F"))
+            item = pd.DataFrame(item.reshape(len(item), math.prod(item.shape[1:]), order="F"))
         if not isinstance(item, NamedMatrix | pd.DataFrame):
             columns.append((name, _column(item)))
             continue
-        stream.reserve(item.shape[1] * (COLUMN_BYTES + 8 * len(item)))
+        stream.reserve(item.shape[1] * (COLUMN_BYTES + len(name) + 8 * len(item)))
         parts = {}
         for own, part in (item.to_frame() if isinstance(item, NamedMatrix) else item).items():
             suffix = own + 1 if isinstance(own, int) else own

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.io.rfiles.objects import Unconverted
-from rstyle.io.rfiles.stream import Stream
+from rstyle.io.rfiles.stream import DamagedError, Stream
 
 # In a name such as dgCMatrix the letters are the type, the symmetry and the storage.
 MATRIX_CLASS = re.compile(r"[dln]([gst][CRT]|di|ge)Matrix")
@@ -25,7 +25,8 @@ def axis_labels(dimnames: Any, count: int = 2) -> list[Any]:
 
 def triplet_matrix(fields: dict[str, Any], stream: Stream) -> NamedMatrix:
     shape = _shape([*fields["nrow"], *fields["ncol"]], stream)
-    positions = (np.asarray(fields["i"]) - 1, np.asarray(fields["j"]) - 1)
+    with np.errstate(invalid="raise"):
+        positions = tuple(np.asarray(fields[axis]).astype(np.int64) - 1 for axis in "ij")
     rows, columns = axis_labels(fields.get("dimnames"))
     return NamedMatrix(sparse.coo_array((_entries(fields["v"]), positions), shape), columns, rows)
 
@@ -35,7 +36,9 @@ def s4_matrix(name: str, slots: dict[str, Any], stream: Stream) -> NamedMatrix |
         return Unconverted(name)
     shape = _shape(slots["Dim"], stream)
     if name[1] != "g" and shape[0] != shape[1]:
-        raise ValueError(f"A {name} must be square.")
+        raise DamagedError(f"a {name} is not square")
+    if any(np.asarray(slots[part]).dtype.kind != "i" for part in "ijp" if part in slots):
+        raise DamagedError("the positions in a sparse matrix are not all integers")
     stored = slots["x"] if "x" in slots else np.ones(len(slots.get("i", slots.get("j", ()))))
     entries = _entries(stored)
     matrix: Any
@@ -51,7 +54,7 @@ def s4_matrix(name: str, slots: dict[str, Any], stream: Stream) -> NamedMatrix |
         # scipy trusts the positions, and would write outside the matrix.
         matrix.check_format(full_check=True)
         if np.any(np.diff(slots["p"]) < 0) or slots["p"][-1] != len(entries):
-            raise ValueError("The columns of a sparse matrix do not add up.")
+            raise DamagedError("the columns of a sparse matrix do not add up")
     rows, columns = axis_labels(slots["Dimnames"])
     if name[1] == "s":  # One triangle is stored, and perhaps one set of names.
         matrix = matrix + (sparse.triu(matrix, 1) + sparse.tril(matrix, -1)).T

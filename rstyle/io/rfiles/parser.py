@@ -51,7 +51,7 @@ class Parser:
         """The next object, whose `flags` may have been read already."""
         if depth > DEEPEST:
             raise DamagedError(f"its lists are nested more than {DEEPEST} deep")
-        flags = self._flags() if flags is None else flags
+        flags = self._values.integer() if flags is None else flags
         code = flags & 0xFF
         if code == PAIRLIST:
             return self._pairlist(flags, depth + 1)
@@ -73,13 +73,9 @@ class Parser:
             found.attributes = by_name(self.read(depth + 1))
         return found
 
-    def _flags(self) -> int:
-        self._values.stream.reserve(OBJECT_BYTES)
-        return self._values.integer()
-
     def _item_count(self) -> int:
         count = self._values.count()
-        self._values.stream.reserve(count * OBJECT_BYTES // 4, count)
+        self._values.stream.reserve(count * OBJECT_BYTES, count)
         return count
 
     def _atomic(self, code: int, strict: bool) -> RObject:
@@ -93,11 +89,12 @@ class Parser:
         """A chain of cells, as a list with names."""
         found, names = RObject("list", []), []
         while flags & 0xFF == PAIRLIST:
+            self._values.stream.reserve(OBJECT_BYTES)
             if flags & HAS_ATTRIBUTES:
                 found.attributes |= by_name(self.read(depth))
             names.append(_name(self.read(depth)) if flags & HAS_TAG else "")
             found.values.append(self.read(depth))
-            flags = self._flags()
+            flags = self._values.integer()
         if flags & 0xFF != NULL:  # The state of a compact vector may end in a value.
             found.values.append(self.read(depth, flags))
         if any(names):
@@ -147,15 +144,17 @@ class Parser:
         return self._plan("data", 3 if code == COMPACT else attributes)
 
     def _remember(self, found: RObject) -> RObject:
+        self._values.stream.reserve(OBJECT_BYTES)
         self._seen.append(found)
         return found
 
     def _plan(self, kind: str, parts: int) -> RObject:
+        self._values.stream.reserve(OBJECT_BYTES)
         self._steps += [self._skip] * parts
         return RObject(kind)
 
     def _skip(self) -> None:
-        self._begin_other(self._flags())
+        self._begin_other(self._values.integer())
 
     def _plan_byte_code(self) -> None:
         """Its instructions come first, and then its constants."""
@@ -165,7 +164,7 @@ class Parser:
         self._steps += [self._skip_constant] * self._item_count()
 
     def _skip_constant(self) -> None:
-        code = self._flags()
+        code = self._values.integer()
         if code == SHARED_CELL:
             _number, code = self._values.integer(), self._values.integer()
         if code == SHARED_CELL_AGAIN:
@@ -175,7 +174,7 @@ class Parser:
         elif code in (PAIRLIST, CALL, *CELLS_WITH_ATTRIBUTES):
             # Any attributes, the tag, the head and the tail.
             self._steps += [self._skip_constant] * 2
-            self._steps += [self._skip] * (1 + (code in CELLS_WITH_ATTRIBUTES))
+            self._plan("call", 1 + (code in CELLS_WITH_ATTRIBUTES))
         else:
             self._steps.append(self._skip)
 

@@ -50,7 +50,7 @@ class Stream:
         self._allowed = CHECK_EVERY
 
     def reserve(self, memory: int, stored: int = 0) -> None:
-        """Count `memory` against the limit, for values that take at least `stored` bytes of file."""
+        """Count `memory` against the limit, for values that fill at least `stored` bytes."""
         self._reserved += memory
         if self._reserved <= self._allowed:
             return
