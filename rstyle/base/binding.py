@@ -52,8 +52,7 @@ def cbind(*parts: Any, **named_parts: Any) -> NamedMatrix | pd.DataFrame:
         >>> list(cbind(one=1, x=[2, 3]).columns)
         ['one', 'x']
     """
-    given: list[tuple[str | None, Any]] = [(None, to_pandas(part)) for part in parts]
-    given += [(name, to_pandas(part)) for name, part in named_parts.items()]
+    given = _given(parts, named_parts)
     heights = [np.shape(part)[0] for _, part in given if np.ndim(part)]
     if not given or len(set(heights)) > 1:
         raise ValueError(f"cbind needs parts with the same number of rows, not {heights}.")
@@ -93,12 +92,7 @@ def rbind(*parts: Any, **named_parts: Any) -> NamedMatrix | pd.DataFrame:
         >>> list(rbind(low=[1, 2], high=[3, 4]).index)
         ['low', 'high']
     """
-    given = [
-        (name, to_pandas(part))
-        for name, part in [*((None, part) for part in parts), *named_parts.items()]
-        if part is not None
-    ]
-    if not given:
+    if not (given := _given(parts, named_parts)):
         raise ValueError("rbind needs at least one part.")
     width = max((np.shape(part)[-1] for _, part in given if np.ndim(part)), default=1)
     blocks = [_rows(part, width) for _, part in given]
@@ -115,6 +109,12 @@ def rbind(*parts: Any, **named_parts: Any) -> NamedMatrix | pd.DataFrame:
             sparse.vstack(list(map(sparse.csc_array, numbers)), format="csc"), columns, index
         )
     return NamedMatrix(np.vstack(numbers), columns, index)
+
+
+def _given(parts: tuple[Any, ...], named_parts: dict[str, Any]) -> list[tuple[str | None, Any]]:
+    """Each part with its name. None is left out, as R's NULL is, to let a loop start with it."""
+    named = [*((None, part) for part in parts), *named_parts.items()]
+    return [(name, to_pandas(part)) for name, part in named if part is not None]
 
 
 def _rows(part: Any, width: int) -> NamedMatrix | pd.DataFrame:

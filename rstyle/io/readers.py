@@ -1,6 +1,7 @@
 """R's readers of text tables, on pandas' parser."""
 
 import csv
+import io
 import re
 from dataclasses import dataclass
 from itertools import islice
@@ -180,7 +181,7 @@ def _content(options: _Options) -> str:
             'Windows, or "utf-16" for its Unicode text. Save a workbook as CSV first, and read '
             "R's own files with load() or readRDS()."
         ) from None
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text.lstrip("\ufeff"), True)
 
 
 def _layout(own_sep: str, options: _Options) -> Layout:
@@ -259,6 +260,8 @@ def _split(
 def _blank_rows(table: list[Any]) -> np.ndarray:
     rows = np.arange(len(table[0]))
     for column in sorted(table, key=lambda column: column.dtype == object):
+        if not len(rows):
+            break
         is_text = column.dtype == object
         rows = rows[
             [not str(s).strip() for s in column[rows]] if is_text else pd.isna(column[rows])

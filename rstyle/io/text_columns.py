@@ -117,7 +117,8 @@ def convert(
             places = np.where(is_known, np.cumsum(is_known) - 1, -1)
             return take(values, places[codes], allow_fill=True)
         _question(name, words[is_known], np.bincount(codes)[is_known], notation)
-    levels = pd.Index(np.where(is_missing, np.nan, words), dtype=object).infer_objects().values
+    places = np.where(is_missing, -1, np.arange(len(words)))
+    levels: Any = take(pd.Index(words, dtype=str).values, places, allow_fill=True)
     is_factor = wanted == "factor" or (wanted is None and not as_is)
     return (sorted_factor(levels) if is_factor else levels).take(codes)
 

@@ -27,6 +27,10 @@ class Record(NamedTuple):
     def __str__(self) -> str:
         return f"Line {self.line} ({', '.join(self.fields)[:50].rstrip(', ')!r})"
 
+    def is_comment(self, width: int) -> bool:
+        first = self.fields[0]  # `#id` and a bare `#` are common names.
+        return first.startswith("# ") or (first.startswith("#") and self.filled != width)
+
     def uneven(self, width: int, advice: str) -> ValueError:
         return ValueError(f"{self} has {counted(len(self.fields), 'field')}, not {width}. {advice}")
 
@@ -63,7 +67,8 @@ class Layout(NamedTuple):
                 line = self.skip + reader.line_num
 
     def sample(self) -> list[Record]:
-        return list(islice(self.records(), 100))
+        """The first hundred records, or as few as ten where they are very long."""
+        return list(islice(self.records(), min(10 + self.text.count("\n", 0, 30_000), 100)))
 
     def split(self, width: int, numeric: list[int], dec: str, nrows: int) -> list[Any]:
         """An array for each column: of text, but pandas tries the `numeric` ones as numbers."""
@@ -71,7 +76,7 @@ class Layout(NamedTuple):
         list(islice(file, self.skip))
         how = {"sep": self.sep or r"\s+", "comment": self.comment or None, **self._dialect()}
         how |= {"decimal": dec, "nrows": None if nrows < 0 else nrows, **EVERY_DIGIT}
-        how["dtype"] = dict.fromkeys(set(range(width)) - set(numeric), object)
+        how["dtype"] = dict.fromkeys(set(range(width)) - set(numeric), object) or None
         how["na_values"] = {j: [*self.missing, ""] for j in numeric}
         frame = pd.read_csv(
             file, names=range(width), keep_default_na=False, low_memory=False, **how
@@ -94,14 +99,14 @@ class Layout(NamedTuple):
         """The sample without the titles and comments above its header."""
         usual = median_high(record.filled for record in sample[len(sample) // 2 :])
         # The first name may be blank, above row names.
-        full = [r.filled + (not r.fields[0]) >= usual and r.fields[0][:1] != "#" for r in sample]
+        full = [r.filled + (not r.fields[0]) >= usual and not r.is_comment(usual) for r in sample]
         if not (start := full.index(True) if any(full) else 0):
             return sample
         above, (header, *below) = sample[:start], sample[start:]
         is_apart = header.line > above[-1].last_line + 1 or all(
-            len(r.fields) < len(header.fields) - (r.fields[0][:1] != "#") for r in above
+            len(r.fields) < len(header.fields) - (not r.is_comment(usual)) for r in above
         )
-        is_title = above[0].filled == 1 or above[0].fields[0][:1] == "#"
+        is_title = above[0].filled == 1 or above[0].is_comment(usual)
         if self.is_header(header, below) or (is_apart and is_title):
             return sample[start:]
         if above[0].filled == 1 and len(header.fields) > 2:

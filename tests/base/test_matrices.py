@@ -221,6 +221,10 @@ def test_rbind_matches_columns_by_name(x):
         rbind(x, [1, 2])
 
 
+def test_a_loop_may_start_from_none():
+    assert (rbind(None, [1, 2]).shape, cbind(None, [1, 2]).shape) == ((1, 2), (2, 1))
+
+
 def test_rbind_of_frames_keeps_factors():
     first = pd.DataFrame({"g": factor(["z"]), "n": [1]})
     stacked = rbind(first, pd.DataFrame({"n": [2], "g": factor(["a"])}), {"g": "m", "n": 3})

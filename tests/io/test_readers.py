@@ -167,6 +167,7 @@ def test_refusals(reader, text, options, message):
         "#,name\n1,x\n2,y",
         "colour,n\n#fff,1\n#000,2",
         "x\n1.5\nNA",
+        "#id,a,b\nx,u,NA\ny,v,1",
         pytest.param("a,b\n" + "x" * 200_000 + ",1\ny,2", id="a long document"),
     ],
 )
@@ -260,6 +261,11 @@ def test_one_column_is_read_as_it_is(name, values):
 def test_one_column_that_may_be_several_gets_a_warning(text):
     with pytest.warns(UserWarning, match="read as one column"):
         read_csv(text=text)
+
+
+def test_a_header_may_start_with_a_hash():
+    with pytest.warns(UserWarning, match="'a' is mostly numbers"):
+        assert list(read_csv(text="#id,a\nx,n/a\ny,1")) == ["X.id", "a"]
 
 
 def test_a_last_row_named_sum_that_is_no_total():
