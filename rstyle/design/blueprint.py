@@ -161,14 +161,10 @@ class Blueprint:
     def replay(self, newdata: Any, name: str = "newdata") -> NewData:
         """Build the fit's columns from `newdata`; `name` is what errors call it."""
         newdata = self._oriented(to_pandas(newdata))
-        if isinstance(newdata, Mapping) and all(np.ndim(each) < 2 for each in newdata.values()):
+        if self.fills and isinstance(newdata, Mapping) and not Table(name, newdata).matrices:
             newdata = as_frame(name, newdata)
         if isinstance(newdata, pd.DataFrame):
-            newdata = by_number(name, newdata, self.numbered)
-            if self.fills or any(
-                str(label).endswith(".miss") for label in newdata.columns.tolist()
-            ):
-                newdata = refilled(newdata, self.fills, set(self.inputs))
+            newdata = refilled(by_number(name, newdata, self.numbered), self.fills, self.inputs)
         if self.terms is None:
             return self._replay_matrix(name, newdata)
         if isinstance(newdata, NamedMatrix) and self._is_model_matrix(newdata):

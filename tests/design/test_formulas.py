@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from rstyle import model_matrix, naref, sparse_model_matrix
+from rstyle import lm, model_matrix, naref, sparse_model_matrix
 from rstyle.base.errors import FormulaError
 from rstyle.design.training import prepare
 
@@ -232,3 +232,10 @@ def test_interactions_of_many_levels_overflow_no_narrow_code(levels):
         x = build("~ f:g - 1", rows).toarray()
         assert_array_equal(x.sum(axis=1), 1)
         assert_array_equal(x.argmax(axis=1), codes[0] + levels[0] * codes[1])
+
+
+def test_a_dict_of_series_keeps_its_labels_for_the_order_check():
+    fit, new = lm("y ~ x", ROWS, offset=ROWS.k), ROWS[::-1]
+    assert_allclose(fit.predict({"x": new.x}, offset=new.k), fit.fitted()[::-1])
+    with pytest.raises(ValueError, match="different orders"):
+        fit.predict({"x": new.x}, offset=ROWS.k)
