@@ -26,15 +26,6 @@ class UnseenLevelError(ValueError):
         self.rows = rows
 
 
-def unseen_levels(name: str, x: pd.Categorical, unseen: list[Any], known: Any) -> UnseenLevelError:
-    return UnseenLevelError(
-        f"{name} has the level {listing(unseen)}, which the fitted data did not have."
-        f"{suggestion(unseen[0], known[:10_000])} Its levels are {listing(known)}. "
-        "Drop those rows, or give them one of these levels.",
-        x.isin(unseen),
-    )
-
-
 def match_levels(values: Any, levels: Any) -> np.ndarray:
     """The position of each value among `levels`, or −1. As in R, 2 is "2" and True is "TRUE"."""
     positions = {level_text(level): position for position, level in enumerate(levels)}
@@ -60,6 +51,23 @@ def with_levels_first(x: pd.Categorical, first: pd.Index, ordered: bool) -> pd.C
     others = x.categories[match_levels(x.categories, first) < 0]
     joined = first.append(others) if len(others) else first
     return recode(x.codes, match_levels(x.categories, joined), joined, ordered)
+
+
+def with_known_levels(
+    name: str, x: pd.Categorical, known: pd.Index, ordered: bool = False, blank: Any = ()
+) -> pd.Categorical:
+    """`x` with a fit's levels. Those in `blank` become missing, and any other is refused."""
+    x = used_levels(x)
+    codes = match_levels(x.categories, known)
+    strangers = x.categories[codes < 0]
+    if unseen := list(strangers[match_levels(strangers, blank) < 0]):
+        raise UnseenLevelError(
+            f"{name} has the level {listing(unseen)}, which the fitted data did not have."
+            f"{suggestion(unseen[0], known[:10_000])} Its levels are {listing(known)}. "
+            "Drop those rows, or give them one of these levels.",
+            x.isin(unseen),
+        )
+    return recode(x.codes, codes, known, ordered)
 
 
 def used_levels(x: pd.Categorical) -> pd.Categorical:
@@ -108,9 +116,7 @@ def factor(
         if levels is not None:
             levels = [MISSING_LEVEL if pd.isna(level) else level for level in levels]
     if len(excluded := excluded.dropna()):
-        is_excluded = match_levels(found.categories, excluded) >= 0
-        kept = np.where(is_excluded, -1, np.cumsum(~is_excluded) - 1)
-        found = recode(found.codes, kept, found.categories[~is_excluded], bool(found.ordered))
+        found = found.set_categories(found.categories[match_levels(found.categories, excluded) < 0])
     if levels is None and isinstance(labels, Mapping):
         levels = list(labels)
         if absent := list(found.categories[match_levels(found.categories, levels) < 0]):

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, flag, number
-from rstyle.base.errors import listing
-from rstyle.base.factors import with_levels_first
+from rstyle.base.factors import with_known_levels
 from rstyle.base.vectors import as_factor, as_frame, as_numbers, as_vector, to_pandas
 
 REFERENCE_LEVELS = ("missing", "<missing>")
@@ -136,12 +135,7 @@ def _like(x: pd.DataFrame, train: pd.DataFrame) -> pd.DataFrame:
     for name in x.columns:
         if isinstance(train[name].dtype, pd.CategoricalDtype):
             levels, found = train[name].cat.categories, as_factor(f"Column {name!r}", x[name])
-            if has_reference_level(found):
-                found = found.remove_categories(found.categories[0])
-            found = with_levels_first(found, levels, ordered=False)
-            if unseen := list(found.categories[len(levels) :]):
-                raise ValueError(
-                    f"Column {name!r} has the level {listing(unseen)}, which like does not have."
-                )
+            own = found.categories[:1] if has_reference_level(found) else ()
+            found = with_known_levels(f"Column {name!r}", found, levels, blank=own)
             x[name] = found.fillna(levels[0])
     return x

@@ -53,7 +53,8 @@ def as_frame(name: str, value: Any) -> pd.DataFrame:
         return value
     if isinstance(value, Mapping):
         require_same_order(value)
-        columns = {key: _unindexed(to_pandas(column)) for key, column in value.items()}
+        columns = {key: to_pandas(column) for key, column in value.items()}
+        columns = {key: getattr(column, "array", column) for key, column in columns.items()}
         lengths = {key: len(column) for key, column in columns.items() if np.ndim(column)}
         if len(set(lengths.values())) > 1:
             raise ValueError(f"The columns of {name} differ in length: {lengths}.")
@@ -61,10 +62,6 @@ def as_frame(name: str, value: Any) -> pd.DataFrame:
     if hasattr(value, "to_frame"):
         return value.to_frame()
     raise TypeError(f"{name} must be a data frame or a dict, not a {type(value).__name__}.")
-
-
-def _unindexed(column: Any) -> Any:
-    return column.array if isinstance(column, pd.Series) else column
 
 
 def require_same_order(inputs: Mapping[Any, Any]) -> None:
@@ -90,15 +87,6 @@ def require_same_order(inputs: Mapping[Any, Any]) -> None:
         seen[name] = labels
 
 
-def column_values(frame: pd.DataFrame, position: int) -> Any:
-    """A column's own array: don't write to it.
-
-    This is the one private pandas method in use. Every public one builds a Series for the column,
-    which takes fifteen times as long and would be most of the cost of reading a formula's data.
-    """
-    return frame._get_column_array(position)
-
-
 def is_vector(value: Any) -> bool:
     """Whether `value` is a Vector as it stands."""
     if type(value) is np.ndarray:
@@ -108,15 +96,11 @@ def is_vector(value: Any) -> bool:
 
 def as_vector(name: str, value: Any) -> Vector:
     """`value` as a Vector, without its index. The result may share memory: don't write to it."""
-    if is_vector(value):
-        return value
     values = as_array(name, value)
     if is_vector(values):
         return values
     if isinstance(values, np.ndarray) and values.dtype.kind in "fb":
-        if values.dtype.kind == "b":
-            return BooleanArray(values, np.zeros(len(values), dtype=bool))
-        return values.astype(float)
+        return pd.array(values, "boolean") if values.dtype.kind == "b" else values.astype(float)
     if isinstance(values.dtype, pd.StringDtype):
         return sorted_factor(values)
     series = pd.Series(values)

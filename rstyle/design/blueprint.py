@@ -26,7 +26,6 @@ from rstyle.design.sources import (
     Table,
     as_table_or_matrix,
     as_value,
-    is_finite,
     missing_rows,
     without_nans,
 )
@@ -165,9 +164,7 @@ class Blueprint:
             newdata = as_frame(name, newdata)
         if isinstance(newdata, pd.DataFrame):
             newdata = refilled(by_number(name, newdata, self.numbered), self.fills, self.inputs)
-        if self.terms is None:
-            return self._replay_matrix(name, newdata)
-        if isinstance(newdata, NamedMatrix) and self._is_model_matrix(newdata):
+        if self.terms is None or self._is_model_matrix(newdata):
             return self._replay_matrix(name, newdata)
         if not self._can_match_by_name(newdata):
             newdata = self._with_input_names(name, newdata)
@@ -232,8 +229,9 @@ class Blueprint:
             self.formula is not None and set(self.inputs) <= set(map(str, newdata.columns))
         )
 
-    def _is_model_matrix(self, matrix: NamedMatrix) -> bool:
-        return not self.offsets and bool(self.columns.isin(matrix.columns).all())
+    def _is_model_matrix(self, newdata: Any) -> bool:
+        is_matrix = isinstance(newdata, NamedMatrix) and not self.offsets
+        return is_matrix and bool(self.columns.isin(newdata.columns).all())
 
     def _with_input_names(self, name: str, newdata: Any) -> Any:
         """Unnamed columns can be matched by position only where the formula used them as given."""
@@ -248,29 +246,25 @@ class Blueprint:
             )
         return as_frame(name, given).set_axis(self.inputs, axis=1)
 
-    @property
-    def _matched_labels(self) -> pd.Index:
-        return self.columns if self.labels is None else self.labels
-
     def _replay_matrix(self, name: str, newdata: Any) -> NewData:
-        table = None
+        table, labels = None, self.columns if self.labels is None else self.labels
         if isinstance(newdata, pd.DataFrame | Mapping):
             # Other columns, such as the response, need not be numbers.
             table = Table(name, newdata)
-            order = column_order(name, table.frame.columns, self._matched_labels, self.named)
+            order = column_order(name, table.frame.columns, labels, self.named)
             newdata = table.frame if order is None else take_columns(table.frame, order)
         matrix = as_table_or_matrix(name, newdata)
         if isinstance(matrix, pd.DataFrame):
             for place in time_columns(matrix):
                 as_fitted(matrix.columns[place], matrix.iloc[:, place], None)
             matrix = NamedMatrix(numeric_columns(matrix), matrix.columns, matrix.index)
-        order = column_order(name, matrix.columns, self._matched_labels, self.named)
+        order = column_order(name, matrix.columns, labels, self.named)
         x = matrix.values if order is None else matrix.values[:, order]
         x = x if self.allows_sparse else as_dense(x, DENSE_ONLY)
         return self._checked(name, x, matrix.index, table)
 
     def _checked(self, name: str, x: Matrix, index: pd.Index, table: Table | None) -> NewData:
-        missing = None if is_finite(x) else missing_rows(name, x, self.columns)
+        missing = missing_rows(name, x, self.columns)
         if missing is None or tolerates(False, self.coding, self.keeps_missing):
             return NewData(x, index, np.zeros(len(index), dtype=bool), table=table)
         return NewData(without_nans(x), index, missing, table=table)

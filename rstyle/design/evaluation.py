@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import FormulaError, counted, listing, suggestion, warn
-from rstyle.base.factors import UnseenLevelError, unseen_levels, with_levels_first
+from rstyle.base.factors import UnseenLevelError, with_known_levels
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.results import Result
 from rstyle.base.scopes import ABSENT
@@ -73,20 +73,19 @@ class Evaluator:
         self.loaded: dict[str, Value | Timed] = {}
         # The vectors among them that have a value per row, with the type that the user gave them.
         self.stored: dict[str, Any] = {}
-        # The columns that were fetched together.
-        self.arrays: dict[str, Any] = {}
 
     def columns(self, nodes: Mapping[str, Node]) -> dict[str, Value]:
         """`column` of each node. The data's own vectors, which may be thousands, need no work."""
         names = self.data.positions.keys() - {"TRUE", "FALSE"}
         names -= {name for kind, name in self.memory.recorded if kind == "constant"}
         names -= {*self.memory.clocks, *self.memory.orders}
-        self.arrays = self.data.arrays(
-            [node.text for node in nodes.values() if node.kind == "name" and node.text in names]
-        )
+        bare = {
+            k: node.text for k, node in nodes.items() if node.kind == "name" and node.text in names
+        }
+        self.data.fetch(bare.values())
         values = {}
         for label, node in nodes.items():
-            value = self.arrays.get(node.text) if node.kind == "name" else None
+            value = self.data[node.text] if label in bare else None
             if not (isinstance(value, np.ndarray) and is_vector(value)):
                 value = self.column(node)
             elif self.fitting:
@@ -182,9 +181,7 @@ class Evaluator:
         if ("constant", name) in self.memory.recorded:
             return self.memory.recorded["constant", name]
         if name in self.data and name not in ("TRUE", "FALSE"):
-            return self.read_input(
-                name, self.arrays[name] if name in self.arrays else self.data[name]
-            )
+            return self.read_input(name, self.data[name])
         found = LITERALS.get(name, ABSENT)
         if found is ABSENT:
             found = self.find_outside(name)
@@ -221,7 +218,8 @@ class Evaluator:
             memory.clocks[name] = clock
             return Timed(clock.count(stored), clock)
         if name in memory.orders:
-            return _in_fitted_order(name, stored, memory.orders[name])
+            found = as_factor(name, stored)
+            return with_known_levels(f"Column {name!r}", found, memory.orders[name], ordered=True)
         timed = timing.as_fitted(name, stored, memory.clocks.get(name))
         return value if timed is None else timed
 
@@ -272,15 +270,11 @@ class Evaluator:
             advice = suggestion(name, [*ROW_WISE, *REMEMBERING])
             advice = " Use factor()." if name == "C" else advice
             raise error_at(self.source, node.position, f"There is no function {name!r}.{advice}")
-        if self.fitting:
-            return self.apply(
-                node, functools.partial(self.try_python, node, function), *args, **kwargs
-            )
-        return self.apply(node, functools.partial(call_python, function), *args, **kwargs)
+        return self.apply(node, functools.partial(self.run, node, function), *args, **kwargs)
 
-    def try_python(self, node: Node, function: Any, /, *args: Value, **kwargs: Value) -> Value:
+    def run(self, node: Node, function: Any, /, *args: Value, **kwargs: Value) -> Value:
         result = call_python(function, *args, **kwargs)
-        if not is_row_wise(function, args, kwargs, result):
+        if self.fitting and not is_row_wise(function, args, kwargs, result):
             self.memory.not_row_wise.append(deparse(node))
         return result
 
@@ -295,8 +289,7 @@ class Evaluator:
                 f"Cannot predict with {listing(self.memory.not_row_wise)}: its value for a row "
                 "depends on the other rows. Compute it as a column, or use scale() or poly()."
             )
-        present = set(self.data)
-        if absent := [name for name in self.memory.inputs if name not in present]:
+        if absent := [name for name in self.memory.inputs if name not in self.data]:
             raise ValueError(
                 f"newdata has no column {listing(absent)}, which the model needs."
                 + suggestion(
@@ -315,13 +308,6 @@ def _name(node: Node) -> str:
 def _split(given: list[tuple[str | None, Any]]) -> tuple[list[Any], dict[str, Any]]:
     args = [value for keyword, value in given if keyword is None]
     return args, {keyword.replace(".", "_"): value for keyword, value in given if keyword}
-
-
-def _in_fitted_order(name: str, stored: Any, levels: pd.Index) -> pd.Categorical:
-    found = with_levels_first(as_factor(f"Column {name!r}", stored), levels, ordered=True)
-    if unseen := list(found.categories[len(levels) :]):
-        raise unseen_levels(f"Column {name!r}", found, unseen, levels)
-    return found
 
 
 def _new_nans(result: Any, args: list[Any]) -> int:

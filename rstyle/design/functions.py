@@ -284,18 +284,10 @@ def _poly(remember: Remember, *values: Value, degree: Any = None, raw: Any = Fal
     return NamedMatrix(np.column_stack(columns), [".".join(map(str, powers)) for powers in kept])
 
 
-def _refuse_unseen(x: pd.Categorical, known: Any) -> None:
-    seen = factors.used_levels(x).categories
-    if unseen := list(seen[factors.match_levels(seen, known) < 0]):
-        message = f"The value {listing(unseen)} was not in the fitted data."
-        raise factors.UnseenLevelError(message, x.isin(unseen))
-
-
 def _with_fitted_levels(remember: Remember, x: pd.Categorical) -> pd.Categorical:
     """`x` with the levels that it had when fitting, whichever of them occur now."""
     known = remember(lambda: x.categories)
-    _refuse_unseen(x, known)
-    return recode(x.codes, factors.match_levels(x.categories, known), known, bool(x.ordered))
+    return factors.with_known_levels("It", x, known, bool(x.ordered))
 
 
 def _factor(

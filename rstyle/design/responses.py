@@ -28,8 +28,7 @@ class Classes:
 
     @property
     def seen(self) -> pd.Index:
-        levels = self.levels
-        return levels if len(levels) == len(self.present) else levels[self.present]
+        return self.levels[self.present]
 
     def label(self, codes: np.ndarray, missing: np.ndarray | None = None) -> pd.Categorical:
         """Codes as a factor with all the declared levels. −1 is missing."""
@@ -50,8 +49,7 @@ class Classes:
 
     def success_note(self) -> str:
         """For a binomial printout."""
-        levels = self.dtype.categories.tolist()
-        failure, success = (level_text(levels[code]) for code in self.present)
+        failure, success = map(level_text, self.seen.tolist())
         return f"Success is {success}; failure is {failure}."
 
 
@@ -110,8 +108,7 @@ def class_response(
             f"The response {training.y_name} has only one class, "
             f"{listing(y.categories[weighted])}, in the rows used. A classifier needs two or more."
         )
-    has_gaps = present[-1] >= len(present)
-    return np.searchsorted(present, codes) if has_gaps else codes, Classes(y.dtype, present)
+    return np.searchsorted(present, codes), Classes(y.dtype, present)
 
 
 def binary_response(

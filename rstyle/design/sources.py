@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,7 @@ class Table(Mapping[str, Any]):
     def __init__(self, name: str, source: Any, groups: Mapping[str, Any] | None = None) -> None:
         self.name = name
         self.matrices: dict[str, Any] = {}
+        self.fetched: dict[str, Any] = {}
         # The inputs whose row labels must not be in different orders.
         self.labelled = {name: source}
         if isinstance(source, Mapping):
@@ -55,9 +56,7 @@ class Table(Mapping[str, Any]):
         self.rows = len(self.frame) if has_columns else None
         labels = list(map(str, self.frame.columns.tolist()))
         self.positions = dict(zip(labels, range(len(labels)), strict=True))
-        self.repeated: set[str] = set()
-        if len(self.positions) < len(labels):
-            self.repeated = {label for label, count in Counter(labels).items() if count > 1}
+        self.repeated = {label for label, count in Counter(labels).items() if count > 1}
         self.groups: dict[str, Mapping[str, str | None]] = {}
         for label, parts in {**self.frame.attrs.get(MATRIX_COLUMNS, {}), **(groups or {})}.items():
             if label not in self and all(part in self.positions for part in parts):
@@ -92,12 +91,14 @@ class Table(Mapping[str, Any]):
     def __getitem__(self, label: str) -> Any:
         if label in self.matrices:
             return self.matrices[label]
-        return as_array(label, self.frame.iloc[:, self.position(label)])
+        if label not in self.fetched:
+            self.fetched[label] = as_array(label, self.frame.iloc[:, self.position(label)])
+        return self.fetched[label]
 
-    def arrays(self, labels: list[str]) -> dict[str, Any]:
-        """Many of the frame's columns at once, which is much quicker than one by one."""
+    def fetch(self, labels: Collection[str]) -> None:
+        """Get many of the frame's columns ready, which is much quicker than one by one."""
         found = column_arrays(self.frame, list(map(self.position, labels)))
-        return {label: found[self.positions[label]] for label in labels}
+        self.fetched |= {label: found[self.positions[label]] for label in labels}
 
     def position(self, label: str) -> int:
         if label in self.repeated:

@@ -144,8 +144,8 @@ def prepare(
     return training
 
 
-def _take(value: Any, kept: np.ndarray | None) -> Any:
-    return value if value is None or kept is None else value[kept]
+def _take(value: Any, kept: np.ndarray) -> Any:
+    return None if value is None else value[kept]
 
 
 def _per_row(rows: Selection, table: Table | None, request: _Request) -> dict[str, Value | None]:

@@ -1,6 +1,8 @@
 """What a fit learns about each variable, and how new values are held to it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ from pandas.arrays import BooleanArray
 
 from rstyle.base.contrasts import Contrasts, own_contrasts
 from rstyle.base.errors import warn
-from rstyle.base.factors import match_levels, unseen_levels, used_levels
+from rstyle.base.factors import used_levels, with_known_levels
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc, has_names
 from rstyle.base.naref import has_reference_level
 from rstyle.base.text import level_text
@@ -32,7 +34,7 @@ class Variable:
     ordered: bool = False
     # Levels that are coded as a missing value is: the one that `naref` added, and with that coding,
     # those that the factor declared but no fitted row had.
-    blank_levels: pd.Index | None = None
+    blank_levels: Iterable[Any] = ()
     # Whether the first level is the one that `naref` added, which a missing value then gets.
     starts_with_missing: bool = False
     contrasts: Contrasts | None = None
@@ -72,21 +74,10 @@ class Variable:
             if np.any((numbers != 0) & (numbers != 1) & ~np.isnan(numbers)):
                 raise TypeError(f"{name} was True/False in the fit, but now has other numbers.")
             return np.nan_to_num(numbers, nan=-1).astype(np.intp)
-        codes = self._codes(name, as_factor(name, value))
-        return np.maximum(codes, 0) if self.starts_with_missing else codes
-
-    def _codes(self, name: str, found: pd.Categorical) -> np.ndarray:
-        assert self.levels is not None
-        if found.categories is self.levels or found.categories.equals(self.levels):
-            return found.codes
-        found = used_levels(found)
-        codes = match_levels(found.categories, self.levels)
-        strangers = found.categories[codes < 0]
-        if self.blank_levels is not None:
-            strangers = strangers[match_levels(strangers, self.blank_levels) < 0]
-        if unseen := list(strangers):
-            raise unseen_levels(name, found, unseen, self.levels)
-        return np.append(codes, -1)[found.codes]
+        found = as_factor(name, value)
+        if not found.categories.equals(self.levels):
+            found = with_known_levels(name, found, self.levels, blank=self.blank_levels)
+        return np.maximum(found.codes, 0) if self.starts_with_missing else found.codes
 
     def _encode_matrix(self, value: Value) -> Matrix:
         assert self.levels is not None
