@@ -23,8 +23,6 @@ from rstyle.solvers.discriminant import Groups, posteriors
 
 # A response with more distinct values than this, and mostly unrepeated, is not classes.
 MANY_CLASSES = 20
-# Gives some of the rows to classify, less the origin of the fit's `Groups`.
-Points = Callable[[slice], np.ndarray]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,10 +32,6 @@ class Classification(Result):
     class_: pd.Categorical
     posterior: pd.DataFrame
     x: pd.DataFrame | None = None
-
-    @classmethod
-    def of(cls, shares: np.ndarray, classes: Classes, index: pd.Index) -> "Classification":
-        return cls(*(labelled(shares, classes, index, kind) for kind in ("class", "prob")))
 
     def _sections(self) -> Iterator[Section]:
         classes = pd.DataFrame({"": self.class_}, self.posterior.index)
@@ -86,7 +80,7 @@ class Sample:
             )
         index = self.record.index.copy()
         shares = posteriors(log_densities, self.prior, *self.groups.shape)
-        result = Classification.of(shares, self.classes, index)
+        result = Classification(*(labelled(shares, self.classes, index, k) for k in CLASS_TYPES))
         if len(rows := index[result.class_.isna()]):
             warn(
                 f"Without row {listing(rows)}, a column would be constant or collinear, so the "
@@ -147,12 +141,6 @@ class Discriminant(Fit):
         """The predicted classes of the fitted rows."""
         return self.predict(type="class")
 
-    def predict_coded(self, new: NewData) -> np.ndarray:
-        return self._posterior(self._points(new), len(new.index), self._prior)
-
-    def _posterior(self, points: Points, rows: int, prior: np.ndarray) -> np.ndarray:
-        raise NotImplementedError
-
     def summary(self) -> "Discriminant":
         """The fit itself, whose printout is its summary."""
         return self
@@ -161,23 +149,21 @@ class Discriminant(Fit):
         choice("method", method, ("plug-in",))
         return self._prior if prior is None else read_prior(prior, self.classes)
 
-    def _points(self, new: NewData | None) -> Points:
-        return self.groups.points if new is None else lambda rows: new.x[rows] - self.groups.origin
+    def _replay(self, newdata: Any) -> NewData:
+        if newdata is not None:
+            return super()._replay(newdata)
+        x = self.groups.points(slice(None)) + self.groups.origin
+        return NewData(x, self.record.index.copy(), np.zeros(len(x), dtype=bool))
 
     def _report(
-        self, new: NewData | None, shares: np.ndarray, type: Any, scores: pd.DataFrame | None = None
+        self, newdata: Any, new: NewData, shares: np.ndarray, type: Any, scores: Any = None
     ) -> Any:
         """What `predict` gives: R's list, or the part of it that `type` names."""
-
-        def part(kind: str) -> Any:
-            if new is not None:
-                return self._label(shares, new, kind)
-            index = self.record.index.copy()
-            return self.record.padded(labelled(shares, self.classes, index, kind))
-
-        if type is not None:
-            return part(choice("type", type, CLASS_TYPES))
-        return Classification(part("class"), part("prob"), scores)
+        kinds = CLASS_TYPES if type is None else [choice("type", type, CLASS_TYPES)]
+        parts = [self._label(shares, new, kind) for kind in kinds]
+        parts += [] if scores is None else [scores]
+        parts = list(map(self.record.padded, parts)) if newdata is None else parts
+        return Classification(*parts) if type is None else parts[0]
 
     def _sections(self) -> Iterator[Section]:
         yield f"Call:\n{self.function}({self.blueprint.formula or f'x, {self.record.y_name}'})"

@@ -12,8 +12,9 @@ from rstyle.base.arguments import checked, flag, number, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.printing import matrix_text, vector_text
 from rstyle.base.results import Section
+from rstyle.design.blueprint import NewData
 from rstyle.fits.decorator import model
-from rstyle.models.discriminant.common import Discriminant, Points, Sample
+from rstyle.models.discriminant.common import Discriminant, Sample
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.discriminant import (
     discriminants,
@@ -74,32 +75,29 @@ class LdaFit(Discriminant):
             method: Only R's default, "plug-in".
             type: "class" or "prob" gives only `class_` or `posterior`.
         """
-        shares = self._prior_for(prior, method)
-        directions = self._directions[:, : None if dimen is None else whole("dimen", dimen, 1)]
-        new = None if newdata is None else self.blueprint.replay(newdata)
-        index = (self.record.index if new is None else new.index).copy()
-        scores, posterior = self._classify(self._points(new), len(index), shares, directions)
-        x = pd.DataFrame(scores if new is None else new.blank(scores), index, copy=False)
-        x.columns = self._names()[: x.shape[1]]
-        return self._report(new, posterior, type, self.record.padded(x) if new is None else x)
+        new = self._replay(newdata)
+        scores, shares = self._classify(new, self._prior_for(prior, method), dimen)
+        return self._report(newdata, new, shares, type, scores)
 
-    def _posterior(self, points: Points, rows: int, prior: np.ndarray) -> np.ndarray:
-        return self._classify(points, rows, prior, self._directions)[1]
+    def predict_coded(self, new: NewData) -> np.ndarray:
+        return self._classify(new, self._prior, None)[1]
 
     def _classify(
-        self, points: Points, rows: int, prior: np.ndarray, directions: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+        self, new: NewData, prior: np.ndarray, dimen: int | None
+    ) -> tuple[pd.DataFrame, np.ndarray]:
         """The scores, which are 0 at the prior's mean of the classes, and the probabilities."""
+        directions = self._directions[:, : None if dimen is None else whole("dimen", dimen, 1)]
         centres = self.groups.centres @ directions
         middle = prior @ centres
         centres -= middle
-        scores = np.empty((rows, len(middle)))
+        scores = np.empty((len(new.x), len(middle)))
 
         def log_densities(block: slice) -> np.ndarray:
-            scores[block] = points(block) @ directions - middle
+            scores[block] = (new.x[block] - self.groups.origin) @ directions - middle
             return centres @ scores[block].T - squared_lengths(centres)[:, None] / 2
 
-        return scores, posteriors(log_densities, prior, rows, len(directions))
+        shares, names = posteriors(log_densities, prior, *new.x.shape), self._names()[: len(middle)]
+        return pd.DataFrame(new.blank(scores), new.index, names, copy=False), shares
 
     def plot(self, dimen: int | None = None, **options: Unpack[PlotOptions]) -> Any:
         """The fitted rows' scores: histograms by class for one discriminant, else scatter plots.
@@ -110,9 +108,8 @@ class LdaFit(Discriminant):
         """
         from rstyle.plots.discriminants import score_plots
 
-        shown = self._directions[:, : MOST_PLOTTED if dimen is None else whole("dimen", dimen, 1)]
-        scores = self._classify(self.groups.points, self.nobs, self._prior, shown)[0]
-        table = pd.DataFrame(scores, columns=self._names()[: shown.shape[1]])
+        shown = MOST_PLOTTED if dimen is None else dimen
+        table = self._classify(self._replay(None), self._prior, shown)[0]
         classes = pd.Categorical.from_codes(self.groups.codes, self.classes.seen)
         return score_plots(table, classes, self.record.y_name, options)
 

@@ -9,8 +9,9 @@ import pandas as pd
 
 from rstyle.base.arguments import checked, flag
 from rstyle.base.errors import listing
+from rstyle.design.blueprint import NewData
 from rstyle.fits.decorator import model
-from rstyle.models.discriminant.common import Discriminant, Points, Sample
+from rstyle.models.discriminant.common import Discriminant, Sample
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.discriminant import posteriors, quadratic_left_out, quadratic_log_densities
 from rstyle.solvers.triangular import (
@@ -63,27 +64,23 @@ class QdaFit(Discriminant):
             method: Only R's default, "plug-in".
             type: "class" or "prob" gives only `class_` or `posterior`.
         """
-        shares = self._prior_for(prior, method)
-        new = None if newdata is None else self.blueprint.replay(newdata)
-        rows = self.nobs if new is None else len(new.index)
-        return self._report(new, self._posterior(self._points(new), rows, shares), type)
+        new, shares = self._replay(newdata), self._prior_for(prior, method)
+        return self._report(newdata, new, self.predict_coded(new, shares), type)
 
-    def _posterior(self, points: Points, rows: int, prior: np.ndarray) -> np.ndarray:
-        centres = self.groups.centres
-
+    def predict_coded(self, new: NewData, prior: np.ndarray | None = None) -> np.ndarray:
         def log_densities(block: slice) -> np.ndarray:
-            return quadratic_log_densities(points(block), centres, self._spheres, self._ldet)
+            points = new.x[block] - self.groups.origin
+            return quadratic_log_densities(points, self.groups.centres, self._spheres, self._ldet)
 
-        return posteriors(log_densities, prior, rows, centres.shape[1])
+        return posteriors(log_densities, self._prior if prior is None else prior, *new.x.shape)
 
     def plot(self, **options: Unpack[PlotOptions]) -> Any:
         """The fitted rows in their first three columns, with each class's 95% ellipse."""
         from rstyle.plots.discriminants import score_plots
 
-        groups, shown = self.groups, slice(MOST_PLOTTED)
-        points = (groups.points(slice(None)) + groups.origin)[:, shown]
-        table = pd.DataFrame(points, columns=self.blueprint.columns[shown])
-        classes = pd.Categorical.from_codes(groups.codes, self.classes.seen)
+        x = self._replay(None).x[:, :MOST_PLOTTED]
+        table = pd.DataFrame(x, columns=self.blueprint.columns[:MOST_PLOTTED])
+        classes = pd.Categorical.from_codes(self.groups.codes, self.classes.seen)
         return score_plots(table, classes, self.record.y_name, options, ellipses=True)
 
 

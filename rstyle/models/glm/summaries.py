@@ -40,12 +40,10 @@ class _Summary(Result):
     @property
     def coefficients(self) -> pd.DataFrame:
         """A row for each coefficient that is not aliased."""
-        rows = self.fit.names[self.fit.solution.basis.kept]
-        return pd.DataFrame(self._tests, rows, self._headings(), copy=True)
-
-    def _headings(self) -> list[str]:
         statistic = "t" if self._is_estimated else "z"
-        return ["Estimate", "Std. Error", f"{statistic} value", f"Pr(>|{statistic}|)"]
+        headings = ["Estimate", "Std. Error", f"{statistic} value", f"Pr(>|{statistic}|)"]
+        rows = self.fit.names[self.fit.solution.basis.kept]
+        return pd.DataFrame(self._tests, rows, headings, copy=True)
 
     @checked
     def coef(self) -> pd.DataFrame:
@@ -92,7 +90,7 @@ class _Summary(Result):
         title = "Coefficients:"
         if len(basis.aliased):
             title += f" ({len(basis.aliased)} not defined because of singularities)"
-        columns = dict(zip(self._headings(), texts, strict=True))
+        columns = dict(zip(self.coefficients.columns, texts, strict=True))
         return f"{title}\n{table_text(names, columns, table[:, 3])}"
 
 

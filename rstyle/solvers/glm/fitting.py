@@ -87,9 +87,7 @@ def fit_model(
     level = anchor + prior.dot(target - anchor) / prior.sum() if intercept else 0.0
     target -= level
     basis, z, reduced = find_basis(x, target, first_weights, intercept, control.tol)
-    del target, first_weights
-    whole = Problem(z, y.copy(), prior, offset, family)
-    problem = whole
+    problem = whole = Problem(z, y.copy(), prior, offset, family)
     if not isinstance(used, slice):
         problem = Problem(z[used], y[used], prior[used], offset[used], family)
     beta = np.zeros(z.shape[1])
