@@ -95,7 +95,7 @@ def fit_model(
     beta += solve(reduced.factor, reduced.effects)
     if family.is_linear:
         root, coefficients = inverse(reduced.factor), basis.uncentre(beta)
-        if repays_refining(basis, reduced.factor, root, len(y)):
+        if repays_refining(reduced.factor, root, len(y)):
             coefficients, deviance = refined(coefficients, x, y - offset, prior, basis, root)
             beta[int(intercept) :] = coefficients[int(intercept) :]
             point = replace(problem.at(beta), deviance=deviance)

@@ -13,9 +13,9 @@ MUCH_GROWTH = 100
 LEADING_BITS = 18
 
 
-def repays_refining(basis: Basis, factor: np.ndarray, root: np.ndarray, rows: int) -> bool:
+def repays_refining(factor: np.ndarray, root: np.ndarray, rows: int) -> bool:
     """`factor` is the triangle of the centred columns, and `root` its inverse."""
-    errors = column_norms(basis.uncentre(root).T)
+    errors = column_norms(root.T)
     return is_small(rows, len(root)) or bool(np.any(column_norms(factor) * errors > MUCH_GROWTH))
 
 
