@@ -66,7 +66,6 @@ OTHER: dict[str, Callable[[], Lasso | None]] = {
         partial(factor_levels, 100_000, (50, 3_000, 500)), BINOMIAL
     ),
     "gaussian, 3,000 × 2,000": simulated(partial(correlated, 3_000, 2_000), GAUSSIAN),
-    "binomial, 1,000 × 100": simulated(partial(correlated, 1_000, 100), BINOMIAL),
     "elastic net, gaussian, 500 × 10,000": simulated(WIDE, GAUSSIAN, alpha=0.5),
     "ridge, gaussian, 500 × 5,000": simulated(partial(correlated, 500, 5_000), GAUSSIAN, alpha=0.0),
     "ridge, binomial, 200 × 5,000": simulated(partial(correlated, 200, 5_000), BINOMIAL, alpha=0.0),

@@ -41,15 +41,15 @@ class _MachineCodeCache(caching.FunctionCache):
             self._save_overload(signature, compiled)
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
     """`numba.njit` that is cached on disk and releases the GIL; `options` go to numba.
 
-    `_nrt=False`, for a kernel that allocates nothing, leaves out numba's reference counts.
+    Unless it `allocates`, numba's reference counts are left out: they slow short calls.
     """
 
     def compile_on_first_call(function: Function) -> Function:
         settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
-        compiled = numba.njit(**settings)(function)
+        compiled = numba.njit(**{"_nrt": allocates, **settings})(function)
         with suppress(RuntimeError):  # A read-only install with no cache folder.
             compiled._cache = _MachineCodeCache(function)
         return cast(Function, compiled)

@@ -89,9 +89,9 @@ class DaskCluster(Cluster):
     @classmethod
     def of(cls, client: Client) -> "DaskCluster":
         """The one cluster for `client`, so that what is exported to it stays exported."""
-        if not hasattr(client, "_rstyle_cluster"):
-            client._rstyle_cluster = cls(client)
-        return client._rstyle_cluster
+        if not hasattr(client, "rstyle_cluster"):
+            client.rstyle_cluster = cls(client)
+        return client.rstyle_cluster
 
     @property
     def running(self) -> bool:

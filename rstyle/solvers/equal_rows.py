@@ -33,7 +33,7 @@ def equal_rows(x: Any, tags: np.ndarray | None = None) -> tuple[np.ndarray, np.n
     return firsts[:count].copy(), sets
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _number_rows(
     bits: np.ndarray,
     columns: np.ndarray,

@@ -117,7 +117,9 @@ def check_gamlr(family, seed):
             assert lam == pytest.approx(np.max(abs(gradient[penalised]) / w[penalised]) / n), seed
 
         pull = np.where(beta == 0, abs(gradient) * varies / np.where(w > 0, w, 1), pull)
-        scale = gamma[concave] * (deviance / n if family == "gaussian" else 1)
+        scale = (
+            gamma[concave] * (deviance if family == "gaussian" else v.sum()) / np.count_nonzero(v)
+        )
         partial = special.gammainc(n * lam / scale, pull[concave] / scale).sum()
         df = 1 + np.count_nonzero(beta[~concave]) + partial
         assert path.df[t] == pytest.approx(df, abs=2e-3, rel=1e-3), (seed, t)

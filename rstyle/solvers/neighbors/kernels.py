@@ -30,7 +30,7 @@ OVERFLOWED = -1
 NO_NANS = {*REORDER_SUMS, "nnan", "nsz"}
 
 
-@kernel(fastmath=NO_NANS, _nrt=False)
+@kernel(fastmath=NO_NANS, allocates=False)
 def _kth_least(values: np.ndarray, count: int, k: int) -> float:
     """Quickselect on `values[:count]`, which it reorders. Its partitions do not branch on data."""
     low, high = 0, count
@@ -59,7 +59,7 @@ def _kth_least(values: np.ndarray, count: int, k: int) -> float:
     return values[low]
 
 
-@kernel(fastmath=NO_NANS, _nrt=False)
+@kernel(fastmath=NO_NANS, allocates=False)
 def _tighten(
     distances: np.ndarray,
     voters: np.ndarray,
@@ -95,7 +95,7 @@ def _tighten(
     return kept, bound
 
 
-@kernel(fastmath=NO_NANS, _nrt=False)
+@kernel(fastmath=NO_NANS, allocates=False)
 def _sort_by_distance(distances: np.ndarray, voters: np.ndarray, count: int) -> None:
     """Shell sort."""
     gap = count
@@ -109,7 +109,7 @@ def _sort_by_distance(distances: np.ndarray, voters: np.ndarray, count: int) -> 
             distances[at], voters[at] = distance, voter
 
 
-@kernel(fastmath=NO_NANS, _nrt=False)
+@kernel(fastmath=NO_NANS, allocates=False)
 def _tally(
     distances: np.ndarray,
     voters: np.ndarray,

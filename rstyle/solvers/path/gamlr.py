@@ -143,7 +143,7 @@ class Freedom:
             # Each segment's error passes into the next one's penalty.
             tolerance=tolerance * (0.1 if np.any(self.settings.gamma) else 1.0),
             maxit=self.settings.maxit,
-            on_pressures=self._add_up if tracking else None,
+            on_entry_lambdas=self._add_up if tracking else None,
         )
         self._segments = solver.space.output.segments
         return solver

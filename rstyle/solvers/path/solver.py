@@ -17,8 +17,7 @@ from rstyle.solvers.path.workspace import Workspace
 Value = TypeVar("Value")
 
 # A Gram matrix and its factor may take this much, or as much as x if dense, or half if sparse.
-DENSE_GRAM_BYTES = 16e6
-SPARSE_GRAM_BYTES = 2e6
+GRAM_BYTES = 16e6
 INSTANT_CELLS = 100_000
 # A path forks once its remaining segments will read this many entries in each sweep, all told.
 FORK_ENTRIES = 1e7
@@ -77,9 +76,8 @@ def bounds_pay(entries_per_row: float, classes: int) -> bool:
 
 
 def largest_gram(design: records.Design) -> int:
-    if len(design.rows):
-        return int((max(SPARSE_GRAM_BYTES, design.values.nbytes / 2) / 8) ** 0.5)
-    return int((max(DENSE_GRAM_BYTES, design.values.nbytes) / 8) ** 0.5)
+    share = 0.5 if len(design.rows) else 1.0
+    return int((max(GRAM_BYTES, share * design.values.nbytes) / 8) ** 0.5)
 
 
 def _likely_sweeps(is_sparse: bool, classes: int, l1_share: float) -> float:
@@ -107,19 +105,25 @@ class Solver:
         intercept: bool = True,
         early_stop: EarlyStop | None = None,
         first_lambda: float = 0.0,
-        on_pressures: Callable[[slice, np.ndarray], None] | None = None,
+        on_entry_lambdas: Callable[[slice, np.ndarray], None] | None = None,
     ) -> None:
-        """`on_pressures(segments, |gradient| / factor)` hears of each column when it was last 0."""
-        self.data, self.family, self.on_pressures = data, family, on_pressures
+        """`on_entry_lambdas(segments, |gradient| / factor)` hears of each column when last at 0."""
+        self.data, self.family, self.on_entry_lambdas = data, family, on_entry_lambdas
         design = data.design
         n, count, is_sparse = design.n, len(data.features), len(design.rows) > 0
         self._set_rules(penalty, classes, intercept)
         take_all = takes_every_column(n, count - 1, classes, family, is_sparse)
         # Groups need their gradients themselves, and so does the df, which a coarse copy can give.
-        exact = take_all or penalty.grouped or (on_pressures and not len(data.coarse))
+        exact = take_all or penalty.grouped or (on_entry_lambdas and not len(data.coarse))
         bounded = not exact and bounds_pay(len(design.values) / n, classes)
         self.space = Workspace(
-            data, weights, offset, classes, segments, tracking=bool(on_pressures), bounded=bounded
+            data,
+            weights,
+            offset,
+            classes,
+            segments,
+            tracking=bool(on_entry_lambdas),
+            bounded=bounded,
         )
         # The gamma lasso's penalty comes from the segment before, so it cannot leap ahead.
         self._may_fork = not np.any(penalty.gamma)
@@ -138,7 +142,7 @@ class Solver:
             "maxit": maxit,
             "segment": records.NULL_FIT,
             "segments": segments,
-            "tracking": on_pressures is not None,
+            "tracking": on_entry_lambdas is not None,
             "take_all": take_all,
             "gram_limit": largest_gram(design),
             "sweeps_per_segment": _likely_sweeps(is_sparse, classes, penalty.l1_share),
@@ -172,7 +176,9 @@ class Solver:
         self._first_gates = np.full(variables.shape, 0.0 if intercept else np.inf)
         self._first_gates[:, :-1] = np.where(excluded | twins, np.inf, factors)
         # A twin stays 0, but its gradient counts toward the gamma lasso's df.
-        self._watched = np.isfinite(self._first_gates).sum() + twins.sum() * bool(self.on_pressures)
+        self._watched = np.isfinite(self._first_gates).sum() + twins.sum() * bool(
+            self.on_entry_lambdas
+        )
         variables["omega"], variables["stored"] = 1.0, -1
         self._first_variables = variables
 
@@ -196,8 +202,7 @@ class Solver:
         space.set_response(response)
         state, rows = space.state[0], space.rows
         state["relative_grid"], state["saturated"] = relative, saturated
-        weighted = np.multiply(rows.response, rows.weights, out=rows.frozen)
-        state["noise"] = 1e-15 * np.abs(weighted, out=weighted).sum() / len(response) ** 0.5
+        state["noise"] = 1e-15 * np.abs(rows.response * rows.weights).sum() / len(response) ** 0.5
         space.output.segments["lam"], space.output.intercepts[0] = lambdas, start
         space.outside.gates[:], space.outside.gradients[:] = self._first_gates, 0.0
         space.output.values[:], space.screen.sizes[:], space.working.class_starts[:] = 0.0, 0, 0
@@ -232,9 +237,9 @@ class Solver:
                 if may_fork and done > 0 and costly:
                     return False
             else:
-                if self.on_pressures and done > reported:
-                    pressures = space.output.pressures[: done - reported]
-                    self.on_pressures(slice(reported, done), pressures)
+                if self.on_entry_lambdas and done > reported:
+                    entry_lambdas = space.output.entry_lambdas[: done - reported]
+                    self.on_entry_lambdas(slice(reported, done), entry_lambdas)
                     reported = done
                 if done >= state["segments"]:
                     return True
@@ -275,13 +280,13 @@ class Solver:
         values = np.zeros((count, len(columns), classes))
         values[:, places, class_of_each] = output.values[:count, :stored]
         intercepts = output.intercepts[:count].copy()
-        several = self.family == "multinomial"
-        df = values.any(axis=2).sum(axis=1) if several else segments["nonzero"].copy()
+        multinomial = self.family == "multinomial"
+        df = values.any(axis=2).sum(axis=1) if multinomial else segments["nonzero"].copy()
         return Path(
             lambdas=segments["lam"].copy(),
-            intercepts=intercepts if several else intercepts[:, 0],
+            intercepts=intercepts if multinomial else intercepts[:, 0],
             columns=columns,
-            values=values if several else values[:, :, 0],
+            values=values if multinomial else values[:, :, 0],
             ncol=len(self.rules) - 1,
             deviance=segments["deviance"].copy(),
             null_deviance=float(state["null_deviance"]),
@@ -308,11 +313,8 @@ class Solver:
         sizes = np.abs(members["target"]) * (members["column"] < len(self.rules) - 1)
         strongest = members[np.argmax(sizes)]
         entries = slice(*design.starts[strongest["column"] : strongest["column"] + 2])
-        column, fitted = self.space.rows.curvature[0], self.space.rows.frozen[0]
-        column[:] = 0.0
+        column = np.zeros(design.n)
         column[design.rows[entries] if len(design.rows) else slice(None)] = design.values[entries]
-        column *= np.sign(strongest["target"])
-        np.divide(self.space.rows.residual[0], weights, out=fitted, where=weights > 0)
-        fitted += y
-        scores = (fitted, column)
+        fitted = y + self.space.rows.residual[0] / np.where(weights > 0, weights, 1.0)
+        scores = (fitted, column * np.sign(strongest["target"]))
         return any(score[successes].min() > score[failures].max() + 1e-9 for score in scores)

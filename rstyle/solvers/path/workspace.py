@@ -11,9 +11,7 @@ from rstyle.solvers.path.compiled.screening import COARSE_STEPS
 from rstyle.solvers.path.standardise import Standardised
 
 FIRST_CAPACITY = 64
-PRESSURE_CELLS = 50_000
-# A Gram matrix and its panel that are smaller than this are not worth giving back.
-KEPT_BYTES = 100_000
+ENTRY_LAMBDA_CELLS = 50_000
 ROWS_MOVED_AT_ONCE = 16
 
 
@@ -60,13 +58,13 @@ class Workspace:
         capacity = min(FIRST_CAPACITY, self.variables.size)
         self.working = _working_set(capacity, np.zeros(classes + 1, np.int64))
         self.gram, self.panel = _no_gram()
-        rows_of_pressures = min(segments, max(1, PRESSURE_CELLS // count)) if tracking else 0
+        tracked = min(segments, max(1, ENTRY_LAMBDA_CELLS // count)) if tracking else 0
         self.output = Output(
             np.zeros(segments, records.SEGMENT),
             np.zeros((segments, classes)),
             np.zeros((segments, capacity)),
             np.zeros(capacity, np.int64),
-            np.zeros((rows_of_pressures, count - 1)),
+            np.zeros((tracked, count - 1)),
         )
 
     def set_response(self, response: np.ndarray) -> None:
@@ -111,8 +109,7 @@ class Workspace:
 
     def release_gram(self) -> None:
         self.state["factor_size"] = 0
-        if self.gram.matrix.nbytes + self.panel.values.nbytes > KEPT_BYTES:
-            self.gram, self.panel = _no_gram()
+        self.gram, self.panel = _no_gram()
 
     def fork(self, leap: int) -> "Workspace":
         """A copy that starts at segment `leap`. What the kernels only read is shared."""

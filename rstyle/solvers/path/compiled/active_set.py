@@ -7,11 +7,11 @@ import numpy as np
 from rstyle.solvers.path.compiled.cholesky import append, remove, solve
 from rstyle.solvers.path.compiled.columns import dot
 from rstyle.solvers.path.compiled.decorators import inner
-from rstyle.solvers.path.compiled.records import Gram, Record
+from rstyle.solvers.path.compiled.records import Gram, State
 
 
 @inner
-def refactor(members: np.ndarray, gram: Gram, state: Record, stop: np.ndarray) -> None:
+def refactor(members: np.ndarray, gram: Gram, state: State, stop: np.ndarray) -> None:
     """Factorise anew, over the members that are at neither a kink nor a limit."""
     state.factor_size, state.factored_lam, state.waste = 0, state.lam, 0.0
     state.factored_segment = state.segment
@@ -24,7 +24,7 @@ def refactor(members: np.ndarray, gram: Gram, state: Record, stop: np.ndarray) -
 
 
 @inner
-def _descend(members: np.ndarray, gram: Gram, state: Record, stop: np.ndarray) -> bool:
+def _descend(members: np.ndarray, gram: Gram, state: State, stop: np.ndarray) -> bool:
     """Minimise over the free members, fixing each that meets 0 or a limit. True if any moved."""
     moved = False
     while state.factor_size and not stop[0]:
@@ -55,7 +55,7 @@ def _descend(members: np.ndarray, gram: Gram, state: Record, stop: np.ndarray) -
 
 
 @inner
-def _release(members: np.ndarray, gram: Gram, state: Record, noise: float, guess: bool) -> bool:
+def _release(members: np.ndarray, gram: Gram, state: State, noise: float, guess: bool) -> bool:
     """Free the fixed members that would lower the model by moving. True if there are any.
 
     One that depends on the free members enters alone: the step that follows runs along the
@@ -104,7 +104,7 @@ def _push_fixed(members: np.ndarray, gram: Gram, travelled: np.ndarray) -> None:
 
 @inner
 def minimise_model(
-    members: np.ndarray, gram: Gram, state: Record, noise: float, guess: bool, stop: np.ndarray
+    members: np.ndarray, gram: Gram, state: State, noise: float, guess: bool, stop: np.ndarray
 ) -> float:
     """Take `target` to the model's minimum, and return the curvature × squared step.
 

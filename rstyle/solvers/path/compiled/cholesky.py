@@ -6,7 +6,7 @@ import numpy as np
 
 from rstyle.solvers.path.compiled.columns import dot
 from rstyle.solvers.path.compiled.decorators import inner
-from rstyle.solvers.path.compiled.records import Gram, Record
+from rstyle.solvers.path.compiled.records import Gram, State
 
 
 @inner
@@ -40,7 +40,7 @@ def solve(factor: np.ndarray, x: np.ndarray) -> None:
 
 
 @inner
-def append(gram: Gram, state: Record, a: int, ridge: float, dependent_too: bool) -> bool:
+def append(gram: Gram, state: State, a: int, ridge: float, dependent_too: bool) -> bool:
     """Add member a, unless it is a combination of the others and `dependent_too` is false."""
     size = state.factor_size
     column, factor, hessian = gram.vectors[1][:size], gram.matrix, gram.matrix[1:]
@@ -60,7 +60,7 @@ def append(gram: Gram, state: Record, a: int, ridge: float, dependent_too: bool)
 
 
 @inner
-def remove(gram: Gram, state: Record, position: int) -> None:
+def remove(gram: Gram, state: State, position: int) -> None:
     """Drop one column, and rotate the rows below it back into a triangle."""
     factor, size = gram.matrix, state.factor_size - 1
     for i in range(position + 1):

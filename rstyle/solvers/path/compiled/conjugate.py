@@ -5,12 +5,7 @@ import math
 import numpy as np
 
 from rstyle.solvers.path.compiled.cholesky import append, solve
-from rstyle.solvers.path.compiled.columns import (
-    add_multiple,
-    clear,
-    combine,
-    correlate,
-)
+from rstyle.solvers.path.compiled.columns import add_multiple, clear, combine, correlate
 from rstyle.solvers.path.compiled.decorators import inner
 from rstyle.solvers.path.compiled.newton import extend_hessian, pass_cost, rebuild_cost
 from rstyle.solvers.path.compiled.records import (
@@ -18,8 +13,8 @@ from rstyle.solvers.path.compiled.records import (
     Design,
     Gram,
     Panel,
-    Record,
     Rows,
+    State,
     Working,
 )
 
@@ -29,7 +24,7 @@ JITTER = 1e-8
 
 
 @inner
-def _respond(design: Design, rows: Rows, working: Working, state: Record) -> float:
+def _respond(design: Design, rows: Rows, working: Working, state: State) -> float:
     """The loss's curvature along `direction`. The residual's change is left in `rows.frozen`."""
     for a in range(state.size):
         working.numbers[a] = working.members[working.order[a]].direction
@@ -69,7 +64,7 @@ def _factor_groups(
     working: Working,
     gram: Gram,
     panel: Panel,
-    state: Record,
+    state: State,
     stop: np.ndarray,
 ) -> None:
     """Factorise the Hessian of the loss and the groups' lengths, where they are smooth."""
@@ -102,7 +97,7 @@ def _undamp_radius(group: np.ndarray) -> None:
 
 @inner
 def _precondition(
-    members: np.ndarray, gram: Gram, state: Record, classes: int, grouped: bool | None
+    members: np.ndarray, gram: Gram, state: State, classes: int, grouped: bool | None
 ) -> float:
     """Put in `anchor` a rough Newton step for the `remainder`, and return their product.
 
@@ -138,7 +133,7 @@ def conjugate_gradients(
     working: Working,
     gram: Gram,
     panel: Panel,
-    state: Record,
+    state: State,
     grouped: bool | None,
     goal: float,
     stop: np.ndarray,
@@ -196,7 +191,7 @@ def conjugate_gradients(
 
 
 @inner
-def take_step(design: Design, rows: Rows, working: Working, state: Record) -> bool:
+def take_step(design: Design, rows: Rows, working: Working, state: State) -> bool:
     """Add to `target` as much of `step` as lowers the model. True if 0 or a limit stopped any."""
     members, size = working.members, state.size
     width, share = len(rows.response) if state.grouped else 1, 1.0

@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from rstyle.solvers.path.compiled.columns import (
-    copy,
-    dot,
-)
+from rstyle.solvers.path.compiled.columns import copy, dot
 from rstyle.solvers.path.compiled.conjugate import conjugate_gradients, take_step
 from rstyle.solvers.path.compiled.decorators import entry, inner
 from rstyle.solvers.path.compiled.objective import allowance, evaluate, move, rounding
@@ -15,8 +12,8 @@ from rstyle.solvers.path.compiled.records import (
     Design,
     Gram,
     Panel,
-    Record,
     Rows,
+    State,
     Working,
 )
 from rstyle.solvers.path.compiled.sweeps import measure_members, sweep, sweep_groups, weigh_class
@@ -28,7 +25,7 @@ PASSES_AFTER_A_LEAP = 12
 
 
 @inner
-def _model_error(rows: Rows, state: Record) -> float:
+def _model_error(rows: Rows, state: State) -> float:
     """About the most that another Newton step could gain, from the model's residual's error."""
     error = 0.0
     for k in range(len(rows.response)):
@@ -47,7 +44,7 @@ def _descend(
     working: Working,
     gram: Gram,
     panel: Panel,
-    state: Record,
+    state: State,
     grouped: bool | None,
     stop: np.ndarray,
 ) -> bool:

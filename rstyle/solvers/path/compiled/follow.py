@@ -16,21 +16,21 @@ from rstyle.solvers.path.compiled.membership import (
 from rstyle.solvers.path.compiled.newton import pass_cost, rebuild_cost, solve_with_gram
 from rstyle.solvers.path.compiled.objective import evaluate
 from rstyle.solvers.path.compiled.records import (
+    ENTRY_LAMBDAS_FULL,
     FINISHED,
     FREE_FIT,
     NEEDS_DESCENT,
     NEEDS_ROOM,
     NULL_FIT,
-    PRESSURES_FULL,
     STOPPED,
     Design,
     Gram,
     Output,
     Outside,
     Panel,
-    Record,
     Rows,
     Screen,
+    State,
     Working,
 )
 from rstyle.solvers.path.compiled.screening import update_gradients
@@ -41,7 +41,7 @@ FEWEST_SEGMENTS = 5
 
 
 @inner
-def _gram_pays(design: Design, state: Record, size: int, classes: int) -> bool:
+def _gram_pays(design: Design, state: State, size: int, classes: int) -> bool:
     if state.grouped or size > state.gram_limit:
         return False
     reading = pass_cost(design, state)
@@ -53,7 +53,7 @@ def _gram_pays(design: Design, state: Record, size: int, classes: int) -> bool:
 
 
 @inner
-def _extrapolation(segments: np.ndarray, state: Record) -> tuple[float, float, float]:
+def _extrapolation(segments: np.ndarray, state: State) -> tuple[float, float, float]:
     """Weights of the two segments before the latest on a parabola in log λ; a line's slope in λ."""
     t = state.segment
     if state.solved or t < state.first_segment + 3:
@@ -73,7 +73,7 @@ def _extrapolation(segments: np.ndarray, state: Record) -> tuple[float, float, f
 
 
 @inner
-def _first_lambda(features: np.ndarray, outside: Outside, state: Record) -> float:
+def _first_lambda(features: np.ndarray, outside: Outside, state: State) -> float:
     largest, classes = 0.0, len(outside.gates)
     for first in range(1 if state.grouped else classes):
         for j in range(len(features)):
@@ -93,7 +93,7 @@ def _record(
     variables: np.ndarray,
     gradients: np.ndarray,
     output: Output,
-    state: Record,
+    state: State,
 ) -> None:
     """Write the segment in x's units, and set the gamma lasso's weights for the next."""
     t, p = state.segment, len(features) - 1
@@ -119,17 +119,17 @@ def _record(
             variable.omega = 1.0 / (1.0 + rules[j].gamma * abs(value))
         else:
             variable.omega = 1.0 if rules[j].gamma < np.inf else variable.omega
-            variable.pressure = abs(member.slope) / variable.factor
+            variable.entry_lambda = abs(member.slope) / variable.factor
     state.nonzero = segment.nonzero
     for j in range(p if state.tracking else 0):
         variable = variables[0, j]
         if not variable.member and variable.factor > 0.0:
-            variable.pressure = abs(gradients[0, j]) / variable.factor
-        output.pressures[t % len(output.pressures), j] = variable.pressure
+            variable.entry_lambda = abs(gradients[0, j]) / variable.factor
+        output.entry_lambdas[t % len(output.entry_lambdas), j] = variable.entry_lambda
 
 
 @inner
-def _stops_early(segments: np.ndarray, state: Record) -> bool:
+def _stops_early(segments: np.ndarray, state: State) -> bool:
     t = state.segment
     if state.gain_lag == 0 or t + 1 < FEWEST_SEGMENTS or t < state.first_segment + state.gain_lag:
         return False
@@ -140,7 +140,7 @@ def _stops_early(segments: np.ndarray, state: Record) -> bool:
 
 
 @inner
-def _age(members: np.ndarray, state: Record) -> None:
+def _age(members: np.ndarray, state: State) -> None:
     for a in range(state.size):
         member = members[a]
         member.beta2, member.slope2 = member.beta1, member.slope1
@@ -246,6 +246,6 @@ def follow_path(
             if _stops_early(segments, state):
                 state.segments, state.stopped_early = t + 1, 1
         state.segment, state.begun = t + 1, 0
-        if t >= 0 and state.tracking and (t + 1) % len(output.pressures) == 0:
-            return PRESSURES_FULL
+        if t >= 0 and state.tracking and (t + 1) % len(output.entry_lambdas) == 0:
+            return ENTRY_LAMBDAS_FULL
     return FINISHED

@@ -11,8 +11,8 @@ from rstyle.solvers.path.compiled.records import (
     Design,
     Gram,
     Outside,
-    Record,
     Rows,
+    State,
     Working,
 )
 
@@ -25,7 +25,7 @@ CROWD = 96
 
 @inner
 def shortlist_candidates(
-    features: np.ndarray, rules: np.ndarray, outside: Outside, state: Record
+    features: np.ndarray, rules: np.ndarray, outside: Outside, state: State
 ) -> int:
     """List the candidates whose scores are near the cutoff or past it, and count them."""
     gradients, gates = outside.gradients, outside.gates
@@ -67,7 +67,7 @@ def _count_above(scores: np.ndarray, level: float) -> int:
 
 
 @inner
-def choose_intake(scores: np.ndarray, classes: int, state: Record) -> tuple[float, int]:
+def choose_intake(scores: np.ndarray, classes: int, state: State) -> tuple[float, int]:
     """The score above which candidates join, and how many that is.
 
     The working set grows by a bounded factor, as most of a crowd of correlated candidates is not
@@ -96,7 +96,7 @@ def choose_intake(scores: np.ndarray, classes: int, state: Record) -> tuple[floa
 
 
 @inner
-def _list_by_class(design: Design, working: Working, state: Record) -> None:
+def _list_by_class(design: Design, working: Working, state: State) -> None:
     starts, members = working.class_starts, working.members
     for k in range(len(starts)):
         starts[k] = 0
@@ -114,7 +114,7 @@ def _list_by_class(design: Design, working: Working, state: Record) -> None:
 
 @inner
 def set_penalties(
-    members: np.ndarray, rules: np.ndarray, variables: np.ndarray, state: Record
+    members: np.ndarray, rules: np.ndarray, variables: np.ndarray, state: State
 ) -> None:
     for a in range(state.size):
         member = members[a]
@@ -132,7 +132,7 @@ def admit(
     rules: np.ndarray,
     variables: np.ndarray,
     outside: Outside,
-    state: Record,
+    state: State,
     listed: int,
     level: float,
 ) -> None:
@@ -162,7 +162,7 @@ def dismiss(
     gram: Gram,
     variables: np.ndarray,
     outside: Outside,
-    state: Record,
+    state: State,
 ) -> None:
     """Drop the members that have fallen well short of their penalty, once there are enough."""
     members, places, kept = working.members, working.order, 0

@@ -22,8 +22,8 @@ from rstyle.solvers.path.compiled.records import (
     Design,
     Gram,
     Panel,
-    Record,
     Rows,
+    State,
     Working,
 )
 
@@ -31,13 +31,13 @@ MOST_NEWTON_STEPS = 500
 
 
 @inner
-def pass_cost(design: Design, state: Record) -> float:
+def pass_cost(design: Design, state: State) -> float:
     """Nanoseconds, roughly, to read the members' columns twice. Costs are counted, not timed."""
     return state.entries * (1.3 if len(design.rows) else 0.25) + 2.0 * design.n
 
 
 @inner
-def rebuild_cost(design: Design, state: Record) -> float:
+def rebuild_cost(design: Design, state: State) -> float:
     size = float(state.size)
     cost = 0.03 * size * size * size + 20.0 * size * size
     if state.family == GAUSSIAN:
@@ -48,7 +48,7 @@ def rebuild_cost(design: Design, state: Record) -> float:
 
 
 @inner
-def _rebuild_pays(design: Design, state: Record) -> bool:
+def _rebuild_pays(design: Design, state: State) -> bool:
     """Once the Hessian's age has cost as much as a new one, if enough of the path is left."""
     age, left = state.segment - state.factored_segment, state.segments - state.segment
     return state.waste >= rebuild_cost(design, state) * max(1.0, 0.5 * age / left)
@@ -61,7 +61,7 @@ def extend_hessian(
     working: Working,
     gram: Gram,
     panel: Panel,
-    state: Record,
+    state: State,
     stop: np.ndarray,
 ) -> None:
     """Add the members from `gram_size` on, under the same curvature as the earlier ones."""
@@ -115,7 +115,7 @@ def _anchor_ahead(members: np.ndarray, gram: Gram, size: int, ahead: tuple[float
 
 
 @inner
-def _curvature_ratio(members: np.ndarray, gram: Gram, state: Record) -> float:
+def _curvature_ratio(members: np.ndarray, gram: Gram, state: State) -> float:
     """The loss's true curvature along the latest move, over the Hessian's."""
     step = gram.vectors[2][: state.size]
     for a in range(state.size):
@@ -137,7 +137,7 @@ def solve_with_gram(
     working: Working,
     gram: Gram,
     panel: Panel,
-    state: Record,
+    state: State,
     ahead: tuple[float, float],
     stop: np.ndarray,
 ) -> bool:

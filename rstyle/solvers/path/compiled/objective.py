@@ -7,11 +7,11 @@ import numpy as np
 from rstyle.solvers.path.compiled.columns import clear, combine, copy, correlate, rows_at_once
 from rstyle.solvers.path.compiled.decorators import inner
 from rstyle.solvers.path.compiled.families import multinomial_loss, scalar_loss
-from rstyle.solvers.path.compiled.records import MULTINOMIAL, Design, Record, Rows, Working
+from rstyle.solvers.path.compiled.records import MULTINOMIAL, Design, Rows, State, Working
 
 
 @inner
-def evaluate(design: Design, rows: Rows, working: Working, state: Record, gradient: bool) -> None:
+def evaluate(design: Design, rows: Rows, working: Working, state: State, gradient: bool) -> None:
     """The loss, residual and curvature at the members' `beta`, in one read of their columns."""
     for a in range(state.size):
         working.numbers[a] = working.members[working.order[a]].beta
@@ -52,20 +52,20 @@ def penalty(members: np.ndarray, size: int, width: int) -> float:
 
 
 @inner
-def rounding(state: Record) -> float:
+def rounding(state: State) -> float:
     """Changes of the loss below this cannot be told from rounding error."""
     return 1e-13 * (abs(state.loss) + abs(state.saturated)) + 1e-16 * state.null_deviance
 
 
 @inner
-def allowance(state: Record) -> float:
+def allowance(state: State) -> float:
     """The decrease of the deviance that a converged fit may leave."""
     deviance = max(2.0 * (state.loss - state.saturated), 1e-4 * state.null_deviance)
     return max(state.tolerance * deviance, 1e-13 * rounding(state))
 
 
 @inner
-def move(design: Design, rows: Rows, working: Working, state: Record, guess: bool) -> bool:
+def move(design: Design, rows: Rows, working: Working, state: State, guess: bool) -> bool:
     """Take `beta` to `target`, or as far as lowers the objective, and say if it got there.
 
     A `guess` need not point downhill, so it is taken whole or not at all.

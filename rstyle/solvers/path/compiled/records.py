@@ -21,7 +21,7 @@ FAMILIES = {
 # Two fits come before the first segment: the intercept alone, then all that is unpenalised.
 NULL_FIT, FREE_FIT = -2, -1
 # Why the kernel has come back to Python.
-FINISHED, NEEDS_ROOM, NEEDS_DESCENT, PRESSURES_FULL, STOPPED = range(5)
+FINISHED, NEEDS_ROOM, NEEDS_DESCENT, ENTRY_LAMBDAS_FULL, STOPPED = range(5)
 
 ROW_BLOCK = 512
 BASIS_SIZE = 4
@@ -41,7 +41,7 @@ FEATURE = _record(
 RULE = _record("ridge lower upper gamma")
 VARIABLE = _record(
     "factor omega "  # the L1 penalty is λ × l1_share × factor × omega
-    "pressure",  # |gradient| / factor at the latest segment where the variable was 0
+    "entry_lambda",  # |gradient| / factor when it was last 0: the λ at which it would enter
     "member stored",  # stored: its column of Output.values, or -1
 )
 MEMBER = _record(
@@ -57,21 +57,79 @@ MEMBER = _record(
     "column klass age factored",
 )
 SEGMENT = _record("lam deviance", "nonzero converged")
-STATE = _record(
-    "l1_share l2_share tolerance path_tolerance "
-    "saturated "  # deviance = 2 (loss - saturated)
-    "least_gain most_explained "  # the early stop
-    "first_lambda "  # what a relative grid is multiplied by, if it is known beforehand
-    "lam cutoff ahead loss model_loss null_deviance "
-    "noise "  # a gradient below noise × the column's norm is rounding error
-    "factored_lam waste "  # λ at the last factorisation; nanoseconds lost to its age since
-    "entries sweeps_per_segment",  # in the members' columns; a running mean
-    "family grouped intercept maxit segments relative_grid tracking take_all gram_limit "
-    "unit_curvature factored_segment gain_lag gain_is_relative stopped_early "
-    "segment begun solved size outside stored wanted gram_wanted output_wanted "
-    "first_segment nonzero "  # where this branch of the path began; in the latest segment
-    "use_gram gram_size factor_size passes segment_passes converged diverging "
-    "residual_is_current unchecked unfinished",
+
+
+class State:
+    """The settings and progress of one path, in one record. A flag is an int that is 0 or 1."""
+
+    # Settings.
+    family: int  # one of FAMILIES
+    grouped: int  # flag: a column is penalised by its length over the classes
+    intercept: int  # flag: the model has one
+    unit_curvature: int  # flag: gaussian, with every weight 1
+    l1_share: float  # what multiplies λ in the L1 penalty
+    l2_share: float  # and in the ridge
+    saturated: float  # the least possible loss: deviance = 2 (loss - saturated)
+    path_tolerance: float  # the share of the deviance that a converged segment may leave
+    maxit: int  # the most passes in one segment
+    relative_grid: int  # flag: the segments' λ come in as multiples of the first
+    first_lambda: float  # that first λ if it is known beforehand, and otherwise 0
+    tracking: int  # flag: Output.entry_lambdas is filled
+    take_all: int  # flag: every column joins the working set at once
+    gram_limit: int  # the most members that a Gram matrix may have
+    gain_lag: int  # how many segments the early stop looks back; 0 for no early stop
+    least_gain: float  # the path ends if the share of deviance explained gains less
+    gain_is_relative: int  # flag: `least_gain` is a share of what is explained
+    most_explained: float  # the path ends if more than this share is explained
+
+    # Along the path.
+    segment: int  # the one being fitted, from NULL_FIT on
+    segments: int  # how many to fit; the early stop and a fork lower it
+    first_segment: int  # where this branch of the path began
+    stopped_early: int  # flag: the early stop has ended the path
+    diverging: int  # flag: an unpenalised coefficient is running away
+    null_deviance: float  # of NULL_FIT
+    noise: float  # a gradient below this × its column's norm is rounding error
+    tolerance: float  # the one in force, which is tighter before the first segment
+    passes: int  # over the working set, in all finished segments
+    nonzero: int  # the coefficients in the latest finished segment
+    stored: int  # the columns of Output.values in use
+
+    # In this segment.
+    lam: float  # its λ
+    begun: int  # flag: its λ and penalties are set
+    solved: int  # flag: the working set has been solved at this λ at least once
+    unfinished: int  # flag: a descent has paused, so that the method can be chosen again
+    unchecked: int  # flag: the gradients outside the working set are out of date
+    converged: int  # flag: the latest solve reached the tolerance
+    segment_passes: int  # over the working set, so far
+    cutoff: float  # a candidate joins above this score; the strong rule sets it below 1
+    ahead: float  # a descent starts this multiple of the last segment's move further on
+    loss: float  # at the members' `beta`
+    model_loss: float  # at their `target`, by the quadratic model
+    residual_is_current: int  # flag: Rows.residual belongs to `beta`
+
+    # The working set and its method.
+    size: int  # its members
+    outside: int  # the variables outside it whose gradients are watched
+    entries: float  # the numbers stored in its members' columns
+    use_gram: int  # flag: it is solved with a Gram matrix, and not by descent
+    sweeps_per_segment: float  # a running mean of what descents have taken
+    gram_size: int  # the members that the Hessian covers
+    factor_size: int  # the members in the Cholesky factor
+    factored_lam: float  # λ at the latest factorisation
+    factored_segment: int  # and its segment
+    waste: float  # nanoseconds, roughly, that a fresh factor would have saved since
+
+    # What NEEDS_ROOM asks for.
+    wanted: int  # members of the working set
+    gram_wanted: int  # members of the Gram matrix
+    output_wanted: int  # columns of Output.values
+
+
+STATE = np.dtype(
+    [(name, "f8" if kind is float else "i8") for name, kind in State.__annotations__.items()],
+    align=True,
 )
 
 
@@ -154,4 +212,4 @@ class Output(NamedTuple):
     intercepts: np.ndarray  # (segments, classes); the first row comes in as the starting point
     values: np.ndarray  # (segments from `first_segment` on, capacity), in x's units
     variables: np.ndarray  # column × classes + class, for each column of `values`
-    pressures: np.ndarray  # (some segments, p)
+    entry_lambdas: np.ndarray  # (some segments, p)

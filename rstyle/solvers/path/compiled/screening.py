@@ -10,7 +10,7 @@ import numpy as np
 
 from rstyle.solvers.path.compiled.columns import add_multiple, clear, column_dot, copy, dot
 from rstyle.solvers.path.compiled.decorators import inner
-from rstyle.solvers.path.compiled.records import BASIS_SIZE, Design, Outside, Record, Screen
+from rstyle.solvers.path.compiled.records import BASIS_SIZE, Design, Outside, Screen, State
 
 COARSE_STEPS = 32767.0
 COARSE_BLOCK = 1024
@@ -67,7 +67,7 @@ def _bound_gradients(
     outside: Outside,
     k: int,
     residual: np.ndarray,
-    state: Record,
+    state: State,
     stop: np.ndarray,
 ) -> None:
     """Class k's gradients: exact wherever a candidate's may exceed its penalty."""
@@ -114,7 +114,7 @@ def update_gradients(
     outside: Outside,
     variables: np.ndarray,
     residuals: np.ndarray,
-    state: Record,
+    state: State,
     stop: np.ndarray,
 ) -> None:
     """The candidates' gradients: exact wherever one may exceed its penalty."""

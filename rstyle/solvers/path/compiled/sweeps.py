@@ -14,18 +14,18 @@ from rstyle.solvers.path.compiled.columns import (
 )
 from rstyle.solvers.path.compiled.decorators import inner
 from rstyle.solvers.path.compiled.families import pair_weights
-from rstyle.solvers.path.compiled.records import MULTINOMIAL, Design, Record, Rows, Working
+from rstyle.solvers.path.compiled.records import MULTINOMIAL, Design, Rows, State, Working
 
 
 @inner
-def weigh_class(rows: Rows, state: Record, k: int) -> None:
+def weigh_class(rows: Rows, state: State, k: int) -> None:
     """Put a multinomial loss's second derivative in class k's link in `rows.spare[0]`."""
     if state.family == MULTINOMIAL:
         pair_weights(rows.weights, rows.curvature, k, k, rows.spare[0])
 
 
 @inner
-def measure_members(design: Design, rows: Rows, working: Working, state: Record) -> None:
+def measure_members(design: Design, rows: Rows, working: Working, state: State) -> None:
     """The mean and curvature of members that lack them. With an intercept, moves are centred."""
     for k in range(len(rows.response)):
         weigh_class(rows, state, k)
@@ -46,7 +46,7 @@ def measure_members(design: Design, rows: Rows, working: Working, state: Record)
 def _sweep_class(
     design: Design,
     working: Working,
-    state: Record,
+    state: State,
     k: int,
     weights: np.ndarray,
     residual: np.ndarray,
@@ -95,7 +95,7 @@ def _sweep_class(
 
 
 @inner
-def sweep(design: Design, rows: Rows, working: Working, state: Record, stop: np.ndarray) -> float:
+def sweep(design: Design, rows: Rows, working: Working, state: State, stop: np.ndarray) -> float:
     """Update each member once, and return Σ curvature × squared step."""
     classes, coupled = len(rows.response), state.family == MULTINOMIAL
     # A move in one class changes the residual of each by -weights × probability × `common`.
@@ -145,7 +145,7 @@ def _shrink_group(group: np.ndarray, curvature: float) -> None:
 
 @inner
 def sweep_groups(
-    design: Design, rows: Rows, working: Working, state: Record, stop: np.ndarray
+    design: Design, rows: Rows, working: Working, state: State, stop: np.ndarray
 ) -> float:
     """`sweep` for the grouped multinomial: a column moves in all its classes at once."""
     classes, common, change = len(rows.response), rows.spare[2], 0.0
