@@ -4,6 +4,8 @@ import os
 
 import psutil
 
+from rstyle.base.quotas import memory_quota
+
 LIMIT_VARIABLE = "RSTYLE_MAX_GB"
 
 
@@ -12,10 +14,10 @@ class TooLargeError(MemoryError, ValueError):
 
 
 def memory_limit() -> float:
-    """Bytes that one result may take: half of the machine's memory, or of a cap on the process."""
+    """Bytes that one result may take: half of what the machine, container or process may use."""
     if gigabytes := os.environ.get(LIMIT_VARIABLE):
         return float(gigabytes) * 1e9
-    available = psutil.virtual_memory().total
+    available = min(psutil.virtual_memory().total, memory_quota())
     if hasattr(psutil, "RLIMIT_AS"):
         cap = psutil.Process().rlimit(psutil.RLIMIT_AS)[0]
         available = available if cap == psutil.RLIM_INFINITY else min(available, cap)

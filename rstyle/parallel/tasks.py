@@ -1,5 +1,6 @@
 """What a task knows as it runs, and how its warnings and errors get back to the caller."""
 
+import math
 import os
 import threading
 import warnings
@@ -11,6 +12,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+
+from rstyle.base.quotas import cpu_quota
 
 TaskFunction = Callable[[Any, Any], Any]
 
@@ -56,8 +59,9 @@ def in_task() -> bool:
 
 
 def core_count() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may use, within any container's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, cpu_quota()))
 
 
 def thread_count() -> int:
