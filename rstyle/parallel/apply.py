@@ -2,6 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import copy_context
 from dataclasses import dataclass
 from numbers import Number
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ import pandas as pd
 from rstyle.base.arguments import checked, flag, whole
 from rstyle.base.errors import suggestion, user_frame
 from rstyle.base.random import Stream, private_stream, stream
+from rstyle.base.scopes import waiting_frames
 from rstyle.parallel.backend import Cluster
 from rstyle.parallel.cluster import check_cluster
 from rstyle.parallel.mapping import check_interrupt, labelled, parallel_map, worker_count
@@ -68,7 +70,11 @@ def parLapply(
     if cluster:
         home = user_frame()[0].f_globals
         function = _session(cluster).function(function, home, (items, args, kwargs))
-    parts = parallel_map(_apply_to_chunk, chunks, shared=function, cl=cluster, verb=verb)
+    context = copy_context()  # Threads inherit it, and formulas there can see the caller's frames.
+    context.run(waiting_frames.set, (user_frame()[0], *waiting_frames.get()))
+    parts = context.run(
+        parallel_map, _apply_to_chunk, chunks, shared=function, cl=cluster, verb=verb
+    )
     results = [result for part in parts for result in part]
     return results if names is None else dict(zip(names, results, strict=True))
 

@@ -7,14 +7,16 @@ if only text, such as a formula, names it.
 
 import io
 import pickle
+import sys
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import cloudpickle
 
+from rstyle.base.scopes import ABSENT, CARRIED, LOST, enclosing_names, enclosing_value
 from rstyle.parallel.backend import explained_if_unsendable
 from rstyle.parallel.mentions import mentioned
 from rstyle.parallel.remote import SharedKey
@@ -22,6 +24,8 @@ from rstyle.parallel.remote import SharedKey
 Namespace = dict[str, Any]
 # The id of the globals of a script, notebook or module that calls the parallel functions.
 Home = int
+# A home, the code whose enclosing function has the variable (None for a global), and its name.
+Variable = tuple[Home, CodeType | None, str]
 
 _catching_up = threading.RLock()
 
@@ -35,25 +39,41 @@ class _HomePickler(cloudpickle.Pickler):
         # For each home, a function that shares the new globals with all the others from there.
         self.anchors: dict[Home, FunctionType] = {}
         self.mentioned: set[str] = set()
+        self.enclosed: dict[FunctionType, set[str]] = {}
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, FunctionType) and id(value.__globals__) in self.homes:
             self.mentioned |= mentioned(value)
+            self.enclosed[value] = enclosing_names(value, sys._getframe())
             value = self._rehoused(value)
         return super().reducer_override(value)
 
     def dump_mentioned(self) -> None:
-        """Lists of `(home, name, value)`, and then an empty one. A value may mention others."""
-        sent: set[tuple[Home, str]] = set()
-        while batch := [
-            (home, name, anchor.__globals__[name])
-            for home, anchor in self.anchors.items()
-            for name in self.mentioned & anchor.__globals__.keys()
-            if (home, name) not in sent and self._can_send(anchor.__globals__[name])
-        ]:
-            sent.update((home, name) for home, name, _ in batch)
+        """Lists of `(variable, value)`, and then an empty one. A value may mention others."""
+        tried: set[Variable] = set()
+        while batch := list(self._newly_mentioned(tried)):
             self.dump(batch)
         self.dump([])
+
+    def _newly_mentioned(self, tried: set[Variable]) -> Iterator[tuple[Variable, Any]]:
+        found: dict[Variable, Any] = {
+            (home, None, name): anchor.__globals__[name]
+            for home, anchor in self.anchors.items()
+            for name in self.mentioned & anchor.__globals__.keys()
+        }
+        for function, names in self.enclosed.items():
+            code, namespace = function.__code__, function.__globals__
+            for name in self.mentioned & names:
+                value = enclosing_value(name, code, namespace, sys._getframe())
+                found[id(namespace), code, name] = value
+        for variable in found.keys() - tried:
+            tried.add(variable)
+            if found[variable] is ABSENT:
+                continue
+            if self._can_send(found[variable]):
+                yield variable, found[variable]
+            elif variable[1] is not None:  # It still hides any global of that name.
+                yield variable, LOST
 
     def _can_send(self, value: Any) -> bool:
         """A word can be a variable's name by chance, as "cl" in a message is, and must not fail."""
@@ -100,8 +120,12 @@ class Shipped:
         value = unpickler.load()
         variables = [variable for batch in iter(unpickler.load, []) for variable in batch]
         anchors = unpickler.load()
-        for home, name, variable in variables:
-            anchors[home].__globals__[name] = variable
+        for (home, code, name), variable in variables:
+            namespace = anchors[home].__globals__
+            if code is None:
+                namespace[name] = variable
+            else:
+                namespace.setdefault(CARRIED, {})[code, name] = variable
         return value, [(home, anchor.__globals__) for home, anchor in anchors.items()]
 
 

@@ -179,3 +179,15 @@ def test_a_formula_finds_the_globals_that_only_its_text_names(cl):
         assert coefficients[-1] == pytest.approx(np.linalg.lstsq(x, young.Sales, rcond=None)[0][-1])
     sizes = clusterCall(cl, lambda text: len(lm(text, SEATS).coef()), "Sales ~ poly(Age, POWER)")
     assert set(sizes) == {3}
+
+
+def test_a_formula_never_takes_a_global_that_an_enclosing_function_hides(cl):
+    def sizes(DEGREE):
+        return parLapply(cl, [1, 2], lambda _: len(lm("Sales ~ poly(Price, DEGREE)", SEATS).coef()))
+
+    def maker(DEGREE):
+        return lambda _: lm("Sales ~ poly(Price, DEGREE)", SEATS)
+
+    assert sizes(5) == [6, 6]
+    with pytest.raises(ValueError, match="env="):
+        parLapply(cl, [1], maker(5))
