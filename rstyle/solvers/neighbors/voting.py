@@ -1,5 +1,6 @@
 """From neighbours' votes to decisions, with R's rules and R's random draws."""
 
+import threading
 from typing import Any
 
 import numpy as np
@@ -86,17 +87,13 @@ def leave_one_out_errors(
 ) -> np.ndarray:
     """The error rate at each of the increasing `ks`, averaged over the ways to break tied votes."""
     # Whole counts add up the same in any order: right[k, t] rows' own class is one of t leaders.
-    blocks = []
+    right, lock = np.zeros((len(ks), nclass + 1), np.int64), threading.Lock()
 
     def receive(rows: np.ndarray, votes: np.ndarray) -> None:
-        right = np.zeros((len(ks), min(nclass, len(classes)) + 1), np.int64)
-        _count_leads(votes, classes[rows].astype(np.int64), right)
-        blocks.append(right[:, : np.flatnonzero(right.any(axis=0)).max(initial=0) + 1].copy())
+        with lock:
+            _count_leads(votes, classes[rows].astype(np.int64), right)
 
     count_votes(train, classes, nclass, train, ks + 1, receive, verb)
-    right = np.zeros((len(ks), max(block.shape[1] for block in blocks)), np.int64)
-    for block in blocks:
-        right[:, : block.shape[1]] += block
     return 1 - (right[:, 1:] / np.arange(1, right.shape[1])).sum(axis=1) / len(classes)
 
 

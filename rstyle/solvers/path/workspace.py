@@ -144,8 +144,7 @@ class Workspace:
 
 def _for_kernels(array: np.ndarray) -> np.ndarray:
     """The array itself if it has the one form that they are compiled for. They only read it."""
-    ready = array.dtype == float and array.flags.carray
-    return array if ready else np.array(array, float, order="C")
+    return np.require(array, float, ["C", "A", "W"])
 
 
 def _enlarge(matrix: np.ndarray, rows: int, columns: int) -> None:
