@@ -73,6 +73,7 @@ def read_table(
 
     Args:
         header: By default, whether the first line has words above numbers, or is one field short.
+        file, sep, quote, dec, fill, comment_char, **options: As for `read_csv`.
 
     Example:
         >>> from rstyle import *
@@ -128,6 +129,7 @@ def read_csv2(
 
     Args:
         dec: By default a comma, so that 1,200 is 1.2, or what the file shows.
+        file, header, sep, quote, **options: As for `read_csv`.
 
     Example:
         >>> from rstyle import *
