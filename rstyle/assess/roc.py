@@ -15,11 +15,14 @@ from rstyle.assess.rates import rates, share
 from rstyle.assess.rows import Assessment
 from rstyle.base.arguments import checked, choice, flag, number
 from rstyle.base.printing import brief
+from rstyle.base.probabilities import ClassColumn, Probabilities
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_vector
+from rstyle.design.context import current
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.sources import Table
+from rstyle.design.syntax import Node
 from rstyle.design.terms import expand
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
@@ -209,11 +212,18 @@ def _scores_and_truth(p: Any, y: Any, data: Any) -> tuple[Any, Any]:
         )
     evaluator = Evaluator(p, table)
     truth = evaluator.column(terms.response)
-    scores = {
-        label: pd.Series(as_vector(label, evaluator.column(terms.variables[label])), name=label)
-        for (label,) in terms.terms
-    }
+    scores = {label: _score(evaluator, label, terms.variables[label]) for (label,) in terms.terms}
     return scores if len(scores) > 1 else scores.popitem()[1], truth
+
+
+def _score(evaluator: Evaluator, label: str, node: Node) -> Any:
+    """A term's values. The caller's own probabilities keep their class."""
+    values = as_vector(label, evaluator.column(node))
+    if node.kind == "name" and node.text not in evaluator.data:
+        found = current().find(node.text)
+        if isinstance(found, Probabilities | ClassColumn):
+            return found
+    return pd.Series(values, name=label)
 
 
 def _roc(pair: inputs.Binary) -> Roc:

@@ -8,11 +8,11 @@ from scipy import special
 
 from rstyle.assess import inputs
 from rstyle.assess.rows import usable_rows
-from rstyle.base.arguments import checked, number
+from rstyle.base.arguments import checked, choice, number
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_vector, to_pandas
 from rstyle.resample.measures import MEASURES, Truth
-from rstyle.stats.families import as_family
+from rstyle.stats.families import FAMILIES, as_family
 
 
 @checked
@@ -79,6 +79,8 @@ def R2(y: Any, pred: Any, family: Any = "gaussian", *, na_rm: bool = False) -> f
         0.5
     """
     (y, pred), _ = usable_rows({"y": y, "pred": pred}, na_rm)
+    if isinstance(family, str):
+        family = choice("family", family, [*FAMILIES, "multinomial"])
     family = "binomial" if family == "multinomial" else as_family(family).distribution
     if family == "binomial":  # Read as a table of any number of classes.
         table, classes = inputs.read_probability_table(pred, y, names=("pred", "y"))

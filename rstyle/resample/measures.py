@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from rstyle.stats.families import as_family, binomial
+from rstyle.stats.families import as_family
 from rstyle.stats.ranking import Ranking, area_under_curve
 
 # As in cv.glmnet. Otherwise one sure mistake by a tree or by knn makes its deviance infinite.
@@ -38,9 +38,10 @@ class Truth:
 
     def average(self, losses: np.ndarray) -> np.ndarray:
         """`losses` is rows × candidates, or rows × classes × candidates, summed over classes."""
-        weights = np.ones(len(losses)) if self.weights is None else self.weights
         by_class = losses.reshape(len(losses), -1, losses.shape[-1])
-        return np.einsum("i,ikt->t", weights, by_class) / weights.sum()
+        if self.weights is None:
+            return np.einsum("ikt->t", by_class) / len(losses)
+        return np.einsum("i,ikt->t", self.weights, by_class) / self.weights.sum()
 
 
 @dataclass(frozen=True)
@@ -76,22 +77,21 @@ def _brier(truth: Truth, means: np.ndarray) -> np.ndarray:
 
 def _deviance(truth: Truth, means: np.ndarray) -> np.ndarray:
     y, least = truth.y, truth.least_probability
-    weights = np.ones(len(y)) if truth.weights is None else truth.weights
     with np.errstate(divide="ignore", invalid="ignore"):
         if y.dtype == bool:  # Only the probability that was given to what happened counts.
             chances = np.einsum("ik,ikt->ti", y, means) if y.ndim == 2 else np.abs(means.T - ~y)
-            np.maximum(chances, least, out=chances)
-            totals = [binomial().deviance(np.ones(1), each, weights) for each in chances]
-            return np.array(totals) / weights.sum() + 0.0
+            np.log(np.maximum(chances, least, out=chances), out=chances)
+            return 0.0 - 2 * truth.average(chances.T)
         if y.ndim == 2:
             rows, classes = np.nonzero(y)
             shares = y[rows, classes]
+            weights = shares if truth.weights is None else shares * truth.weights[rows]
             surprises = np.log(shares[:, None] / np.maximum(means[rows, classes], least))
-            return 2 * np.einsum("i,it", weights[rows] * shares, surprises) / weights.sum()
+            return 2 * np.einsum("i,it", weights, surprises) / weights.sum()
         means = means.clip(least, 1 - least) if truth.family == "binomial" else means
         deviances = as_family(truth.family).unit_deviances(y[:, None], means)
-    # A mean of exactly 0 or 1 has no deviance where it is right.
-    return truth.average(np.where(y[:, None] == means, 0.0, deviances))
+    deviances[y[:, None] == means] = 0  # Where both are 0, the formula gives NaN.
+    return truth.average(deviances)
 
 
 def _r2(truth: Truth, means: np.ndarray) -> np.ndarray:

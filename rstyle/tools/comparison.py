@@ -262,13 +262,13 @@ def _compare(
 
 def _scores(
     values: np.ndarray, y: Any, measures: dict[str, Measure], cutoff: float | None
-) -> list[np.ndarray]:
-    """One fold's measures × models."""
+) -> list[list[float]]:
+    """One fold's measures × models. Each is summed alone, so that others change no digit of it."""
     if isinstance(y, pd.Categorical):
         truth = Truth.of_classes(y, least_probability=LEAST_PROBABILITY, cutoff=cutoff)
     else:
         truth = Truth("gaussian", y)
-    return [measure.scores(truth, np.moveaxis(values, 0, -1)) for measure in measures.values()]
+    return [[measure(truth, own.copy()) for own in values] for measure in measures.values()]
 
 
 def _class_notes(

@@ -61,6 +61,7 @@ def test_each_column_of_a_table_remembers_its_class(y):
 def test_a_remembered_class_is_not_overruled_or_guessed():
     p = predict(glm("y ~ a", "binomial", FRAME), FRAME, type="response")
     assert auc(1 - p, TEXT, positive="good") == auc(p, TEXT) == auc(A, IS_BAD) == auc(p, IS_BAD)
+    assert auc("TEXT ~ p") == auc(p, TEXT)
     assert list(decide(p, profit=LOANS).action) == np.where(p > 0.2, "refuse", "lend").tolist()
     assert roc(rstyle.recalibrate(p, TEXT).predict(p), TEXT).positive == "bad"
     with pytest.raises(ValueError, match="for the class 'bad', but positive='good'"):

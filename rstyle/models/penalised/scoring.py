@@ -65,7 +65,7 @@ class Scorer:
         if self.measure == "class":  # The greatest link has the greatest probability.
             ranked = link if family == "multinomial" else inverse_link(family, link)
             return MEASURES["misclassification"].scores(truth, ranked)
-        means = inverse_link(family, link)
+        means = link if family == "gaussian" else inverse_link(family, link)
         if self.measure == "deviance":
             means.clip(least, 1 - least, out=means)
         losses = MEASURES[self.measure].scores(truth, means)
