@@ -8,7 +8,7 @@ import pandas as pd
 
 from rstyle.base.arguments import checked, flag, refuse_unknown, whole
 from rstyle.base.errors import listing
-from rstyle.base.factors import match_levels
+from rstyle.base.per_class import match_classes
 from rstyle.base.text import level_text
 from rstyle.design.responses import Classes
 from rstyle.design.row_arguments import finite_numbers, per_row_value
@@ -28,7 +28,7 @@ SOURCE = "randomForest(). For gbm use summary(fit); for rpart, fit.variable_impo
 
 def _class_position(name: str, label: Any, classes: Classes) -> int:
     """Where the class `label` is among those that the fit saw."""
-    position = match_levels(pd.Index([label]), classes.seen)[0]
+    position = match_classes([label], classes.seen)[0]
     if position < 0:
         raise ValueError(
             f"{name} must be one of the classes {listing(classes.seen)}, not {label!r}."
@@ -155,11 +155,9 @@ def partialPlot(
         )
     if x.classes is None:
         refuse_for_regression(which_class=which_class)
-    shown = (
-        0
-        if which_class is None or x.classes is None
-        else _class_position("which_class", which_class, x.classes)
-    )
+    shown = 0
+    if x.classes is not None and which_class is not None:
+        shown = _class_position("which_class", which_class, x.classes)
     observed, factor = rows[:, column].copy(), x.blueprint.factors.get(column)
     if factor is None:
         n_pt = min(len(np.unique(observed)), 51) if n_pt is None else whole("n_pt", n_pt, 1, 10**5)

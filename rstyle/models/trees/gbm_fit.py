@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from rstyle.base.arguments import checked, choice, flag, refuse_unknown, whole
+from rstyle.base.arguments import checked, choice, flag, whole
 from rstyle.base.links import LINKS
 from rstyle.base.memory import require_memory
 from rstyle.base.results import Section, dropped_note
@@ -17,7 +17,12 @@ from rstyle.base.text import level_text
 from rstyle.design.blueprint import NewData
 from rstyle.fits.fit import Fit, labelled
 from rstyle.models.trees.copies import CopiesFields
-from rstyle.models.trees.inputs import decoded, factor_levels, variable_positions
+from rstyle.models.trees.inputs import (
+    check_plot_options,
+    decoded,
+    factor_levels,
+    variable_positions,
+)
 from rstyle.plots.canvas import PlotOptions, panel_options
 from rstyle.solvers.trees.boosting import Ensemble, first_trees, partial_dependence, staged_links
 
@@ -76,11 +81,8 @@ class Gbm(CopiesFields, Fit):
     @property
     def initF(self) -> Any:
         start = self._ensemble.start
-        return (
-            float(start[0])
-            if len(start) == 1
-            else self._on_scale(start[None], "link", None).iloc[0]
-        )
+        link = self._on_scale(start[None], "link", None)
+        return float(start[0]) if len(start) == 1 else link.iloc[0]
 
     @property
     def fit(self) -> Any:
@@ -88,11 +90,9 @@ class Gbm(CopiesFields, Fit):
 
     @property
     def cv_fitted(self) -> Any:
-        return (
-            None
-            if self._cv_link is None
-            else self._on_scale(self._cv_link, "link", self.record.index[: self.nTrain])
-        )
+        if self._cv_link is None:
+            return None
+        return self._on_scale(self._cv_link, "link", self.record.index[: self.nTrain])
 
     def fitted(self) -> Any:
         """The rows of the fit after all the trees, on the scale of the response."""
@@ -224,11 +224,7 @@ class Gbm(CopiesFields, Fit):
             normalize: Whether the influences add up to 100.
             **options: `main`, `xlab`, `col`, `ax` and the like.
         """
-        refuse_unknown(
-            "summary",
-            options,
-            ["cBars", "n_trees", "plotit", "order", "normalize", *PlotOptions.__annotations__],
-        )
+        check_plot_options(self.summary, options)
         influence = pd.Series(self._influence(self._iterations(n_trees)), self.blueprint.columns)
         if flag("normalize", normalize) and influence.any():
             influence *= 100 / influence.sum()
@@ -263,22 +259,9 @@ class Gbm(CopiesFields, Fit):
         """
         from rstyle.plots.trees_curves import draw_dependence, draw_surface
 
-        refuse_unknown(
-            "plot",
-            options,
-            [
-                "i_var",
-                "n_trees",
-                "continuous_resolution",
-                "return_grid",
-                "type",
-                *PlotOptions.__annotations__,
-            ],
-        )
-        type, columns = (
-            choice("type", type, ("link", "response")),
-            variable_positions("i_var", i_var, self.blueprint),
-        )
+        check_plot_options(self.plot, options)
+        type = choice("type", type, ("link", "response"))
+        columns = variable_positions("i_var", i_var, self.blueprint)
         if not columns or len(set(columns)) < len(columns):
             raise ValueError("i_var must name one or more different predictors.")
         if not flag("return_grid", return_grid) and len(columns) > 2:
@@ -308,11 +291,8 @@ class Gbm(CopiesFields, Fit):
             heights.items(), panel_options(heights.shape[1], options), strict=True
         ):
             surface = pd.DataFrame(values.to_numpy().reshape(len(axes[1]), -1).T, *axes)
-            surface = (
-                surface.T
-                if axes[0].dtype == "category" and axes[1].dtype != "category"
-                else surface
-            )
+            if axes[0].dtype == "category" and axes[1].dtype != "category":
+                surface = surface.T
             title = label if heights.shape[1] == 1 else f"{label}: {level_text(name)}"
             as_lines = surface.columns.dtype == "category" and surface.shape[1] <= MAX_LINES
             drawn.append((draw_dependence if as_lines else draw_surface)(surface, title, own))

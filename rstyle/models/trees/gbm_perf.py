@@ -5,9 +5,9 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import choice, flag, refuse_unknown
+from rstyle.base.arguments import choice, flag
 from rstyle.models.trees.gbm_fit import Gbm
-from rstyle.models.trees.inputs import require_fit
+from rstyle.models.trees.inputs import check_plot_options, require_fit
 from rstyle.plots.canvas import PlotOptions, panel_options
 
 LOSS_NAMES = {
@@ -17,6 +17,7 @@ LOSS_NAMES = {
     "poisson": "Poisson deviance",
     "multinomial": "Multinomial deviance",
 }
+NEEDS = {"test": "train_fraction below 1", "cv": "cv_folds above 1", "OOB": "bag_fraction below 1"}
 
 
 def gbm_perf(
@@ -44,40 +45,24 @@ def gbm_perf(
         True
     """
     require_fit("object", object, Gbm, "gbm()")
-    refuse_unknown(
-        "gbm_perf", options, ["plot_it", "oobag_curve", "method", *PlotOptions.__annotations__]
-    )
+    check_plot_options(gbm_perf, options)
     best = object.best_iterations()
     if object.oobag_improve.notna().all():
         smooth = _loess(object.oobag_improve.to_numpy())
         best["OOB"] = int(np.argmax(np.cumsum(smooth))) + 1
-    method = (
-        next(iter(best), "cv")
-        if method is None
-        else choice("method", method, ("test", "cv", "OOB"))
-    )
+    method = next(iter(best), "cv") if method is None else choice("method", method, NEEDS)
     for needed in (method, *["OOB"] * flag("oobag_curve", oobag_curve)):
         if needed not in best:
-            setting = {
-                "test": "train_fraction below 1",
-                "cv": "cv_folds above 1",
-                "OOB": "bag_fraction below 1",
-            }
-            raise ValueError(f"The {needed} estimate needs a fit with {setting[needed]}.")
+            raise ValueError(f"The {needed} estimate needs a fit with {NEEDS[needed]}.")
     if flag("plot_it", plot_it):
         from rstyle.plots.trees_curves import draw_errors
 
         curves = {"train": object.train_error, "test": object.valid_error, "cv": object.cv_error}
-        panels = [
-            (
-                pd.DataFrame({name: curves[name] for name in curves if name in ("train", *best)}),
-                LOSS_NAMES[object.distribution],
-            )
-        ]
+        errors = pd.DataFrame({name: curves[name] for name in curves if name in ("train", *best)})
+        panels = [(errors, LOSS_NAMES[object.distribution])]
         if oobag_curve:
-            panels.append(
-                (pd.DataFrame({"OOB": object.oobag_improve, "smoothed": smooth}), "OOB improvement")
-            )
+            gains = pd.DataFrame({"OOB": object.oobag_improve, "smoothed": smooth})
+            panels.append((gains, "OOB improvement"))
         for (table, label), own in zip(panels, panel_options(len(panels), options), strict=True):
             draw_errors(table, "Iteration", label, best[method], own)
     return best[method]

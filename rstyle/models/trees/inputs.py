@@ -1,12 +1,16 @@
 """What the tree models ask of the shared input path."""
 
+import inspect
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rstyle.base.arguments import refuse_unknown
 from rstyle.base.errors import listing
 from rstyle.base.factors import match_levels, used_levels
+from rstyle.base.magnitudes import require_scale
 from rstyle.base.memory import TooLargeError
 from rstyle.base.per_class import class_table, per_class
 from rstyle.base.positions import resolve_positions
@@ -14,6 +18,7 @@ from rstyle.base.vectors import as_factor, as_numbers, as_vector
 from rstyle.design.blueprint import Blueprint
 from rstyle.design.responses import Classes, class_response, numeric_response
 from rstyle.design.training import Training
+from rstyle.plots.canvas import PlotOptions
 from rstyle.resample.folds import Folds
 from rstyle.solvers.trees.coding import code_columns
 from rstyle.solvers.trees.layout import Columns
@@ -40,23 +45,15 @@ def tree_numbers(training: Training, family: str = "gaussian") -> np.ndarray:
     """A copy of `numeric_response`, on a scale at which splits can be compared."""
     y = np.array(numeric_response(training, family), float)
     name = f"The response {training.y_name}"
-    _require_scale(name, size if (size := np.abs(y).max()) > 1 else np.ptp(y), RESPONSE_LIMIT)
+    require_scale(name, size if (size := np.abs(y).max()) > 1 else np.ptp(y), RESPONSE_LIMIT)
     return y
 
 
 def tree_weights(training: Training) -> np.ndarray:
     if (given := training.weights("weights")) is None:
         return np.ones(len(training.rows))
-    _require_scale("weights", given.max(), WEIGHT_LIMIT)
+    require_scale("weights", given.max(), WEIGHT_LIMIT)
     return given.copy()
-
-
-def _require_scale(name: str, size: float, limit: float) -> None:
-    if size > limit or 0 < size < 1 / limit:
-        raise ValueError(
-            f"{name} is on a scale of {size:.0e}, too {'large' if size > 1 else 'small'} to "
-            f"compare splits. Rescale it to between {1 / limit:g} and {limit:g}."
-        )
 
 
 def coded(x: Any, blueprint: Blueprint) -> Columns:
@@ -111,6 +108,12 @@ def refuse_for_regression(**given: Any) -> None:
                 f"{name} is for classification, but the response is numeric. "
                 "If its values are classes, write factor(...) around it."
             )
+
+
+def check_plot_options(function: Callable[..., Any], options: PlotOptions) -> None:
+    """`checked`, for a function whose other keywords are plot options."""
+    *own, _ = inspect.signature(function).parameters
+    refuse_unknown(function.__name__, options, [*own, *PlotOptions.__annotations__])
 
 
 def require_fit(name: str, given: Any, kind: type, source: str) -> None:

@@ -174,9 +174,9 @@ def rpart(
         refuse_for_regression(parms=parms)
         response, classes = tree_numbers(training), None
     costs = np.ones(len(training.columns))
-    if cost is not None and np.any(
-        (costs := one_each("cost", cost, training.columns, "predictor", 1)) <= 0
-    ):
+    if cost is not None:
+        costs = one_each("cost", cost, training.columns, "predictor", 1)
+    if np.any(costs <= 0):
         raise ValueError("cost must be positive for every predictor.")
     problem = CartProblem(
         coded(training.x, training.blueprint), np.array(response, float), row_weights,
@@ -198,14 +198,12 @@ def rpart(
 
 def _informative_rows(training: Training) -> Training:
     """Leave out the rows in which every predictor is missing."""
-    candidates = np.flatnonzero(np.isnan(training.x[:, 0]))
-    empty = candidates[np.isnan(training.x[candidates]).all(axis=1)]
-    if len(empty) == len(training.rows):
+    kept = np.flatnonzero(~np.isnan(training.x).all(axis=1))
+    if not len(kept):
         raise ValueError("There are no rows to fit: in each one, every predictor is missing.")
-    if not len(empty):
-        return training
-    kept = training.take(np.delete(np.arange(len(training.rows)), empty))
-    return replace(kept, dropped=training.dropped + len(empty))
+    if lost := len(training.rows) - len(kept):
+        return replace(training.take(kept), dropped=training.dropped + lost)
+    return training
 
 
 def _class_parms(given: Any, classes: Classes, totals: np.ndarray) -> dict[str, Any]:

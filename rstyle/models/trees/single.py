@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, Self, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import choice, flag, number, refuse_unknown, whole
+from rstyle.base.arguments import choice, flag, number, whole
 from rstyle.base.text import level_text
 from rstyle.design.blueprint import NewData
 from rstyle.fits.call import Call
 from rstyle.fits.fit import Fit, labelled
 from rstyle.fits.snapshots import snapshot
 from rstyle.models.trees.copies import CopiesFields
-from rstyle.models.trees.inputs import loss_matrix
+from rstyle.models.trees.inputs import check_plot_options, loss_matrix
 from rstyle.models.trees.printing import signif
 from rstyle.models.trees.structure import Structure, Wording
 from rstyle.plots.canvas import PlotOptions
@@ -104,11 +104,7 @@ class SingleTree(CopiesFields, Fit):
         """
         from rstyle.plots.trees import DrawnNode, draw_tree
 
-        refuse_unknown(
-            "plot",
-            options,
-            ["type", "uniform", "use_n", "digits", "cex", *PlotOptions.__annotations__],
-        )
+        check_plot_options(self.plot, options)
         cex = None if cex is None else number("cex", cex, 0, strict=True)
         is_uniform = choice("type", type, ("uniform", "proportional")) == "uniform"
         is_uniform = is_uniform if uniform is None else flag("uniform", uniform)

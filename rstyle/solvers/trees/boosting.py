@@ -301,8 +301,7 @@ def _block_links(shared: tuple[Ensemble, Array], values: Array) -> Array:
 def staged_links(ensemble: Ensemble, x: Array, stages: Array) -> Array:
     """Rows × links × stages: the link after each number of iterations in `stages`."""
     ordered, places = np.unique(stages, return_inverse=True)
-    n_trees, width = ordered[-1] * len(ensemble.start), len(ordered) * len(ensemble.start)
-    links = map_blocks(_block_links, (ensemble, ordered), x, n_trees, width)
+    links = map_blocks(_block_links, (ensemble, ordered), x, len(ordered) * len(ensemble.start))
     return links if np.array_equal(ordered, stages) else links[:, :, places]
 
 

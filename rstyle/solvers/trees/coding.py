@@ -4,7 +4,6 @@ import numpy as np
 
 from rstyle.jit.kernels import read_only
 from rstyle.solvers.trees.compiling import entry
-from rstyle.solvers.trees.grower.sorting import RADIX_BITS, SORT_BLOCK, sort_numbers
 from rstyle.solvers.trees.layout import MISSING_CODE, Columns
 
 # A variable with no more values than this gets the codes 0, 1, 2, ...
@@ -22,11 +21,11 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray) -> Columns:
     # The search groups rows by their codes' leading bits. A cut's gain changes fastest near the
     # ends of a variable, so codes are spread out there and the groups come out smaller.
     spread = np.arcsin(np.sqrt((np.arange(n) + 0.5) / n)) * (2 / np.pi)
-    room = np.empty((7, n + SORT_BLOCK + 2**RADIX_BITS), np.uint32)
     step = max(1, CELLS_PER_CALL // n)  # Ctrl-C is heard between calls.
     for first in range(0, p, step):
         part = slice(first, first + step)
-        _assign_codes(values[part], n_levels[part], spread, room, codes[part], span[part])
+        orders = np.argsort(np.fmin(values[part], np.inf))  # NaN sorts slowly, so it becomes ∞.
+        _assign_codes(values[part], orders, n_levels[part], spread, codes[part], span[part])
     sparse = (np.count_nonzero(codes, axis=1) <= MOST_NONZERO * n) & (n_levels == 0)
     return Columns(values, codes, span, n_levels, codes.max(axis=1) == MISSING_CODE, sparse)
 
@@ -34,17 +33,16 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray) -> Columns:
 @entry
 def _assign_codes(
     values: np.ndarray,
+    orders: np.ndarray,
     n_levels: np.ndarray,
     spread: np.ndarray,
-    room: np.ndarray,
     codes: np.ndarray,
     span: np.ndarray,
 ) -> None:
-    (p, n), order = values.shape, room[0]
+    p, n = values.shape
     for variable in range(p):
-        sort_numbers(values[variable], order, room[1:])
-        distinct, previous = 0, np.nan
-        for row in order[:n]:
+        order, distinct, previous = orders[variable], 0, np.nan
+        for row in order:
             value = values[variable, row]
             distinct += value != previous and value == value
             previous = value

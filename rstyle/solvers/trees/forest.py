@@ -248,8 +248,9 @@ def _block_shares(forest: Forest, values: Array) -> Array:
 
 def totals(forest: Forest, x: Array, shares: bool = False) -> Array:
     """Rows × classes: the votes, or the summed class shares. For numbers, one column of sums."""
-    function, n_trees = _block_shares if shares else _block_totals, len(forest.trees.roots)
-    return map_blocks(function, forest, x, n_trees, n_trees if shares else 1)
+    if shares:
+        return map_blocks(_block_shares, forest, x, len(forest.trees.roots))
+    return map_blocks(_block_totals, forest, x, 1)
 
 
 @entry

@@ -134,8 +134,6 @@ class Grower:
 def _scratch(columns: Columns, n_classes: int) -> Scratch:
     p, n = columns.codes.shape
     n_levels = int(columns.n_levels.max())
-    n_if_missing = n if columns.incomplete.any() else 0
-    n_if_sparse = n if columns.sparse.any() else 0
     width = AMOUNTS + max(n_classes, 2)
     n_buckets = max(min(int(5 * n**0.5), MAX_BUCKETS), 256, min(n_levels, n)) + 2
 
@@ -149,12 +147,12 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
         rows=positions(),
         high_rows=positions(),
         unplaced=positions(),
-        known_rows=positions(n_if_missing),
+        known_rows=positions(),
         sides=np.empty(n),
         items=np.empty(n, ITEM),
-        known_items=np.empty(n_if_missing, ITEM),
-        nonzero_rows=positions(n_if_sparse),
-        nonzero_items=np.empty(n_if_sparse, ITEM),
+        known_items=np.empty(n, ITEM),
+        nonzero_rows=positions(),
+        nonzero_items=np.empty(n, ITEM),
         keys=positions(),
         picked=positions(),
         order=positions(),

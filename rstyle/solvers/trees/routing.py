@@ -15,7 +15,6 @@ from rstyle.jit.kernels import read_only
 from rstyle.parallel.mapping import parallel_map, thread_count
 from rstyle.solvers.trees.compiling import as_int, entry, inlined, inner
 from rstyle.solvers.trees.grower.sides import side_of_level
-from rstyle.solvers.trees.grower.sorting import ALL_BITS, ordered_bits
 from rstyle.solvers.trees.layout import GATE, HIGH, LOW, UNKNOWN, Trees
 
 Array = np.ndarray
@@ -29,9 +28,8 @@ GATES_PER_ROW, KEYS_PER_ROW = 20, 8
 MAX_BLOCK_ROWS = 10_000
 MAX_BLOCK_CELLS = 2**20
 MAX_KEYS_PER_TREE, MAX_BLOCK_KEYS = 2**15, 300_000
-# Below this many rows × trees, starting threads takes longer than the work.
-THREADED_CELLS = 2**17
 MASK_BITS = 64
+ALL_BITS, SIGN_BIT = np.uint64(2**64 - 1), np.uint64(2**63)
 
 
 class Sums(NamedTuple):
@@ -96,17 +94,13 @@ def add_up(trees: Trees, values: Array, value: Array, width: int, slots: Array |
     return totals.T
 
 
-def map_blocks(
-    function: Callable[[Any, Array], Array], model: Any, x: Array, n_trees: int, width: int = 1
-) -> Array:
+def map_blocks(function: Callable[[Any, Array], Array], model: Any, x: Array, width: int) -> Array:
     """`function(model, values)` on blocks of x's rows. It may keep `width` numbers for a row."""
-    n, most = len(x), min(MAX_BLOCK_ROWS, max(256, MAX_BLOCK_CELLS // width))
-    threads = thread_count() if n * n_trees >= THREADED_CELLS else 1
-    n_blocks = min(max(-(-n // (most * threads)), 1) * threads, max(n, 1))
-    rows = LANES * -(-max(n, 1) // (n_blocks * LANES))
-    blocks = [x[first : first + rows].T for first in range(0, max(n, 1), rows)]
-    if threads == 1:
-        return np.concatenate([function(model, block) for block in blocks])
+    n, threads = max(len(x), 1), thread_count()
+    most = min(MAX_BLOCK_ROWS, max(256, MAX_BLOCK_CELLS // width))
+    n_blocks = threads * math.ceil(n / (most * threads))
+    rows = LANES * math.ceil(n / (n_blocks * LANES))
+    blocks = [x[first : first + rows].T for first in range(0, n, rows)]
     return np.concatenate(parallel_map(function, blocks, shared=model, description="predict"))
 
 
@@ -164,6 +158,13 @@ def _sweep(trees: Trees, root: int, end: int, values: Array, first: int, reached
             reached[row] = after if before == here else before
 
 
+@inlined
+def _ordered_bits(number: float) -> np.uint64:
+    """Integers that are in the same order as the numbers."""
+    bits = np.float64(number + 0.0).view(np.uint64)  # The sum makes 0 of −0.
+    return bits ^ (np.uint64(as_int(bits) >> 63) | SIGN_BIT)
+
+
 @inner
 def _fill_tiles(values: Array, first: int, n_levels: Array, tiles: Array, has_keys: Array) -> bool:
     """Gives True if the block has only numbers, with none missing."""
@@ -176,7 +177,7 @@ def _fill_tiles(values: Array, first: int, n_levels: Array, tiles: Array, has_ke
                 value = column[np.uint64(tile * LANES + lane)]
                 is_complete &= value == value
                 bit = np.uint64(1) << np.uint64(as_int(value) % MASK_BITS)
-                key = bit if is_factor else ordered_bits(value)
+                key = bit if is_factor else _ordered_bits(value)
                 tiles[tile, np.uint64(variable * LANES + lane)] = key
         has_keys[variable] = is_complete and n_levels[variable] <= MASK_BITS
         is_plain &= is_complete and not is_factor
@@ -191,7 +192,7 @@ def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, work: Workspa
     for node in range(len(steps)):
         step, gate = steps[node], gates[node]
         # A leaf's cut is 0, which no key is below.
-        cuts[node] = ordered_bits(step.cut) * np.uint64(step.jump != 0)
+        cuts[node] = _ordered_bits(step.cut) * np.uint64(step.jump != 0)
         gate.place, gate.high = step.variable * LANES, node + step.jump
     for node in range(0 if is_plain else len(steps)):
         step, gate = steps[node], gates[node]
