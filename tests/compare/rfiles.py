@@ -106,6 +106,7 @@ def spread(name, r):
     elif r["form"] == "vector" and len(r["dim"] or ()) > 1:
         rows, width = r["dim"][0], int(np.prod(r["dim"][1:]))
         own = (r["labels"] and len(r["dim"]) == 2 and r["labels"][1]) or range(1, width + 1)
+        own = [label or f"V{number}" for number, label in enumerate(own, 1)]
         blocks = (r | {"values": r["values"][j * rows : (j + 1) * rows]} for j in range(width))
         inner = list(zip(own, blocks, strict=True))
     else:

@@ -184,6 +184,10 @@ def test_contrasts_matrix_columns_and_dates_give_rs_coefficients(awkward, formul
     assert_allclose(predict(fit, study.iloc[3:]), predict(fit, study)[3:])
 
 
+def test_unnamed_parts_of_a_matrix_column_stay_distinct(awkward):
+    assert list(awkward["half_named"]) == ["id", "M.a", "M.V2", "M.V3"]
+
+
 def test_sparse_contrasts(awkward):
     found = coef(lm("y ~ sparse", awkward["study"]))
     assert_allclose(found, list(R["coefficients"]["y ~ summed"].values()))

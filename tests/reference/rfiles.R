@@ -97,6 +97,8 @@ contrasts(study$based) <- contr.treatment(levels(study$based), base = 2)
 contrasts(study$summed) <- contr.sum(3)
 contrasts(study$named) <- "contr.helmert"
 contrasts(study$sparse) <- contr.sum(3, sparse = TRUE)
+half_named <- data.frame(id = 1)
+half_named$M <- cbind(a = 1, 2, 3)
 bytes <- as.raw(c(0, 255))
 big <- bit64::as.integer64(c("9007199254740993", NA))
 circle <- new.env()

@@ -41,11 +41,12 @@ def assembled(names: list[str], items: list[Any], index: pd.Index, stream: Strea
             continue
         stream.reserve(item.shape[1] * (COLUMN_BYTES + len(name) + 8 * len(item)))
         parts = {}
-        for own, part in (item.to_frame() if isinstance(item, NamedMatrix) else item).items():
-            suffix = own + 1 if isinstance(own, int) else own
+        table = item.to_frame() if isinstance(item, NamedMatrix) else item
+        for number, (own, part) in enumerate(table.items(), 1):
+            suffix = number if isinstance(own, int) else own or f"V{number}"
             label = name if item.shape[1] == 1 else f"{name}.{suffix}"
             columns.append((label, part.array))
-            parts[label] = None if isinstance(own, int) else str(own)
+            parts[label] = None if isinstance(own, int) else str(suffix)
         if isinstance(item, NamedMatrix) and item.shape[1] > 1:
             matrices[name] = parts
     for name, column in columns:
