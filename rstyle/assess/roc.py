@@ -364,7 +364,7 @@ class RocTest(Result):
     def _sections(self) -> Iterator[Section]:
         relation = {"two.sided": "not equal to", "less": "less than", "greater": "greater than"}
         statistic = f"Z = {brief(self.statistic, 5)}"
-        if not self.paired:
+        if self.df is not None:
             statistic = f"D = {brief(self.statistic, 5)}, df = {brief(self.df, 5)}"
         rows = "the same rows" if self.paired else "independent rows"
         yield f"DeLong's test for two ROC curves on {rows}"

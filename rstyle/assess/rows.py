@@ -36,7 +36,7 @@ def usable_rows(given: Mapping[str, Any], na_rm: Any) -> tuple[list[Any], np.nda
         inputs.require_same_rows((first, name), values[first], values[name])
     gaps = [np.asarray(pd.isna(value)) for value in values.values()]
     missing = np.column_stack(gaps).any(axis=1)
-    if len(missing) and missing.all():
+    if missing.size and missing.all():
         raise ValueError(f"Every row has a missing value in {' or '.join(values)}.")
     return [value[~missing] for value in values.values()], np.flatnonzero(missing)
 
