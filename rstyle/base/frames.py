@@ -63,8 +63,11 @@ def column_arrays(frame: pd.DataFrame, positions: list[int]) -> dict[int, Any]:
         alike[dtypes[position] if isinstance(dtypes[position], np.dtype) else None].append(position)
     arrays: dict[int, Any] = {}
     for dtype, places in alike.items():
-        if dtype is None or len(frame) > 4 * SHORT_COLUMN:  # Not worth a copy.
-            arrays |= {place: as_array("x", frame.iloc[:, place]) for place in places}
-        else:
+        if dtype is not None and len(frame) < 4 * SHORT_COLUMN:
             arrays |= zip(places, take_columns(frame, places).to_numpy().T, strict=True)
+        elif 2 * len(places) > frame.shape[1]:  # Walking all the columns is quicker than picking.
+            columns = [column for _, column in frame.items()]
+            arrays |= {place: as_array("x", columns[place]) for place in places}
+        else:
+            arrays |= {place: as_array("x", frame.iloc[:, place]) for place in places}
     return arrays

@@ -171,6 +171,8 @@ def recode(codes: np.ndarray, new_codes: Any, levels: Any, ordered: bool = False
 
 def as_factor(name: str, value: Any) -> pd.Categorical:
     """`value` as a factor. One that is already a factor keeps all its levels, in its own order."""
+    if isinstance(value, pd.Categorical):
+        return value
     values = as_array(name, value)
     if is_single_precision(values):
         return sorted_factor(as_decimals(values))

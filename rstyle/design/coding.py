@@ -79,7 +79,7 @@ def _refuse_ids(terms: Terms, values: Mapping[str, Value], evaluator: Evaluator)
     for label, value in factors.items():
         name, codes = terms.variables[label].text, value.codes[value.codes >= 0]
         is_dotted = terms.variables[label].kind == "name" and name not in terms.written
-        if not is_dotted or isinstance(evaluator.stored[name], pd.Categorical):
+        if not is_dotted or evaluator.data[name].dtype == "category":
             continue
         if len(codes) >= max(ID_FROM_ROWS, len(value) / 2) and np.bincount(codes).max() == 1:
             way_out = (

@@ -86,7 +86,7 @@ class Evaluator:
         values = {}
         for label, node in nodes.items():
             value = self.data[node.text] if label in bare else None
-            if not (isinstance(value, np.ndarray) and is_vector(value)):
+            if not is_vector(value) or getattr(value, "ordered", False):
                 value = self.column(node)
             elif self.fitting:
                 self.memory.inputs[node.text] = None

@@ -75,7 +75,7 @@ class Variable:
                 raise TypeError(f"{name} was True/False in the fit, but now has other numbers.")
             return np.nan_to_num(numbers, nan=-1).astype(np.intp)
         found = as_factor(name, value)
-        if not found.categories.equals(self.levels):
+        if found.categories is not self.levels and not found.categories.equals(self.levels):
             found = with_known_levels(name, found, self.levels, blank=self.blank_levels)
         return np.maximum(found.codes, 0) if self.starts_with_missing else found.codes
 
