@@ -20,8 +20,11 @@ def require_scale(what: str, size: float, greatest: float, least: float | None =
 
 
 def require_column_scales(x: np.ndarray, names: pd.Index) -> None:
-    # One quick pass clears every column whose squares can be held.
-    squares = np.einsum("ij,ij->j", x, x)
-    for column in np.flatnonzero((squares == 0) | np.isinf(squares)):
+    # Reading column by column is slow, so a few rows and one dot product clear most of them.
+    flat, some_rows = x.ravel("K"), x[:: len(x) // 100 + 1]
+    with np.errstate(over="ignore"):
+        may_be_huge = np.isinf(flat @ flat)
+    may_be_tiny = np.abs(some_rows).max(axis=0) < 1 / LARGEST_COLUMN
+    for column in np.flatnonzero(may_be_tiny | may_be_huge):
         size = np.abs(x[:, column]).max()
         require_scale(f"The column {listing(names[[column]])}", size, LARGEST_COLUMN)

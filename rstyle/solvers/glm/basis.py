@@ -128,4 +128,6 @@ def find_basis(
     noise = ROUNDING * (sizes[aliased] + sizes[kept] @ np.abs(aliases))
     slack = 10 * (max(tol, 1e-7) * spreads[aliased] + noise) / np.sqrt(total / len(x))
     basis = Basis(intercept, centre, kept, aliased, aliases, slack)
-    return basis, z[:, kept], Reduced(factor[:, :rank], factor[:, -1])
+    for place, column in enumerate(kept):  # In place, since z may be most of the memory in use.
+        z[:, place] = z[:, column]
+    return basis, z[:, :rank], Reduced(factor[:, :rank], factor[:, -1])
