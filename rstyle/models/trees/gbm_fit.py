@@ -310,7 +310,8 @@ class Gbm(CopiesFields, Fit):
     def _grid(self, column: int, resolution: int) -> np.ndarray:
         if column in self._seen:
             return self._seen[column]
-        return np.unique(np.linspace(*(ends[column] for ends in self._ranges), resolution))
+        low, high = (ends[column] for ends in self._ranges)
+        return np.unique(np.linspace(low, high, resolution))
 
     def _sections(self) -> Iterator[Section]:
         lines = [
