@@ -10,6 +10,9 @@ from scipy import sparse, special
 from rstyle.base.memory import require_memory
 from rstyle.solvers.triangular import for_blocks, triangular_factor
 
+# Up to this many classes, a dense product sums their rows faster than a sparse one.
+FEW_CLASSES = 16
+
 
 @dataclass(frozen=True, eq=False)
 class Groups:
@@ -78,8 +81,10 @@ class Groups:
         )
 
 
-def _members(codes: np.ndarray, count: int) -> sparse.csc_array:
+def _members(codes: np.ndarray, count: int) -> np.ndarray | sparse.csc_array:
     """A 0/1 matrix with a row for each class."""
+    if count <= FEW_CLASSES:
+        return (codes == np.arange(count)[:, None]).astype(float)
     entries = np.ones(len(codes)), codes, np.arange(len(codes) + 1)
     return sparse.csc_array(entries, shape=(count, len(codes)))
 
