@@ -199,9 +199,10 @@ class CvGlmnetFit(CrossValidatedPath[GlmnetFit]):
     @property
     def nzero(self) -> NumberedSeries:
         """Nonzero coefficients; for multinomial, the median over classes, rounded up, as in R."""
-        counts = self._fit.path.nonzero
-        if self._fit.settings.alpha == 0:  # As in `df`, a ridge's first fit has every column.
-            counts = self._fit.path.df
+        path = self._fit.path
+        counts = path.nonzero
+        if path.df[0] > np.atleast_3d(path.values)[0].any(axis=1).sum():
+            counts[0] = counts[1]  # As in `df`, a ridge's first fit has the columns of its second.
         counts = np.ceil(np.median(counts, axis=1)) if counts.ndim == 2 else counts
         return numbered(counts.astype(int), "nzero")
 

@@ -307,7 +307,7 @@ def test_a_response_in_any_units_gives_the_same_fit_or_an_error(name):
     for scale in (1e55, 1e-55):
         assert_allclose(coef(FITS[name](x, y * scale)) / scale, coef(FITS[name](x, y)), 1e-5, 1e-7)
     for scale in (1e160, 1e100, 1e-100, 1e-170):
-        with pytest.raises(ValueError, match="other units"):
+        with pytest.raises(ValueError, match="Rescale it"):
             FITS[name](x, y * scale)
 
 
@@ -321,7 +321,7 @@ def test_counts_and_weights_beyond_the_solvers_range_are_refused(scale):
         lambda: dmr(None, x, counts * scale),
         lambda: dmr(None, x, counts, obsweight=w * scale),
     ):
-        with pytest.raises(ValueError, match="other units"):
+        with pytest.raises(ValueError, match="Rescale it"):
             fit()
 
 

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from rstyle.base.arguments import flag, forwards
 from rstyle.base.errors import listing, warn
+from rstyle.base.magnitudes import require_scale
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import as_csc
 from rstyle.design.training import Training
@@ -21,9 +22,8 @@ from rstyle.models.dmr.blocks import BlockFit, Job, Selection, balanced_ranges, 
 from rstyle.models.dmr.result import DmrFit
 from rstyle.models.gamlr import gamlr, gamlr_settings, prepare_for_gamlr
 from rstyle.models.penalised.arguments import (
-    LEAST_COUNT,
+    COUNT_SIZES,
     require_fold_weights,
-    require_scale,
     row_weights,
     warn_of_trouble,
 )
@@ -110,7 +110,7 @@ def dmr(
         kept = training
     weights = kept.weights("obsweight")
     largest = totals.max() * (1 if weights is None else weights.max())
-    require_scale("The counts" if weights is None else "The weighted counts", largest, LEAST_COUNT)
+    require_scale("The largest weighted count", largest, *COUNT_SIZES)
     job = _job(cells, kept, counts.shape[1], options, cv, exact)
     if is_lazy:
         rows = sparse.eye_array(counts.shape[0], format="csr")[training.rows]

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import warn
+from rstyle.base.magnitudes import require_scale
 from rstyle.base.named_matrix import has_names
 from rstyle.base.positions import resolve_positions
-from rstyle.base.printing import brief
 from rstyle.base.vectors import as_numbers
 from rstyle.design.responses import Classes, binary_response, numeric_response
 from rstyle.design.training import Training
@@ -17,10 +17,10 @@ from rstyle.solvers.path import Path
 from rstyle.solvers.path.result import FAMILIES
 from rstyle.stats.families import family_name
 
-# A squared error's variance over folds has the fourth power of these, which must still be a number.
-LEAST_SIZE, GREATEST_SIZE = 1e-60, 1e60
+# A squared error's variance over folds has the fourth power of this, which must still be a number.
+GREATEST_SIZE = 1e60
 # The solver puts a floor under a row's curvature, which for counts is their mean.
-LEAST_COUNT = 1e-20
+COUNT_SIZES = GREATEST_SIZE, 1e-20
 
 
 def path_family(given: Any, *, multinomial: bool = False) -> str:
@@ -59,30 +59,21 @@ def vector_response(
         return binary_response(training, weights, proportions=True)
     y = numeric_response(training, family)
     counted = y if weights is None else y[weights > 0]
-    name = f"The values of {training.y_name}"
-    require_scale(name, np.abs(y).max(), LEAST_SIZE)
+    name = f"The response {training.y_name}"
+    require_scale(name, np.abs(y).max(), GREATEST_SIZE)
     if family == "poisson":
-        require_scale(name, counted.max(), LEAST_COUNT)
+        require_scale(name, counted.max(), *COUNT_SIZES)
         if weights is not None:
-            require_scale("The weighted counts", (weights * y).max(), LEAST_COUNT)
+            require_scale("The largest weighted count", (weights * y).max(), *COUNT_SIZES)
     else:
-        require_scale(f"The differences in {training.y_name}", np.ptp(counted), LEAST_SIZE)
+        require_scale(f"The range of {training.y_name}", np.ptp(counted), GREATEST_SIZE)
     return y, None
 
 
 def row_weights(training: Training, name: str) -> np.ndarray | None:
     if (weights := training.weights(name)) is not None:
-        require_scale(f"The values of {name}", weights.max(), LEAST_SIZE)
+        require_scale(name, weights.max(), GREATEST_SIZE)
     return weights
-
-
-def require_scale(what: str, size: float, least: float) -> None:
-    if size and not least <= size <= GREATEST_SIZE:
-        raise ValueError(
-            f"{what} are as {'small' if size < least else 'large'} as {brief(size, 2)}, and a "
-            f"penalised fit needs a scale between {brief(least)} and {brief(GREATEST_SIZE)}. "
-            "Put them in other units."
-        )
 
 
 def count_matrix(name: str, counts: Any, labels: pd.Index) -> Any:

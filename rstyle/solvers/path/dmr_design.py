@@ -14,7 +14,7 @@ from rstyle.solvers.path.solver import takes_every_column
 from rstyle.solvers.path.standardise import Matrix, standardise
 
 # These kernels are brief and run for every class, so handing over the GIL would cost more.
-brief = kernel(nogil=False, _nrt=False)
+brief = kernel(allocates=False, nogil=False)
 
 
 class DmrDesign:

@@ -148,21 +148,21 @@ class Freedom:
         self._segments = solver.space.output.segments
         return solver
 
-    def _add_up(self, segments: slice, pressures: np.ndarray) -> None:
+    def _add_up(self, segments: slice, entry_lambdas: np.ndarray) -> None:
         fitted = self._segments[segments]
         dispersion = np.full(len(fitted), self.sample.unit)
         if self.settings.family == "gaussian":
             dispersion = np.maximum(fitted["deviance"] / self.sample.rows, 1e-300)
         scale, lambdas = dispersion / self.n, fitted["lam"]
-        # By Chernoff's bound, a pressure below this share of λ counts for less than e^-NEGLIGIBLE.
+        # By Chernoff's bound, an entry λ below this share of λ counts for less than e^-NEGLIGIBLE.
         with np.errstate(divide="ignore", over="ignore"):
             depth = NEGLIGIBLE * scale * self.gamma.max() / lambdas
             share = np.exp(-(depth + np.sqrt(depth * (depth + 8))) / 2)
         # A gradient of 0, but for rounding, must count for nothing.
         least = np.where(lambdas > 0, lambdas * np.maximum(share, 1e-7), np.inf)
-        t, j = np.nonzero((pressures > least[:, None]) & self.concave)
+        t, j = np.nonzero((entry_lambdas > least[:, None]) & self.concave)
         units = scale[t] * self.gamma[j]
-        shares = special.gammainc(lambdas[t] / units, pressures[t, j] / units)
+        shares = special.gammainc(lambdas[t] / units, entry_lambdas[t, j] / units)
         self.partial[segments] = np.bincount(t, shares, len(fitted))
 
     def of(

@@ -68,12 +68,16 @@ def glmnet_path(
         free = (penalty.factors == 0) & unlimited & ~problem.data.constant
         tolerance = problem.tolerance(settings.thresh, penalty.grouped)
         solve = partial(_solve, settings, tolerance, relative)
-        rotation, first = None, 1.0
+        first, rotation = 0.0, None
+        if relative and settings.alpha == 0 and family != "gaussian" and not penalty.factors.all():
+            # R takes such a ridge's first λ from the fit without the unpenalised columns.
+            held = replace(penalty, factors=np.where(penalty.factors, penalty.factors, np.inf))
+            first = solve(problem, held, grid[:1]).lambdas[0]
         if rotation_pays(problem, penalty, len(grid), classes):
-            first = solve(problem, penalty, grid[:1]).lambdas[0] if relative else 1.0
+            first = first or (solve(problem, penalty, grid[:1]).lambdas[0] if relative else 1.0)
             rotation = rotate(problem, penalty, first * grid[-1])
         if rotation is None:
-            path = solve(problem, penalty, grid)
+            path = solve(problem, penalty, grid, first)
         else:
             path = rotation.restore(solve(rotation.problem, rotation.penalty, grid, first))
         if aliases := find_aliases(x, problem.weights, free, rows, settings.intercept):
