@@ -31,7 +31,9 @@ def votes_by(method, train, classes, test, k, **options):
         patch.setattr(search, "MOST_QUERIES_TO_SCAN", np.inf if method == "scan" else 0)
         patch.setattr(search, "MOST_STEPS_TO_SCAN", 0)
         patch.setattr(search, "FEWEST_QUERIES_FOR_TREE", 0 if method == "tree" else np.inf)
+        patch.setattr(search, "FEW_COLUMNS", 0)
         patch.setattr(search, "STEPS_FOR_TREE", np.inf)
+        patch.setattr(search, "MOST_SHARED_FOR_SPARSE", 2)
         patch.setattr(search, "WIDEST_FOR_TREE", 0 if method == "made sparse" else np.inf)
         if method.endswith("sparse"):
             patch.setattr(search, "LEAST_DENSITY_FOR_DENSE", 2)

@@ -48,8 +48,9 @@ class Tiles:
         scale = 2.0 ** -math.frexp(extent)[1]
         # In sorted data each point would be nearer than the last, and all would be shortlisted.
         step = next(s for s in range(int(0.618 * rows) + 1, 2 * rows + 2) if math.gcd(s, rows) == 1)
-        count = math.ceil(rows / POINTS_PER_TILE)
-        order = np.resize(np.arange(rows) * step % rows, (count, POINTS_PER_TILE)).astype(np.int32)
+        size = min(POINTS_PER_TILE, math.ceil(rows / LANES) * LANES)
+        count = math.ceil(rows / size)
+        order = np.resize(np.arange(rows) * step % rows, (count, size)).astype(np.int32)
         values = np.empty((*order.shape, width + 1), dtype)
 
         def fill(_: None, tiles: slice) -> None:
@@ -59,7 +60,7 @@ class Tiles:
 
         run = 1 + CELLS_PER_TASK // values[0].size
         parallel_map(fill, [slice(at, at + run) for at in range(0, count, run)], verb=False)
-        values[-1, 1 + (rows - 1) % POINTS_PER_TILE :, width] = np.inf  # Padding.
+        values[-1, 1 + (rows - 1) % size :, width] = np.inf  # Padding.
         return cls(values, order, centre, scale)
 
     def shortlists(self, queries: np.ndarray, k: int, room: int) -> tuple[np.ndarray, np.ndarray]:

@@ -21,11 +21,13 @@ Receiver = Callable[[np.ndarray, np.ndarray], None]
 # These choose the search, and never change its answer. A step is one query against one entry of x.
 MOST_QUERIES_TO_SCAN = 8
 MOST_STEPS_TO_SCAN = 10_000_000
-FEWEST_QUERIES_FOR_TREE = 500
+FEWEST_QUERIES_FOR_TREE = 500  # Unless there are few columns.
+FEW_COLUMNS = 4
 WIDEST_FOR_TREE = 100
 # A tree beats products if a query takes at most so many steps, plus this share of a scan's.
 STEPS_FOR_TREE, SHARE_FOR_TREE = 1200, 0.05
 LEAST_DENSITY_FOR_DENSE = 0.1
+MOST_SHARED_FOR_SPARSE = 0.02  # Of the columns, those that are nonzero in both a query and a row.
 # The bound on float32's rounding grows with the width, until it rules out nothing.
 WIDEST_FOR_FLOAT32 = 100_000
 
@@ -80,17 +82,24 @@ def largest_magnitude(matrix: Any) -> float:
 def _same_storage(train: Any, test: Any, scan: bool) -> tuple[Any, Any]:
     """Both as CSR, if they are mostly zeros; otherwise both dense, in C order."""
     pair = [train] if test is train else [train, test]
-    counted = [matrix for matrix in pair if sparse.issparse(matrix)]
-    # Indicator columns often come dense. Their many ties are also what products do worst.
-    if not (counted or scan) and train.shape[1] > WIDEST_FOR_TREE:
-        counted = [sparse.coo_array(m[:: 1 + len(m) // ROWS_TO_COUNT_ZEROS]) for m in pair]
-    cells = sum(math.prod(matrix.shape) for matrix in counted)
-    if sum(matrix.nnz for matrix in counted) < LEAST_DENSITY_FOR_DENSE * cells:
+    if given := [matrix for matrix in pair if sparse.issparse(matrix)]:
+        cells = sum(math.prod(matrix.shape) for matrix in given)
+        mostly_zeros = sum(matrix.nnz for matrix in given) < LEAST_DENSITY_FOR_DENSE * cells
+    else:
+        mostly_zeros = not scan and train.shape[1] > WIDEST_FOR_TREE and _repays_sparsity(pair)
+    if mostly_zeros:
         pair = list(map(_as_csr, pair))
     else:
         pair = [m.toarray(order="C") if sparse.issparse(m) else m for m in pair]
         pair = [np.require(matrix, np.float64, ["C", "A"]) for matrix in pair]
     return pair[0], pair[-1]
+
+
+def _repays_sparsity(pair: list[np.ndarray]) -> bool:
+    """Indicator columns often come dense. Their many ties are also what products do worst."""
+    filled = np.array([(m[:: 1 + len(m) // ROWS_TO_COUNT_ZEROS] != 0).mean(axis=0) for m in pair])
+    shared = np.mean(filled[0] * filled[-1])
+    return bool(filled.mean() < LEAST_DENSITY_FOR_DENSE and shared < MOST_SHARED_FOR_SPARSE)
 
 
 def _as_csr(matrix: Any) -> sparse.csr_array:
@@ -121,15 +130,14 @@ class _Search:
     def tree_that_prunes(self) -> Tree | None:
         """A tree wins where the data fill few dimensions, which only trying it can show."""
         x, ballots = self.voters
-        if len(self.test) < FEWEST_QUERIES_FOR_TREE or x.shape[1] > WIDEST_FOR_TREE:
+        widest = WIDEST_FOR_TREE if len(self.test) >= FEWEST_QUERIES_FOR_TREE else FEW_COLUMNS
+        if x.shape[1] > widest:
             return None
         most = STEPS_FOR_TREE / x.shape[1] + SHARE_FOR_TREE * len(x)
         # A cheap look first, for the second nearest, since a query may itself be in the tree.
         tenth = build_tree(Voters(x[::10], ballots[::10]))
-        if (
-            replace(self, ranks=np.array([min(2, len(tenth.ballots))]))._work_per_query(tenth)
-            > most
-        ):
+        look = replace(self, ranks=np.array([min(2, len(tenth.ballots))]))
+        if look._work_per_query(tenth) > most:
             return None
         tree = build_tree(self.voters)
         return tree if self._work_per_query(tree) <= most + 4 * self.ranks[-1] else None
