@@ -266,22 +266,36 @@ def compare_tree(case, r):
     return "UNEXPLAINED: cv"
 
 
-def compare_gbm(case, r):
+def boosted(case, offset=None):
     set_seed(case.seed)
-    fit = gbm("y ~ .", case.train, **{k.replace(".", "_"): v for k, v in case.settings.items()})
+    settings = {name.replace(".", "_"): value for name, value in case.settings.items()}
+    return gbm("y ~ .", case.train, offset=offset, **settings)
+
+
+def influence(fit, count):
+    return fit.summary(n_trees=count, plotit=False, order=False, normalize=False).rel_inf
+
+
+def compare_gbm(case, r):
+    fit = boosted(case)
     if not close(fit.initF, r["start"]):
         return "UNEXPLAINED: start"
     before = 0
     for count, (variables, gains) in enumerate(zip(r["variables"], r["gains"], strict=True), 1):
-        total = fit.summary(n_trees=count, plotit=False, order=False, normalize=False).rel_inf
+        total = influence(fit, count)
         ours, before = total - before, total
         theirs = np.bincount(np.array(variables, int), gains, len(ours))
         if not close(ours.sum(), theirs.sum()):
+            # A tiny offset breaks ties in other ways, of which one should be R's.
+            for nudge in np.random.default_rng(0).normal(0, 1e-7, (20, len(case.train))):
+                other = boosted(case, nudge)
+                if close(influence(other, count) - influence(other, count - 1), theirs, 1e-5):
+                    return "two splits or levels tie"
             return "UNEXPLAINED: a tree's gain"
         if not close(ours, theirs) or not close(
             fit.train_error[count], r["train_error"][count - 1]
         ):
-            return "two splits tie"
+            return "two splits or levels tie"
     for name, ours, theirs in [
         ("fit", fit.fit, r["fit"]),
         ("predictions", fit.predict(case.new, fit.n_trees), r["predicted"]),

@@ -186,7 +186,7 @@ class RandomForest(ForestScores, Fit):
         return self.predict(newdata, "prob" if self.classes else "response")
 
     @checked
-    def predict(
+    def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,
         type: str = "response",

@@ -263,9 +263,8 @@ def _cross_validate(
     )
     stream().bits.state = state
     # A fold counts by its number of rows, as in R, unless they all have weight 0.
-    sizes = (np.bincount(codes) * (np.bincount(codes, problem.weights[: len(codes)]) > 0))[
-        folds.used
-    ]
+    has_weight = np.bincount(codes, problem.weights[: len(codes)]) > 0
+    sizes = (np.bincount(codes) * has_weight)[folds.used]
     errors = np.array([part.valid_error for part, _ in others])
     error = np.average(errors[sizes > 0], axis=0, weights=sizes[sizes > 0])
     link, best = np.empty((len(codes), problem.n_links)), np.argmin(error, keepdims=True) + 1

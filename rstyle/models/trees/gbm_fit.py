@@ -126,10 +126,8 @@ class Gbm(CopiesFields, Fit):
     def _predictors(self, new: NewData) -> np.ndarray:
         """As in R, a level that the fitted rows lacked counts as missing."""
         x, factors = np.asarray(new.x), self.blueprint.factors
-        if gaps := [
-            j for j, seen in self._seen.items() if len(seen) < len(factor_levels(factors[j]))
-        ]:
-            x = x.copy(order="F")
+        gaps = [j for j in factors if len(self._seen[j]) < len(factor_levels(factors[j]))]
+        x = x.copy(order="F") if gaps else x
         for column in gaps:
             x[~np.isin(x[:, column], self._seen[column]), column] = np.nan
         return x
@@ -150,7 +148,7 @@ class Gbm(CopiesFields, Fit):
         return link[:, 0].copy()
 
     @checked
-    def predict(
+    def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,
         n_trees: Any = None,

@@ -123,7 +123,7 @@ class Wording:
 
     def cut_text(self, split: np.void, digits: int) -> str:
         if (clock := self.blueprint.clocks.get(split["variable"])) is not None:
-            # A cut between two dates is at noon, which is on the right side of either.
+            # A cut between two dates may fall at noon.
             return str(clock.read([split["cut"]])[0]).removesuffix(" 00:00:00")
         shared = self.shared_digits[split["variable"]]
         return f"{split['cut']:.{digits + (shared if shared > 1 else 0)}g}"

@@ -163,7 +163,7 @@ class Tree(SingleTree):
         return self._frame(CUT_DIGITS, n=n, dev=dev, yval=self._listed_values(), cut=cuts)
 
     @checked
-    def predict(self, newdata: Any = None, type: str = "vector") -> Any:
+    def predict(self, newdata: Any = None, type: str | None = "vector") -> Any:
         """Predict new rows, or those of the fit.
 
         A row stops at the first split that cannot place it, because its value is missing or its
