@@ -1,0 +1,1 @@
+"""Models without a response: principal components and clusters."""
