@@ -98,6 +98,8 @@ from .models.trees.tree import tree_control as tree_control
 from .models.trees.tree_pruning import cv_tree as cv_tree
 from .models.trees.tree_pruning import prune_misclass as prune_misclass
 from .models.trees.tree_pruning import prune_tree as prune_tree
+from .models.unsupervised.prcomp import biplot as biplot
+from .models.unsupervised.prcomp import prcomp as prcomp
 from .parallel.apply import clusterCall as clusterCall
 from .parallel.apply import clusterExport as clusterExport
 from .parallel.apply import clusterSetRNGStream as clusterSetRNGStream
