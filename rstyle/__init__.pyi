@@ -108,7 +108,7 @@ from .parallel.apply import parSapply as parSapply
 from .parallel.cluster import detectCores as detectCores
 from .parallel.cluster import makeCluster as makeCluster
 from .parallel.cluster import stopCluster as stopCluster
-from .plots.canvas import par as par
+from .plots.pages import par as par
 from .stats.distributions import dbeta as dbeta
 from .stats.distributions import dbinom as dbinom
 from .stats.distributions import dchisq as dchisq
