@@ -127,11 +127,19 @@ def rpart(
         parms: For classes, a dict with any of `prior` (a probability for each class), `loss`
             (a row for each true class and a column for each prediction) and `split` ("gini" or
             "information").
-        control: `rpart_control(...)`. Its arguments, from `minsplit` to `maxdepth`, may be passed
-            directly instead.
+        control: `rpart_control(...)`, in place of the arguments from `minsplit` to `maxdepth`.
         cost: A number for each predictor, which divides the improvement of its splits.
         cl: A cluster for the folds. By default they run on threads.
         verb: Whether to show progress. By default, once the work has taken two seconds.
+        minsplit: The fewest rows in a node that is split: 20, or three times a given `minbucket`.
+        minbucket: The fewest rows in a leaf: a third of `minsplit`.
+        cp: Splits must save more than this share of the root's error, on average: 0.01.
+        maxcompete: As in `rpart_control`.
+        maxsurrogate: As in `rpart_control`.
+        usesurrogate: As in `rpart_control`.
+        xval: The number of folds (10); 0 for none; or a fold number for each row.
+        surrogatestyle: As in `rpart_control`.
+        maxdepth: The greatest depth of a node: 30.
 
     Example:
         >>> from rstyle import *
