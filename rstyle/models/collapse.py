@@ -53,13 +53,8 @@ def collapse(
         >>> collapse(fgl[["RI", "Mg"]], fgl.type, bins=3).counts.shape
         (9, 6)
     """
-    how: dict[str, Any] = {
-        "coding": "naref",
-        "sparse": None,
-        "prefix": "",
-        "names": ("v", "counts"),
-    }
-    training = prepare(v, counts, data=data, per_row={"mu": mu}, **how)
+    how: dict[str, Any] = {"coding": "naref", "sparse": None, "prefix": ""}
+    training = prepare(v, counts, data=data, per_row={"mu": mu}, names=("v", "counts"), **how)
     values, classes = count_response(training)
     cells = Cells.of(training.x, values.sum(axis=1), training.total_offset("mu"), bins)
     return Collapsed(

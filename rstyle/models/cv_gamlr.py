@@ -12,7 +12,6 @@ from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
 from rstyle.base.results import Section
 from rstyle.fits.decorator import model
 from rstyle.models.gamlr import GamlrFit, GamlrProblem, gamlr
-from rstyle.models.penalised import output
 from rstyle.models.penalised.arguments import (
     classes_for_folds,
     require_fold_weights,
@@ -193,9 +192,6 @@ class CvGamlrFit(CrossValidatedPath[GamlrFit]):
         )
 
     def _sections(self) -> Iterator[Section]:
-        fit = self._fit
-        yield f"{self.nfold}-fold {self.family} cv_gamlr with {fit.size_in_words()}."
+        yield f"{self.nfold}-fold {self.family} cv_gamlr with {self._fit.size_in_words()}."
         columns = self._summary_columns() | {"cvm": self._mean, "cvs": self._error}
-        yield self._selected_rows("seg", columns)
-        yield from output.fit_notes(self.record, self.family)
-        yield self._fold_note()
+        yield from self._closing_sections("seg", columns)

@@ -268,6 +268,4 @@ class CvGlmnetFit(CrossValidatedPath[GlmnetFit]):
         fit = self._fit
         yield f"{self._folds.count}-fold {self.family} cv_glmnet with {fit.size_in_words()}."
         yield f"Measure: {self.name}"
-        yield self._selected_rows("Index", self._summary_columns())
-        yield from output.fit_notes(self.record, self.family)
-        yield self._fold_note()
+        yield from self._closing_sections("Index", self._summary_columns())

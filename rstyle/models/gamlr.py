@@ -99,9 +99,8 @@ def gamlr_settings(family: str, columns: pd.Index, options: Mapping[str, Any]) -
     """Check the arguments of `gamlr` that do not depend on the rows."""
     varweight = per_column("varweight", options["varweight"], columns, 1)
     if options["free"] is not None:
-        varweight[
-            resolve_positions("free", options["free"], len(columns), columns, unit="column")
-        ] = 0
+        free = resolve_positions("free", options["free"], len(columns), columns, unit="column")
+        varweight[free] = 0
     ratio = options["lambda_min_ratio"]
     if options["lmr"] is not None:
         if ratio != GamlrSettings.lambda_min_ratio:

@@ -94,7 +94,7 @@ class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
         folds = Folds(block.fold_codes[own].astype(np.intp), len(scores))
         return CvGamlrFit(record, fit, folds, *gamlr_mean_and_error(scores))
 
-    def _all_paths(self) -> Iterator[DmrPaths]:
+    def _paths(self) -> Iterator[DmrPaths]:
         if self._source is None:
             return (block.paths for block in self._blocks if block.paths is not None)
         return parallel_imap(_refit, [block.columns for block in self._blocks], shared=self._source)
@@ -104,12 +104,10 @@ class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
         if select is not None or (k, corrected) != (2, True):
             if self.exact:
                 raise ValueError("An exact fit has one model, at the default selection.")
-            selection = Selection.joined(
-                [
-                    Selection.of(p, choose_segments(p, select, k, corrected))
-                    for p in self._all_paths()
-                ]
-            )
+            parts = [
+                Selection.of(p, choose_segments(p, select, k, corrected)) for p in self._paths()
+            ]
+            selection = Selection.joined(parts)
         return Multinomial(self.blueprint, self.classes, selection)
 
     @checked
@@ -165,7 +163,7 @@ class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
         return output.inverse_link("multinomial", self._model(None, 2, True).link(new.x))
 
     def _by_segment(self, values: Callable[[DmrPaths], np.ndarray]) -> NumberedFrame:
-        table = np.concatenate([values(paths) for paths in self._all_paths()]).T
+        table = np.concatenate([values(paths) for paths in self._paths()]).T
         return NumberedFrame(table, segment_labels(np.arange(len(table))), self.classes.levels)
 
     @property

@@ -283,10 +283,7 @@ class GlmnetFit(PathFit):
         """
         path, xvar = self.path, choice("xvar", xvar, ("norm", "lambda", "dev"))
         if xvar == "norm":
-            xlab, position = (
-                "L1 norm",
-                np.abs(path.values).reshape(len(path.values), -1).sum(axis=1),
-            )
+            xlab, position = "L1 norm", np.abs(np.atleast_3d(path.values)).sum(axis=(1, 2))
         elif xvar == "lambda":
             xlab, position = "log lambda", paths.log_lambda(path.lambdas)
         else:

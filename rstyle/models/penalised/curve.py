@@ -1,7 +1,7 @@
 """A cross-validated path: its error curve and the two segments that it selects."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -10,9 +10,11 @@ import pandas as pd
 
 from rstyle.base.arguments import choice
 from rstyle.base.positions import NumberedSeries, numbered
+from rstyle.base.results import Section
 from rstyle.design.blueprint import NewData
 from rstyle.fits.fit import Fit
 from rstyle.models.penalised.criteria import CRITERIA
+from rstyle.models.penalised.output import fit_notes
 from rstyle.models.penalised.path_fit import PathFit
 from rstyle.resample.curves import best_and_simplest
 from rstyle.resample.folds import STRATIFIED_NOTE, Folds
@@ -95,11 +97,10 @@ class CrossValidatedPath(Generic[Whole], Fit):
         rule = choice("select", select, ("min", "1se", *CRITERIA, "all"))
         return {"min": self.seg_min, "1se": self.seg_1se}.get(rule, rule)
 
-    def _selected_rows(self, label: str, columns: dict[str, np.ndarray]) -> pd.DataFrame:
-        """The min and 1se rows of `columns`, after a column `label` of their segments."""
-        chosen = np.array(best_and_simplest(self._loss(), self._error))
-        rows = {name: column[chosen] for name, column in columns.items()}
-        return pd.DataFrame({label: chosen + 1, **rows}, ["min", "1se"])
-
-    def _fold_note(self) -> str:
-        return STRATIFIED_NOTE if self._folds.stratified else ""
+    def _closing_sections(self, label: str, columns: dict[str, np.ndarray]) -> Iterator[Section]:
+        """The min and 1se rows of `columns`, after a column `label` of their segments; notes."""
+        chosen = np.array([self.seg_min, self.seg_1se])
+        rows = {name: column[chosen - 1] for name, column in columns.items()}
+        yield pd.DataFrame({label: chosen, **rows}, ["min", "1se"])
+        yield from fit_notes(self.record, self.family)
+        yield STRATIFIED_NOTE if self._folds.stratified else ""

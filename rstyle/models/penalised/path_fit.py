@@ -90,9 +90,8 @@ class PathFit(Fit):
                 raise ValueError(f"select={select!r} needs a cross-validated fit.")
             select = choice("select", select, (*CRITERIA, "all"))
         if select is None or (isinstance(select, str) and select != "all"):
-            return int(
-                np.argmin(self._information(*criterion(select, k, corrected, self._sample.rows)))
-            )
+            rule = criterion(select, k, corrected, self._sample.rows)
+            return int(np.argmin(self._information(*rule)))
         if np.ndim(select) == 1 and len(select):
             return np.array([whole("select", label, 1, count) - 1 for label in select])
         label = 0 if isinstance(select, str) else whole("select", select, 0, count)

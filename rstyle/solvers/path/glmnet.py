@@ -12,8 +12,6 @@ from rstyle.solvers.path.rotation import rotate, rotation_pays
 from rstyle.solvers.path.solver import EarlyStop, Penalty, Solver, interruptible
 from rstyle.solvers.path.standardise import Matrix, Standardised, weighted_sum
 
-# Coefficients are centred this many at a time, so that no second copy of a path is made.
-CENTRED_CELLS = 20_000
 EARLY_STOPS = {
     "gaussian": EarlyStop(lag=1, least_gain=1e-5, relative=True, most_explained=0.999),
     "binomial": EarlyStop(lag=1, least_gain=1e-5, relative=False, most_explained=0.999),
@@ -137,14 +135,11 @@ def _centre_on_medians(path: Path, settings: GlmnetSettings) -> None:
         np.broadcast_to(limit, path.ncol)[path.columns]
         for limit in (settings.lower_limits, settings.upper_limits)
     )
-    classes, step = path.values.shape[2], 1 + CENTRED_CELLS // max(path.values[0].size, 1)
-    for first in range(0, len(path.values), step):
-        values = path.values[first : first + step]
-        ordered = np.sort(values, axis=2)
-        median = (ordered[..., (classes - 1) // 2] + ordered[..., classes // 2]) / 2
-        shift = np.clip(median, ordered[..., -1] - upper, ordered[..., 0] - lower)
+    for values in path.values:
+        median = np.median(values, axis=1)
+        shift = np.clip(median, values.max(axis=1) - upper, values.min(axis=1) - lower)
         real = (median != 0) & (np.abs(shift) > 1e-9 * np.abs(median))  # not a limit's rounding
-        values -= np.where(real, shift, 0.0)[..., None]
+        values -= np.where(real, shift, 0.0)[:, None]
 
 
 def _grid(settings: GlmnetSettings, n: int, p: int) -> np.ndarray:
