@@ -138,7 +138,7 @@ class CvGamlrFit(CrossValidatedPath[GamlrFit]):
         return rule
 
     @checked
-    def predict(
+    def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,
         select: Any = None,

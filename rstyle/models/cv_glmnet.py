@@ -226,7 +226,7 @@ class CvGlmnetFit(CrossValidatedPath[GlmnetFit]):
         """
         return self.glmnet_fit.coef(**self._choice(s, select), **options)
 
-    def predict(
+    def predict(  # type: ignore[override]  # The arguments are R's.
         self, newdata: Any = None, s: Any = None, *, select: Any = None, **options: Any
     ) -> Any:
         """Predictions.

@@ -227,7 +227,7 @@ class GamlrFit(PathFit):
         return output.path_coefficients(chosen, rows, chosen.labels, sparse)
 
     @checked
-    def predict(
+    def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,
         type: str = "link",

@@ -327,7 +327,7 @@ def test_counts_and_weights_beyond_the_solvers_range_are_refused(scale):
 
 def returned_values(fit):
     public = [getattr(fit, name) for name in dir(fit) if not name.startswith("_")]
-    called = [getattr(fit, name)() for name in ("coef", "predict", "AICc") if hasattr(fit, name)]
+    called = [getattr(fit, name)() for name in ("coef", "summary", "AICc") if hasattr(fit, name)]
     arrays = pd.Series | pd.DataFrame | np.ndarray
     return [value for value in public + called if isinstance(value, arrays)]
 

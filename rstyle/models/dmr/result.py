@@ -133,7 +133,7 @@ class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
         return self._model(one_of(select, s), k, corrected).table(sparse)
 
     @checked
-    def predict(
+    def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,
         type: str = "link",

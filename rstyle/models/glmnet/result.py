@@ -200,7 +200,7 @@ class GlmnetFit(PathFit):
         return output.path_coefficients(chosen, rows, labels, as_sparse)
 
     @forwards(_fitted_data)
-    def predict(
+    def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,
         s: Any = None,

@@ -31,7 +31,7 @@ class SizeLimits:
         if len(path.columns) <= self.pmax:
             return path
         ever = np.logical_or.accumulate(np.atleast_3d(path.values).any(axis=2)).sum(axis=1)
-        count = np.count_nonzero(np.maximum(ever, path.df) <= self.pmax)
+        count = int(np.sum(np.maximum(ever, path.df) <= self.pmax))
         problem = f"More than pmax={self.pmax} columns have been nonzero by segment {count + 1}"
         if not count:
             raise ValueError(f"{problem}, so there is no model. Raise pmax or dfmax, or λ.")

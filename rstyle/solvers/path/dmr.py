@@ -154,7 +154,8 @@ def score_fold(
 ) -> list[np.ndarray]:
     """The mean deviance of the held-out `rows`, for each class at its grid of λ values."""
     design, counts, grids = job
-    held, scores = np.zeros(len(design.mu), bool), []
+    held = np.zeros(len(design.mu), bool)
+    scores: list[np.ndarray] = []
     held[rows] = True
     train, test = FittedCells(design, ~held), Cells(design, held)
     x, solvers = design.x[test.kept], {}
@@ -175,7 +176,7 @@ def score_fold(
         else:  # A rate of 0 would score infinity at every λ. Half a count lets other folds speak.
             link = np.full((len(test.kept), len(lambdas)), train.log_rate(design.sample.unit / 2))
         link += test.log_exposure[:, None]
-        y, _, saturated = test.add_up(counts, c)
+        y, total, saturated = test.add_up(counts, c)
         loss = np.exp(np.minimum(link, LARGEST_LINK)).sum(axis=0) - weighted_sum(y, link)
         scores.append(2 * (loss - saturated) / test.weights.sum())
     return scores
