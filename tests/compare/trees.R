@@ -75,14 +75,15 @@ for (line in readLines(file.path(folder, "cases.jsonl"))) {
     tryCatch(suppressWarnings(answers[[model]](...)), error = function(e) list(error = conditionMessage(e)))
   }
   answer <- attempt(train, new, case$settings, case$folds)
-  if (identical(case$settings$parms$split, "information")) {
-    answer$unpruned <- attempt(train, new, modifyList(case$settings, list(cp = 0)), 0)
+  if (model == "rpart" && length(case$settings$parms)) {
+    answer$unpruned <- attempt(train, new, modifyList(case$settings, list(cp = 1e-9)), 0)
   }
   # Each fold's own tree shows where a cross-validated score parts from ours.
   answer$folds <- lapply(sort(unique(unlist(case$folds))), function(fold) {
     settings <- case$settings
     settings$weights <- settings$weights[case$folds != fold]
-    if (model == "rpart") settings$cp <- 0 else settings[c("mindev", "mincut", "minsize")] <- NULL
+    if (length(case$priors)) settings$parms$prior <- case$priors[fold, ]
+    if (model == "rpart") settings$cp <- 1e-9 else settings[c("mindev", "mincut", "minsize")] <- NULL
     attempt(train[case$folds != fold, ], new, settings, 0)
   })
   cat(jsonlite::toJSON(answer, digits = I(15), na = "null", null = "null"), "\n", sep = "")

@@ -21,6 +21,8 @@ from rstyle import cv_tree, gbm, prune_tree, rpart, set_seed, tree, tree_control
 from tests.reference.tree_random import awkward
 
 SAME = "the same"
+# At cp = 0, rounding decides whether R keeps a split that saves nothing.
+UNPRUNED = 1e-9
 
 
 class Case(NamedTuple):
@@ -30,12 +32,25 @@ class Case(NamedTuple):
     settings: dict
     folds: np.ndarray
 
+    def fold_priors(self):
+        """Priors under which each fold's rows weigh what they do in the whole fit."""
+        if (prior := self.settings.get("parms", {}).get("prior")) is None:
+            return []
+        weights, y = self.settings.get("weights", np.ones(len(self.train))), self.train.y.cat.codes
+        kept = [np.bincount(y, weights * (self.folds != fold)) for fold in (1, 2, 3)]
+        priors = prior * np.array(kept) / np.bincount(y, weights)
+        priors = np.round(priors / priors.sum(axis=1, keepdims=True) * 2**48) / 2**48
+        priors[:, 0] += 1 - priors.sum(axis=1)  # R wants an exact sum.
+        return priors
+
     def without(self, fold, **changes):
         """A fold's own fit. A change to None is R's default."""
         kept = self.folds != fold
         settings = {k: v for k, v in (self.settings | changes).items() if v is not None}
         if "weights" in settings:
             settings["weights"] = settings["weights"][kept]
+        if fold and len(priors := self.fold_priors()):
+            settings["parms"] = settings["parms"] | {"prior": priors[fold - 1]}
         return self._replace(train=self.train[kept], settings=settings, folds=0)
 
 
@@ -86,13 +101,17 @@ def answers_of_r(model, cases, rscript):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with (folder / "cases.jsonl").open("w") as lines:
-            for seed, train, new, settings, folds in cases:
+            for each in cases:
+                seed, train, new, settings, folds = each
                 train.to_csv(folder / f"{seed}train.csv", index=False, na_rep="NA")
                 new.to_csv(folder / f"{seed}new.csv", index=False, na_rep="NA")
                 factors = train.select_dtypes("category").items()
                 levels = {name: list(values.cat.categories) for name, values in factors}
                 case = {"seed": seed, "levels": levels, "settings": settings, "folds": folds}
-                print(json.dumps(case, default=np.ndarray.tolist), file=lines)
+                print(
+                    json.dumps(case | {"priors": each.fold_priors()}, default=np.ndarray.tolist),
+                    file=lines,
+                )
         command = [rscript, Path(__file__).with_suffix(".R"), model, folder]
         output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return list(map(json.loads, output.splitlines()))
@@ -151,6 +170,8 @@ def rpart_growth(case, r):
         for role in ("primary", "surrogate"):
             a, b = (table[table.role == role] for table in (own, other))
             if role == "surrogate":
+                if number == node and ours[2 * node] != theirs[2 * node]:
+                    return fit, "two primary splits, or the means of the two sides, tie"
                 a, b = (table[table.improve > 0] for table in (a, b))
             if not close(a.improve, b.improve):
                 if (
@@ -167,14 +188,11 @@ def rpart_growth(case, r):
                 return fit, f"two {role} splits tie"
     if node is None:
         return fit, SAME
-    if not ours[2 * node] or not theirs[2 * node]:
-        if "unpruned" in r:  # R may have found a worse split here, and pruned it.
-            cause = rpart_growth(case.without(0, cp=0), r["unpruned"])[1]
-            return fit, cause.replace(SAME, "UNEXPLAINED: pruning")
+    if "unpruned" not in r:
         return fit, "UNEXPLAINED: pruning"
-    if ours[2 * node] == theirs[2 * node + 1]:
-        return fit, "UNEXPLAINED: left and right"
-    return fit, "UNEXPLAINED: children"
+    # R may have found a worse split here and pruned it, or not have looked.
+    cause = rpart_growth(case.without(0, cp=UNPRUNED), r["unpruned"])[1]
+    return fit, cause.replace(SAME, "R stops short of splits that are worth cp")
 
 
 def compare_rpart(case, r):
@@ -197,7 +215,7 @@ def compare_rpart(case, r):
     if is_known and close(fit.cptable.xerror, r["xpred"]):
         return "xerror is that of xpred.rpart, not R's table (asymmetric loss, usesurrogate < 2)"
     for fold, answer in enumerate(r["folds"], 1):
-        if (cause := rpart_growth(case.without(fold, cp=0), answer)[1]) != SAME:
+        if (cause := rpart_growth(case.without(fold, cp=UNPRUNED), answer)[1]) != SAME:
             return f"xerror, in a fold: {cause}"
     return "UNEXPLAINED: xerror"
 
@@ -259,6 +277,10 @@ def compare_tree(case, r):
         part, cause = tree_growth(own, answer)
         if cause != SAME:
             return f"cv, in a fold: {cause}"
+        if "grade" in set(part.frame["var"]) and not close(
+            part.predict(case.new), answer["predicted"]
+        ):
+            return "cv, in a fold: R ignores the order of an ordered factor"
         prices += list(prune_tree(part).k[1:])
     is_tied = np.isclose(cv.k[:, None], prices, 1e-12, 0).any(axis=1)
     if close(cv.dev[~is_tied], np.array(r["cv"])[~is_tied]):
@@ -308,6 +330,17 @@ def compare_gbm(case, r):
 COMPARISONS = {"rpart": compare_rpart, "tree": compare_tree, "gbm": compare_gbm}
 
 
+def xerror_agrees_when_nudged(case, rscript):
+    """Inside R's own folds, rounding can part from R's fit to the same rows. A nudge changes it."""
+    nudges = np.random.default_rng(0).normal(1, 1e-8, (12, len(case.train)))
+    weights = case.settings.get("weights", 1) * nudges
+    cases = [case._replace(settings=case.settings | {"weights": each}) for each in weights]
+    fit = rpart("y ~ .", case.train, xval=case.folds, **case.settings)
+    return any(
+        close(fit.cptable.xerror, r["xpred"], 1e-6) for r in answers_of_r("rpart", cases, rscript)
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=COMPARISONS)
@@ -319,6 +352,8 @@ def main():
     seeds = defaultdict(list)
     for case, r in zip(cases, answers_of_r(options.model, cases, options.rscript), strict=True):
         cause = f"R fails: {r['error'][0]}" if "error" in r else COMPARISONS[options.model](case, r)
+        if cause == "UNEXPLAINED: xerror" and xerror_agrees_when_nudged(case, options.rscript):
+            cause = "xerror: R's becomes ours when the weights change by 1e-8"
         seeds[cause].append(case.seed)
     for cause, found in sorted(seeds.items(), key=lambda entry: -len(entry[1])):
         print(f"{len(found):6} {cause}; seeds {found[:8]}")
