@@ -1,0 +1,180 @@
+"""Distances between all pairs of rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from rstyle.base.arguments import checked, choice, flag, number
+from rstyle.base.memory import require_memory
+from rstyle.base.named_matrix import NamedMatrix, as_dense, has_names
+from rstyle.base.printing import aligned_numbers, table_text
+from rstyle.base.results import Result, Section, dropped_note
+from rstyle.base.text import level_text
+from rstyle.design.sources import as_table_or_matrix
+from rstyle.fits.decorator import model
+from rstyle.models.unsupervised.inputs import numeric_rows
+
+# R's names, and scipy's.
+METRICS = {
+    "euclidean": "euclidean",
+    "maximum": "chebyshev",
+    "manhattan": "cityblock",
+    "canberra": "canberra",
+    "binary": "jaccard",
+    "minkowski": "minkowski",
+}
+MOST_PRINTED = 10
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Dist(Result, NDArrayOperatorsMixin):
+    """Distances between rows. Arithmetic such as `d**2` gives distances again.
+
+    `values`, or `np.asarray(d)`, is the lower triangle by columns, which is also scipy's order.
+    """
+
+    values: np.ndarray
+    labels: pd.Index
+    method: str | None = None
+    # Whether the printout has the diagonal, and the upper triangle.
+    diag: bool = False
+    upper: bool = False
+    dropped: int = 0
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.labels)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The square table: R's `as.matrix(d)`."""
+        from scipy.spatial.distance import squareform
+
+        require_memory(8 * self.size**2, "The square table of distances", "Use `values`.")
+        return pd.DataFrame(squareform(self.values), self.labels, self.labels, copy=False)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(isinstance(each, Dist) and not each.labels.equals(self.labels) for each in inputs):
+            raise ValueError("These distances are between different rows.")
+        if "out" in options:  # `d **= 2` makes new distances.
+            options["out"] = tuple(None if isinstance(a, Dist) else a for a in options["out"])
+        plain = [each.values if isinstance(each, Dist) else each for each in inputs]
+        result = getattr(ufunc, method)(*plain, **options)
+        is_like = np.shape(result) == self.values.shape and result.dtype.kind == "f"
+        return replace(self, values=result) if is_like else result
+
+    def _sections(self) -> Iterator[Section]:
+        count = min(self.size, MOST_PRINTED)
+        labels, cells = self.labels[:count], np.full((count, count), "", dtype=object)
+        first, second = np.triu_indices(count, 1)
+        places = first * self.size - (first + 1) * (first + 2) // 2 + second
+        zero, *texts = aligned_numbers(np.append(0, self.values[places]))
+        cells[second, first] = texts
+        if self.upper:
+            cells[first, second] = texts
+        if self.diag:
+            np.fill_diagonal(cells, zero)
+        if not (self.diag or self.upper):
+            cells, labels = cells[1:, :-1], labels[1:]
+        # Equal labels must not share a key, so each heading is padded to a length of its own.
+        columns: dict[str, Any] = {}
+        for label, column in zip(self.labels, cells.T, strict=False):
+            heading = level_text(label)
+            while heading in columns:
+                heading = f" {heading}"
+            columns[heading] = column
+        more = f"\n... the first {count} of {self.size:,} rows" if count < self.size else ""
+        yield table_text(labels, columns) + more if len(self) else "dist(0)"
+        yield dropped_note(self.dropped)
+
+
+@model()
+def dist(
+    x: Any = None,
+    method: str = "euclidean",
+    diag: bool = False,
+    upper: bool = False,
+    p: float = 2,
+    *,
+    data: Any = None,
+    subset: Any = None,
+) -> Dist:
+    """The distance between each pair of rows, for `hclust`. `to_frame()` gives the square table.
+
+    Args:
+        x: A numeric data frame, a dense or sparse matrix, or a formula such as "~ a + b".
+        method: "euclidean", "maximum", "manhattan", "canberra", "binary" or "minkowski".
+        diag: Print the diagonal.
+        upper: Print the upper triangle.
+        p: The power, for "minkowski".
+        data: The formula's data. Rows with missing values are left out.
+        subset: The rows to use: positions, names, a mask, or an R expression as text.
+
+    Example:
+        >>> from rstyle import *
+        >>> dist(data("USArrests")[:3], "manhattan")
+                Alabama Alaska
+        Alaska     63.5
+        Arizona    94.9   78.4
+    """
+    from scipy.spatial.distance import pdist
+
+    method, layout = choice("method", method, METRICS), (flag("diag", diag), flag("upper", upper))
+    power = {"p": number("p", p, 0, strict=True)} if method == "minkowski" else {}
+    training = numeric_rows("dist", x, data, subset)
+    rows = len(training.index)
+    way_out = "Take a sample of the rows, or cluster them with kmeans."
+    require_memory(4 * rows * (rows - 1), f"The distances between {rows:,} rows", way_out)
+    points = as_dense(training.x, "Use fewer columns, such as the scores of prcomp(rank_=).")
+    points = np.ascontiguousarray(points != 0 if method == "binary" else points)
+    values = pdist(points, METRICS[method], **power)
+    if method == "canberra" and not points.all():
+        _scale_up(values, points == 0)
+    if values.max(initial=0) == np.inf:
+        raise ValueError("The distances overflow. Rescale x, or lower p.")
+    return Dist(values, training.index, method, *layout, training.dropped)
+
+
+def _scale_up(values: np.ndarray, is_zero: np.ndarray) -> None:
+    """R leaves out Canberra's 0 / 0 terms, and scales the sum up to all the columns."""
+    zeros, width, start = is_zero.astype(np.float32), is_zero.shape[1], 0
+    for row in range(len(zeros) - 1):
+        terms = width - (zeros[row + 1 :] @ zeros[row]).astype(float)
+        values[start : start + len(terms)] /= np.maximum(terms, 1) / width
+        start += len(terms)
+
+
+@checked
+def as_dist(m: Any, diag: bool = False, upper: bool = False) -> Dist:
+    """Distances from the lower triangle of a square matrix.
+
+    Args:
+        m: A square matrix or data frame, or distances.
+        diag: Print the diagonal.
+        upper: Print the upper triangle.
+
+    Example:
+        >>> from rstyle import *
+        >>> as_dist(1 - data("USArrests").corr()).size
+        4
+    """
+    from scipy.spatial.distance import squareform
+
+    layout: Any = {"diag": flag("diag", diag), "upper": flag("upper", upper)}
+    if isinstance(m, Dist):
+        return replace(m, values=m.values.copy(), **layout)
+    matrix = as_table_or_matrix("m", m)
+    if not isinstance(matrix, NamedMatrix) or matrix.shape[0] != matrix.shape[1]:
+        raise ValueError("m must be a square matrix of numbers. For rows of data, use dist(x).")
+    labels = matrix.index if has_names(matrix.index) else matrix.columns
+    return Dist(squareform(as_dense(matrix.values).T, checks=False), labels, **layout)
