@@ -98,6 +98,12 @@ from .models.trees.tree import tree_control as tree_control
 from .models.trees.tree_pruning import cv_tree as cv_tree
 from .models.trees.tree_pruning import prune_misclass as prune_misclass
 from .models.trees.tree_pruning import prune_tree as prune_tree
+from .models.unsupervised.distances import as_dist as as_dist
+from .models.unsupervised.distances import dist as dist
+from .models.unsupervised.hclust import cutree as cutree
+from .models.unsupervised.hclust import hclust as hclust
+from .models.unsupervised.kmeans import kIC as kIC
+from .models.unsupervised.kmeans import kmeans as kmeans
 from .models.unsupervised.prcomp import biplot as biplot
 from .models.unsupervised.prcomp import prcomp as prcomp
 from .parallel.apply import clusterCall as clusterCall
