@@ -1,6 +1,6 @@
 """The contrasts that a factor carries, as after R's `contrasts(f) <- ...`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,36 @@ class Contrasts:
         return "contrasts"
 
 
+class ContrastedFactor(pd.Categorical):
+    """pandas forgets the name of the levels when they are replaced. This factor hands it on."""
+
+    def rename_categories(self, new_categories: Any) -> pd.Categorical:
+        renamed, own = super().rename_categories(new_categories), own_contrasts(self)
+        if own is None:
+            return renamed
+        old, new = (map(level_text, each.categories) for each in (self, renamed))
+        names = dict(zip(old, new, strict=True))
+        levels = tuple(names.get(level, level) for level in own.levels)
+        return _carrying(renamed, replace(own, levels=levels))
+
+    def set_categories(
+        self, new_categories: Any, ordered: Any = None, rename: bool = False
+    ) -> pd.Categorical:
+        is_renaming = rename and len(new_categories) == len(self.categories)
+        source = self.rename_categories(new_categories) if is_renaming else self
+        changed = super().set_categories(new_categories, ordered, rename)
+        return _carrying(changed, own_contrasts(source))
+
+    def add_categories(self, new_categories: Any) -> pd.Categorical:
+        return _carrying(super().add_categories(new_categories), own_contrasts(self))
+
+
+def _carrying(x: pd.Categorical, own: Contrasts | None) -> pd.Categorical:
+    if own is None:
+        return x
+    return ContrastedFactor.from_codes(x.codes, x.categories.rename(own), bool(x.ordered))
+
+
 def with_contrasts(x: pd.Categorical, coding: Any, columns: Any = None) -> pd.Categorical:
     """`x`, coded in formulas by a matrix with a row per level, or by one of SCHEMES.
 
@@ -42,7 +72,7 @@ def with_contrasts(x: pd.Categorical, coding: Any, columns: Any = None) -> pd.Ca
             raise ValueError(f"Contrasts need a row of numbers for each of {listing(levels)}.")
         names = range(1, matrix.shape[1] + 1) if columns is None else columns
         own = Contrasts(levels, tuple(map(tuple, matrix.tolist())), tuple(map(str, names)))
-    return pd.Categorical.from_codes(x.codes, x.categories.rename(own), bool(x.ordered))
+    return _carrying(x, own)
 
 
 def without_contrasts(levels: pd.Index) -> pd.Index:

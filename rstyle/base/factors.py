@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, whole
-from rstyle.base.contrasts import without_contrasts
-from rstyle.base.errors import listing, suggestion
+from rstyle.base.contrasts import own_contrasts, without_contrasts
+from rstyle.base.errors import listing, suggestion, warn
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, as_numbers, recode
 
@@ -134,6 +134,8 @@ def factor(
             f"({listing(chosen)}). To rename levels, pass labels=."
         )
     if labels is not None:
+        if own_contrasts(found):
+            warn("factor() drops contrasts, as in R. To keep them, use rename_categories().")
         if isinstance(labels, Mapping):
             labels = [labels.get(level, level) for level in chosen]
         elif isinstance(labels, str):

@@ -18,6 +18,7 @@ from rstyle.base.text import backticked
 from rstyle.base.times import Clock
 from rstyle.base.vectors import as_factor, as_frame, as_numbers, to_pandas
 from rstyle.design.columns import Term, build, column_names, term_label, term_width
+from rstyle.design.contrasts import LOGICAL_LEVELS
 from rstyle.design.evaluation import Evaluator, Memory
 from rstyle.design.functions import Value, numbers
 from rstyle.design.matching import by_number, column_order, text_labels
@@ -32,7 +33,7 @@ from rstyle.design.sources import (
 from rstyle.design.syntax import Node, parse
 from rstyle.design.timing import as_fitted
 from rstyle.design.updating import formula_text
-from rstyle.design.variables import LOGICAL_LEVELS, Variable
+from rstyle.design.variables import Variable
 
 DENSE_ONLY = "This model needs dense data; gamlr and glmnet take sparse data."
 

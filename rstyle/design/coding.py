@@ -11,6 +11,7 @@ from rstyle.base.named_matrix import Matrix
 from rstyle.base.text import backticked
 from rstyle.design import columns
 from rstyle.design.blueprint import Blueprint
+from rstyle.design.chosen_contrasts import choose_contrasts
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.functions import Value
 from rstyle.design.selection import Selection, require_finite
@@ -32,6 +33,8 @@ class Coder:
     keep_missing: bool
     prefix: str
     intercept_column: bool
+    # The call's `contrasts=`.
+    contrasts: Mapping[str, Any]
 
     def blueprint(self, labels: pd.Index | None, **fields: Any) -> Blueprint:
         rules = self.coding, self.keep_missing, self.sparse is not False
@@ -53,6 +56,7 @@ class Coder:
             label: Variable.describe(label, terms.variables[label], value, self.coding)
             for label, value in values.items()
         }
+        choose_contrasts(self.contrasts, variables, evaluator.data)
         encoded = {label: variables[label].encode(value) for label, value in values.items()}
         coded = columns.code_terms(terms.terms, variables, self.coding, terms.intercept)
         if self.intercept_column and terms.intercept:

@@ -14,8 +14,8 @@ from rstyle.base.errors import listing
 from rstyle.base.memory import TooLargeError, require_memory
 from rstyle.base.named_matrix import Matrix, as_dense
 from rstyle.base.text import level_text
-from rstyle.design.functions import MAX_DEGREE
-from rstyle.design.polynomials import Polynomials
+from rstyle.design.contrasts import contrast_matrix
+from rstyle.design.polynomials import MAX_DEGREE
 from rstyle.design.variables import Variable
 from rstyle.parallel.mapping import parallel_map
 
@@ -32,7 +32,8 @@ class Part:
     def __init__(self, variable: Variable, code: str) -> None:
         self.variable, self.code, self.width = variable, code, 1
         if code == "contrast":
-            self.contrast, self.contrast_suffixes = _contrast_matrix(variable)
+            matrix = contrast_matrix(variable.levels, variable.contrasts, variable.ordered)
+            self.contrast, self.contrast_suffixes = matrix.to_numpy(), list(map(str, matrix))
             self.width = self.contrast.shape[1]
         elif variable.levels is not None and code != "code":
             self.width = len(variable.levels) - (code == "treatment")
@@ -126,28 +127,6 @@ def _contrast(variable: Variable) -> str:
             f"polynomial contrasts. Use factor({variable.label}, ordered=FALSE)."
         )
     return "contrast" if variable.ordered or variable.contrasts else "treatment"
-
-
-def _contrast_matrix(variable: Variable) -> tuple[np.ndarray, list[str]]:
-    """A row for each level, and what each column adds to the variable's name."""
-    assert variable.levels is not None
-    levels, own = list(map(level_text, variable.levels)), variable.contrasts
-    if own is not None and not isinstance(own.coding, str):
-        return np.array(own.coding)[list(map(own.levels.index, levels))], list(own.suffixes)
-    count = len(levels)
-    identity, numbered = np.eye(count), list(map(str, range(1, count)))
-    match own and own.coding:
-        case "contr.treatment":
-            return identity[:, 1:], levels[1:]
-        case "contr.SAS":
-            return identity[:, :-1], levels[:-1]
-        case "contr.sum":
-            return identity[:, :-1] - identity[:, -1:], numbered
-        case "contr.helmert":
-            return (np.diag(np.arange(count)) - np.triu(1 - identity))[:, 1:], numbered
-    scores = np.arange(count, dtype=float)
-    suffixes = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, count))]
-    return Polynomials.orthonormal_on(scores, count - 1)(scores), suffixes[: count - 1]
 
 
 def term_width(term: Term) -> int:

@@ -1,4 +1,4 @@
-"""What a model's call says about its input beyond the data: outside names, and missing values.
+"""What a model's call says about its input beyond the data: outside names, gaps, contrasts.
 
 The decorator on a model sets this once, so that no model has to hand it down to `prepare`.
 """
@@ -30,6 +30,8 @@ class Context:
     earlier: Mapping[str, Any] = field(default_factory=dict)
     # One of NA_ACTIONS, or None for the model's own rule.
     na_action: str | None = None
+    # The contrasts that the call chose, by variable.
+    contrasts: Mapping[str, Any] = field(default_factory=dict)
     # What this run has found.
     found: dict[str, Any] = field(default_factory=dict)
 
@@ -74,6 +76,12 @@ def checked_env(env: Any) -> Mapping[str, Any]:
     if not isinstance(env, Mapping | None):
         raise TypeError('env must be a dict of variables, such as {"degree": 3}.')
     return env or {}
+
+
+def checked_contrasts(contrasts: Any) -> Mapping[str, Any]:
+    if not isinstance(contrasts, Mapping | None):
+        raise TypeError('contrasts must be a dict by variable, such as {"f": "contr.sum"}.')
+    return contrasts or {}
 
 
 def current() -> Context:

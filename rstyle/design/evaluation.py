@@ -28,6 +28,7 @@ from rstyle.base.vectors import (
     is_vector,
 )
 from rstyle.design import context, timing
+from rstyle.design.contrasts import MAKERS, scheme_named
 from rstyle.design.functions import BINARY, COMPARISONS, REMEMBERING, ROW_WISE, UNARY, Value, scalar
 from rstyle.design.python_calls import call_python, is_row_wise
 from rstyle.design.sources import Table, as_value
@@ -132,7 +133,7 @@ class Evaluator:
     def operands(self, node: Node) -> list[Any]:
         """The values of a node's operands, with care where float64 would split or merge values."""
         values = [
-            None if (each.kind, each.text, key) == ("name", "NULL", "exclude") else self.value(each)
+            self.argument(node, key, each)
             for each, key in itertools.zip_longest(node.operands, node.keywords)
         ]
         if node.text not in (*LABELLING, *COMPARISONS, "cut"):
@@ -153,6 +154,16 @@ class Evaluator:
                 # As pandas does: 0.2 becomes the float32 that was stored for 0.2.
                 return [v.astype(np.float32) if isinstance(v, np.ndarray) else v for v in values]
         return values
+
+    def argument(self, call: Node, keyword: str | None, node: Node) -> Any:
+        """An operand's value. A few functions also take NULL, or a word such as `contr.sum`."""
+        if node.kind == "name":
+            if node.text == "NULL" and (keyword == "exclude" or call.text in ("bs", "ns")):
+                return None
+            is_contrasts = call.text == "C" and node is not call.operands[0]
+            if is_contrasts and (name := scheme_named(node.text)):
+                return MAKERS[name] if node.text.startswith("contr") else name
+        return self.value(node)
 
     def apply(self, node: Node, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         try:
@@ -268,7 +279,6 @@ class Evaluator:
         function = self.remember(("function", name), lambda: self.find_outside(name))
         if not callable(function):
             advice = suggestion(name, [*ROW_WISE, *REMEMBERING])
-            advice = " Use factor()." if name == "C" else advice
             raise error_at(self.source, node.position, f"There is no function {name!r}.{advice}")
         return self.apply(node, functools.partial(self.run, node, function), *args, **kwargs)
 

@@ -15,13 +15,14 @@ from pandas.arrays import BooleanArray
 from scipy import special
 
 from rstyle.base import factors
-from rstyle.base.arguments import whole
 from rstyle.base.errors import listing
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.text import level_text
 from rstyle.base.vectors import Vector, as_factor, as_numbers, as_vector, recode
-from rstyle.design.polynomials import Polynomials
+from rstyle.design.contrasts import MAKERS, C
+from rstyle.design.polynomials import Powers
+from rstyle.design.splines import Splines
 from rstyle.stats.scaling import scale_columns
 
 Value: TypeAlias = Vector | NamedMatrix
@@ -33,7 +34,6 @@ NUMPY_NAMES = (
     "asin acos atan atan2 asinh acosh atanh"
 )
 COMPARISONS = ("<", ">", "<=", ">=", "==", "!=", "%in%")
-MAX_DEGREE = 94  # R's limit for an ordered factor's contrasts.
 
 
 def numbers(value: Value) -> np.ndarray:
@@ -201,6 +201,19 @@ def _fold(function: np.ufunc) -> Callable[..., Value]:
     return lambda *values: functools.reduce(_elementwise(function), values)
 
 
+def _option(value: Any) -> Any:
+    return scalar(value) if isinstance(value, Value) and np.shape(value) == (1,) else value
+
+
+def _contrast_maker(make: Callable[..., pd.DataFrame]) -> Callable[..., Value]:
+    def apply(*values: Value, **options: Value) -> Value:
+        return NamedMatrix(
+            make(*map(_option, values), **{k: _option(v) for k, v in options.items()})
+        )
+
+    return apply
+
+
 ROW_WISE: dict[str, Callable[..., Value]] = {
     **{name: _elementwise(getattr(np, name)) for name in NUMPY_NAMES.split()},
     "ceiling": _elementwise(np.ceil),
@@ -225,6 +238,7 @@ ROW_WISE: dict[str, Callable[..., Value]] = {
     "as.Date": _elementwise(np.floor),  # Its argument arrives as days; see timing.py.
     "as.character": lambda x: as_factor("as.character", _texts(x)),
     "as.factor": lambda x: as_factor("as.factor", x),
+    **{name: _contrast_maker(make) for name, make in MAKERS.items()},
 }
 
 
@@ -258,30 +272,41 @@ def _scale(remember: Remember, x: Value, center: Any = True, scale: Any = True) 
 def _poly(remember: Remember, *values: Value, degree: Any = None, raw: Any = False) -> Value:
     if degree is None and len(values) > 1 and len(values[-1]) == 1:
         values, degree = values[:-1], values[-1]
-    top = whole("degree", 1 if degree is None else scalar(degree), 1, MAX_DEGREE)
-    inputs = np.column_stack([numbers(value) for value in values]).T
+    inputs = list(np.column_stack([numbers(value) for value in values]).T)
+    return remember(lambda: Powers.on(inputs, scalar(degree), scalar(raw)))(*inputs)
 
-    def fit(x: np.ndarray) -> Polynomials:
-        known = x[~np.isnan(x)]
-        if np.isinf(known).any() or top >= len(np.unique(known)):
-            raise ValueError(
-                f"Degree {top} needs finite values, {top + 1} or more of them distinct."
-            )
-        return Polynomials.orthonormal_on(known, top)
 
-    if scalar(raw):
-        bases = [x[:, None] ** np.arange(1, top + 1) for x in inputs]
-    else:
-        fits = remember(lambda: [fit(x) for x in inputs])
-        bases = [polynomials(x) for polynomials, x in zip(fits, inputs, strict=True)]
-    require_memory(8.0 * (top + 1) ** len(inputs), "These polynomials", "Lower the degree.")
-    grid = (powers[::-1] for powers in itertools.product(range(top + 1), repeat=len(inputs)))
-    kept = [powers for powers in grid if 0 < sum(powers) <= top]
-    columns = [
-        np.prod([basis[:, k - 1] for basis, k in zip(bases, powers, strict=True) if k], axis=0)
-        for powers in kept
-    ]
-    return NamedMatrix(np.column_stack(columns), [".".join(map(str, powers)) for powers in kept])
+def _bs(
+    remember: Remember,
+    x: Value,
+    df: Any = None,
+    knots: Any = None,
+    degree: Any = 3,
+    intercept: Any = False,
+    Boundary_knots: Any = None,
+) -> Value:
+    at, placing = as_numbers("x", x), (scalar(df), knots, scalar(intercept), Boundary_knots)
+    return remember(lambda: Splines.placed_on(at, *placing, degree=scalar(degree)))(at)
+
+
+def _ns(
+    remember: Remember,
+    x: Value,
+    df: Any = None,
+    knots: Any = None,
+    intercept: Any = False,
+    Boundary_knots: Any = None,
+) -> Value:
+    at, placing = as_numbers("x", x), (scalar(df), knots, scalar(intercept), Boundary_knots)
+    return remember(lambda: Splines.placed_on(at, *placing, is_natural=True))(at)
+
+
+def _with_contrasts(remember: Remember, x: Value, *values: Any, **options: Any) -> Value:
+    named = {name: _option(value) for name, value in options.items()}
+    # The levels carry the contrasts.
+    known = remember(lambda: C(x, *map(_option, values), **named).categories)
+    found = as_factor("C", x)
+    return factors.with_known_levels("It", found, known, bool(found.ordered))
 
 
 def _with_fitted_levels(remember: Remember, x: pd.Categorical) -> pd.Categorical:
@@ -337,10 +362,14 @@ REMEMBERING: dict[str, Callable[..., Value]] = {
     "quantile": _quantile,
     "scale": _scale,
     "poly": _poly,
+    "bs": _bs,
+    "ns": _ns,
+    "C": _with_contrasts,
     "cut": _cut,
     "factor": _factor,
     "ordered": functools.partial(_factor, ordered=True),
     "relevel": _relevel,
+    "levels": lambda remember, x: remember(lambda: as_factor("levels", factors.levels(x))),
     "as.numeric": _as_numeric,
     "as.double": _as_numeric,
     "as.integer": lambda remember, x: np.trunc(_as_numeric(remember, x)),

@@ -6,13 +6,17 @@ from typing import Any
 from rstyle.base.arguments import checked
 from rstyle.base.errors import user_frame
 from rstyle.base.named_matrix import NamedMatrix
-from rstyle.design.context import Context, checked_env
+from rstyle.design.context import Context, checked_contrasts, checked_env
 from rstyle.design.training import prepare
 
 
 @checked
 def model_matrix(
-    formula: str, data: Any = None, *, env: Mapping[str, Any] | None = None
+    formula: str,
+    data: Any = None,
+    contrasts: Mapping[str, Any] | None = None,
+    *,
+    env: Mapping[str, Any] | None = None,
 ) -> NamedMatrix:
     """The dense design matrix, with R's columns, names and order.
 
@@ -22,6 +26,7 @@ def model_matrix(
     Args:
         formula: With or without a response.
         data: A data frame or a dict. Other names are looked up among your variables.
+        contrasts: R's `contrasts.arg`: a dict such as `{"f": "contr.sum"}`, with values as for `C`.
         env: A dict of variables, searched after the data and before your own.
 
     Example:
@@ -29,18 +34,23 @@ def model_matrix(
         >>> list(model_matrix("Default ~ age * foreign", data=data("credit")).columns)
         ['(Intercept)', 'age', 'foreigngerman', 'age:foreigngerman']
     """
-    return _design(formula, data, env, sparse=False)
+    return _design(formula, data, contrasts, env, sparse=False)
 
 
 @checked
 def sparse_model_matrix(
-    formula: str, data: Any = None, *, env: Mapping[str, Any] | None = None
+    formula: str,
+    data: Any = None,
+    contrasts: Mapping[str, Any] | None = None,
+    *,
+    env: Mapping[str, Any] | None = None,
 ) -> NamedMatrix:
     """The same matrix as `model_matrix`, stored sparse.
 
     Args:
         formula: With or without a response.
         data: A data frame or a dict. Other names are looked up among your variables.
+        contrasts: R's `contrasts.arg`: a dict such as `{"f": "contr.sum"}`, with values as for `C`.
         env: A dict of variables, searched after the data and before your own.
 
     Example:
@@ -48,13 +58,14 @@ def sparse_model_matrix(
         >>> sparse_model_matrix("Default ~ .^2", data=naref(data("credit")))[:, 1:].shape
         (1000, 121)
     """
-    return _design(formula, data, env, sparse=True)
+    return _design(formula, data, contrasts, env, sparse=True)
 
 
-def _design(formula: str, data: Any, env: Any, sparse: bool) -> NamedMatrix:
+def _design(formula: str, data: Any, contrasts: Any, env: Any, sparse: bool) -> NamedMatrix:
     if not isinstance(formula, str):
         raise TypeError(f'formula must be text, such as "~ .", not a {type(formula).__name__}.')
-    with Context(user_frame()[0], checked_env(env)).active():
+    chosen = checked_contrasts(contrasts)
+    with Context(user_frame()[0], checked_env(env), contrasts=chosen).active():
         training = prepare(
             formula,
             data=data,

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.positions import resolve_positions
@@ -40,11 +41,19 @@ def per_row_value(
     return value
 
 
+def if_mask(subset: Any) -> Any:
+    """`subset`, if it is a labelled mask. Positions and names do not line up with the rows."""
+    is_mask = (
+        isinstance(subset, pd.Series) and infer_dtype(np.asarray(subset.dropna())) == "boolean"
+    )
+    return subset if is_mask else None
+
+
 def subset_rows(subset: Any, index: pd.Index, table: Table | None) -> np.ndarray | None:
     if subset is None:
         return None
     if table is not None:
-        table.require_same_order("subset", subset)
+        table.require_same_order("subset", if_mask(subset))
     chosen = _evaluated(subset, table) if isinstance(subset, str) else to_pandas(subset)
     return resolve_positions("subset", chosen, len(index), index)
 

@@ -17,7 +17,13 @@ from rstyle.design.blueprint import DENSE_ONLY, Blueprint, default_names, offset
 from rstyle.design.coding import Coder
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.functions import Value
-from rstyle.design.row_arguments import add_offsets, finite_numbers, per_row_value, subset_rows
+from rstyle.design.row_arguments import (
+    add_offsets,
+    finite_numbers,
+    if_mask,
+    per_row_value,
+    subset_rows,
+)
 from rstyle.design.selection import Padding, Selection, require_finite
 from rstyle.design.sources import Table, as_table_or_matrix, as_value, refuse_infinite
 from rstyle.design.syntax import Node, deparse, error_at
@@ -126,8 +132,11 @@ def prepare(
         prefix: Unnamed columns are called this and their number, from 1.
         intercept_column: Put the formula's intercept in x, as `model_matrix` does.
     """
-    coder = Coder(coding, sparse, keep_missing, prefix, intercept_column)
-    request = _Request(coder, subset, per_row or {}, names, context.current().na_action)
+    call = context.current()
+    if call.contrasts and coding in ("naref", "variables"):
+        raise TypeError("This model uses each level of a factor, and no contrasts=. Leave it out.")
+    coder = Coder(coding, sparse, keep_missing, prefix, intercept_column, call.contrasts)
+    request = _Request(coder, subset, per_row or {}, names, call.na_action)
     if isinstance(x, str):
         if y is not None and data is not None:
             raise TypeError(f"With a formula, pass data= and leave out {names[1]}.")
@@ -137,7 +146,8 @@ def prepare(
     elif y is None and needs_y:
         raise TypeError(f'{names[1]} is missing. Pass it, or a formula such as "y ~ ." with data=.')
     else:
-        require_same_order({names[0]: x, names[1]: y, "subset": subset, **request.per_row})
+        inputs = {names[0]: x, names[1]: y, "subset": if_mask(subset)}
+        require_same_order({**inputs, **request.per_row})
         training = _from_matrix(to_pandas(x), to_pandas(y), request)
     if needs_x and training.x.shape[1] == 0:
         raise ValueError("There are no predictors.")
@@ -219,6 +229,8 @@ def _from_matrix(given: Any, y: Any, request: _Request) -> Training:
         fields["numbered"] = given.columns if given.columns.dtype.kind in "iu" else None
     per_row = _per_row(rows, None, request)
     if isinstance(x, NamedMatrix):
+        if coder.contrasts:
+            raise TypeError(f"contrasts= is for factors, and {x_name} holds only numbers.")
         blueprint = coder.blueprint(x.columns, **fields)
         culprits = _culprits(rows, {}, per_row, request)
         if not request.tolerates(is_factor=False):

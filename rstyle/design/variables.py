@@ -8,18 +8,15 @@ import numpy as np
 import pandas as pd
 from pandas.arrays import BooleanArray
 
-from rstyle.base.contrasts import Contrasts, own_contrasts
-from rstyle.base.errors import warn
+from rstyle.base.contrasts import Contrasts
 from rstyle.base.factors import used_levels, with_known_levels
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc, has_names
 from rstyle.base.naref import has_reference_level
-from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, as_numbers
+from rstyle.design.contrasts import LOGICAL_LEVELS, usable_contrasts
 from rstyle.design.functions import Value
 from rstyle.design.matching import column_order
 from rstyle.design.syntax import Node
-
-LOGICAL_LEVELS = pd.Index([False, True])
 
 
 @dataclass(slots=True, eq=False)
@@ -53,8 +50,10 @@ class Variable:
             variable = cls(label, node, "factor", levels, bool(value.ordered))
             variable.starts_with_missing = has_reference_level(value) and declared[0] in levels
             if coding != "variables":
-                variable.contrasts = _usable(own_contrasts(value), label, levels)
+                variable.contrasts = usable_contrasts(value, label, levels)
             return variable
+        if node.kind == "call" and node.text == "C":
+            raise ValueError(f"This model gives each level a column, so it cannot use {label}.")
         if has_reference_level(value):
             levels = levels[levels != declared[0]]
         return cls(label, node, "factor", levels, blank_levels=declared[~declared.isin(levels)])
@@ -93,10 +92,3 @@ class Variable:
             return [""]
         names = self.levels if has_names(self.levels) else range(1, len(self.levels) + 1)
         return [str(name) for name in names]
-
-
-def _usable(own: Contrasts | None, label: str, levels: pd.Index) -> Contrasts | None:
-    if own is None or set(own.levels) == set(map(level_text, levels)):
-        return own
-    warn(f"The contrasts of {label!r} are dropped, as in R: these rows do not have all its levels.")
-    return None

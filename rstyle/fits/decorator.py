@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from rstyle.base.arguments import choice, refuse_unknown
 from rstyle.base.errors import user_frame
-from rstyle.design.context import NA_ACTIONS, Context, checked_env
+from rstyle.design.context import NA_ACTIONS, Context, checked_contrasts, checked_env
 from rstyle.fits.call import Call
 from rstyle.fits.fit import Fit
 from rstyle.fits.snapshots import snapshot
@@ -17,6 +17,8 @@ COMMON = {
     "formula": "R's name for a formula passed by keyword.",
     "na_action": 'For rows with missing values: "omit" leaves them out, "exclude" also pads '
     '`fitted`\n        and `residuals` to the data\'s length, and "fail" is an error.',
+    "contrasts": 'A dict such as `{"f": "contr.sum"}`, whose values are as for `C`. Trees and '
+    "penalised\n        models use no contrasts, and refuse it.",
     "env": "A dict of variables for the formula, searched after the data and before your own.",
 }
 # Results do not depend on the cluster, which may well have stopped before a refit.
@@ -99,7 +101,7 @@ def _context(given: Arguments, earlier: Mapping[str, Any]) -> Context:
     if isinstance(na_action, str):
         na_action = na_action.removeprefix("na.").removeprefix("na_")
     rule = None if na_action is None else choice("na_action", na_action, NA_ACTIONS)
-    return Context(user_frame()[0], env, earlier, rule)
+    return Context(user_frame()[0], env, earlier, rule, checked_contrasts(given.get("contrasts")))
 
 
 def _with_common_arguments(text: str) -> str:

@@ -23,7 +23,7 @@ ROWS = pd.DataFrame(
         ("y ~ x k", 6, "backticks"),
         ("y ~ x + kk", 8, "neither a column"),
         ("y ~ lgo(x)", 4, "Did you mean 'log'"),
-        ("y ~ C(f)", 4, "factor"),
+        ("y ~ C(x)", 4, "factor"),
         ("y ~ x[1]", 5, "Indexing"),
         ("y ~ 2*x", 4, "I\\(\\)"),
         ("y ~ x:1", 6, "interact"),
