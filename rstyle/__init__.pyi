@@ -1,8 +1,11 @@
+from .assess.autocorrelation import acf as acf
 from .assess.calibration import calibration as calibration
 from .assess.confusion import confusionMatrix as confusionMatrix
 from .assess.decisions import decide as decide
 from .assess.decisions import implied_cutoff as implied_cutoff
 from .assess.decisions import profit_curve as profit_curve
+from .assess.multiple_testing import fdr_cut as fdr_cut
+from .assess.multiple_testing import p_adjust as p_adjust
 from .assess.roc import auc as auc
 from .assess.roc import ci_auc as ci_auc
 from .assess.roc import precision_recall as precision_recall
@@ -33,6 +36,15 @@ from .base.random import sample as sample
 from .base.random import sample_int as sample_int
 from .base.random import set_seed as set_seed
 from .base.triplets import sparseMatrix as sparseMatrix
+from .design.bases import bs as bs
+from .design.bases import ns as ns
+from .design.bases import poly as poly
+from .design.contrasts import C as C
+from .design.contrasts import contr_helmert as contr_helmert
+from .design.contrasts import contr_poly as contr_poly
+from .design.contrasts import contr_sum as contr_sum
+from .design.contrasts import contr_treatment as contr_treatment
+from .design.contrasts import contrasts as contrasts
 from .design.matrices import model_matrix as model_matrix
 from .design.matrices import sparse_model_matrix as sparse_model_matrix
 from .generics import AIC as AIC
@@ -136,6 +148,7 @@ from .stats.draws import rgamma as rgamma
 from .stats.draws import rpois as rpois
 from .stats.linalg import eigen as eigen
 from .stats.linalg import svd as svd
+from .stats.lowess import lowess as lowess
 from .stats.scaling import scale as scale
 from .stats.tables import table as table
 from .tools.classifier_plots import decision_regions as decision_regions
