@@ -352,7 +352,8 @@ def main():
     seeds = defaultdict(list)
     for case, r in zip(cases, answers_of_r(options.model, cases, options.rscript), strict=True):
         cause = f"R fails: {r['error'][0]}" if "error" in r else COMPARISONS[options.model](case, r)
-        if cause == "UNEXPLAINED: xerror" and xerror_agrees_when_nudged(case, options.rscript):
+        is_open = "UNEXPLAINED" in cause and "xerror" in cause
+        if is_open and xerror_agrees_when_nudged(case, options.rscript):
             cause = "xerror: R's becomes ours when the weights change by 1e-8"
         seeds[cause].append(case.seed)
     for cause, found in sorted(seeds.items(), key=lambda entry: -len(entry[1])):

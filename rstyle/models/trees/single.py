@@ -88,7 +88,6 @@ class SingleTree(CopiesFields, Fit):
         uniform: bool | None = None,
         use_n: bool = True,
         digits: int = 4,
-        cex: float | None = None,
         **options: Unpack[PlotOptions],
     ) -> Any:
         """Draw the tree with its labels. A row goes left where a split's condition holds.
@@ -99,13 +98,14 @@ class SingleTree(CopiesFields, Fit):
             uniform: rpart's way of choosing `type`.
             use_n: Whether leaves show their number of rows.
             digits: Significant digits in the leaves' values.
-            cex: The size of the text. By default it is as large as fits.
-            **options: `main`, `col` (the leaves' colours), `ax` and the like.
+            **options: `main`, `col` (the leaves' colours), `cex` (the size of the text, by default
+                as large as fits), `ax` and the like.
         """
         from rstyle.plots.trees import DrawnNode, draw_tree
 
         check_plot_options(self.plot, options)
-        cex = None if cex is None else number("cex", cex, 0, strict=True)
+        given = options.pop("cex", None)
+        cex = None if given is None else number("cex", given, 0, strict=True)
         is_uniform = choice("type", type, ("uniform", "proportional")) == "uniform"
         is_uniform = is_uniform if uniform is None else flag("uniform", uniform)
         digits, use_n = whole("digits", digits, 1, 17), flag("use_n", use_n)
