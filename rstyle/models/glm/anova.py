@@ -11,8 +11,9 @@ from scipy import special
 
 from rstyle.base.arguments import choice
 from rstyle.base.errors import warn
-from rstyle.base.printing import aligned_numbers, p_value_texts, table_text
+from rstyle.base.printing import aligned_numbers, table_text
 from rstyle.models.glm.regression import Regression, comparable
+from rstyle.models.glm.wald import p_value_column
 from rstyle.solvers.glm.basis import reduce_rows
 from rstyle.solvers.glm.fitting import leading_deviance
 from rstyle.solvers.triangular import column_norms, solve, suited_blas
@@ -31,7 +32,7 @@ class AnovaTable(pd.DataFrame):
         for name, column in self.items():
             values = column.to_numpy(dtype=float)
             if name.startswith("Pr("):
-                columns[name], p = p_value_texts(values, DIGITS - 1, "2.2e-16", ""), values
+                columns[name], p = p_value_column(values, DIGITS - 1, ""), values
                 continue
             largest = np.abs(values[np.isfinite(values)]).max(initial=0)
             decimals = DIGITS - round(np.log10(largest)) if largest else 0

@@ -16,27 +16,37 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Diagnosable(Regression):
-    """A regression whose rows have leverages."""
-
-    def hatvalues(self) -> np.ndarray:
-        """Each row's leverage. As in R, it is 0 in a row that na_action="exclude" pads."""
-        return np.nan_to_num(self.record.padded(self._leverages()))
+    """A regression whose rows' influence can be measured."""
 
     @checked
     def rstandard(self, type: str = "deviance") -> np.ndarray:
         """The "deviance" or "pearson" residuals over their standard errors.
 
-        They are missing where the model could not but fit the row exactly.
+        They are missing where the model could not but fit the row exactly. A linear model also has
+        "predictive", the errors of leaving each row out.
         """
-        kind = choice("type", type, ("deviance", "pearson"))
-        return self.record.padded(self._standardized(kind, self._leverages()))
+        linear = ("sd.1", "predictive") if self.family.is_linear else ()
+        kind, leverage = choice("type", type, ("deviance", "pearson", *linear)), self.leverages()
+        if kind == "predictive":
+            room = np.where(leverage < 1, 1 - leverage, np.nan)
+            return self.record.padded(self.row_residuals("pearson") / room)
+        kind = "pearson" if kind == "sd.1" else kind
+        return self.record.padded(self._standardized(kind, leverage))
 
     def cooks_distance(self) -> np.ndarray:
         """How far leaving out each row would move the fit."""
-        return self.record.padded(self._cooks_distances(self._leverages()))
+        return self.record.padded(self._cooks_distances(self.leverages()))
 
-    def _leverages(self) -> np.ndarray:
-        return self.solution.leverages(self.weights)
+    def rstudent(self) -> np.ndarray:
+        """The residuals over their standard errors, with each row left out of its own."""
+        leverage, deviances = self.leverages(), self.row_residuals("deviance")
+        room = np.where((leverage < 1) & (not self.solution.is_perfect), 1 - leverage, np.nan)
+        squares = deviances**2 + leverage * self.row_residuals("pearson") ** 2 / room
+        if self.family.family not in ("binomial", "poisson"):
+            left = np.maximum(self.deviance - deviances**2 / room, 0)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                squares *= (self.df_residual - 1 if self.df_residual > 1 else np.nan) / left
+        return self.record.padded(np.sign(deviances) * np.sqrt(squares))
 
     def _standardized(self, kind: str, leverage: np.ndarray) -> np.ndarray:
         dispersion = 0 if self.solution.is_perfect else self.dispersion
@@ -61,7 +71,7 @@ class Diagnosable(Regression):
         """
         from rstyle.plots.diagnostics import diagnostic_plots
 
-        leverage, is_glm = self._leverages(), self.default_residuals == "deviance"
+        leverage, is_glm = self.leverages(), self.default_residuals == "deviance"
         rows = {
             "fitted": self.linear_predictors,
             "residual": self.row_residuals("pearson" if is_glm else "response"),

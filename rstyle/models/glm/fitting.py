@@ -121,6 +121,10 @@ def glm(
         >>> predict(fit, {"Lag1": [1.2, 1.5], "Lag2": [1.1, -0.8]}, type="response").round(7)
         array([0.4791462, 0.4960939])
     """
+    if isinstance(family, str) and family == "multinomial":
+        raise ValueError(
+            "glm has no multinomial family. Use multinom, or for a penalised fit glmnet or dmr."
+        )
     chosen = gaussian() if family is None else as_family(family)
     if not isinstance(control, Mapping | None):
         raise TypeError('control must be a dict, such as {"maxit": 200}.')

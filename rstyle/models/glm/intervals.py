@@ -10,31 +10,38 @@ from rstyle.base.arguments import number
 from rstyle.base.errors import listing, warn
 from rstyle.base.positions import resolve_positions
 from rstyle.base.text import number_text
+from rstyle.models.glm.estimated import Estimated
 from rstyle.models.glm.regression import Regression
+from rstyle.models.glm.wald import given_covariance, standard_errors
 from rstyle.parallel.mapping import progress
 from rstyle.solvers.glm.profile import profile_end
 from rstyle.solvers.triangular import suited_blas
 
 
-def _request(fit: Regression, parm: Any, level: Any) -> tuple[np.ndarray, float]:
+def _request(fit: Estimated, parm: Any, level: Any) -> tuple[np.ndarray, float]:
     """The positions of the coefficients, and the probability in each tail."""
     tail = (1 - number("level", level, 0, 1, strict=True)) / 2
     chosen = slice(None) if parm is None else parm
     return resolve_positions("parm", chosen, len(fit.names), fit.names, unit="coefficient"), tail
 
 
-def _table(fit: Regression, chosen: np.ndarray, tail: float, margins: np.ndarray) -> pd.DataFrame:
+def _table(fit: Estimated, chosen: np.ndarray, tail: float, margins: np.ndarray) -> pd.DataFrame:
     ends = fit.coef().to_numpy()[chosen, None] + margins * [-1, 1]
     labels = [f"{number_text(100 * share, 6)} %" for share in (tail, 1 - tail)]
     return pd.DataFrame(ends, fit.names[chosen], labels)
 
 
-def t_intervals(fit: Regression, parm: Any, level: Any) -> pd.DataFrame:
+def wald_intervals(fit: Estimated, parm: Any, level: Any, vcov: Any, df: float) -> pd.DataFrame:
+    """From the t distribution, which is the normal if `df` is infinite."""
     chosen, tail = _request(fit, parm, level)
     errors = np.full(len(fit.names), np.nan)
-    errors[fit.solution.basis.kept] = fit.unit_errors() * np.sqrt(fit.dispersion)
-    margins = special.stdtrit(fit.df_residual, 1 - tail) * errors[chosen, None]
-    return _table(fit, chosen, tail, margins)
+    kept = fit.solution.basis.kept
+    if vcov is None:
+        errors[kept] = fit.unit_errors() * np.sqrt(fit.dispersion)
+    else:
+        errors[kept] = standard_errors(given_covariance(fit, vcov))
+    quantile = special.ndtri(1 - tail) if np.isinf(df) else special.stdtrit(df, 1 - tail)
+    return _table(fit, chosen, tail, quantile * errors[chosen, None])
 
 
 def profile_intervals(fit: Regression, parm: Any, level: Any) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from scipy import special
 
 from rstyle.base.arguments import number
 from rstyle.base.errors import warn
+from rstyle.base.positions import resolve_positions
 from rstyle.base.printing import brief
 from rstyle.base.results import Result, Section
 from rstyle.design.row_arguments import finite_numbers, per_row_value
@@ -23,13 +24,16 @@ class Prediction(Result):
     """Predictions and their standard errors."""
 
     fit: np.ndarray | pd.DataFrame
-    se_fit: np.ndarray
+    se_fit: np.ndarray | pd.DataFrame
     df: int
     residual_scale: float
 
     def _sections(self) -> Iterator[Section]:
         table = self.fit if isinstance(self.fit, pd.DataFrame) else pd.DataFrame({"fit": self.fit})
-        yield table.assign(se_fit=self.se_fit)
+        if isinstance(self.se_fit, pd.DataFrame):
+            yield from ("fit:", table, "se_fit:", self.se_fit)
+        else:
+            yield table.assign(se_fit=self.se_fit)
         yield f"df: {self.df}    residual_scale: {brief(self.residual_scale, 7)}"
 
 
@@ -52,7 +56,7 @@ def _link(fit: Regression, newdata: Any, offset: Any, with_errors: bool) -> _Lin
     return _Link(fit.linear_predictors, np.sqrt(variances), fit.index, None)
 
 
-def _result(fit: Regression, newdata: Any, values: Any, errors: np.ndarray, se_fit: bool) -> Any:
+def _result(fit: Regression, newdata: Any, values: Any, errors: Any, se_fit: bool) -> Any:
     if newdata is None:
         values, errors = fit.record.padded(values), fit.record.padded(errors)
     if not se_fit:
@@ -94,6 +98,39 @@ def predict_linear(
         ends = {"fit": link.values, "lwr": link.values - margin, "upr": link.values + margin}
         values = pd.DataFrame(ends, link.index)
     return _result(fit, newdata, values, link.errors, se_fit)
+
+
+def refuse_terms(terms: Any) -> None:
+    if terms is not None:
+        raise TypeError('terms= goes with type="terms".')
+
+
+def predict_terms(fit: Regression, newdata: Any, terms: Any, se_fit: bool) -> Any:
+    """As in R, a model with an intercept has its terms centred on their unweighted means."""
+    blueprint, solution = fit.blueprint, fit.solution
+    labels = pd.Index(blueprint.term_labels)
+    wanted = slice(None) if terms is None else terms
+    chosen = resolve_positions("terms", wanted, len(labels), labels, unit="term")
+    z, index, missing = solution.whole.z, fit.index, np.zeros(len(fit.index), dtype=bool)
+    means = z.mean(axis=0) * blueprint.intercept
+    if newdata is not None:
+        new = blueprint.replay(newdata)
+        z, doubtful = solution.basis.columns(new.x)
+        index, missing = new.index, new.missing
+        fit.warn_of_undetermined(doubtful & ~missing)
+    values, errors = np.zeros((2, len(z), len(chosen)))
+    owners = fit.term_positions
+    for place, term in enumerate(chosen):
+        columns = np.flatnonzero(owners == term)
+        part = z[:, columns] - means[columns]
+        values[:, place] = part @ solution.point.beta[columns]
+        if se_fit:
+            spread = part @ solution.root[columns]
+            errors[:, place] = np.sqrt(fit.dispersion) * np.linalg.norm(spread, axis=1)
+    values[missing] = errors[missing] = np.nan
+    table, error_table = (pd.DataFrame(each, index, labels[chosen]) for each in (values, errors))
+    table.attrs["constant"] = float(means @ solution.point.beta)
+    return _result(fit, newdata, table, error_table, se_fit)
 
 
 def _new_weights(fit: Regression, newdata: Any, weights: Any, link: _Link) -> np.ndarray | float:

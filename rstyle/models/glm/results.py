@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag
@@ -12,6 +13,7 @@ from rstyle.base.results import Section, dropped_note
 from rstyle.fits.fit import CLASS_TYPES
 from rstyle.models.glm import anova, intervals, prediction, summaries
 from rstyle.models.glm.diagnostics import Diagnosable
+from rstyle.models.glm.estimated import Estimated
 from rstyle.models.glm.regression import Regression
 
 
@@ -36,6 +38,7 @@ class LmFit(Diagnosable):
         type: str = "response",
         offset: Any = None,
         weights: Any = None,
+        terms: Any = None,
     ) -> Any:
         """Predicted means, as an array.
 
@@ -45,12 +48,18 @@ class LmFit(Diagnosable):
             interval: "confidence" (for the mean) or "prediction" (for a new response) makes the
                 predictions a data frame with the columns fit, lwr and upr.
             level: The intervals' coverage.
-            type: "response" or "link", which are the same here.
+            type: "response" or "link", which are the same here; or "terms", for a frame of what
+                each term adds to the average prediction, which is in its `attrs["constant"]`.
             offset: The new rows' offset, if the fit was given one as a vector.
             weights: The new rows' weights, for prediction intervals from a weighted fit.
+            terms: With type="terms", the names or positions of those wanted.
         """
-        choice("type", type, ("response", "link"))
         kind = choice("interval", interval, ("none", "confidence", "prediction"))
+        if choice("type", type, ("response", "link", "terms")) == "terms":
+            if kind != "none":
+                raise TypeError('type="terms" has no intervals. Pass se_fit=True for its errors.')
+            return prediction.predict_terms(self, newdata, terms, flag("se_fit", se_fit))
+        prediction.refuse_terms(terms)
         return prediction.predict_linear(
             self, newdata, offset, flag("se_fit", se_fit), kind, level, weights
         )
@@ -60,9 +69,12 @@ class LmFit(Diagnosable):
         return summaries.LmSummary.of(self)
 
     @checked
-    def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
-        """t intervals for the coefficients `parm` (names or positions; by default, all)."""
-        return intervals.t_intervals(self, parm, level)
+    def confint(self, parm: Any = None, level: float = 0.95, vcov: Any = None) -> pd.DataFrame:
+        """t intervals for the coefficients `parm` (names or positions; by default, all).
+
+        `vcov` is another covariance matrix, or a function of the fit such as `vcovHC`.
+        """
+        return intervals.wald_intervals(self, parm, level, vcov, self.df_residual)
 
     @checked
     def anova(self, *others: Regression, test: Any = "F") -> anova.AnovaTable:
@@ -71,7 +83,7 @@ class LmFit(Diagnosable):
 
     def _sections(self) -> Iterator[Section]:
         yield f"Call:\n{self.call_text}"
-        yield _coefficient_lines(self)
+        yield coefficient_lines(self)
         yield dropped_note(self.dropped)
 
 
@@ -110,7 +122,13 @@ class GlmFit(Diagnosable):
 
     @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
-        self, newdata: Any = None, type: str = "link", *, se_fit: bool = False, offset: Any = None
+        self,
+        newdata: Any = None,
+        type: str = "link",
+        *,
+        se_fit: bool = False,
+        offset: Any = None,
+        terms: Any = None,
     ) -> Any:
         """Predictions, as an array.
 
@@ -118,10 +136,15 @@ class GlmFit(Diagnosable):
             newdata: The rows to predict. By default, the fitted rows.
             type: "link" for the linear predictor, or "response" for the mean. With two classes that
                 is the second's probability; "prob" gives a frame of both, and "class" the likelier.
+                "terms" gives a frame of what each term adds to the average link.
             se_fit: Give an object with `fit`, `se_fit` and `residual_scale`.
             offset: The new rows' offset, if the fit was given one as a vector.
+            terms: With type="terms", the names or positions of those wanted.
         """
-        kind = choice("type", type, ("link", "response", *CLASS_TYPES))
+        kind = choice("type", type, ("link", "response", "terms", *CLASS_TYPES))
+        if kind == "terms":
+            return prediction.predict_terms(self, newdata, terms, flag("se_fit", se_fit))
+        prediction.refuse_terms(terms)
         return prediction.predict_general(self, newdata, offset, flag("se_fit", se_fit), kind)
 
     @checked
@@ -130,8 +153,13 @@ class GlmFit(Diagnosable):
         return summaries.GlmSummary.of(self, dispersion, self.notes)
 
     @checked
-    def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
-        """Profile-likelihood intervals for the coefficients `parm` (names or positions)."""
+    def confint(self, parm: Any = None, level: float = 0.95, vcov: Any = None) -> pd.DataFrame:
+        """Profile-likelihood intervals for the coefficients `parm` (names or positions).
+
+        With `vcov`, a covariance matrix or a function such as `vcovHC`, they are normal intervals.
+        """
+        if vcov is not None:
+            return intervals.wald_intervals(self, parm, level, vcov, np.inf)
         return intervals.profile_intervals(self, parm, level)
 
     @checked
@@ -147,7 +175,7 @@ class GlmFit(Diagnosable):
 
     def _sections(self) -> Iterator[Section]:
         yield f"Call:  {self.call_text}"
-        yield _coefficient_lines(self)
+        yield coefficient_lines(self)
         lines = [
             f"Degrees of Freedom: {self.df_null} Total (i.e. Null);  {self.df_residual} Residual",
             dropped_note(self.dropped),
@@ -158,7 +186,7 @@ class GlmFit(Diagnosable):
         yield "\n".join(filter(None, lines))
 
 
-def _coefficient_lines(fit: Regression) -> str:
+def coefficient_lines(fit: Estimated) -> str:
     if not len(fit.names):
         return "No coefficients"
     return "Coefficients:\n" + vector_text(fit.coef(), digits=4, gap=2)

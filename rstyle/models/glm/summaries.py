@@ -8,9 +8,11 @@ import pandas as pd
 from scipy import special
 
 from rstyle.base.arguments import checked, number
-from rstyle.base.printing import aligned_numbers, brief, named_text, p_value_texts, table_text
+from rstyle.base.printing import aligned_numbers, brief, named_text, p_value_texts
 from rstyle.base.results import Result, Section, dropped_note
+from rstyle.models.glm.estimated import Estimated
 from rstyle.models.glm.regression import Regression
+from rstyle.models.glm.wald import headings, tests_text, wald_tests
 
 DIGITS = 4
 QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
@@ -22,13 +24,18 @@ def _explained(fit: Regression) -> np.float64:
 
 
 def _tests(fit: Regression, dispersion: float, is_estimated: bool) -> np.ndarray:
-    estimates = fit.solution.coefficients
     errors = fit.unit_errors() * np.sqrt(dispersion)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = estimates / errors
-    far = -np.abs(ratios)
-    tails = special.stdtr(fit.df_residual, far) if is_estimated else special.ndtr(far)
-    return np.array([estimates, errors, ratios, 2 * tails]).T
+    return wald_tests(
+        fit.solution.coefficients, errors, fit.df_residual if is_estimated else np.inf
+    )
+
+
+def residual_lines(fit: Estimated, title: str) -> str:
+    values = fit.row_residuals("deviance")[fit.solution.used]
+    quartiles = np.quantile(values, np.linspace(0, 1, 5))
+    if (largest := np.abs(quartiles).max()) > 0:
+        quartiles = quartiles.round(max(0, DIGITS + 1 - round(np.log10(largest))))
+    return f"{title}:\n{named_text(QUARTILES, quartiles, DIGITS)}"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,10 +47,8 @@ class _Summary(Result):
     @property
     def coefficients(self) -> pd.DataFrame:
         """A row for each coefficient that is not aliased."""
-        statistic = "t" if self._is_estimated else "z"
-        headings = ["Estimate", "Std. Error", f"{statistic} value", f"Pr(>|{statistic}|)"]
         rows = self.fit.names[self.fit.solution.basis.kept]
-        return pd.DataFrame(self._tests, rows, headings, copy=True)
+        return pd.DataFrame(self._tests, rows, headings(self._is_estimated), copy=True)
 
     @checked
     def coef(self) -> pd.DataFrame:
@@ -64,34 +69,16 @@ class _Summary(Result):
         root = self.fit.solution.basis.uncentre(self.fit.solution.root)
         return pd.DataFrame(root @ root.T, self.coefficients.index, self.coefficients.index)
 
-    def _residual_lines(self, title: str) -> str:
-        values = self.fit.row_residuals("deviance")[self.fit.solution.used]
-        quartiles = np.quantile(values, np.linspace(0, 1, 5))
-        if (largest := np.abs(quartiles).max()) > 0:
-            quartiles = quartiles.round(max(0, DIGITS + 1 - round(np.log10(largest))))
-        return f"{title}:\n{named_text(QUARTILES, quartiles, DIGITS)}"
-
     def _coefficient_lines(self) -> str:
         names, basis = list(self.fit.names), self.fit.solution.basis
         if not len(names):
             return "No Coefficients"
         table = np.full((len(names), 4), np.nan)
         table[basis.kept] = self._tests
-        pairs = table[:, :2].T
-        sizes = np.abs(pairs[np.isfinite(pairs) & (pairs != 0)])
-        decimals = DIGITS - 1 - int(np.floor(np.log10(sizes.min()))) if len(sizes) else 1
-        both = aligned_numbers(pairs.round(min(max(decimals, 1), 300)), DIGITS)
-        texts = [
-            both[: len(names)],
-            both[len(names) :],
-            aligned_numbers(table[:, 2].round(DIGITS - 1), DIGITS),
-            p_value_texts(table[:, 3], DIGITS - 1, "2e-16"),
-        ]
         title = "Coefficients:"
         if len(basis.aliased):
             title += f" ({len(basis.aliased)} not defined because of singularities)"
-        columns = dict(zip(self.coefficients.columns, texts, strict=True))
-        return f"{title}\n{table_text(names, columns, table[:, 3])}"
+        return f"{title}\n{tests_text(names, headings(self._is_estimated), table, DIGITS)}"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -128,7 +115,7 @@ class LmSummary(_Summary):
     def _sections(self) -> Iterator[Section]:
         fit = self.fit
         yield f"Call:\n{fit.call_text}"
-        yield self._residual_lines("Weighted Residuals" if fit.is_weighted else "Residuals")
+        yield residual_lines(fit, "Weighted Residuals" if fit.is_weighted else "Residuals")
         yield self._coefficient_lines()
         lines = [
             f"Residual standard error: {self.sigma:.4g} on {fit.df_residual} degrees of freedom"
@@ -182,7 +169,7 @@ class GlmSummary(_Summary):
     def _sections(self) -> Iterator[Section]:
         fit = self.fit
         yield f"Call:\n{fit.call_text}"
-        yield self._residual_lines("Deviance Residuals")
+        yield residual_lines(fit, "Deviance Residuals")
         yield self._coefficient_lines()
         yield (
             f"(Dispersion parameter for {fit.family.family} family "

@@ -1,0 +1,105 @@
+"""Tests of coefficients from their covariance, whichever estimate of it the user chooses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rstyle.base.errors import listing, warn
+from rstyle.base.named_matrix import NamedMatrix, has_names
+from rstyle.base.printing import aligned_numbers, p_value_texts, table_text
+
+
+def wald_tests(estimates: np.ndarray, errors: np.ndarray, df: float) -> np.ndarray:
+    """The columns that `headings` names. With an infinite `df` they are z tests."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = estimates / errors
+    far = -np.abs(ratios)
+    tails = special.ndtr(far) if np.isinf(df) else special.stdtr(df, far)
+    return np.array([estimates, errors, ratios, 2 * tails]).T
+
+
+def headings(is_t: bool) -> list[str]:
+    statistic = "t" if is_t else "z"
+    return ["Estimate", "Std. Error", f"{statistic} value", f"Pr(>|{statistic}|)"]
+
+
+def tests_text(names: Sequence[Any], titles: Sequence[str], table: np.ndarray, digits: int) -> str:
+    """The table of `wald_tests`, as R's printCoefmat lays it out."""
+    pairs = table[:, :2].T
+    sizes = np.abs(pairs[np.isfinite(pairs) & (pairs != 0)])
+    decimals = digits - 1 - int(np.floor(np.log10(sizes.min()))) if len(sizes) else 1
+    both = aligned_numbers(pairs.round(min(max(decimals, 1), 300)), digits)
+    texts = [
+        both[: len(names)],
+        both[len(names) :],
+        aligned_numbers(table[:, 2].round(digits - 1), digits),
+        p_value_column(table[:, 3], digits - 1),
+    ]
+    return table_text(names, dict(zip(titles, texts, strict=True)), table[:, 3])
+
+
+def p_value_column(p: np.ndarray, digits: int, missing: str = "NA") -> list[str]:
+    """As in R, the floor is shortened to the width of the other values."""
+    texts = p_value_texts(p, digits, "2e-16", missing)
+    others = [len(text) for text in texts if text != missing and not text.startswith("<")]
+    width = max(others, default=8)
+    floor = "< 2.2e-16" if width > 7 else "< 2e-16" if width == 7 else "<2e-16"
+    return [floor if digits > 3 and text.startswith("<") else text for text in texts]
+
+
+def given_covariance(fit: Any, vcov: Any, **options: Any) -> pd.DataFrame:
+    """A user's `vcov`, for the coefficients that are not aliased. `options` go to a function."""
+    if callable(vcov):
+        vcov = vcov(fit, **options)
+    elif options:
+        raise TypeError(
+            f"Got {listing(options)}, which only a function passed as vcov= could take. "
+            "The other arguments are vcov and df."
+        )
+    estimates = named_estimates(fit)
+    names = estimates.index[estimates.notna()]
+    vcov = vcov.to_frame() if isinstance(vcov, NamedMatrix) else vcov
+    if np.ndim(vcov) != 2 or len(vcov) != np.shape(vcov)[1]:
+        raise TypeError("vcov must be a square matrix, or a function of the fit, such as vcovHC.")
+    values = np.asarray(vcov, dtype=float)
+    if isinstance(vcov, pd.DataFrame) and has_names(vcov.columns):
+        rows = vcov.index if has_names(vcov.index) else vcov.columns
+        if not (rows.equals(names) and vcov.columns.equals(names)):
+            if len(absent := names[~(names.isin(rows) & names.isin(vcov.columns))]):
+                raise ValueError(f"vcov has no entry for {listing(absent)}. Is it of another fit?")
+            if len(extra := rows.difference(estimates.index)):
+                raise ValueError(f"The fit has no {listing(extra)}. Is vcov of another fit?")
+            values = values[np.ix_(rows.get_indexer(names), vcov.columns.get_indexer(names))]
+    elif len(values) == len(estimates):
+        values = values[np.ix_(estimates.notna(), estimates.notna())]
+    elif len(values) != len(names):
+        raise ValueError(f"vcov has {len(values)} rows, but the fit has {len(names)} coefficients.")
+    return pd.DataFrame(values, names, names)
+
+
+def named_estimates(fit: Any) -> pd.Series:
+    """The coefficients as `vcov` orders and names them, which for a table is row by row."""
+    estimates = fit.coef()
+    if isinstance(estimates, pd.Series):
+        return estimates
+    return pd.Series(estimates.to_numpy().ravel(), fit.vcov().index)
+
+
+def standard_errors(covariance: pd.DataFrame) -> np.ndarray:
+    variances = covariance.to_numpy().diagonal()
+    if (negative := variances < 0).any():
+        warn(
+            f"vcov gives {listing(covariance.index[negative])} a negative variance, and so no "
+            "standard error. If it is from vcovCL, pass fix=True there."
+        )
+    return np.sqrt(np.where(negative, np.nan, variances))
+
+
+def either_vcov(vcov: Any, vcov_: Any) -> Any:
+    """R calls this argument `vcov.`, and its users mostly write `vcov`."""
+    if vcov is not None and vcov_ is not None:
+        raise TypeError("vcov and vcov_ are the same argument. Pass one.")
+    return vcov_ if vcov is None else vcov
