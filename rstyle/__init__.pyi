@@ -87,6 +87,17 @@ from .models.glm import lm as lm
 from .models.glm import poisson as poisson
 from .models.glm import quasibinomial as quasibinomial
 from .models.glm import quasipoisson as quasipoisson
+from .models.glm.coeftest import coeftest as coeftest
+from .models.glm.functions import cooks_distance as cooks_distance
+from .models.glm.functions import df_residual as df_residual
+from .models.glm.functions import hatvalues as hatvalues
+from .models.glm.functions import resid as resid
+from .models.glm.functions import rstandard as rstandard
+from .models.glm.functions import rstudent as rstudent
+from .models.glm.functions import sigma as sigma
+from .models.glm.functions import vif as vif
+from .models.glm.sandwich import vcovCL as vcovCL
+from .models.glm.sandwich import vcovHC as vcovHC
 from .models.glmnet import glmnet as glmnet
 from .models.knn import knn as knn
 from .models.knn import knn3 as knn3
