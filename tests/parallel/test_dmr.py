@@ -61,11 +61,11 @@ def test_killing_a_worker_changes_nothing(cluster, tmp_path):
 
 
 @needs_posix
-def test_the_lost_blocks_of_a_dask_array_are_made_again(dask, tmp_path):
-    counts = dask.persist(da.from_array(COUNTS, chunks=(-1, 4)).map_blocks(sparse.csc_matrix))
+def test_the_lost_blocks_of_a_dask_array_are_made_again(own_dask, tmp_path):
+    counts = own_dask.persist(da.from_array(COUNTS, chunks=(-1, 4)).map_blocks(sparse.csc_matrix))
     expected = dmr(None, COVARS, sparse.csc_array(COUNTS), nlambda=20)
-    kill_a_worker_in_the_next_fit(dask, tmp_path / "killed")
-    assert_same_fit(dmr(dask, COVARS, counts, nlambda=20), expected)
+    kill_a_worker_in_the_next_fit(own_dask, tmp_path / "killed")
+    assert_same_fit(dmr(own_dask, COVARS, counts, nlambda=20), expected)
     assert (tmp_path / "killed").exists()
 
 
