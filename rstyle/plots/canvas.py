@@ -13,7 +13,8 @@ import numpy as np
 from rstyle.base.arguments import flag
 from rstyle.plots import finishing, pages
 from rstyle.plots.palette import R_PALETTE, colors
-from rstyle.plots.parameters import LAYER_PARAMETERS, PlotOptions, check_options, plain
+from rstyle.plots.parameters import STYLE_PARAMETERS, PlotOptions, check_options, plain
+from rstyle.plots.scales import is_empty
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,8 +91,8 @@ def layer(owner: str, options: Mapping[str, Any], *own: str) -> tuple["Axes", di
 
     As in R, what is added does not move the limits.
     """
-    check_options(options, owner, (*own, *LAYER_PARAMETERS))
+    check_options(options, owner, (*own, "ax", *STYLE_PARAMETERS))
     ax = options.get("ax") or pages.current_panel(f"{owner}()")
-    if ax.has_data() or np.isfinite(ax.dataLim.get_points()).all():
+    if not is_empty(ax):
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
     return ax, pages.with_par(options)

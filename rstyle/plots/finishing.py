@@ -47,10 +47,16 @@ def write_titles(ax: "Axes", titles: Mapping[str, Any], style: Mapping[str, Any]
         ax.annotate(texts["sub"], (0.5, 0), (0, -4), gid=SUBTITLE, **below)
 
 
+def raise_title(ax: "Axes", points: float) -> None:
+    """Leave room under the title, whether or not it is written yet."""
+    font = {"fontproperties": ax.title.get_fontproperties().copy(), "color": ax.title.get_color()}
+    ax.set_title(ax.get_title(), pad=points).set(**font)
+
+
 def set_limits(ax: "Axes", style: Mapping[str, Any]) -> None:
     for name, axis in [("x", ax.xaxis), ("y", ax.yaxis)]:
         if style.get(f"{name}axs") == "i":
-            ax.margins(**{name: 0})
+            ax.set(**{f"{name}margin": 0})
         if (given := style.get(f"{name}lim")) is not None:
             ends = places(axis, given, f"{name}lim")
             ax.set(**{f"{name}lim": [None if np.isnan(end) else end for end in ends]})
@@ -80,8 +86,7 @@ def style_ticks(axis: Any, style: Mapping[str, Any]) -> None:
         label.set(**chosen)
 
 
-def show_ticks(axis: Any, marks: bool, labels: bool) -> None:
-    side = HOME_SIDE[axis.axis_name]
+def show_ticks(axis: Any, side: str, marks: bool, labels: bool) -> None:
     axis.set_tick_params(which="both", **{side: marks, f"label{side}": labels})
     axis.offsetText.set_visible(labels)
 
@@ -95,7 +100,7 @@ def style_frame(ax: "Axes", style: Mapping[str, Any]) -> None:
         if has_axes and not style.get(f"{name}axt", "s").startswith("n"):
             sides.add(HOME_SIDE[name])
         else:
-            show_ticks(axis, False, False)
+            show_ticks(axis, HOME_SIDE[name], False, False)
     for side in set(BOXES["o"]) - sides:
         ax.spines[side].set_visible(False)
     if "fg" in style:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rstyle.base.arguments import flag, refuse_unknown, whole
 from rstyle.plots.palette import color
-from rstyle.plots.parameters import Style, check_options
+from rstyle.plots.parameters import STYLE_PARAMETERS, check_options
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 PANEL_INCHES = (4.2, 3.4)
 # What only `par` takes.
 PAGE_PARAMETERS = ("mfrow", "mfcol", "mfg", "new", "usr", "no_readonly")
-PAR_PARAMETERS = (*PAGE_PARAMETERS, *reversed(Style.__annotations__))
+PAR_PARAMETERS = (*PAGE_PARAMETERS, *STYLE_PARAMETERS)
 # What `par` reports for a parameter that was never set. For the rest it reports None.
 R_DEFAULTS = {"mar": (5.1, 4.1, 4.1, 2.1), "mai": (1.02, 0.82, 0.82, 0.42), "oma": (0, 0, 0, 0)}
 
@@ -80,7 +80,7 @@ def par(mfrow: Any = None, **parameters: Any) -> Any:
     if mfrow is not None:
         parameters = {**(mfrow if isinstance(mfrow, Mapping) else {"mfrow": mfrow}), **parameters}
     check_options(parameters, "par", PAR_PARAMETERS)
-    everything = ("mfcol" if device.by_column else "mfrow", *Style.__annotations__)
+    everything = ("mfcol" if device.by_column else "mfrow", *STYLE_PARAMETERS)
     if parameters.pop("no_readonly", False) and not parameters:
         return Settings({name: _value(device, name) for name in everything})
     parameters = parameters or {**dict.fromkeys(everything), everything[0]: (1, 1)}
@@ -149,7 +149,7 @@ def grid_inches(rows: int, columns: int) -> tuple[float, float]:
 
 def new_figure(inches: tuple[float, float] | None = None) -> "Figure":
     device = devices[-1]
-    style = {"layout": "constrained", "facecolor": device.style.get("bg")}
+    style: dict[str, Any] = {"layout": "constrained", "facecolor": device.style.get("bg")}
     device.figure, device.used = None, 0
     if device.inches is None:
         return _screen_figure(figsize=inches, **style)
@@ -238,7 +238,7 @@ def select(ax: "Axes") -> None:
         pyplot.sca(ax)
 
 
-def _last_panel() -> "Axes | None":
+def _last_panel() -> Any:
     from matplotlib import pyplot
 
     device = devices[-1]

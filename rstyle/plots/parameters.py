@@ -52,7 +52,6 @@ class Style(Ignored, total=False):
     col: Any
     bg: Any
     pch: Any
-    cex: Any
     lty: Any
     lwd: Any
     xpd: Any
@@ -102,10 +101,9 @@ class PlotOptions(Style, total=False):
     frame_plot: bool
 
 
-# `type` stands apart, because some models' plots have an argument of that name.
-PLOT_PARAMETERS = (*reversed(PlotOptions.__annotations__), "type")
-# For what adds to a plot.
-LAYER_PARAMETERS = ("ax", *reversed(Style.__annotations__))
+# `cex` and `type` stand apart, because some models' plots have arguments of those names.
+STYLE_PARAMETERS = ("cex", *reversed(Style.__annotations__))
+PLOT_PARAMETERS = (*reversed(PlotOptions.__annotations__), "cex", "type")
 
 TYPES = ("p", "l", "b", "c", "o", "h", "s", "S", "n")
 # The sides that each `bty` draws.

@@ -45,6 +45,11 @@ def show_dates(axis: Any, clock: Clock | None) -> None:
     axis.set_major_formatter(ConciseDateFormatter(locator, clock.zone))
 
 
+def is_empty(ax: Any) -> bool:
+    """Whether nothing has set the panel's scales. `type="n"` sets them and draws nothing."""
+    return not np.isfinite(ax.dataLim.get_points()).any()
+
+
 def places(axis: Any, value: Any, name: str | None = None) -> np.ndarray:
     """Where values go on `axis`. The first dates on an empty panel make it an axis of dates."""
     name = name or axis.axis_name
@@ -52,7 +57,7 @@ def places(axis: Any, value: Any, name: str | None = None) -> np.ndarray:
     if axis in _clocks and pd.api.types.infer_dtype(column) == "string":
         column = pd.to_datetime(column).array
     own = clock_of(column)
-    if not axis.axes.has_data():
+    if is_empty(axis.axes):
         show_dates(axis, own)
     if (clock := _clocks.get(axis)) is None:
         return plain_numbers(name, column)
