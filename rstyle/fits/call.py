@@ -35,7 +35,8 @@ class Call:
 
     def context(self) -> Context:
         """Under this, a formula finds what it found when the call was made."""
-        return Context(user_frame()[0], earlier=self.variables())
+        contrasts = self.argument("contrasts") or {}
+        return Context(user_frame()[0], earlier=self.variables(), contrasts=contrasts)
 
     def again(self, **changes: Any) -> Any:
         """The call with some arguments changed. None stands for an argument's default."""

@@ -14,13 +14,14 @@ from rstyle.design.responses import Classes
 from rstyle.design.updating import updated
 from rstyle.fits import fitted_data
 from rstyle.fits.call import Call
+from rstyle.fits.copies import CopiesFields
 from rstyle.fits.record import Record
 
 CLASS_TYPES = ("class", "prob")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Fit(Result):
+class Fit(CopiesFields, Result):
     """A subclass adds its own state as fields, `predict_coded` and `_sections`."""
 
     record: Record

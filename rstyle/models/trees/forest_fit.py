@@ -13,8 +13,8 @@ from rstyle.base.positions import NumberedFrame, numbered
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes
+from rstyle.fits.copies import CopiesFields
 from rstyle.fits.fit import Fit
-from rstyle.models.trees.copies import CopiesFields
 from rstyle.models.trees.inputs import positive_per_class, refuse_for_regression
 from rstyle.models.trees.printing import short
 from rstyle.plots.canvas import PlotOptions

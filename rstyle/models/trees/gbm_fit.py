@@ -16,7 +16,6 @@ from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.design.blueprint import NewData
 from rstyle.fits.fit import Fit, labelled
-from rstyle.models.trees.copies import CopiesFields
 from rstyle.models.trees.inputs import (
     check_plot_options,
     decoded,
@@ -38,7 +37,7 @@ LINK_OF = {
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Gbm(CopiesFields, Fit):
+class Gbm(Fit):
     """A fit by `gbm`. The error curves are labelled by the number of trees, from 1.
 
     Attributes:

@@ -13,7 +13,6 @@ from rstyle.design.blueprint import NewData
 from rstyle.fits.call import Call
 from rstyle.fits.fit import Fit, labelled
 from rstyle.fits.snapshots import snapshot
-from rstyle.models.trees.copies import CopiesFields
 from rstyle.models.trees.inputs import check_plot_options, loss_matrix
 from rstyle.models.trees.printing import signif
 from rstyle.models.trees.structure import Structure, Wording
@@ -49,7 +48,7 @@ class PrunedCall(Call):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SingleTree(CopiesFields, Fit):
+class SingleTree(Fit):
     structure: Structure
     wording: Wording
     cases: Cases
