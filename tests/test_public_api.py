@@ -39,7 +39,15 @@ def test_only_public_names_are_offered():
 def test_slow_libraries_wait_until_they_are_used():
     code = "from rstyle import *; import sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    slow = {"matplotlib", "statsmodels", "multiprocess", "rdata", "dask", "distributed"}
+    slow = {
+        "matplotlib",
+        "statsmodels",
+        "multiprocess",
+        "sklearn",
+        "scipy.stats",
+        "dask",
+        "distributed",
+    }
     assert slow & set(loaded) == set()
 
 
