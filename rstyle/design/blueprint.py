@@ -27,6 +27,7 @@ from rstyle.design.sources import (
     Table,
     as_table_or_matrix,
     as_value,
+    is_finite,
     missing_rows,
     without_nans,
 )
@@ -278,20 +279,24 @@ class Blueprint:
         encoded = {label: each.encode(given[label]) for label, each in self.variables.items()}
         offset = offset_of(evaluator, self.offsets)
         rows = evaluator.rows or 0
-        missing = np.zeros(rows, dtype=bool)
-        for label, values in encoded.items():
-            absent = _incomplete_rows(table.name, label, values)
-            if absent is not None and not tolerates(
-                self.variables[label].kind == "factor", self.coding, self.keeps_missing
-            ):
-                missing |= absent
-                encoded[label] = values if values.dtype.kind == "i" else without_nans(values)
+        with np.errstate(invalid="ignore"):  # Infinite values are refused below.
+            x = build(self.terms, encoded, rows, self.is_sparse)
+        # One look at the matrix usually spares a look at each numeric variable.
+        has_gaps, missing = not is_finite(x), np.zeros(rows, dtype=bool)
+        for label, variable in self.variables.items():
+            if has_gaps or variable.kind != "numeric":
+                absent = _incomplete_rows(table.name, label, encoded[label])
+                if absent is not None and not tolerates(
+                    variable.kind == "factor", self.coding, self.keeps_missing
+                ):
+                    missing |= absent
+        if has_gaps and not self.keeps_missing:
+            x = without_nans(x)
         if (
             offset is not None
             and (absent := missing_rows(table.name, offset, ["the offset"])) is not None
         ):
             missing |= absent
-        x = build(self.terms, encoded, rows, self.is_sparse)
         return NewData(x, table.row_labels(rows), missing, offset, table)
 
 

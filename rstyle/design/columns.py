@@ -52,7 +52,8 @@ class Part:
         elif self.code == "contrast":
             suffixes = self.contrast_suffixes
         else:
-            suffixes = list(map(level_text, variable.levels.tolist()))[self.code == "treatment" :]
+            levels = np.asarray(variable.levels.array, dtype=object)  # Index.tolist is slower.
+            suffixes = list(map(level_text, levels[int(self.code == "treatment") :]))
         return [variable.label + suffix for suffix in suffixes]
 
     def slots(self, encoded: Any) -> list[Slot]:
@@ -193,6 +194,9 @@ def build(
 
 def _fill(job: tuple[np.ndarray, "_SlotMaker"], task: tuple[Term, int]) -> None:
     (matrix, slots), (term, start) = job, task
+    if len(term) == 1 and term[0].variable.kind == "numeric":  # Most terms of a wide frame.
+        matrix[:, start] = slots.encoded[term[0].variable.label]
+        return
     for column, values in slots.of(term):
         if isinstance(column, int):
             matrix[:, start + column] = values

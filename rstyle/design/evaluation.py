@@ -83,10 +83,10 @@ class Evaluator:
         bare = {
             k: node.text for k, node in nodes.items() if node.kind == "name" and node.text in names
         }
-        self.data.fetch(bare.values())
+        arrays = self.data.fetch(bare.values())
         values = {}
         for label, node in nodes.items():
-            value = self.data[node.text] if label in bare else None
+            value = arrays[node.text] if label in bare else None
             if not is_vector(value) or getattr(value, "ordered", False):
                 value = self.column(node)
             elif self.fitting:
@@ -299,7 +299,8 @@ class Evaluator:
                 f"Cannot predict with {listing(self.memory.not_row_wise)}: its value for a row "
                 "depends on the other rows. Compute it as a column, or use scale() or poly()."
             )
-        if absent := [name for name in self.memory.inputs if name not in self.data]:
+        if self.memory.inputs.keys() - self.data:
+            absent = [name for name in self.memory.inputs if name not in self.data]
             raise ValueError(
                 f"newdata has no column {listing(absent)}, which the model needs."
                 + suggestion(

@@ -95,10 +95,13 @@ class Table(Mapping[str, Any]):
             self.fetched[label] = as_array(label, self.frame.iloc[:, self.position(label)])
         return self.fetched[label]
 
-    def fetch(self, labels: Collection[str]) -> None:
-        """Get many of the frame's columns ready, which is much quicker than one by one."""
-        found = column_arrays(self.frame, list(map(self.position, labels)))
-        self.fetched |= {label: found[self.positions[label]] for label in labels}
+    def fetch(self, labels: Collection[str]) -> Mapping[str, Any]:
+        """The arrays of these columns of the frame, which is much quicker than one by one."""
+        place = self.position if self.repeated else self.positions.__getitem__
+        places = list(map(place, labels))
+        found = column_arrays(self.frame, places)
+        self.fetched.update(zip(labels, map(found.__getitem__, places), strict=True))
+        return self.fetched
 
     def position(self, label: str) -> int:
         if label in self.repeated:
