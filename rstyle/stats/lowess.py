@@ -63,7 +63,8 @@ def lowess(
     for _ in range(refits):
         sizes = np.abs(up - smooth)
         reach = 6 * np.median(sizes)
-        if reach <= 1e-7 * sizes.mean():  # Most points are on the curve: the rest is rounding.
+        # With most points on the curve, or all, rounding would decide which ones are outliers.
+        if reach <= 1e-7 * sizes.mean() or sizes.max() <= 1e-14 * np.abs(up).max():
             break
         shares = sizes / reach
         biweight = np.where(shares <= EDGE, 1, np.where(shares > 1 - EDGE, 0, (1 - shares**2) ** 2))

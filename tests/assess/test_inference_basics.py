@@ -100,3 +100,9 @@ def test_lowess_takes_one_vector_or_two_columns():
 def test_bad_input_is_refused_by_its_cause(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_lowess_takes_no_rounding_error_for_an_outlier():
+    """With a span of three, the farthest point has no weight, so each line meets its point."""
+    for y in np.random.default_rng(0).normal(size=(100, 8)):
+        assert_close(lowess(1.5 ** np.arange(8), y, f=3 / 8).y, y)

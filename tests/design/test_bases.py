@@ -187,3 +187,11 @@ def test_a_series_of_positions_is_not_held_to_the_order_of_the_rows():
     assert_close(coef(lm(shuffled[["x"]], shuffled.y, subset=positions)), expected)
     with pytest.raises(ValueError, match="different orders"):
         lm("y ~ x", shuffled, subset=DATA.x > 2)
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_columns_are_read_alike_however_the_frame_stores_them(apart):
+    values = np.random.default_rng(0).normal(size=(9, 6))
+    wide = pd.DataFrame(values, columns=list("abcdef"))
+    wide = pd.concat([wide[name].copy() for name in wide], axis=1) if apart else wide
+    assert_close(model_matrix("~ 0 + e + b + c + f", wide), values[:, [4, 1, 2, 5]])
