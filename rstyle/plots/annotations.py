@@ -13,7 +13,7 @@ from rstyle.plots.canvas import layer
 from rstyle.plots.pages import magnification, with_par
 from rstyle.plots.palette import color, paints
 from rstyle.plots.parameters import FONT_SIZE, font_style, plain, recycled
-from rstyle.plots.scales import as_column, is_grouping, places
+from rstyle.plots.scales import as_column, flattened, is_grouping, places, share_scale
 from rstyle.plots.variables import coordinates
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def text(
     if callable(getattr(type(x), "text", None)):
         return x.text(**options)
     ax, _ = layer("text", options, "labels", "pos", "offset", "data", "subset", "vfont")
-    labels = options.pop("lab", labels)  # R's scripts shorten labels to this.
+    labels = flattened(options.pop("lab", labels))  # R's scripts shorten labels to this.
     is_formula = isinstance(x, str) and "~" in x
     if labels is None and y is not None and not is_formula and is_grouping("y", as_column("y", y)):
         y, labels = None, y
@@ -271,8 +271,7 @@ def axis(
         raise ValueError(f"at has {count} places, but there are {len(texts)} labels.")
     drawn = _free_axis(ax, side, line, pos)
     if drawn is not main:
-        drawn.set_major_formatter(main.get_major_formatter())
-        drawn.set_ticks(main.get_majorticklocs())
+        share_scale(main, drawn)
     if spots is not None:
         limits = main.get_view_interval().copy()
         if texts is None:

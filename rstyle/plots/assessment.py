@@ -7,6 +7,7 @@ import pandas as pd
 
 from rstyle.base.printing import brief
 from rstyle.plots.canvas import PlotOptions, colors, panel, panel_options, plain
+from rstyle.plots.palette import class_color
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,7 +26,7 @@ INTERVALS, CUTOFF = "rstyle-intervals", "rstyle-cutoff"
 def _next_color(ax: "Axes", options: PlotOptions) -> Any:
     """The user's colour, or one that the curves already on these axes do not have."""
     drawn = sum(line.get_gid() == LISTED for line in ax.lines)
-    return colors(options, 1, f"C{drawn}")[0]
+    return colors(options, 1, class_color(drawn))[0]
 
 
 def _curve(ax: "Axes", x: Any, y: Any, label: Any, color: Any, where: str, **style: Any) -> None:

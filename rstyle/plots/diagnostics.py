@@ -8,6 +8,8 @@ from scipy import special
 
 from rstyle.base.arguments import whole
 from rstyle.plots.canvas import R_PALETTE, PlotOptions, colors, panel, panel_options, plain
+from rstyle.stats.binning import normal_scores
+from rstyle.stats.lowess import lowess
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,8 +22,11 @@ TITLES = {
     5: "Residuals vs Leverage",
 }
 COOK_LEVELS = (0.5, 1.0)
-MOST_SMOOTHED = 5000
-GUIDE: dict[str, Any] = {"color": "grey", "linestyle": ":", "linewidth": 1}
+LABEL_POINTS = 8
+MOST_LABELS = 200
+# Where a label may stand, best first: steps across and up from its point.
+LABEL_PLACES = [(side, up) for up in (0, 1, -1, 2, -2, 3, -3) for side in (1, -1)]
+GUIDE: dict[str, Any] = {"color": "grey", "linestyle": ":", "linewidth": 1, "zorder": 1}
 
 
 def diagnostic_plots(
@@ -29,7 +34,7 @@ def diagnostic_plots(
 ) -> "Axes | list[Axes]":
     """`rows` has the columns fitted, residual, standardized, pearson, leverage and cook."""
     numbers = [whole("which", number, 1, len(TITLES)) for number in np.ravel(which).tolist()]
-    labelled = whole("id_n", id_n)
+    labelled = whole("id_n", id_n, 0, MOST_LABELS)
     if len(numbers) > 1 and options.get("ax") is not None and np.ndim(options["ax"]) == 0:
         raise ValueError(f"There are {len(numbers)} plots, but one ax. Choose one, as in which=1.")
     axes = []
@@ -46,7 +51,7 @@ def diagnostic_plots(
             if len(x):
                 _guides(ax, number, x, y, rank, is_glm)
                 worst = np.argsort(-extremity)[:labelled]
-                _label(ax, x[worst], y[worst], rows.index[shown][worst])
+                _label(ax, np.column_stack([x, y]), worst, rows.index[shown][worst])
         axes.append(ax)
     return axes[0] if len(axes) == 1 else axes
 
@@ -62,16 +67,13 @@ def _coordinates(
         name = "Pearson residuals" if is_glm else "Residuals"
         return fitted, residual, np.abs(residual), fitted_name, name
     if number == 2:
-        count = np.isfinite(standardized).sum()
-        edge = 3 / 8 if count <= 10 else 1 / 2
-        ranks = np.argsort(np.argsort(standardized)) + 1
-        quantiles = special.ndtri((ranks - edge) / (count + 1 - 2 * edge or 1))
+        quantiles = normal_scores(standardized)
         name = "Std. deviance resid." if is_glm else pearson_name
         return quantiles, standardized, np.abs(standardized), "Theoretical quantiles", name
     if number == 3:
         return fitted, np.sqrt(np.abs(pearson)), np.abs(pearson), fitted_name, f"√|{pearson_name}|"
     if number == 4:
-        return np.arange(len(cook)), cook, cook, "Row", "Cook's distance"
+        return np.arange(1, len(cook) + 1), cook, cook, "Obs. number", "Cook's distance"
     return leverage, pearson, cook, "Leverage", pearson_name
 
 
@@ -80,7 +82,8 @@ def _guides(ax: "Axes", number: int, x: np.ndarray, y: np.ndarray, rank: int, is
         ax.axhline(0, **GUIDE)
     if number in (1, 3, 5) and np.ptp(x) > 1e-10 * np.abs(x).max():
         # Robust smoothing would treat a binary response's rarer class as outliers.
-        ax.plot(*_smooth(x, y, robust=not is_glm), color=R_PALETTE[1])
+        smooth = lowess(x, y, iter=0 if is_glm else 3)
+        ax.plot(smooth.x, smooth.y, color=R_PALETTE[1])
     if number == 2:
         ax.axline(
             *zip(special.ndtri([0.25, 0.75]), np.quantile(y, [0.25, 0.75]), strict=True), **GUIDE
@@ -90,24 +93,33 @@ def _guides(ax: "Axes", number: int, x: np.ndarray, y: np.ndarray, rank: int, is
         leverage = np.linspace(x.max() / 100, min(1.05 * x.max(), 1), 100)
         for level in COOK_LEVELS:
             bound = np.sqrt(level * rank * (1 - leverage) / leverage)
-            lines = ax.plot(leverage, bound, leverage, -bound, color="grey", linestyle="--", lw=1)
-        ax.legend(lines[:1], ["Cook's distance 0.5, 1"], loc="lower right", fontsize="x-small")
-        ax.set(xlim=(0, None), ylim=(low - 0.1 * (high - low), high))  # Room for the legend.
+            lines = ax.plot(leverage, bound, leverage, -bound, **GUIDE | {"linestyle": "--"})
+        names = ["Cook's distance 0.5, 1"]
+        ax.legend(lines[:1], names, loc="lower right", fontsize="x-small", edgecolor="none")
+        ax.set(xlim=(0, None), ylim=(low - 0.12 * (high - low), high))  # Room for the legend.
 
 
-def _smooth(x: np.ndarray, y: np.ndarray, robust: bool) -> np.ndarray:
-    from statsmodels.nonparametric.smoothers_lowess import lowess
-
-    chosen = np.argsort(x)[:: -(-len(x) // MOST_SMOOTHED)]
-    with np.errstate(all="ignore"):  # Tied x leaves some windows with no width.
-        return lowess(y[chosen], x[chosen], it=3 * robust, delta=0.01 * np.ptp(x)).T
-
-
-def _label(ax: "Axes", x: np.ndarray, y: np.ndarray, labels: pd.Index) -> None:
-    middle = np.mean(ax.get_xlim())
-    for across, up, label in zip(x, y, labels, strict=True):
-        side, shift = ("right", -4) if across > middle else ("left", 4)
+def _label(ax: "Axes", points: np.ndarray, chosen: np.ndarray, labels: pd.Index) -> None:
+    """Name the chosen points, each where it covers no other name, and the fewest points."""
+    ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
+    room = ax.bbox.size * 72 / ax.figure.dpi
+    spots = ax.transLimits.transform(points) * room
+    taken: list[np.ndarray] = []
+    for row, text in zip(chosen, map(plain, labels), strict=True):
+        half = np.array([0.33 * len(text), 0.6]) * LABEL_POINTS
+        shifts = np.array(LABEL_PLACES) * (half[0] + 4, 2 * half[1])
+        boxes = np.stack([spots[row] + shifts - half, spots[row] + shifts + half], axis=1)
+        costs = [
+            1000 * sum(np.all((low < other[1]) & (other[0] < high)) for other in taken)
+            + 100 * (np.any(low < 0) or np.any(high > room))
+            + 3 * min(np.all((low - 2 < spots) & (spots < high + 2), axis=1).sum(), 5)
+            + abs(up)
+            for (low, high), (_, up) in zip(boxes, LABEL_PLACES, strict=True)
+        ]
+        taken.append(boxes[best := np.argmin(costs)])
+        pointer = {"arrowstyle": "-", "color": "0.5", "linewidth": 0.5, "shrinkA": 0}
         ax.annotate(
-            plain(label), (across, up), (shift, 0), textcoords="offset points",
-            ha=side, va="center", fontsize="x-small",
+            text, tuple(points[row]), tuple(shifts[best]), textcoords="offset points",
+            ha="center", va="center", fontsize=LABEL_POINTS, in_layout=False,
+            arrowprops=pointer if LABEL_PLACES[best][1] else None,
         )  # fmt: skip

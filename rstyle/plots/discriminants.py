@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.plots.canvas import PlotOptions, colors, panel, panel_options, plain
+from rstyle.plots.palette import class_color
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +25,15 @@ def score_plots(
     options: PlotOptions,
     ellipses: bool = False,
 ) -> "Axes | list[Axes]":
-    """One panel gives its axes, and several give a list. One given `ax` gets the first pair."""
+    """One panel gives its axes, and several give a list. One given `ax` gets the first pair.
+
+    Levels with no rows keep their place in the palette, so that a class's colour is always one.
+    """
+    used = classes.remove_unused_categories()
+    if options.get("col") is None:
+        codes = classes.categories.get_indexer(used.categories)
+        options = {**options, "col": [class_color(code) for code in codes]}
+    classes = used
     if scores.shape[1] == 1:
         return _histograms(scores.iloc[:, 0], classes, title, options)
     pairs = list(combinations(range(scores.shape[1]), 2))

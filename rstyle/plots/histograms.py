@@ -17,8 +17,8 @@ from rstyle.plots.annotations import label_texts
 from rstyle.plots.canvas import colors, panel
 from rstyle.plots.distributions import UNBOXED, outlined
 from rstyle.plots.parameters import PLOT_PARAMETERS, check_options, recycled
-from rstyle.plots.scales import places, show_dates
-from rstyle.plots.variables import as_columns, variable
+from rstyle.plots.scales import flattened, places, show_dates
+from rstyle.plots.variables import variable
 from rstyle.stats.binning import bin_counts, histogram_breaks
 
 # Hatching is drawn as a plain fill.
@@ -121,9 +121,7 @@ def hist(
         if freq is not None and bool(freq) == bool(probability):
             raise ValueError("freq and probability are opposites. Give one of them.")
         freq = not flag("probability", probability)
-    if np.ndim(x) == 2 and np.shape(x)[1] > 1:
-        x = as_columns(x).to_numpy().ravel()
-    name, column = variable("x", x)
+    name, column = variable("x", flattened(x))
     values, clock = as_numbers("x", column), clock_of(column)
     if not (values := values[np.isfinite(values)]).size:
         raise ValueError("x has no finite values to count.")

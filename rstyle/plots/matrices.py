@@ -77,7 +77,9 @@ def draw_pairs(
     figure = pages.new_figure((side := min(5 + count / 2, 12), side))
     figure.set_layout_engine("none")  # Fitting so many panels to their labels takes seconds.
     gap = 0.1 * style.get("gap", 1)
-    grid = {"left": 0.08, "right": 0.92, "bottom": 0.07, "top": 0.89, "wspace": gap, "hspace": gap}
+    name_classes(figure, style, loc="center right", bbox_to_anchor=(1, 0.5), fontsize="small")
+    right = 0.8 if figure.legends else 0.92
+    grid = {"left": 0.08, "right": right, "bottom": 0.07, "top": 0.89, "wspace": gap, "hspace": gap}
     axes = figure.subplots(count, count, gridspec_kw=grid)
     hidden = next((half for half in PANELS[:2] if options.get(half, True) is None), None)
     for (row, column), ax in np.ndenumerate(axes):
@@ -101,9 +103,6 @@ def draw_pairs(
         figure.suptitle(
             finishing.lines_of_text(style["main"]), **finishing.text_style(style, "main")
         )
-    name_classes(figure, style, loc="center right", bbox_to_anchor=(1, 0.5), fontsize="small")
-    if figure.legends:
-        axes[0, 0].get_gridspec().update(right=0.8)
     return axes
 
 

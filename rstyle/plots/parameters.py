@@ -52,6 +52,7 @@ class Style(Ignored, total=False):
     col: Any
     bg: Any
     pch: Any
+    cex: Any
     lty: Any
     lwd: Any
     xpd: Any
@@ -101,9 +102,9 @@ class PlotOptions(Style, total=False):
     frame_plot: bool
 
 
-# `cex` and `type` stand apart, because some models' plots have arguments of those names.
-STYLE_PARAMETERS = ("cex", *reversed(Style.__annotations__))
-PLOT_PARAMETERS = (*reversed(PlotOptions.__annotations__), "cex", "type")
+STYLE_PARAMETERS = tuple(reversed(Style.__annotations__))
+# `type` stands apart, because some models' plots have an argument of that name.
+PLOT_PARAMETERS = (*reversed(PlotOptions.__annotations__), "type")
 
 TYPES = ("p", "l", "b", "c", "o", "h", "s", "S", "n")
 # The sides that each `bty` draws.

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.plots.canvas import PlotOptions, colors, panel, plain
+from rstyle.plots.finishing import write_titles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,17 +71,7 @@ def regions(
             borderaxespad=0.1,
         )
         if note:
-            ax.annotate(
-                plain(note),
-                (0.5, 0),
-                (0, -4),
-                xycoords=ax.xaxis.label,
-                textcoords="offset points",
-                ha="center",
-                va="top",
-                color="0.35",
-                fontsize="small",
-            )
+            write_titles(ax, {"sub": note}, {"col_sub": "grey35", "cex_sub": 0.83})
     return ax
 
 

@@ -20,6 +20,12 @@ def as_column(name: str, value: Any) -> Any:
     return as_array(name, value)
 
 
+def flattened(value: Any) -> Any:
+    """A matrix as one vector, column by column: R's way with `barplot`'s midpoints."""
+    is_matrix = isinstance(value, np.ndarray | pd.DataFrame) and value.ndim == 2
+    return np.ravel(value, order="F") if is_matrix else value
+
+
 def is_grouping(name: str, column: Any) -> bool:
     """Whether the column is text, a factor or logical."""
     return not isinstance(as_vector(name, column), np.ndarray)
@@ -45,6 +51,13 @@ def show_dates(axis: Any, clock: Clock | None) -> None:
     axis.set_major_formatter(ConciseDateFormatter(locator, clock.zone))
 
 
+def share_scale(axis: Any, extra: Any) -> None:
+    """Give a second axis of the same panel its dates or logarithms."""
+    if axis in _clocks or is_log(axis):
+        extra.set_ticks(axis.get_majorticklocs())
+        extra.set_major_formatter(axis.get_major_formatter())
+
+
 def is_empty(ax: Any) -> bool:
     """Whether nothing has set the panel's scales. `type="n"` sets them and draws nothing."""
     return not np.isfinite(ax.dataLim.get_points()).any()
@@ -53,7 +66,7 @@ def is_empty(ax: Any) -> bool:
 def places(axis: Any, value: Any, name: str | None = None) -> np.ndarray:
     """Where values go on `axis`. The first dates on an empty panel make it an axis of dates."""
     name = name or axis.axis_name
-    column = as_column(name, value)
+    column = as_column(name, flattened(value))
     if axis in _clocks and pd.api.types.infer_dtype(column) == "string":
         column = pd.to_datetime(column).array
     own = clock_of(column)

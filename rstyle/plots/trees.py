@@ -1,10 +1,12 @@
 """A tree drawn with its labels, laid out so that none of them overlap."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rstyle.plots.canvas import PlotOptions, colors, panel, plain
+from rstyle.base.arguments import number
+from rstyle.plots.canvas import PlotOptions, colors, layer, panel, plain
 
 # Lengths are in units of the font size.
 CHARACTER_WIDTH = 0.6
@@ -16,12 +18,19 @@ LARGEST_INCHES = (22.0, 14.0)
 # Past these, the deepest splits are left out: nobody could read them.
 MAX_NODES = 250
 MAX_WIDTH = 320
+NODE_LABEL = "rstyle-node"
+# What R's plot and text take to arrange a tree. Here the layout follows from the labels.
+LAYOUT_ARGUMENTS = ("branch", "compress", "nspace", "margin", "minbranch")
+TEXT_ARGUMENTS = (
+    *("pretty", "splits", "label", "all", "digits", "use_n", "minlength", "fancy"),
+    *("fwidth", "fheight"),
+)
 
 
 class DrawnNode(NamedTuple):
     """Nodes come parent first, then its left side, then its right.
 
-    `shade` is a leaf's class, or its value scaled to run from 0 to 1.
+    `shade` is a leaf's class, among all the levels, or its value scaled to run from 0 to 1.
     """
 
     parent: int
@@ -72,7 +81,7 @@ def draw_tree(
         room = _room_in_points(ax)
         points = min(FONT_POINTS + 2, *(room / size)) if cex is None else FONT_POINTS * cex
         n_shades = int(max(node.shade for node in nodes)) + 1
-        palette = colors(options, n_shades)
+        palette = colors(options, n_shades, None if has_classes else "C0")
         for node, lines in labels.items():
             box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": "none"}
             is_leaf = not children[node] and not is_cut_short[node]
@@ -86,6 +95,7 @@ def draw_tree(
             ax.text(
                 x[node], y[node], "\n".join(map(plain, lines)), fontsize=points, bbox=box,
                 ha="center", va="top" if not children[node] else "center", in_layout=False,
+                gid=NODE_LABEL,
             )  # fmt: skip
         if children[0]:
             note = "Left where the condition holds." + " Deeper splits are left out." * any(
@@ -101,6 +111,18 @@ def draw_tree(
                 va="bottom",
             )
     return ax
+
+
+def restyle_labels(options: Mapping[str, Any]) -> None:
+    """R's `text(fit)`. The labels are there already, so only their size and colour can change."""
+    ax, style = layer("text", options, *TEXT_ARGUMENTS)
+    if not (labels := [text for text in ax.texts if text.get_gid() == NODE_LABEL]):
+        raise ValueError("text(fit) labels the plot of a tree. Call plot(fit) first.")
+    for label, ink in zip(labels, colors(style, len(labels), "black"), strict=True):
+        label.set_color(ink)
+        if "cex" in style:  # They are as large as fits.
+            wanted = (FONT_POINTS + 2) * number("cex", style["cex"], 0, strict=True)
+            label.set_fontsize(min(wanted, label.get_fontsize()))
 
 
 def _room_in_points(ax: Any) -> np.ndarray:

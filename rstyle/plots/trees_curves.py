@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rstyle.plots import scales
 from rstyle.plots.canvas import R_PALETTE, PlotOptions, colors, panel, panel_options, plain
 
 MAX_TICKS = 12
@@ -134,23 +135,16 @@ def draw_influence(influence: pd.Series, options: PlotOptions) -> Any:
     return ax
 
 
-def _as_numpy(values: pd.Index) -> np.ndarray:
-    """Times as their zone's clocks show them, and durations in days."""
-    if isinstance(values, pd.TimedeltaIndex):
-        return values.to_numpy() / np.timedelta64(1, "D")
-    return (values.tz_localize(None) if isinstance(values, pd.DatetimeIndex) else values).to_numpy()
+def _on_axis(axis: Any, values: pd.Index) -> np.ndarray:
+    """Durations are drawn in days."""
+    is_duration = isinstance(values, pd.TimedeltaIndex)
+    return scales.places(axis, values / pd.Timedelta(days=1) if is_duration else values)
 
 
 def _places(axis: Any, values: pd.Index) -> np.ndarray:
     """Numbers and dates are their own places on an axis. Levels are numbered, and named on it."""
-    if isinstance(values, pd.DatetimeIndex):
-        from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-
-        axis.axis_date()
-        axis.set_major_locator(locator := AutoDateLocator())
-        axis.set_major_formatter(ConciseDateFormatter(locator))
     if not isinstance(values, pd.CategoricalIndex):
-        return _as_numpy(values)
+        return _on_axis(axis, values)
     places, step = np.arange(len(values)), -(-len(values) // MAX_NAMED)
     names = [plain(level) for level in values[::step]]
     is_crowded = axis.axis_name == "x" and sum(map(len, names)) > 45
@@ -176,7 +170,7 @@ def draw_dependence(
             ax.set_xlim(-0.5, len(places) - 0.5)
         if rug is not None:
             ax.vlines(
-                _as_numpy(rug),
+                _on_axis(ax.xaxis, rug),
                 0,
                 0.03,
                 transform=ax.get_xaxis_transform(),

@@ -18,7 +18,7 @@ from rstyle.design.syntax import Node, deparse
 from rstyle.design.terms import expand
 from rstyle.design.timing import Timed, untimed
 from rstyle.plots.palette import CLASS_PALETTE, color_classes, r_color
-from rstyle.plots.scales import as_column
+from rstyle.plots.scales import as_column, flattened
 
 # The parameters that may have a value for each row.
 PER_ROW = ("col", "bg", "pch", "cex", "lwd", "lty", "labels")
@@ -163,7 +163,7 @@ def coordinates(x: Any, y: Any, options: Mapping[str, Any]) -> tuple[Any, Any, d
         if response is None or len(others) != 1:
             raise ValueError(f'The formula must be like "y ~ x", not {x!r}.')
         return others[0].values, response.values, own
-    across, up = from_vectors(x, y)
+    across, up = from_vectors(x, None) if y is None else from_vectors(flattened(x), flattened(y))
     pair = [across or index_of(x), up]
     if 1 in (lengths := [len(each.values) for each in pair]):
         pair = [Variable(n, v[np.arange(max(lengths)) % len(v)]) for n, v in pair]

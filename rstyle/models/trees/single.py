@@ -100,8 +100,10 @@ class SingleTree(Fit):
             **options: `main`, `col` (the leaves' colours), `cex` (the size of the text, by default
                 as large as fits), `ax` and the like.
         """
-        from rstyle.plots.trees import DrawnNode, draw_tree
+        from rstyle.plots.trees import LAYOUT_ARGUMENTS, DrawnNode, draw_tree
 
+        for name in LAYOUT_ARGUMENTS:
+            options.pop(name, None)  # type: ignore[misc]
         check_plot_options(self.plot, options)
         given = options.pop("cex", None)
         cex = None if given is None else number("cex", given, 0, strict=True)
@@ -125,9 +127,22 @@ class SingleTree(Fit):
                 lines, saved = [level_text(self.classes.seen[int(value)]), f"{share:.0%}"], 0.0
             if use_n and child == node:
                 lines.append(f"n={tree.sizes[node]:.6g}")
-            shade = value if self.classes else (value - low) / (high - low or 1)
+            shade = (value - low) / (high - low or 1)
+            if self.classes is not None:
+                shade = self.classes.present[int(value)]
             drawn.append(DrawnNode(places[parent] if parent >= 0 else -1, lines, saved, shade))
         return draw_tree(drawn, self.classes is not None, is_uniform, cex, options)
+
+    def text(self, **options: Any) -> None:
+        """R's second step in drawing a tree. `plot` has written the labels already.
+
+        Args:
+            **options: `cex` and `col` for the labels. `pretty`, `use_n`, `digits` and R's others
+                have no effect here: give `use_n` and `digits` to `plot`.
+        """
+        from rstyle.plots.trees import restyle_labels
+
+        restyle_labels(options)
 
     def _predict_as(self, newdata: Any, kind: str) -> Any:
         if newdata is None:
