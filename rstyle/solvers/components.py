@@ -8,12 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from rstyle.base.named_matrix import Matrix
+from rstyle.jit.kernels import kernel
 from rstyle.solvers.triangular import ROUNDING, is_small, suited_blas
 
 # Cross-products give 10 digits of a singular value that is this share of the first.
 WEAK = 1e-3
-# Lanczos's residuals, as a share of each eigenvalue: for an answer, and for a look at what is left.
-PRECISE, ROUGH = 1e-11, 1e-2
+# Lanczos's residuals, as a share of each eigenvalue: from a rough look to an answer.
+TOLERANCES = (2e-2, 2e-3, 2e-4, 1e-10)
 # Lanczos's method pays when it is asked for at most this share of the components.
 FEW = 0.2
 # Cross-products with up to this many cells take over where it would blur a weak component.
@@ -148,35 +149,62 @@ def _within(matrix: Standardised, basis: np.ndarray) -> tuple[np.ndarray, np.nda
 
 def _leading(matrix: Standardised, rank: int) -> tuple[np.ndarray, np.ndarray]:
     """By Lanczos's method, which needs only products with vectors."""
-    values, transposed, shift = matrix.values, matrix.values.T, matrix.shift
+    # With the rows in order of length, the processor foresees where each one ends.
+    values, shift = matrix.values.tocsr(), matrix.shift
+    values = values[np.argsort(np.diff(values.indptr), kind="stable")]
+    parts = values.data, values.indices.astype(np.uint32), values.indptr.astype(np.uint64)
     # ARPACK's test of convergence is absolute for tiny eigenvalues, so they are brought near 1.
     unit = values.data @ values.data / len(shift) + shift @ shift or 1.0
     starts = np.random.default_rng(0)
 
     def gram(vector: np.ndarray) -> np.ndarray:
-        scores = values @ vector - shift @ vector
-        return (transposed @ scores - scores.sum() * shift) / unit
+        product = np.zeros(len(shift))
+        total = _add_gram_product(*parts, np.ascontiguousarray(vector), shift @ vector, product)
+        return (product - total * shift) / unit
 
     def gram_of_the_rest(vector: np.ndarray) -> np.ndarray:
         product = gram(vector)
         return product - basis @ (product @ basis)
 
-    squares, basis = _lanczos(gram, rank, starts.normal(size=len(shift)), PRECISE)
+    squares, basis = _lanczos(gram, rank, starts.normal(size=len(shift)), TOLERANCES[-1])
     if squares.min() < WEAK**2 * squares.max() and min(values.shape) ** 2 <= MOST_PRODUCTS:
         return _by_cross_products(matrix, rank)
-    # From one start, the method can miss the repeats of an eigenvalue. So look at what is left.
-    while True:
-        start = starts.normal(size=len(shift))
-        start -= basis @ (start @ basis)
-        bar = np.sort(squares)[-rank] * (1 + SAME_SIZE) + ROUNDING * squares.max()
-        square, start = _lanczos(gram_of_the_rest, 1, start, ROUGH)
-        if square[0] * (1 + ROUGH) > bar:
-            square, start = _lanczos(gram_of_the_rest, 1, start[:, 0], PRECISE)
-        if square[0] <= bar:
+    # From one start, the method can miss the repeats of an eigenvalue. So look at what is left,
+    # until it is clearly below the least value whose repeat would change the answer.
+    while len(repeatable := squares[squares > np.sort(squares)[-rank] * (1 + SAME_SIZE)]):
+        bar = max(repeatable.min() * (1 - SAME_SIZE), ROUNDING * squares.max())
+        start = starts.normal(size=(len(shift), 1))
+        start -= basis @ (basis.T @ start)
+        for tol in TOLERANCES:
+            square, start = _lanczos(gram_of_the_rest, 1, start[:, 0], tol)
+            if square[0] * (1 + tol) < bar:
+                break
+        if square[0] < bar:
             break
         squares, basis = np.append(squares, square), np.linalg.qr(np.hstack([basis, start]))[0]
     singular, vectors = _within(matrix, basis)
     return singular[:rank], vectors[:, :rank]
+
+
+@kernel(allocates=False)
+def _add_gram_product(
+    values: np.ndarray,
+    columns: np.ndarray,
+    starts: np.ndarray,
+    vector: np.ndarray,
+    offset: float,
+    product: np.ndarray,
+) -> float:
+    """Add each CSR row times its score, `row @ vector - offset`. Gives the sum of the scores."""
+    total = 0.0
+    for row in range(len(starts) - 1):
+        score = -offset
+        for at in range(starts[row], starts[row + 1]):
+            score += values[at] * vector[columns[at]]
+        for at in range(starts[row], starts[row + 1]):
+            product[columns[at]] += score * values[at]
+        total += score
+    return total
 
 
 def _lanczos(
@@ -188,4 +216,6 @@ def _lanczos(
     if not product(start).any():  # ARPACK refuses a matrix of zeros.
         return np.zeros(count), np.eye(len(start), count)
     operator = LinearOperator((len(start), len(start)), product, dtype=float)
-    return eigsh(operator, count, which="LA", v0=start, tol=tol)
+    return eigsh(
+        operator, count, which="LA", v0=start, tol=tol, ncv=min(2 * count + 15, len(start))
+    )

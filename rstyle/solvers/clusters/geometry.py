@@ -127,26 +127,33 @@ def assign(rows: Rows, centres: Centres, nearest: np.ndarray, runner_up: np.ndar
         nearest[row], runner_up[row], _, _ = nearest_two(row_of(rows, centres, row), centres)
 
 
+@inlined
+def tally(point: np.ndarray, centres: Centres, sums: np.ndarray, cluster: int) -> None:
+    own = np.uint64(cluster)  # Unsigned, it needs no check for a negative index.
+    centres.sizes[own] += 1
+    for column in range(len(point)):
+        sums[own, column] += point[column]
+
+
 @entry
-def average(rows: Rows, centres: Centres, labels: np.ndarray, changed: np.ndarray) -> None:
-    """Move each changed centre to the mean of its rows, or to NaN if it has none."""
-    means, sizes, width = centres.means, centres.sizes, len(centres.expanded)
-    for cluster in range(len(sizes)):
-        if changed[cluster]:
-            sizes[cluster] = 0
-            for column in range(width):
-                means[cluster, column] = 0.0
+def divide(centres: Centres, sums: np.ndarray) -> None:
+    """Move each centre to the mean of its rows, or to NaN if it has none."""
+    for cluster in range(len(sums)):
+        for column in range(sums.shape[1]):
+            centres.means[cluster, column] = sums[cluster, column] / centres.sizes[cluster]
+        publish(centres, cluster)
+
+
+def average(rows: Rows, centres: Centres, labels: np.ndarray) -> None:
+    sums, centres.sizes[:] = np.zeros(centres.means.shape), 0
+    _tally_all(rows, centres, labels, sums)
+    divide(centres, sums)
+
+
+@entry
+def _tally_all(rows: Rows, centres: Centres, labels: np.ndarray, sums: np.ndarray) -> None:
     for row in range(rows.height):
-        if changed[labels[row]]:
-            point, sums = row_of(rows, centres, row), means[labels[row]]
-            sizes[labels[row]] += 1
-            for column in range(width):
-                sums[column] += point[column]
-    for cluster in range(len(sizes)):
-        if changed[cluster]:
-            for column in range(width):
-                means[cluster, column] /= sizes[cluster]
-            publish(centres, cluster)
+        tally(row_of(rows, centres, row), centres, sums, labels[row])
 
 
 @entry

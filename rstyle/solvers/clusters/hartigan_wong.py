@@ -63,9 +63,11 @@ def hartigan_wong(rows: Rows, centres: Centres, iter_max: int) -> tuple[np.ndarr
     count, height = len(centres.means), rows.height
     own, other = np.empty((2, height), np.int32)
     assign(rows, centres, own, other)
-    average(rows, centres, own, np.ones(count, bool))
+    average(rows, centres, own)
     if not centres.sizes.all():
         return own, 0, EMPTY_CLUSTER
+    if count == 1:
+        return own, 1, CONVERGED
     steps = np.full(count, height + 1), np.zeros(count, np.int64)
     moves = centres.means.copy(), np.zeros(count), np.zeros(count)
     search = Search(own, other, *np.empty((2, height)), *np.empty((3, count)), *steps, *moves)

@@ -20,7 +20,7 @@ from rstyle.solvers.clusters.geometry import (
     by_rows,
 )
 from rstyle.solvers.clusters.hartigan_wong import hartigan_wong
-from rstyle.solvers.clusters.lloyd import lloyd
+from rstyle.solvers.clusters.lloyd import Sketch, lloyd, sketch_of
 
 # Sums of squares that differ by less than this share are added up again, in R's order, if the
 # matrix has no more cells than this.
@@ -43,7 +43,7 @@ def best_clustering(
     x: Any, starts: Iterable[np.ndarray], uses_lloyd: bool, iter_max: int, cl: Any
 ) -> Clustering:
     """The first with the least sum of squares. `x` comes from `by_rows`."""
-    shared = as_rows(x), uses_lloyd, iter_max
+    shared = as_rows(x), sketch_of(x) if uses_lloyd else None, iter_max
     runs = parallel_imap(_run, starts, shared=shared, cl=cl, verb=False)
     return reduce(partial(_better, x, uses_lloyd), runs)
 
@@ -54,16 +54,13 @@ def nearest_centres(x: Matrix, means: np.ndarray) -> np.ndarray:
     return nearest
 
 
-def _run(shared: tuple[Rows, bool, int], start: np.ndarray) -> Clustering:
-    (rows, uses_lloyd, iter_max), centres = shared, as_centres(start)
-    if len(start) == 1:
-        labels, iterations, fault = np.zeros(rows.height, np.int32), 1, 0
+def _run(shared: tuple[Rows, Sketch | None, int], start: np.ndarray) -> Clustering:
+    (rows, sketch, iter_max), centres = shared, as_centres(start)
+    if sketch is not None:
+        labels, iterations, fault = lloyd(rows, sketch, centres, iter_max)
     else:
-        labels, iterations, fault = (lloyd if uses_lloyd else hartigan_wong)(
-            rows, centres, iter_max
-        )
-    if len(start) == 1 or not uses_lloyd:  # Transfers leave rounding in the means.
-        average(rows, centres, labels, np.ones(len(start), bool))
+        labels, iterations, fault = hartigan_wong(rows, centres, iter_max)
+        average(rows, centres, labels)  # Transfers leave rounding.
     squares = np.zeros(start.shape)
     add_squares(rows, centres, labels, squares)
     sizes = centres.sizes.astype(np.int64)
