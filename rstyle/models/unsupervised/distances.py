@@ -78,7 +78,8 @@ class Dist(Result, NDArrayOperatorsMixin):
         labels, cells = self.labels[:count], np.full((count, count), "", dtype=object)
         first, second = np.triu_indices(count, 1)
         places = first * self.size - (first + 1) * (first + 2) // 2 + second
-        zero, *texts = aligned_numbers(np.append(0, self.values[places]))
+        numbers = aligned_numbers(np.append(0, self.values[places]))
+        zero, *texts = (text.rjust(max(map(len, numbers))) for text in numbers)
         cells[second, first] = texts
         if self.upper:
             cells[first, second] = texts
