@@ -30,6 +30,7 @@ from rstyle.fits.fitted_data import rows_of
 from rstyle.parallel.mapping import check_cluster
 from rstyle.plots import assessment
 from rstyle.plots.canvas import PlotOptions
+from rstyle.resample.any_fit import column_of
 from rstyle.resample.curves import mean_and_error
 from rstyle.resample.folds import STRATIFIED_NOTE, make_folds
 from rstyle.resample.measures import (
@@ -40,7 +41,6 @@ from rstyle.resample.measures import (
     Measure,
     Truth,
 )
-from rstyle.tools.any_fit import column_of
 from rstyle.tools.held_out import HeldOut, Problem, hold_out, read_models
 
 CLASSES_ADVICE = "Classifiers, cutoff, cost and profit all need classes."

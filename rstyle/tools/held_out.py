@@ -16,9 +16,9 @@ from rstyle.base.per_class import match_classes
 from rstyle.base.vectors import Vector, as_factor, as_numbers, require_same_order
 from rstyle.fits.fitted_data import rows_of
 from rstyle.parallel.mapping import labelled
+from rstyle.resample.any_fit import NOT_A_CLASSIFIER, expected, is_fit
 from rstyle.resample.folds import Folds
 from rstyle.resample.runner import cross_validate_each
-from rstyle.tools.any_fit import NOT_A_CLASSIFIER, expected, is_fit
 
 EXAMPLE = '{"logit": lambda train: glm("y ~ .", data=train, family="binomial")}'
 PREDICTION = "the prediction"
