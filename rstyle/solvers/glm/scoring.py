@@ -8,6 +8,7 @@ import numpy as np
 from rstyle.base.families import Family
 from rstyle.base.links import LINKS
 from rstyle.solvers.glm.basis import Reduced, reduce_blocks
+from rstyle.solvers.glm.edges import inward_correction
 from rstyle.solvers.triangular import for_blocks, over_parts, solve
 
 # Sizes of a step: its largest change to the linear predictor.
@@ -55,7 +56,8 @@ class Problem:
     ) -> tuple[np.ndarray, float]:
         family = self.family
         within = family.limited(eta)
-        mu = LINKS[family.link].inverse(within)
+        with np.errstate(divide="ignore", invalid="ignore"):  # Such means are ruled out below.
+            mu = LINKS[family.link].inverse(within)
         if not family.allows(eta):
             return mu, np.inf
         deviance = family.deviance(y, mu, weights)
@@ -142,7 +144,12 @@ def ascend(
             effects = effects - normal * (normal @ effects / (normal @ normal))
         step = solve(reduced.factor, effects)
         change = problem.times(step)
-        size = _largest(change) / link_unit(problem.family, point.eta)
+        unit = link_unit(problem.family, point.eta)
+        if observed and held is None and _crosses_an_edge(problem.family, point.eta + change):
+            bounds = problem.family.link_bounds
+            step += inward_correction(problem.z, reduced.factor, point.eta, change, bounds, unit)
+            change = problem.times(step)
+        size = _largest(change) / unit
         converged = bool(size <= accuracy or last_size <= size <= NEAR_ROUNDING)
         is_running_away = flat_after is not None and size > max(last_size / 2, 1e-3)
         if not converged and (is_running_away or steps == maxit):
@@ -164,6 +171,10 @@ def ascend(
 def link_unit(family: Family, eta: np.ndarray) -> float:
     """What counts as a large change. Logs and probits have no units; the other links have y's."""
     return 1.0 if family.limits else _largest(eta) or 1.0
+
+
+def _crosses_an_edge(family: Family, eta: np.ndarray) -> bool:
+    return bool(not family.allows(eta) and np.isfinite(eta).all())
 
 
 def _largest(values: np.ndarray) -> float:
