@@ -104,12 +104,12 @@ class Binomial(Distribution):
 
 class Poisson(Distribution):
     links = ("log", "identity", "sqrt")
-    canonical_link = "log"
+    canonical_link: ClassVar[str | None] = "log"
 
     def variance(self, mu: Array) -> Array:
         return np.abs(mu)
 
-    def variance_slope(self, mu: Array) -> float:
+    def variance_slope(self, mu: Array) -> Array | float:
         return 1.0
 
     def unit_deviances(self, y: Array, mu: Array) -> Array:
@@ -122,10 +122,92 @@ class Poisson(Distribution):
         return weights @ (special.xlogy(y, mu) - mu - special.gammaln(y + 1))
 
 
+class NegativeBinomial(Poisson):
+    """Poisson counts whose rates vary as a gamma distribution with the shape `theta`."""
+
+    canonical_link = None
+
+    def __init__(self, theta: float) -> None:
+        self.theta = theta
+
+    def variance(self, mu: Array) -> Array:
+        return np.abs(mu) * (1 + mu / self.theta)
+
+    def variance_slope(self, mu: Array) -> Array:
+        return 1 + 2 * mu / self.theta
+
+    def unit_deviances(self, y: Array, mu: Array) -> Array:
+        size = y + self.theta
+        # The logarithm of the larger over the smaller loses no digits, however far apart they are.
+        growth = np.log1p(np.abs(y - mu) / (np.minimum(y, mu) + self.theta))
+        return 2 * (_log_ratio(y, mu) - size * np.copysign(growth, y - mu))
+
+    def log_likelihood(self, y: Array, mu: Array, weights: Array, trials: Array | None) -> float:
+        theta = self.theta
+        ways = -special.betaln(theta, y + 1) - np.log(theta + y)
+        return weights @ (ways + special.xlogy(y, mu / (mu + theta)) - theta * np.log1p(mu / theta))
+
+
+class Positive(Distribution):
+    """Amounts above 0, whose variance is a power of their mean."""
+
+    has_dispersion = True
+    power: ClassVar[int]
+
+    def can_give(self, y: Array) -> Array:
+        return y > 0
+
+    def variance(self, mu: Array) -> Array:
+        return np.abs(mu) ** self.power
+
+    def variance_slope(self, mu: Array) -> Array:
+        return self.power * mu ** (self.power - 1)
+
+    def starting_means(self, y: Array, weights: Array) -> Array:
+        return y
+
+    def log_likelihood(self, y: Array, mu: Array, weights: Array, trials: Array | None) -> float:
+        """As in R, weights count as repeats here, and the dispersion is the mean deviance."""
+        dispersion = np.average(self.unit_deviances(y, mu), weights=weights)
+        if dispersion <= 0:
+            return np.inf
+        return weights @ (self.peak_log_density(y, dispersion) - 0.5)
+
+    def peak_log_density(self, y: Array, dispersion: float) -> Array:
+        """The log density of y, if its mean were y."""
+        return -(np.log(2 * np.pi * dispersion) + self.power * np.log(y)) / 2
+
+
+class Gamma(Positive):
+    links = ("inverse", "identity", "log")
+    power = 2
+
+    def unit_deviances(self, y: Array, mu: Array) -> Array:
+        ratio = y / mu
+        return 2 * (ratio - 1 - np.log(ratio))
+
+    def peak_log_density(self, y: Array, dispersion: float) -> Array:
+        if dispersion < 1e-4:  # Stirling's series, where the terms below would cancel.
+            return super().peak_log_density(y, dispersion) - dispersion / 12
+        shape = 1 / dispersion
+        return shape * (np.log(shape) - 1) - special.gammaln(shape) - np.log(y)
+
+
+class InverseGaussian(Positive):
+    links = ("1/mu^2", "inverse", "identity", "log")
+    power = 3
+
+    def unit_deviances(self, y: Array, mu: Array) -> Array:
+        return np.square(y / mu - 1) / y
+
+
 DISTRIBUTIONS: dict[str, type[Distribution]] = {
     "gaussian": Gaussian,
     "binomial": Binomial,
     "poisson": Poisson,
+    "Gamma": Gamma,
+    "inverse.gaussian": InverseGaussian,
+    "Negative Binomial": NegativeBinomial,
 }
 
 
@@ -146,7 +228,8 @@ class Family:
 
     @property
     def distribution(self) -> str:
-        return self.family.removeprefix("quasi")
+        """The family's name, without "quasi" or its parameters."""
+        return self.family.removeprefix("quasi").partition("(")[0]
 
     @cached_property
     def law(self) -> Distribution:
@@ -154,7 +237,7 @@ class Family:
 
     @property
     def is_quasi(self) -> bool:
-        return self.family != self.distribution
+        return self.family.startswith("quasi")
 
     @property
     def has_default_link(self) -> bool:

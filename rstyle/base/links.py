@@ -30,6 +30,15 @@ LINKS = {
     "identity": Link(np.positive, np.positive, np.ones_like, np.zeros_like),
     "log": Link(np.log, np.exp, np.exp, np.ones_like, (-300.0, 300.0)),
     "sqrt": Link(np.sqrt, np.square, lambda eta: 2 * eta, lambda eta: 1 / eta),
+    "inverse": Link(
+        lambda mu: 1 / mu, lambda eta: 1 / eta, lambda eta: -1 / eta**2, lambda eta: -2 / eta
+    ),
+    "1/mu^2": Link(
+        lambda mu: 1 / mu**2,
+        lambda eta: 1 / np.sqrt(eta),
+        lambda eta: -0.5 / (eta * np.sqrt(eta)),
+        lambda eta: -1.5 / eta,
+    ),
     "logit": Link(
         lambda mu: np.log(mu / (1 - mu)),
         _logistic,

@@ -92,10 +92,42 @@ def quasipoisson(link: str = "log") -> Family:
     return _family("quasipoisson", link)
 
 
+@checked
+def Gamma(link: str = "inverse") -> Family:
+    """The family for positive amounts whose standard deviation is in proportion to their mean.
+
+    Args:
+        link: "inverse", "identity" or "log".
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = glm("Salary ~ Hits", family=Gamma(link="log"), data=data("Hitters"))
+        >>> fit.family.link
+        'log'
+    """
+    return _family("Gamma", link)
+
+
+@checked
+def inverse_gaussian(link: str = "1/mu^2") -> Family:
+    """The family for positive amounts whose variance is in proportion to their mean cubed.
+
+    Args:
+        link: "1/mu^2", "inverse", "identity" or "log".
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = glm("mpg ~ weight", family=inverse_gaussian, data=data("Auto"))
+        >>> fit.family.link
+        '1/mu^2'
+    """
+    return _family("inverse.gaussian", link)
+
+
 FAMILIES = {
     function.__name__: function
     for function in (gaussian, binomial, poisson, quasibinomial, quasipoisson)
-}
+} | {"Gamma": Gamma, "inverse_gaussian": inverse_gaussian, "inverse.gaussian": inverse_gaussian}
 
 
 def is_family(value: Any) -> bool:

@@ -19,7 +19,7 @@ settled_glm <- function(model, family, frame, ours) {
 regression <- function(case, frame) {
   model <- as.formula(case$formula)
   fit <- if (case$model == "lm") lm(model, frame, weights = w) else
-    settled_glm(model, get(case$family)(case$link), frame, case$start)
+    settled_glm(model, get(chartr("_", ".", case$family))(case$link), frame, case$start)
   counted <- weights(fit) > 0
   list(coef = coef(fit), errors = coef(summary(fit))[, 2], p = coef(summary(fit))[, 4],
        deviance = deviance(fit), null_deviance = fit$null.deviance, df = fit$df.residual,

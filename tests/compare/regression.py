@@ -26,6 +26,8 @@ FAMILIES = [
     ("quasibinomial", "logit"),
     ("quasipoisson", "log"),
     ("gaussian", "log"),
+    *[("Gamma", link) for link in ("inverse", "identity", "log")],
+    *[("inverse_gaussian", link) for link in ("1/mu^2", "inverse", "identity", "log")],
 ]
 TERMS = ["a", "tied", "rare", "gappy", "f", "a:f", "f:g", "g", "I(a^2)", "I(2 * a)", "a:tied"]
 
@@ -143,6 +145,8 @@ def cause(case, ours, warned, theirs):
             return "R stops at the edge of the family; we fit, and warn"
         if case["link"] in ("identity", "sqrt") and ours["lowest_link"] < 0:
             return "R refuses an impossible mean in a row of weight 0; we do not count the row"
+        if "offset" in case["formula"] and "no valid set" in theirs["error"]:
+            return "R finds no start for its null model with an offset; we fit"
         return f"UNEXPLAINED: R refuses: {theirs['error'][:60]}"
     fields = {name for name in ours.keys() & theirs if differs(ours[name], theirs[name])}
     if not fields:

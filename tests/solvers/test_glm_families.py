@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
-from rstyle import coef, glm, logLik, poisson, residuals
-from rstyle.base.families import DISTRIBUTIONS, Distribution, Family, Poisson
-from rstyle.base.links import LINKS, Link
+from rstyle import binomial, glm, poisson, residuals
+from rstyle.base.families import Family
+from rstyle.base.links import LINKS
 
 
 @pytest.mark.parametrize("name", LINKS)
@@ -52,62 +52,28 @@ def test_a_fit_that_ends_at_the_edge_of_its_family_stays_within_it(seed):
     assert_allclose(np.sum(residuals(fit) ** 2), fit.deviance)
 
 
-class Gamma(Distribution):
-    links, has_dispersion = ("inverse", "log"), True
-
-    def can_give(self, y):
-        return y > 0
-
-    def variance(self, mu):
-        return mu**2
-
-    def variance_slope(self, mu):
-        return 2 * mu
-
-    def unit_deviances(self, y, mu):
-        return 2 * (y / mu - 1 - np.log(y / mu))
-
-    def starting_means(self, y, weights):
-        return y
+@pytest.mark.parametrize("noise", [0.5, 1e-3])
+def test_log_likelihoods_of_amounts_are_the_distributions(noise):
+    mu, weights = np.array([0.2, 5, 90]), np.array([1.0, 2, 3])
+    y = mu * (1 + noise * np.array([1, -1, 0.3]))
+    family = Family("Gamma", "log")
+    scale = family.deviance(y, mu, weights) / 6
+    expected = weights @ stats.gamma.logpdf(y, 1 / scale, scale=mu * scale)
+    assert_allclose(family.log_likelihood(y, mu, weights, None), expected)
+    family = Family("inverse.gaussian", "log")
+    scale = family.deviance(y, mu, weights) / 6
+    expected = weights @ stats.invgauss.logpdf(y, mu * scale, scale=1 / scale)
+    assert_allclose(family.log_likelihood(y, mu, weights, None), expected)
 
 
-class NegativeBinomial(Poisson):
-    canonical_link = None
-
-    def __init__(self, theta):
-        self.theta = theta
-
-    def variance(self, mu):
-        return mu + mu**2 / self.theta
-
-    def variance_slope(self, mu):
-        return 1 + 2 * mu / self.theta
-
-    def unit_deviances(self, y, mu):
-        return 2 * (self._log_density(y, y) - self._log_density(y, mu))
-
-    def log_likelihood(self, y, mu, weights, trials):
-        return weights @ self._log_density(y, mu)
-
-    def _log_density(self, y, mu):
-        return stats.nbinom.logpmf(y, self.theta, self.theta / (self.theta + mu))
-
-
-def test_a_new_family_needs_only_its_entry(monkeypatch):
-    inverse = Link(np.reciprocal, np.reciprocal, lambda eta: -(eta**-2), lambda eta: -2 / eta)
-    monkeypatch.setitem(LINKS, "inverse", inverse)
-    monkeypatch.setitem(DISTRIBUTIONS, "Gamma", Gamma)
-    monkeypatch.setitem(DISTRIBUTIONS, "negbin", NegativeBinomial)
-    rng = np.random.default_rng(0)
-    x = rng.random(100)
-    z, times = np.column_stack([np.ones(100), x]), rng.gamma(3, 1 / (1 + 2 * x))
-    fit = glm(x, times, family=Family("Gamma", "inverse"))
-    assert_allclose(z.T @ (times - 1 / (z @ coef(fit))), 0, atol=1e-9)
-    with pytest.raises(ValueError, match="has 0, which Gamma cannot give"):
-        glm(x, np.floor(times), family=Family("Gamma", "inverse"))
-    counts = rng.poisson(3 * times)
-    fit = glm(x, counts, family=Family("negbin", "log", (3,)))
-    best = optimize.minimize(
-        lambda beta: -stats.nbinom.logpmf(counts, 3, 3 / (3 + np.exp(z @ beta))).sum(), [0, 0]
-    )
-    assert_allclose([*coef(fit), logLik(fit)], [*best.x, -best.fun], rtol=1e-5)
+@pytest.mark.parametrize("seed", range(8))
+def test_a_fit_slides_along_the_edge_to_the_best_point_on_it(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(60, 3))
+    y = 1.0 * (2 * x.sum(axis=1) > rng.logistic(size=60))
+    with pytest.warns(match="converged to the edge"):
+        fit = glm(x, y, family=binomial("log"))
+    # At the constrained maximum, the gradient is a positive sum of the rows at the edge.
+    z, mu = np.column_stack([np.ones(60), x]), fit.fitted_values
+    gradient = z.T @ np.where(y == 1, 1, -mu / (1 - mu))
+    assert optimize.nnls(z[mu > 1 - 1e-6].T, gradient)[1] < 1e-5
