@@ -178,6 +178,8 @@ from .stats.draws import mvrnorm as mvrnorm
 from .stats.draws import rbinom as rbinom
 from .stats.draws import rgamma as rgamma
 from .stats.draws import rpois as rpois
+from .stats.families import Gamma as Gamma
+from .stats.families import inverse_gaussian as inverse_gaussian
 from .stats.linalg import eigen as eigen
 from .stats.linalg import svd as svd
 from .stats.lowess import lowess as lowess
