@@ -29,7 +29,7 @@ def cluster_codes(fit: Estimated, cluster: Any) -> list[np.ndarray]:
         else:
             chosen = _in_fitted_rows(name, values, fit, labels)
         groups, levels = pd.factorize(pd.Series(chosen[fit.solution.used]))
-        if missing := np.count_nonzero(groups < 0):
+        if missing := int(np.count_nonzero(groups < 0)):
             raise ValueError(
                 f"{name} is missing in {counted(missing, 'row')} that the fit used. Fit the model "
                 "again without them."

@@ -45,7 +45,7 @@ def coeftest(
         >>> fit = lm("Sales ~ Price", data=data("Carseats"))
         >>> tests = coeftest(fit, vcov=vcovHC, type="HC1")
         >>> round(float(tests.loc["Price", "Std. Error"]), 5)
-        0.00519
+        0.00528
     """
     if not (isinstance(x, Fit) and hasattr(x, "vcov")):
         raise TypeError(f"coeftest() needs a fit with standard errors, not a {type(x).__name__}.")

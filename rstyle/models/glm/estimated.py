@@ -181,7 +181,13 @@ class Estimated(Fit):
 
     def leverages(self) -> np.ndarray:
         """`hatvalues`, without the padding that na_action="exclude" adds."""
-        return self.solution.leverages(self.weights)
+        solution, weights = self.solution, self.weights
+        z = solution.whole.z
+        variances = for_blocks(lambda rows: solution.unit_variances(z[rows]), *z.shape)
+        leverage = weights * np.concatenate(variances)
+        # One pass has about ten digits, which is too few once 1 − leverage cancels.
+        is_enough = solution.converged and leverage.max() < 0.9
+        return leverage if is_enough else solution.leverages(weights)
 
     def score_sums(self, scores: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
         """Each group's sum of scores × columns, or each row's product, in whitened columns.

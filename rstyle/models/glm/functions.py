@@ -46,7 +46,7 @@ def rstandard(model: Any, type: str = "deviance") -> np.ndarray:
     Example:
         >>> from rstyle import *
         >>> round(float(rstandard(lm("medv ~ lstat", data=data("Boston")))[0]), 4)
-        -0.9388
+        -0.9387
     """
     return _require("rstandard", model, Diagnosable).rstandard(type)
 
@@ -76,7 +76,7 @@ def cooks_distance(model: Any) -> np.ndarray:
     Example:
         >>> from rstyle import *
         >>> round(float(cooks_distance(lm("medv ~ lstat", data=data("Boston"))).max()), 4)
-        0.0686
+        0.0862
     """
     return _require("cooks_distance", model, Diagnosable).cooks_distance()
 

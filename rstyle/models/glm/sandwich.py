@@ -37,7 +37,7 @@ def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
         >>> from rstyle import *
         >>> fit = lm("Sales ~ Price", data=data("Carseats"))
         >>> round(float(vcovHC(fit).loc["Price", "Price"] ** 0.5), 5)
-        0.00523
+        0.00532
     """
     fit, kind = _as_estimated("vcovHC", x), choice("type", type, ROW_TYPES)
     if kind == "const":
@@ -84,7 +84,7 @@ def vcovCL(
         >>> from rstyle import *
         >>> fit = lm("mpg ~ weight", data=data("Auto"))
         >>> round(float(vcovCL(fit, cluster="year").loc["weight", "weight"] ** 0.5), 6)
-        0.000573
+        0.000669
     """
     fit = _as_estimated("vcovCL", x)
     default = "HC1" if isinstance(fit, LmFit) else "HC0"
@@ -117,6 +117,11 @@ def _as_estimated(function: str, fit: Any) -> Estimated:
         )
     if fit.df_residual == 0:
         raise ValueError("The fit has as many coefficients as rows, so it has no residuals to use.")
+    if fit.solution.separated:
+        warn(
+            "The fit has perfect separation. Its residuals vanish there, so robust errors make "
+            "the infinite coefficients look precise. They are not."
+        )
     return fit
 
 

@@ -103,3 +103,15 @@ def either_vcov(vcov: Any, vcov_: Any) -> Any:
     if vcov is not None and vcov_ is not None:
         raise TypeError("vcov and vcov_ are the same argument. Pass one.")
     return vcov_ if vcov is None else vcov
+
+
+def joint_statistic(estimates: np.ndarray, covariance: pd.DataFrame, tested: np.ndarray) -> float:
+    """Wald's chi-squared that the `tested` coefficients are 0; NaN for a singular covariance."""
+    block = covariance.to_numpy()[np.ix_(tested, tested)]
+    if not (block.size and np.isfinite(block).all() and (block.diagonal() > 0).all()):
+        return np.nan
+    errors = np.sqrt(block.diagonal())
+    values, vectors = np.linalg.eigh(block / errors / errors[:, None])
+    if values[0] < 1e-14 * values[-1]:
+        return np.nan
+    return float(np.sum((estimates[tested] / errors @ vectors) ** 2 / values))
