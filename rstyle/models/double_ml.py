@@ -1,5 +1,6 @@
-"""Double machine learning: treatment effects, with the controls taken out by the lasso."""
+"""Double machine learning: treatment effects, with the controls taken out by any learner."""
 
+import inspect
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,10 +18,13 @@ from rstyle.design.terms import expand
 from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import model
 from rstyle.fits.fit import Fit
+from rstyle.fits.fitted_data import rows_of
 from rstyle.fits.record import Record
 from rstyle.models.gamlr import GamlrProblem, gamlr, gamlr_settings, prepare_for_gamlr
 from rstyle.models.glm.fitting import LM_TOL, solve_checked
+from rstyle.models.glm.instruments import missing_marks
 from rstyle.models.glm.results import LmFit
+from rstyle.models.learners import Learner, held_out_residuals
 from rstyle.models.penalised.arguments import (
     classes_for_folds,
     path_family,
@@ -31,7 +35,7 @@ from rstyle.models.penalised.arguments import (
 from rstyle.models.penalised.output import inverse_link
 from rstyle.parallel.mapping import check_cluster
 from rstyle.resample.folds import Folds, make_folds
-from rstyle.resample.runner import cross_validate
+from rstyle.resample.runner import cross_validate, cross_validate_each
 from rstyle.solvers.glm.fitting import Control
 from rstyle.stats.families import gaussian
 
@@ -45,7 +49,7 @@ class DoubleMlFit(LmFit):
 
     _x: pd.DataFrame
     _folds: Folds
-    # The input of the lassos. `record` is that of the last regression.
+    # The input of the learners. `record` is that of the last regression.
     _controls: Record
 
     @property
@@ -92,12 +96,16 @@ def doubleML(
     family: Any = "gaussian",
     cl: Any = None,
     verb: bool | None = None,
+    *,
+    dreg: Any = None,
+    yreg: Any = None,
     **options: Any,
 ) -> DoubleMlFit:
     """Estimate the effect of treatments on a response, given many controls.
 
-    The response and each treatment are predicted from the controls by `gamlr`, out of sample and at
-    the AICc segment. The result is the `lm` of these residuals, with no intercept.
+    The response and each treatment are predicted from the controls, out of sample: by default, by
+    `gamlr` at its AICc segment. The result is the `lm` of these residuals, with no intercept, so
+    `vcovHC` and `vcovCL` apply to it.
 
     Args:
         x: The controls, or a formula of the response on them. Terms that involve a treatment are
@@ -110,7 +118,12 @@ def doubleML(
         family: How the treatments are modelled: "gaussian", "binomial" or "poisson".
         cl: A cluster for the folds. None uses this machine's cores.
         verb: True always shows a progress bar and False never does.
-        **options: Any argument of `gamlr` but `shift`. `obsweight` weights the last fit too.
+        dreg: The learner for each treatment: a model such as `randomForest` or `cv_gamlr`, or a
+            function of (x, d) that returns a fit, or that returns a function of new x. It is also
+            passed `family` and the weights, if there are any.
+        yreg: Likewise, for the response.
+        **options: Any argument of `gamlr` but `shift`, for the default learner. `obsweight` weights
+            every fit.
 
     Example:
         >>> from rstyle import *
@@ -121,7 +134,9 @@ def doubleML(
     """
     check_cluster(cl)
     family = path_family(family)
-    training, treatments = _controls_and_treatments(x, d, y, foldid, options)
+    if dreg is not None and yreg is not None:
+        _refuse_lasso_options(options)
+    controls, training, treatments = _controls_and_treatments(x, d, y, foldid, options)
     weights, names = row_weights(training, "obsweight"), treatments.columns
     settings = gamlr_settings("gaussian", training.columns, options)
     response, _ = vector_response(training, "gaussian", weights)
@@ -137,10 +152,10 @@ def doubleML(
     needed = classes_for_folds(family, rarest.y, rarest.classes, weights)
     folds = make_folds(len(outcome.y), nfold, training.per_row["foldid"], classes=needed)
     require_fold_weights(folds.codes, weights)
-    residuals = np.empty((len(outcome.y), len(problems)))
-    parts = cross_validate(_residuals, problems, folds, training.x, cl=cl, verb=verb)
-    for fold, part in enumerate(parts):
-        residuals[folds.codes == fold] = part
+    learners = [Learner.of("yreg", yreg, "gaussian", weights)]
+    learners += [Learner.of("dreg", dreg, family, weights)] * len(names)
+    labels = [training.y_name, *names]
+    residuals = _cross_fitted(problems, learners, labels, controls, folds, cl=cl, verb=verb)
     left = residuals[:, 1:]
     if (explained := left.var(axis=0) < LEAST_LEFT * treatments.x.var(axis=0)).any():
         warn(
@@ -157,7 +172,49 @@ def doubleML(
     )
 
 
-def _residuals(problems: list[GamlrProblem], train: Any, test: Any) -> np.ndarray:
+def _refuse_lasso_options(options: dict[str, Any]) -> None:
+    defaults = inspect.signature(gamlr).parameters
+    if unused := [
+        name
+        for name, value in options.items()
+        if name not in ("data", "subset", "obsweight") and value is not defaults[name].default
+    ]:
+        raise TypeError(
+            f"{listing(unused)} would go to gamlr, which dreg and yreg replace. Give a learner its "
+            "arguments in a function, such as lambda x, d: cv_gamlr(x, d, lmr=1e-4)."
+        )
+
+
+def _cross_fitted(
+    problems: list[GamlrProblem],
+    learners: list[Learner | None],
+    labels: list[str],
+    controls: Any,
+    folds: Folds,
+    **how: Any,
+) -> np.ndarray:
+    """Each problem's held-out residuals, from its learner or else from the lasso."""
+    training = problems[0].training
+    residuals = np.empty((len(training.rows), len(problems)))
+    if lassos := [place for place, learner in enumerate(learners) if learner is None]:
+        chosen = [problems[place] for place in lassos]
+        parts = cross_validate(_lasso_residuals, chosen, folds, training.x, **how)
+        for fold, part in zip(folds.used, parts, strict=True):
+            residuals[np.ix_(folds.codes == fold, lassos)] = part
+    if others := [(place, each) for place, each in enumerate(learners) if each is not None]:
+        if isinstance(controls, str):
+            x = NamedMatrix(training.x, training.columns, training.index)
+        else:
+            x = rows_of(controls, training.rows)
+        tasks = {f"{each.name} for {labels[at]}": (each, problems[at].y) for at, each in others}
+        results = cross_validate_each(held_out_residuals, tasks, x, folds, training.x, **how)
+        for (place, _), parts in zip(others, results.values(), strict=True):
+            for fold, part in zip(folds.used, parts, strict=True):
+                residuals[folds.codes == fold, place] = part
+    return residuals
+
+
+def _lasso_residuals(problems: list[GamlrProblem], train: Any, test: Any) -> np.ndarray:
     columns = []
     for problem in problems:
         fit = problem.result(problem.solve(train), train)
@@ -169,8 +226,8 @@ def _residuals(problems: list[GamlrProblem], train: Any, test: Any) -> np.ndarra
 
 def _controls_and_treatments(
     x: Any, d: Any, y: Any, foldid: Any, options: dict[str, Any]
-) -> tuple[Training, Training]:
-    """Both on the same rows."""
+) -> tuple[Any, Training, Training]:
+    """x without the treatments; then that and the treatments, coded and on the same rows."""
     x, d = to_pandas(x), to_pandas(d)
     labels = d.index if isinstance(d, pd.Series | pd.DataFrame) else None
     if isinstance(x, str):
@@ -185,18 +242,15 @@ def _controls_and_treatments(
         label = getattr(d, "name", None)
         d = as_frame("d", {label if isinstance(label, str) else "d": d})
     d = as_table_or_matrix("d", d)
+    marks = missing_marks(d, labels)
     if isinstance(x, str):
         x = _without_terms(x, table, [name for name in d.columns if name in table])
     elif isinstance(x, pd.DataFrame | NamedMatrix) and names is not None:
         x = x.iloc[:, ~x.columns.isin(names)]
-    # This stands for d among the controls' rows, so that a row leaves both or neither.
-    is_missing = d.isna().any(axis=1) if isinstance(d, pd.DataFrame) else np.isnan(d.values.sum(1))
-    marks = np.where(is_missing, np.nan, 0.0)
-    per_row = {"obsweight": options["obsweight"], "foldid": foldid}
-    per_row["d"] = marks if labels is None else pd.Series(marks, labels)
+    per_row = {"obsweight": options["obsweight"], "foldid": foldid, "d": marks}
     training = prepare_for_gamlr(x, y, options, per_row=per_row)
     rows = None if len(training.rows) == len(d) and options["subset"] is None else training.rows
-    return training, prepare(d, subset=rows, needs_y=False, names=("d", "y"), prefix="d")
+    return x, training, prepare(d, subset=rows, needs_y=False, names=("d", "y"), prefix="d")
 
 
 def _names_in(d: Any, columns: Any) -> list[str] | None:

@@ -1,5 +1,6 @@
 import json
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +10,27 @@ from numpy.testing import assert_allclose
 
 from rstyle import (
     coef,
+    cv_gamlr,
+    cv_glmnet,
     doubleML,
+    factor,
     gamlr,
+    gbm,
+    glm,
+    lda,
+    lm,
     makeCluster,
     model_frame,
     predict,
+    randomForest,
+    rpart,
     set_seed,
     sparse_model_matrix,
     stopCluster,
     summary,
     update,
+    vcovCL,
+    vcovHC,
 )
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -122,3 +134,95 @@ def test_update_runs_the_lassos_again(frame):
     assert_allclose(coef(update(fit, d="taken")), coef(other))
     assert_allclose(model_frame(fit), np.column_stack([fit.y, fit.x]))
     assert_allclose(fit.expected(), fit.x @ coef(fit))
+
+
+def test_learners_follow_the_definition(frame):
+    weights, left = 1 + np.arange(200) % 4, np.empty((2, 200))
+    for fold in range(3):
+        held = fold == FOLDS
+        for row, (name, family) in enumerate([("y", "gaussian"), ("taken", "binomial")]):
+            fit = glm(f"{name} ~ a + b", family, frame, weights=weights, subset=~held)
+            left[row, held] = frame[name][held] - predict(fit, frame[held], type="response")
+    options = {"foldid": FOLDS, "obsweight": weights, "family": "binomial"}
+    fit = doubleML(frame[["a", "b"]], frame.taken, frame.y, dreg=glm, yreg=lm, **options)
+    assert_allclose([fit.y, fit.x["taken"]], left, atol=1e-8)
+    scores, bread = weights * left[1] * fit.residuals(), weights @ left[1] ** 2
+    assert_allclose(vcovHC(fit, "HC0"), scores @ scores / bread**2)
+    sums = np.bincount(np.arange(200) // 10, scores)
+    assert_allclose(vcovCL(fit, np.arange(200) // 10), sums @ sums / bread**2 * 20 / 19)
+
+
+def test_a_learner_can_be_any_function(frame):
+    def least_squares(x, y):
+        slopes = np.linalg.lstsq(np.column_stack([np.ones(len(y)), x]), y)[0]
+        return lambda new: slopes[0] + np.asarray(new) @ slopes[1:]
+
+    def effect(**learners):
+        return coef(doubleML("y ~ a + b", "taken", frame, foldid=FOLDS, **learners))
+
+    assert_allclose(effect(dreg=least_squares, yreg=least_squares), effect(dreg=lm, yreg=lm))
+    assert_allclose(effect(dreg=gamlr), effect(), rtol=1e-6)
+    logistic = effect(dreg=glm, family="binomial")
+    assert_allclose(effect(dreg=lambda x, d: glm(x, d > 0, family="binomial")), logistic)
+    assert_allclose(effect(dreg=lambda x, d: lda(x, factor(d))), logistic, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        cv_gamlr,
+        cv_glmnet,
+        rpart,
+        partial(randomForest, ntree=30),
+        partial(gbm, distribution="gaussian"),
+    ],
+)
+def test_our_learners_find_the_effect_and_follow_the_seed(learner, frame):
+    estimates = []
+    for _ in range(2):
+        set_seed(1)
+        estimates += [*coef(doubleML("y ~ a + b", "dose", frame, dreg=learner, yreg=learner))]
+    assert estimates[0] == estimates[1] == pytest.approx(1, abs=0.3)
+
+
+@pytest.mark.parametrize("learner", [None, lm])
+def test_omit_keeps_treatments_controls_and_clusters_on_the_same_rows(learner, frame):
+    rows = np.arange(200)
+    holes = frame.assign(
+        a=frame.a.where(rows % 17 != 0),
+        kind=pd.Series(np.where(rows % 5 < 2, "p", "q")).where(rows % 19 != 1),
+        dose=frame.dose.where(rows % 23 != 2),
+        arm=frame.taken.astype(str).where(rows % 29 != 3),
+        y=frame.y.where(rows % 31 != 4),
+        site=rows // 10,
+    )
+    complete, chosen = holes.notna().all(axis=1).to_numpy(), rows % 11 != 5
+    controls, names, used = ["a", "b", "kind"], ["dose", "arm"], complete & chosen
+    learners = {"dreg": learner, "yreg": learner}
+    clean = doubleML("y ~ a + b + kind", names, holes[used], foldid=FOLDS[used], **learners)
+    options = {"foldid": FOLDS, "subset": chosen, "na_action": "omit", **learners}
+    for fit in (
+        doubleML("y ~ a + b + kind", names, holes, **options),
+        doubleML("y ~ a + b + kind", holes[names].add_prefix("the_"), holes, **options),
+        doubleML(holes[controls], holes[names], holes.y, **options),
+        doubleML(holes[controls + names], names, holes.y, **options),
+    ):
+        assert fit.index.equals(clean.index)
+        assert_allclose(fit.x, clean.x, atol=1e-8)
+        assert_allclose(vcovCL(fit, holes.site), vcovCL(clean, "site"), rtol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"dreg": "lm"}, "must be a model function"),
+        ({"dreg": lambda x, d: d}, "must return a fit"),
+        ({"yreg": lambda x, y: lambda new: y[:3]}, "one finite number for each"),
+        ({"dreg": lm, "family": "binomial"}, "takes no family"),
+        ({"dreg": lambda x, d: lm(x, d), "obsweight": FOLDS + 1}, "must take weights"),
+        ({"dreg": lm, "yreg": lm, "gamma": 1}, "would go to gamlr"),
+    ],
+)
+def test_bad_learners_are_refused(arguments, message, frame):
+    with pytest.raises((TypeError, ValueError), match=message):
+        doubleML("y ~ a + b", "taken", frame, **arguments)
