@@ -96,6 +96,8 @@ from .models.glm.functions import rstandard as rstandard
 from .models.glm.functions import rstudent as rstudent
 from .models.glm.functions import sigma as sigma
 from .models.glm.functions import vif as vif
+from .models.glm.handover import to_statsmodels as to_statsmodels
+from .models.glm.ivreg import ivreg as ivreg
 from .models.glm.sandwich import vcovCL as vcovCL
 from .models.glm.sandwich import vcovHC as vcovHC
 from .models.glmnet import glmnet as glmnet
