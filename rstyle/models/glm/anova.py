@@ -14,9 +14,9 @@ from rstyle.base.errors import warn
 from rstyle.base.printing import aligned_numbers, table_text
 from rstyle.models.glm.regression import Regression, comparable
 from rstyle.models.glm.wald import p_value_column
-from rstyle.solvers.glm.basis import reduce_rows
 from rstyle.solvers.glm.fitting import leading_deviance
-from rstyle.solvers.triangular import column_norms, solve, suited_blas
+from rstyle.solvers.glm.nesting import is_nested
+from rstyle.solvers.triangular import suited_blas
 
 DIGITS = 5
 
@@ -36,7 +36,7 @@ class AnovaTable(pd.DataFrame):
                 continue
             largest = np.abs(values[np.isfinite(values)]).max(initial=0)
             decimals = DIGITS - round(np.log10(largest)) if largest else 0
-            decimals = DIGITS - 1 if name in ("F", "F value") else max(decimals, 0)
+            decimals = DIGITS - 1 if name in ("F", "F value", "Cp") else max(decimals, 0)
             columns[name] = aligned_numbers(values.round(decimals), DIGITS, "")
         return f"{self.heading}\n{table_text(self.index, columns, p)}"
 
@@ -129,7 +129,7 @@ def _between_fits(fits: list[Regression], test: Any, is_lm: bool) -> tuple[list[
     df, gains = -np.diff(left, prepend=np.nan), -np.diff(deviances, prepend=np.nan)
     tested = gains.copy()
     for row, pair in enumerate(pairwise(fits), start=1):
-        if test and df[row] and not _is_nested(*sorted(pair, key=lambda fit: fit.rank)):
+        if test and df[row] and not are_nested(*sorted(pair, key=lambda fit: fit.rank)):
             warn(f"Models {row} and {row + 1} are not nested, so there is no test. Use AIC.")
             tested[row] = np.nan
     names = ("Res.Df", "RSS", "Df", "Sum of Sq")
@@ -140,12 +140,7 @@ def _between_fits(fits: list[Regression], test: Any, is_lm: bool) -> tuple[list[
     return lines, pd.DataFrame(columns, pd.RangeIndex(1, len(fits) + 1))
 
 
-def _is_nested(small: Regression, large: Regression) -> bool:
+def are_nested(small: Regression, large: Regression) -> bool:
     """Whether the large model can match an arbitrary linear predictor of the small one."""
     inner, outer = small.solution.problem, large.solution.problem
-    arbitrary = inner.z @ (np.cos(np.arange(small.rank)) / column_norms(inner.z))
-    moved = inner.offset - outer.offset
-    target = arbitrary + moved / (column_norms(moved) or 1)
-    reduced = reduce_rows(outer.z, target, None)
-    left = target - outer.z @ solve(reduced.factor, reduced.effects)
-    return bool(np.linalg.norm(left) <= 1e-5 * np.linalg.norm(target))
+    return is_nested(inner.z, outer.z, inner.offset - outer.offset)

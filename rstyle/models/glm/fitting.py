@@ -26,6 +26,10 @@ LM_TOL, GLM_TOL = 1e-7, 1e-11
 SQUARE_COPIES = 8
 # A linear predictor this near to its bound, for its size, is held there.
 AT_THE_EDGE = 1e-8
+EDGES = {
+    "binomial": "probabilities numerically 0 or 1",
+    **dict.fromkeys(["Gamma", "inverse.gaussian"], "means numerically 0 or infinite"),
+}
 # Beyond these sizes and their reciprocals, a response's squares or its link cannot be held.
 LARGEST_LINEAR, LARGEST_LINKED = 1e135, 1e100
 
@@ -61,7 +65,7 @@ def lm(
         >>> round(float(coef(fit)["Price"]), 6), round(summary(fit).r_squared, 4)
         (-0.054459, 0.2393)
     """
-    training = _training(x, y, data, subset, weights, offset)
+    training = regression_training(x, y, data, subset, weights, offset)
     control = Control(number("tol", tol, 0, 1))
     response, prior = numeric_response(training), training.weights("weights")
     solution = solve_checked(training, response, prior, gaussian(), control, singular_ok)
@@ -101,8 +105,9 @@ def glm(
             0 and 1, logical, a factor whose second level is the success, proportions with the
             trials as `weights`, or two columns: successes and failures.
         data: The formula's data. Rows with missing values are left out.
-        family: gaussian (the default), binomial, poisson, quasibinomial or quasipoisson: as text,
-            as the function, or as its call, such as `binomial(link="probit")`.
+        family: gaussian (the default), binomial, poisson, quasibinomial, quasipoisson, Gamma or
+            inverse_gaussian: as text, as the function, or as its call, such as
+            `binomial(link="probit")`.
         subset: The rows to use: positions, names, a mask, or an R expression as text.
         weights: Prior weights. A row with weight 0 is predicted, but not counted.
         offset: A known part of each row's linear predictor.
@@ -126,25 +131,31 @@ def glm(
             "glm has no multinomial family. Use multinom, or for a penalised fit glmnet or dmr."
         )
     chosen = gaussian() if family is None else as_family(family)
-    if not isinstance(control, Mapping | None):
-        raise TypeError('control must be a dict, such as {"maxit": 200}.')
-    settings = {"epsilon": epsilon, "maxit": maxit, **(control or {})}
-    refuse_unknown("glm_control", settings, ("epsilon", "maxit"))
-    limits = Control(
-        GLM_TOL,
-        number("epsilon", settings["epsilon"], 0, strict=True),
-        whole("maxit", settings["maxit"], 1),
-    )
-    training = _training(x, y, data, subset, weights, offset)
+    limits = glm_control(control, epsilon, maxit)
+    training = regression_training(x, y, data, subset, weights, offset)
     response, prior, trials, classes = _response(training, chosen)
-    first = None if start is None else _starting_link(training, start, chosen)
+    first = None if start is None else starting_link(training, start, chosen)
     solution = solve_checked(training, response, prior, chosen, limits, singular_ok, first)
-    if trouble := _trouble(solution, training, limits):
+    if trouble := trouble_with(solution, training, limits):
         warn(trouble)
     return GlmFit.of(solution, training, offset, classes, trials)
 
 
-def _training(x: Any, y: Any, data: Any, subset: Any, weights: Any, offset: Any) -> Training:
+def glm_control(control: Mapping[str, Any] | None, epsilon: float, maxit: int) -> Control:
+    if not isinstance(control, Mapping | None):
+        raise TypeError('control must be a dict, such as {"maxit": 200}.')
+    settings = {"epsilon": epsilon, "maxit": maxit, **(control or {})}
+    refuse_unknown("glm_control", settings, ("epsilon", "maxit"))
+    return Control(
+        GLM_TOL,
+        number("epsilon", settings["epsilon"], 0, strict=True),
+        whole("maxit", settings["maxit"], 1),
+    )
+
+
+def regression_training(
+    x: Any, y: Any, data: Any, subset: Any, weights: Any, offset: Any
+) -> Training:
     per_row = {"weights": weights, "offset": offset}
     return prepare(
         x, y, data=data, subset=subset, per_row=per_row, takes_offset=True, needs_x=False
@@ -188,7 +199,7 @@ def _response(
     return y, weights, trials, classes
 
 
-def _starting_link(training: Training, start: Any, family: Family) -> np.ndarray:
+def starting_link(training: Training, start: Any, family: Family) -> np.ndarray:
     values, intercept = as_numbers("start", np.atleast_1d(start)), int(training.blueprint.intercept)
     count = len(training.columns) + intercept
     if len(values) != count or not np.isfinite(values).all():
@@ -243,12 +254,11 @@ def _require_moderate(name: str, y: np.ndarray, weights: np.ndarray | None, fami
         require_scale(f"The response {name}, times the roots of the weights,", weighted, limit)
 
 
-def _trouble(solution: Solution, training: Training, control: Control) -> str:
+def trouble_with(solution: Solution, training: Training, control: Control) -> str:
     """The one warning that a fit deserves, if any."""
     problem, point = solution.problem, solution.point
     family = problem.family
-    edge = "probabilities numerically 0 or 1"
-    edge = edge if family.distribution == "binomial" else "rates numerically 0"
+    edge = EDGES.get(family.distribution, "rates numerically 0")
     if solution.separated:
         return (
             f"Fitted {edge} occurred: there is perfect separation of {training.y_name} in some or "
@@ -259,7 +269,8 @@ def _trouble(solution: Solution, training: Training, control: Control) -> str:
         advice = "" if family.has_default_link else ", or use the default link"
         return f"The fit did not converge with maxit={control.maxit}. Raise maxit{advice}."
     gaps = np.abs(np.subtract.outer([point.eta.min(), point.eta.max()], family.link_bounds))
-    if gaps.min() < AT_THE_EDGE * np.abs(point.eta).max():
+    # Under 1/mu^2 the means cannot reach the edge, though ordinary ones seem near it.
+    if family.link != "1/mu^2" and gaps.min() < AT_THE_EDGE * np.abs(point.eta).max():
         return (
             f"Fitted {edge} occurred: the fit converged to the edge of what {family} allows, where "
             "its standard errors do not apply. Use the default link."
