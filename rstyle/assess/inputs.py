@@ -12,7 +12,7 @@ from rstyle.base.factors import match_levels, used_levels
 from rstyle.base.named_matrix import NamedMatrix, has_names
 from rstyle.base.per_class import match_classes
 from rstyle.base.printing import brief
-from rstyle.base.probabilities import ClassColumn, Probabilities
+from rstyle.base.probabilities import ClassColumn, ScoreTable, remembered_classes
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, as_numbers, as_vector, recode, sorted_factor, to_pandas
 
@@ -115,6 +115,11 @@ def read_scores(name: str, p: Any, advice: str = "", allow_missing: bool = False
     """`p` as finite floats."""
     p = unwrapped(p)
     refuse_fit(name, p)
+    if isinstance(p, ScoreTable) and p.shape[1] > 1:
+        raise ValueError(
+            f"{name} has a column for each of {p.shape[1]} models, not for each class. Pass one "
+            f"column, or dict({name}.items()) to compare them."
+        )
     try:
         if np.ndim(p) == 2 and np.shape(p)[1] != 1:
             table = (
@@ -143,10 +148,10 @@ def _one_score(name: str, p: Any) -> pd.Series:
     """A ClassColumn, if `p` remembers its class."""
     index, label = (p.index, p.name) if isinstance(p, pd.Series) else (None, None)
     values = np.asarray(as_numbers(name, np.atleast_1d(p) if np.isscalar(p) else p))
-    stored = p.values if isinstance(p, pd.Series) else p
-    if isinstance(stored, Probabilities) and stored.positive is not None:
-        column = ClassColumn(values, index, name=stored.positive, copy=False)
-        column.attrs["negative"] = stored.negative
+    positive, negative = remembered_classes(p)
+    if positive is not None:
+        column = ClassColumn(values, index, name=positive, copy=False)
+        column.attrs["negative"] = negative
         return column
     kind = ClassColumn if isinstance(p, ClassColumn) else pd.Series
     return kind(values, index, name=label, copy=False)

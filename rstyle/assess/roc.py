@@ -15,7 +15,7 @@ from rstyle.assess.rates import rates, share
 from rstyle.assess.rows import Assessment
 from rstyle.base.arguments import checked, choice, flag, number
 from rstyle.base.printing import brief
-from rstyle.base.probabilities import ClassColumn, Probabilities
+from rstyle.base.probabilities import ClassColumn, ClassScores, ScoreColumn
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_vector
@@ -221,7 +221,7 @@ def _score(evaluator: Evaluator, label: str, node: Node) -> Any:
     values = as_vector(label, evaluator.column(node))
     if node.kind == "name" and node.text not in evaluator.data:
         found = current().find(node.text)
-        if isinstance(found, Probabilities | ClassColumn):
+        if isinstance(found, ClassScores | ScoreColumn | ClassColumn):
             return found
     return pd.Series(values, name=label)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rstyle.base.errors import listing
 from rstyle.base.named_matrix import NamedMatrix
-from rstyle.base.probabilities import ProbabilityTable
+from rstyle.base.probabilities import ProbabilityTable, of_class
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, as_numbers
 from rstyle.design.training import Training
@@ -46,6 +46,10 @@ class Classes:
             wide[np.isnan(shares).any(axis=1)] = np.nan
             shares = wide
         return ProbabilityTable(shares, index, levels, copy=False)
+
+    def scores(self, values: Any) -> Any:
+        """Scores for the second of two classes, such as a link, which then remember it."""
+        return of_class(values, self.seen[1], self.seen[0])
 
     def success_note(self) -> str:
         """For a binomial printout."""

@@ -11,6 +11,7 @@ from rstyle.base.arguments import choice, flag, forwards
 from rstyle.base.errors import warn
 from rstyle.base.memory import require_memory
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
+from rstyle.base.probabilities import ProbabilityTable
 from rstyle.base.results import Section
 from rstyle.fits.decorator import model
 from rstyle.models.glmnet import GlmnetFit, GlmnetProblem, glmnet
@@ -174,9 +175,11 @@ class CvGlmnetFit(CrossValidatedPath[GlmnetFit]):
             return None
         segments = np.arange(links.shape[-1])
         chosen = output.Chosen(self._fit.path, segments, segment_labels(segments))
-        classes = self._fit.classnames if links.ndim == 3 else None
-        columns = chosen.labels if classes is None else chosen.by_class(classes)
-        return NumberedFrame(links.reshape(len(links), -1), self.record.index, columns, copy=True)
+        flat, index = links.reshape(len(links), -1), self.record.index
+        if links.ndim == 3:
+            return ProbabilityTable(flat, index, chosen.by_class(self._fit.classnames), copy=True)
+        frame = NumberedFrame(flat, index, chosen.labels, copy=True)
+        return frame if self.classes is None else self.classes.scores(frame)
 
     @property
     def name(self) -> str:

@@ -13,6 +13,7 @@ from rstyle.base.links import LINKS
 from rstyle.base.memory import TooLargeError, require_memory
 from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.positions import NumberedFrame
+from rstyle.base.probabilities import CLASS_LEVEL, ProbabilityTable
 from rstyle.base.results import Section, dropped_note
 from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes
@@ -37,7 +38,7 @@ class Chosen:
         """Labels for a table with a column for each class of each model."""
         if isinstance(self.segments, int):
             return classes
-        return pd.MultiIndex.from_product([classes.rename("class"), self.labels])
+        return pd.MultiIndex.from_product([classes.rename(CLASS_LEVEL), self.labels])
 
 
 def coefficient_table(
@@ -105,8 +106,10 @@ def one_prediction(
     """One model's prediction of this `kind`, from its link."""
     if kind != "link":
         return labelled(new.blank(inverse_link(family, link)), classes, new.index, kind)
-    if classes is None or link.ndim == 1:
+    if classes is None:
         return new.blank(link)
+    if link.ndim == 1:
+        return classes.scores(new.blank(link))
     return classes.table(new.blank(link), new.index, -np.inf)
 
 
@@ -116,13 +119,14 @@ def several_predictions(
     """A column for each model, which is the last axis of `link`, or for each class of each."""
     if link.ndim == 2 and kind in ("link", "response"):
         values = link if kind == "link" else inverse_link(family, link)
-        return NumberedFrame(new.blank(values), new.index, chosen.labels, copy=False)
+        frame = NumberedFrame(new.blank(values), new.index, chosen.labels, copy=False)
+        return frame if classes is None else classes.scores(frame)
     each = [one_prediction(family, own, kind, classes, new) for own in np.moveaxis(link, -1, 0)]
     if kind == "class":
         return pd.DataFrame(dict(enumerate(each)), new.index).set_axis(chosen.labels, axis=1)
     columns = chosen.by_class(each[0].columns)
     table = np.stack(each, axis=-1).reshape(len(link), len(columns))
-    return pd.DataFrame(table, new.index, columns, copy=False)
+    return ProbabilityTable(table, new.index, columns, copy=False)
 
 
 def fit_notes(record: Record, family: str) -> Iterator[Section]:

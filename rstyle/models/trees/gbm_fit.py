@@ -12,6 +12,7 @@ from scipy.special import softmax
 from rstyle.base.arguments import checked, choice, flag, whole
 from rstyle.base.links import LINKS
 from rstyle.base.memory import require_memory
+from rstyle.base.probabilities import CLASS_LEVEL
 from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.design.blueprint import NewData
@@ -142,9 +143,11 @@ class Gbm(Fit):
         """Rows × links as the user asked for them."""
         if type != "link":
             return labelled(self._means(link), self.classes, index, type)
-        if self.classes is not None and link.shape[1] > 1:
+        if self.classes is None:
+            return link[:, 0].copy()
+        if link.shape[1] > 1:
             return self.classes.table(link.copy(), index, -np.inf)
-        return link[:, 0].copy()
+        return self.classes.scores(link[:, 0].copy())
 
     @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
@@ -192,10 +195,12 @@ class Gbm(Fit):
         if np.ndim(asked) == 0:
             predicted = parts[0]
         elif isinstance(parts[0], pd.DataFrame):
-            predicted = pd.concat(parts, axis=1, keys=stages, names=["trees", None])
+            predicted = pd.concat(parts, axis=1, keys=stages, names=["trees", CLASS_LEVEL])
         else:
             predicted = pd.DataFrame(dict(enumerate(parts)), index)
             predicted.columns = pd.Index(stages, name="trees")
+            if self.classes is not None and type != "class":
+                predicted = self.classes.scores(predicted)
         return self.record.padded(predicted) if newdata is None else predicted
 
     def _influence(self, n_iterations: int) -> np.ndarray:
