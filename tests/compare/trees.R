@@ -84,7 +84,13 @@ for (line in readLines(file.path(folder, "cases.jsonl"))) {
     settings$weights <- settings$weights[case$folds != fold]
     if (length(case$priors)) settings$parms$prior <- case$priors[fold, ]
     if (model == "rpart") settings$cp <- 1e-9 else settings[c("mindev", "mincut", "minsize")] <- NULL
-    attempt(train[case$folds != fold, ], new, settings, 0)
+    rows <- train[case$folds != fold, ]
+    own <- attempt(rows, new, settings, 0)
+    # A negative cp keeps even a split that saves nothing, which shows what R's search found.
+    if (model == "rpart" && length(settings$parms)) {
+      own$unpruned <- attempt(rows, new, modifyList(settings, list(cp = -1)), 0)
+    }
+    own
   })
   cat(jsonlite::toJSON(answer, digits = I(15), na = "null", null = "null"), "\n", sep = "")
 }

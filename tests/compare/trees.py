@@ -49,7 +49,7 @@ class Case(NamedTuple):
         settings = {k: v for k, v in (self.settings | changes).items() if v is not None}
         if "weights" in settings:
             settings["weights"] = settings["weights"][kept]
-        if fold and len(priors := self.fold_priors()):
+        if len(priors := self.fold_priors()):
             settings["parms"] = settings["parms"] | {"prior": priors[fold - 1]}
         return self._replace(train=self.train[kept], settings=settings, folds=0)
 
@@ -191,7 +191,8 @@ def rpart_growth(case, r):
     if "unpruned" not in r:
         return fit, "UNEXPLAINED: pruning"
     # R may have found a worse split here and pruned it, or not have looked.
-    cause = rpart_growth(case.without(0, cp=UNPRUNED), r["unpruned"])[1]
+    unpruned = case._replace(settings=case.settings | {"cp": UNPRUNED}, folds=0)
+    cause = rpart_growth(unpruned, r["unpruned"])[1]
     return fit, cause.replace(SAME, "R stops short of splits that are worth cp")
 
 
