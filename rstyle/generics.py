@@ -42,8 +42,10 @@ def predict(fit: Any, *args: Any, **options: Any) -> Any:
 
     Args:
         fit: A fitted model.
-        *args: The new data first. Its columns are matched by name.
-        **options: Such as `type="response"`; see `fit.predict?`.
+        *args: The new data first, or as `newdata=`. Its columns are matched by name.
+        **options: Every classifier takes `type="prob"` and `type="class"`. For the model's own
+            arguments, such as `type="response"`, `select=`, `s=`, `n_trees=` or `interval=`, ask
+            the fit: `fit.predict?` in IPython, or `help(fit.predict)`.
 
     Example:
         >>> from rstyle import *
@@ -81,15 +83,16 @@ def summary(x: Any, *args: Any, **options: Any) -> Any:
 def plot(x: Any, *args: Any, **options: Any) -> Any:
     """Draw a model, a result, a formula or vectors, and return the matplotlib axes.
 
-    `plot("y ~ x", data=...)` and `plot(x, y)` give a scatter plot for two numeric variables, boxes
-    for numbers by a factor, and a mosaic for a factor by anything.
+    Two numeric or date variables give a scatter plot, numbers by a factor give boxes, and a factor
+    by anything gives a mosaic. One vector is drawn against 1, 2, …, a frame of three or more
+    columns as `pairs`, and a function as `curve`.
 
     Args:
         x: What to draw.
         *args: `y` after `x`, the data after a formula, or as for the result's own method.
-        **options: Every plot takes `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `bty`, `las`,
-            `add` and `ax`. Plots of data also take `subset`, `type` ("p", "l", "b"), `pch`, `bg`,
-            `cex`, `lty`, `lwd`, `log` and `varwidth`.
+        **options: R's graphical parameters, such as `main`, `xlab`, `xlim`, `log`, `type`, `col`,
+            `pch`, `lty`, `lwd`, `cex`, `bty` and `xaxt`; `add`; and `ax`. Plots of data also take
+            `data` and `subset`, and a factor, text or a column's name as `col`.
 
     Example:
         >>> from rstyle import *
@@ -98,7 +101,8 @@ def plot(x: Any, *args: Any, **options: Any) -> Any:
     """
     if callable(getattr(type(x), "plot", None)) and not isinstance(x, pd.DataFrame | pd.Series):
         return x.plot(*args, **options)
-    if isinstance(x, Result) and not isinstance(x, NamedMatrix):
+    is_points = hasattr(x, "x") and hasattr(x, "y") and not isinstance(x, Fit)
+    if isinstance(x, Result) and not isinstance(x, NamedMatrix) and not is_points:
         raise TypeError(f"plot() is not defined for a {type(x).__name__}.")
     return plot_data(x, *args, **options)
 

@@ -27,6 +27,7 @@ QUOTED = {
     "discriminants": ["LD1 0.815 0.815"],
     "trees": ["terminal nodes: 9", "full tree 0.225", "pruned tree 0.225"],
     "calibration": ["accuracy 0.919", "no_information_rate 0.605", "AUC 0.968 0.968 0.968"],
+    "treatment": ["usual 0.048", "vcovCL 0.111", "doubleML, lassos -1.93 -2.15 -1.70"],
 }
 
 

@@ -26,7 +26,7 @@ from rstyle.base.vectors import (
 from rstyle.plots.canvas import PlotOptions
 from rstyle.plots.distributions import boxes
 from rstyle.plots.regions import regions
-from rstyle.tools.any_fit import class_probabilities, column_of, is_fit, true_classes
+from rstyle.resample.any_fit import class_probabilities, column_of, is_fit, true_classes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

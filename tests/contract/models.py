@@ -134,6 +134,7 @@ MODELS = [
     Model("lm", "y", **GLM),
     Model("glm", "two", BINOMIAL, **GLM),
     Model("glm", "count", POISSON, MEAN, **GLM),
+    Model("ivreg", "y", **GLM),
     Model("lda", "three"),
     Model("qda", "three"),
     Model("knn", "three", {"k": 5}, call=Neighbours),

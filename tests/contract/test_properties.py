@@ -152,6 +152,6 @@ def test_users_text_stays_text(model, rows):
         rows[model.response] = y.rename_categories(lambda level: hostile + level)
     fit = model.formula(rows[[hostile, "b", "f", model.response]], ".")
     assert "<b>" not in fit._repr_html_()
-    if model.function not in ("qda", "knn3"):  # R has no plot of these either.
+    if model.function not in ("qda", "knn3", "ivreg"):  # R has no plot of these either.
         for figure in {ax.figure for ax in np.ravel(rstyle.plot(fit, main=hostile))}:
             figure.savefig(io.BytesIO(), format="svg")  # Read as mathematics, this would raise.
