@@ -59,11 +59,14 @@ def plot_data(x: Any, y: Any = None, *more: Any, **options: Any) -> Any:
         (up,), options = chosen_rows([up], source, subset, options)
         return _draw(up, None, options)
     names = x.index if across is None and isinstance(x, pd.Series) else pd.RangeIndex(0)
-    if across is None and up.name == "count" and up.values.dtype.kind in "iu" and len(names):
+    is_table = up.name == "count" and not isinstance(names, pd.RangeIndex)
+    if is_table and up.values.dtype.kind in "iu" and subset is None:
         return _plot_counts(x, options)
     (across, up), options = chosen_rows([across or index_of(x), up], source, subset, options)
-    is_named = subset is None and 0 < len(names) <= MOST_NAMED and names.dtype.kind == "O"
-    return _scatter(across, up, options, names) if is_named else _draw(across, up, options)
+    has_names = names.dtype.kind == "O" and not clock_of(names)
+    if has_names and subset is None and len(names) <= MOST_NAMED:
+        return _scatter(Variable(str(names.name or ""), across.values), up, options, names)
+    return _draw(across, up, options)
 
 
 def _plot_formula(

@@ -63,8 +63,7 @@ def set_limits(ax: "Axes", style: Mapping[str, Any]) -> None:
         if is_log(axis):
             label_logarithms(axis)
     if not pd.isna(style.get("asp")):
-        is_free = "xlim" not in style and "ylim" not in style
-        ax.set_aspect(style["asp"], adjustable="datalim" if is_free else "box")
+        ax.set_aspect(style["asp"])
     if style.get("pty") == "s":
         ax.set_box_aspect(1)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import counted, warn
+from rstyle.base.vectors import as_numbers
 from rstyle.plots.pages import magnification
 from rstyle.plots.palette import CLASS_PALETTE, CLEAR, color_classes, paints
 from rstyle.plots.parameters import LINE_WIDTH, line_type, plain, recycled
@@ -22,6 +23,11 @@ CLASS_LEGEND = "rstyle-classes"
 BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
 
 
+def _sizes(name: str, value: Any, count: int) -> np.ndarray:
+    """A missing size draws nothing."""
+    return np.nan_to_num(as_numbers(name, recycled(value, count)))
+
+
 def line_styles(style: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
     """matplotlib's arguments for each of `count` lines."""
     return [
@@ -29,7 +35,7 @@ def line_styles(style: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
         for ink, lty, lwd in zip(
             paints(style.get("col"), count, "black"),
             recycled(style.get("lty", 1), count),
-            np.nan_to_num(np.array(recycled(style.get("lwd", 1), count), float)),
+            _sizes("lwd", style.get("lwd", 1), count),
             strict=True,
         )
     ]
@@ -90,12 +96,14 @@ def _draw_points(ax: "Axes", x: np.ndarray, y: np.ndarray, style: Mapping[str, A
         count = len(x) if np.ndim(value) else 1
         if key in ("col", "bg"):
             return to_rgba_array(paints(value, count))
-        return np.array(recycled(value, count), object if key == "pch" else float)
+        return (
+            np.array(recycled(value, count), object) if key == "pch" else _sizes(key, value, count)
+        )
 
     parts = [per_point(*each) for each in [("col", 1), ("bg", 0), ("cex", 1), ("lwd", 1)]]
     codes, characters = pd.factorize(per_point("pch", 1), sort=True)
     for code, pch in enumerate(characters):
-        rows = slice(None) if len(codes) == 1 else codes == code
+        rows = (codes == code) & np.isfinite(x) & np.isfinite(y)
         ink, fill, cex, lwd = (part if len(part) == 1 else part[rows] for part in parts)
         shape = symbol(pch)
         points = ax.scatter(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rstyle.base.errors import counted
 from rstyle.base.named_matrix import NamedMatrix
-from rstyle.base.times import DATES, as_dates
+from rstyle.base.times import DATES, as_dates, clock_of
 from rstyle.base.vectors import as_factor, require_same_order, to_pandas
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.row_arguments import subset_rows
@@ -149,7 +149,8 @@ def index_of(x: Any) -> Variable:
     index = x.index if isinstance(x, pd.Series) else pd.RangeIndex(0)
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
-    if index.dtype.kind in "fM" or (index.dtype.kind in "iu" and index.name is not None):
+    is_named = index.dtype.kind in "iu" and index.name is not None
+    if is_named or index.dtype.kind == "f" or clock_of(index):
         return variable("Index", index)
     return Variable("Index", np.arange(1, len(as_column("x", x)) + 1))
 

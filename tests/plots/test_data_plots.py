@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib import dates
 from numpy.testing import assert_allclose
 
-from rstyle import par, plot, table
+from rstyle import abline, lines, lm, par, plot, table
 
 
 def test_numbers_by_numbers_is_a_scatter_plot(fgl):
@@ -63,3 +65,52 @@ def test_line_box_and_label_styles(fgl):
     assert ax.lines[0].get_linestyle() == "--"
     assert not ax.spines["top"].get_visible()
     assert ax.get_xticklabels()[0].get_rotation() == 90
+
+
+@pytest.mark.parametrize(
+    ("values", "across"),
+    [
+        ([3, 1, 2], [1, 2, 3]),
+        (pd.Series([3, 1, 2], [7, 0, 4]), [1, 2, 3]),
+        (pd.Series([3, 1, 2], ["c", "a", "b"]), [1, 2, 3]),
+        (pd.Series([3, 1, 2], pd.Index([5, 10, 20], name="k")), [5, 10, 20]),
+    ],
+)
+def test_one_vector_is_points_against_an_index_from_1(values, across):
+    ax = plot(values)
+    lines(values)
+    assert_allclose(ax.collections[0].get_offsets().T, [across, [3, 1, 2]])
+    assert_allclose(ax.lines[0].get_xdata(), across)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.date_range("2024-01-01", periods=5, freq="30D", unit="s"),
+        pd.date_range("2024-01-01", periods=5, freq="h"),
+        pd.date_range("2024-01-01", periods=5, freq="h", tz="Asia/Tokyo"),
+        pd.date_range("2024-01-01", periods=5).date,
+    ],
+)
+def test_dates_are_dates(times):
+    frame = pd.DataFrame({"t": times, "y": np.arange(5.0)})
+    expected = dates.date2num(list(times))
+    for ax in (plot(frame.t, frame.y), plot(frame.set_index("t").y), plot("y ~ t", frame)):
+        assert_allclose(ax.collections[0].get_offsets()[:, 0], expected, rtol=1e-13)
+        assert isinstance(ax.xaxis.get_major_formatter(), dates.ConciseDateFormatter)
+    abline(lm("y ~ t", frame), v=times[1])
+    fitted, upright = ax.lines
+    assert_allclose(np.interp(expected, *fitted.get_data()), frame.y, atol=1e-6)
+    assert upright.get_xdata()[0] == pytest.approx(expected[1], rel=1e-13)
+    by_matplotlib = ax.axvline(pd.Timestamp(times[2])).get_xydata()
+    assert by_matplotlib[0, 0] == pytest.approx(expected[2], rel=1e-13)
+
+
+def test_the_summary_of_a_gbm_fit_is_not_drawn_twice():
+    with pytest.raises(TypeError, match=r"plot\(summary\(fit\)\)"):
+        plot(pd.DataFrame({"var": ["a", "b"], "rel_inf": [60.0, 40.0]}))
+
+
+def test_rows_in_another_order_are_refused(fgl):
+    with pytest.raises(ValueError, match="different orders"):
+        plot(fgl.RI, fgl.Al, col=fgl.sort_values("RI").type)
