@@ -37,7 +37,9 @@ MAX_TEXTS = 20_000
 def label_texts(labels: Any) -> list[str]:
     """Labels as R writes them. A missing one is blank."""
     values = list(labels) if pd.api.types.is_list_like(labels) else [labels]
-    texts = [number_text(v, 7) if isinstance(v, float | np.floating) else plain(v) for v in values]
+    texts = [
+        number_text(float(v), 7) if isinstance(v, float | np.floating) else plain(v) for v in values
+    ]
     return ["" if pd.isna(value) else text for value, text in zip(values, texts, strict=True)]
 
 
@@ -119,7 +121,9 @@ def _write(
     # Only a label whose point is outside is cut off: one that overhangs can still be read.
     limits = np.sort([ax.get_xlim(), ax.get_ylim()])
     is_shown = is_free or bool(np.all((limits[:, 0] <= place) & (place <= limits[:, 1])))
-    ax.text(*place, s=label, transform=moved, clip_on=not is_shown, in_layout=is_free, **look)
+    ax.text(
+        place[0], place[1], label, transform=moved, clip_on=not is_shown, in_layout=is_free, **look
+    )
 
 
 def title(
@@ -209,8 +213,8 @@ def mtext(
         if flag("outer", outer):
             _write_outside(ax, side, label, look)
             continue
-        place = [share if spot is None else spot, float(side > 2)]
-        system = ["axes fraction" if spot is None else "data", "axes fraction"]
+        place: Any = (share if spot is None else spot, float(side > 2))
+        system: Any = ("axes fraction" if spot is None else "data", "axes fraction")
         is_upright = style.get("las", 0) in ((2, 3) if is_level else (0, 3))
         ha, va = BEYOND[side]
         look |= (
@@ -222,9 +226,9 @@ def mtext(
         order = 1 if is_level else -1
         ax.annotate(
             label,
-            tuple(place[::order]),
+            place[::order],
             tuple(np.multiply(OUTWARD[side], distance)),
-            xycoords=tuple(system[::order]),
+            xycoords=system[::order],
             textcoords="offset points",
             rotation=90 * is_upright,
             **look,
@@ -273,14 +277,14 @@ def axis(
     if drawn is not main:
         share_scale(main, drawn)
     if spots is not None:
-        limits = main.get_view_interval().copy()
+        low, high = main.get_view_interval()
         if texts is None:
             texts = [
                 text.removesuffix(" 00:00:00")
                 for text in label_texts(pd.Series(as_column("at", at)))
             ]
         drawn.set_ticks(spots, texts)
-        main.set_view_interval(*limits, ignore=True)  # Ticks beyond the limits would widen them.
+        main.set_view_interval(low, high, ignore=True)  # Ticks beyond the limits widen them.
     finishing.show_ticks(drawn, SIDES[side], flag("tick", tick), labels is not False)
     finishing.style_ticks(drawn, {"font_axis": style.get("font"), **style})
     spine = drawn.axes.spines[SIDES[side]]

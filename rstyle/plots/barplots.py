@@ -25,7 +25,10 @@ BAR_ARGUMENTS = (
 )
 MAX_BARS = 5000
 # Pearson residuals past these get the lighter and the darker shade.
-SHADES = {"below −4": "#E8584F", "−4 to −2": "#F7BDB8", "−2 to 2": "white"} | {
+SHADES = {
+    "below −4": "#E8584F",
+    "−4 to −2": "#F7BDB8",
+    "−2 to 2": "white",
     "2 to 4": "#BCC6F5",
     "above 4": "#5C72E0",
 }
@@ -172,7 +175,7 @@ def mosaicplot(
 
     Args:
         x: A table or matrix of counts, or a formula such as "~ a + b".
-        data, subset: The formula's data, and its rows.
+        data, subset: The formula's data, and its rows. After a table, the title comes second.
         color: A colour for each level of the last factor. `col` will do.
         shade: Colour each tile by its Pearson residual, under independence of across and up.
         border: The colour of the tiles' edges.
@@ -189,6 +192,10 @@ def mosaicplot(
     if isinstance(x, str):
         response, factors, _ = from_formula(x, data, subset, {})
         x = table(*(pd.Series(v, name=n) for n, v in ([response] if response else []) + factors))
+    elif isinstance(data, str):
+        options["main"] = data
+    elif data is not None or subset is not None:
+        raise TypeError('data= and subset= go with a formula, such as "~ a + b".')
     counts = x.to_frame() if isinstance(x, NamedMatrix | pd.Series) else pd.DataFrame(to_pandas(x))
     if not all(dtype.kind in "fiu" for dtype in counts.dtypes) or not (counts >= 0).all(axis=None):
         raise ValueError('mosaicplot() takes counts, as table() gives, or a formula: "~ a + b".')

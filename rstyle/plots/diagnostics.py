@@ -93,7 +93,9 @@ def _guides(ax: "Axes", number: int, x: np.ndarray, y: np.ndarray, rank: int, is
         leverage = np.linspace(x.max() / 100, min(1.05 * x.max(), 1), 100)
         for level in COOK_LEVELS:
             bound = np.sqrt(level * rank * (1 - leverage) / leverage)
-            lines = ax.plot(leverage, bound, leverage, -bound, **GUIDE | {"linestyle": "--"})
+            lines = ax.plot(
+                leverage, bound, leverage, -bound, color="grey", ls="--", lw=1, zorder=1
+            )
         names = ["Cook's distance 0.5, 1"]
         ax.legend(lines[:1], names, loc="lower right", fontsize="x-small", edgecolor="none")
         ax.set(xlim=(0, None), ylim=(low - 0.12 * (high - low), high))  # Room for the legend.
@@ -102,7 +104,7 @@ def _guides(ax: "Axes", number: int, x: np.ndarray, y: np.ndarray, rank: int, is
 def _label(ax: "Axes", points: np.ndarray, chosen: np.ndarray, labels: pd.Index) -> None:
     """Name the chosen points, each where it covers no other name, and the fewest points."""
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
-    room = ax.bbox.size * 72 / ax.figure.dpi
+    room = np.array(ax.bbox.size) * 72 / ax.figure.dpi
     spots = ax.transLimits.transform(points) * room
     taken: list[np.ndarray] = []
     for row, text in zip(chosen, map(plain, labels), strict=True):

@@ -1,7 +1,7 @@
 """R's `hist`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -35,7 +35,7 @@ class Histogram(Result):
     breaks: np.ndarray
     counts: np.ndarray
     xname: str
-    _clock: Clock | None = field(default=None)
+    _clock: Clock | None
 
     @property
     def density(self) -> np.ndarray:
@@ -58,8 +58,8 @@ class Histogram(Result):
         if freq and not self.equidist:
             warn("The bins differ in width, so the bars' areas mislead. Use freq=False.")
         heights, count = self.counts if freq else self.density, len(self.counts)
-        names = {"xlab": self.xname, "ylab": "Frequency" if freq else "Density"}
-        with panel({**UNBOXED, **options}, main=f"Histogram of {self.xname}", **names) as ax:
+        main, ylab = f"Histogram of {self.xname}", "Frequency" if freq else "Density"
+        with panel({**UNBOXED, **options}, main=main, xlab=self.xname, ylab=ylab) as ax:
             if not options.get("add"):
                 show_dates(ax.xaxis, self._clock)
             edges, fills = places(ax.xaxis, self.breaks), colors(options, count, "lightgray")

@@ -122,7 +122,7 @@ def abline(
     if line is not None:
         _sloping_line(ax, *_intercept_and_slope(line, b), flag("untf", untf), style)
     for given, axis, draw in [(h, ax.yaxis, ax.axhline), (v, ax.xaxis, ax.axvline)]:
-        found = [] if given is None else places(axis, given)
+        found = places(axis, [] if given is None else given)
         for place, own in zip(found, line_styles(style, len(found)), strict=True):
             draw(place, **own)
 
@@ -137,7 +137,8 @@ def _intercept_and_slope(line: Any, slope: Any) -> tuple[float, float]:
         has_intercept = str(given.index[0]).strip("()").lower() == "intercept"
         if not has_intercept and len(values) > 1:
             raise ValueError("This fit has several slopes and no intercept, so it is not a line.")
-        values = np.append(values, 0)[: max(len(values), 2)] if has_intercept else [0, *values]
+        if len(values) == 1:
+            values = np.append(values, 0) if has_intercept else np.append(0, values)
     if len(values) < 2:
         raise TypeError("abline() needs a slope, b. For a level line, write h=.")
     if len(values) > 2:

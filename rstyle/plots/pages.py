@@ -10,6 +10,7 @@ import numpy as np
 from rstyle.base.arguments import flag, refuse_unknown, whole
 from rstyle.plots.palette import color
 from rstyle.plots.parameters import STYLE_PARAMETERS, check_options
+from rstyle.plots.scales import places, r_limits
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -94,11 +95,8 @@ def par(mfrow: Any = None, **parameters: Any) -> Any:
 def _value(device: Device, name: str) -> Any:
     if name == "usr":
         ax = current_panel("par('usr')")
-        ends = [
-            axis.get_transform().transform(axis.get_view_interval())
-            for axis in (ax.xaxis, ax.yaxis)
-        ]
-        return np.concatenate(ends)
+        axes = ax.xaxis, ax.yaxis
+        return np.concatenate([axis.get_transform().transform(r_limits(axis)) for axis in axes])
     if name in ("mfrow", "mfcol"):
         return device.shape
     return device.overlays_next if name == "new" else device.style.get(name, R_DEFAULTS.get(name))
@@ -121,9 +119,9 @@ def _set(device: Device, name: str, value: Any) -> None:
         device.overlays_next = flag(name, value)
     elif name == "usr":
         ax = current_panel("par(usr=)")
-        x, y = np.reshape(value, (2, 2))
-        ax.set_xlim(*ax.xaxis.get_transform().inverted().transform(x))
-        ax.set_ylim(*ax.yaxis.get_transform().inverted().transform(y))
+        for axis, ends in zip((ax.xaxis, ax.yaxis), np.reshape(value, (2, 2)), strict=True):
+            limits = places(axis, axis.get_transform().inverted().transform(ends))
+            ax.set(**{f"{axis.axis_name}lim": limits})
     else:
         device.style[name] = color(value) if name == "bg" else value
 

@@ -76,7 +76,7 @@ def from_formula(
     labels = dict.fromkeys(label for term in terms.terms for label in term)
     if not labels:
         raise ValueError(f"There is nothing to plot after the ~ of {formula!r}.")
-    nodes = [*([terms.response] if terms.response else []), *map(terms.variables.get, labels)]
+    nodes = [*([terms.response] if terms.response else []), *(terms.variables[k] for k in labels)]
     found = [variable(deparse(node).strip("`"), evaluated(evaluator, node)) for node in nodes]
     found, own = chosen_rows(found, source, subset, options)
     return (found[0], found[1:], own) if terms.response else (None, found, own)
