@@ -167,7 +167,8 @@ def _leading(matrix: Standardised, rank: int) -> tuple[np.ndarray, np.ndarray]:
         return product - basis @ (product @ basis)
 
     squares, basis = _lanczos(gram, rank, starts.normal(size=len(shift)), TOLERANCES[-1])
-    if squares.min() < WEAK**2 * squares.max() and min(values.shape) ** 2 <= MOST_PRODUCTS:
+    is_blurred = squares.min() < WEAK**2 * squares.max()
+    if is_blurred and min(values.shape) ** 2 <= MOST_PRODUCTS:
         return _by_cross_products(matrix, rank)
     # From one start, the method can miss the repeats of an eigenvalue. So look at what is left,
     # until it is clearly below the least value whose repeat would change the answer.
@@ -182,6 +183,8 @@ def _leading(matrix: Standardised, rank: int) -> tuple[np.ndarray, np.ndarray]:
         if square[0] < bar:
             break
         squares, basis = np.append(squares, square), np.linalg.qr(np.hstack([basis, start]))[0]
+    if len(squares) == rank and not is_blurred:
+        return np.sqrt(squares[::-1] * unit), basis[:, ::-1]
     singular, vectors = _within(matrix, basis)
     return singular[:rank], vectors[:, :rank]
 
@@ -210,12 +213,10 @@ def _add_gram_product(
 def _lanczos(
     product: Callable[[np.ndarray], np.ndarray], count: int, start: np.ndarray, tol: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The greatest eigenvalues of a symmetric matrix with none below 0, and their vectors."""
+    """A semidefinite matrix's greatest eigenvalues, in increasing order, and their vectors."""
     from scipy.sparse.linalg import LinearOperator, eigsh
 
     if not product(start).any():  # ARPACK refuses a matrix of zeros.
         return np.zeros(count), np.eye(len(start), count)
     operator = LinearOperator((len(start), len(start)), product, dtype=float)
-    return eigsh(
-        operator, count, which="LA", v0=start, tol=tol, ncv=min(2 * count + 15, len(start))
-    )
+    return eigsh(operator, count, which="LA", v0=start, tol=tol, ncv=min(2 * count + 6, len(start)))

@@ -20,8 +20,9 @@ SAFE = 1 + 1e-9
 
 
 class Rows(NamedTuple):
-    """A matrix by rows. `columns` and `starts` are those of CSR, and are empty if it is dense."""
+    """A matrix, as either `dense` or the three parts of CSR. The other form is empty."""
 
+    dense: np.ndarray
     values: np.ndarray
     columns: np.ndarray
     starts: np.ndarray
@@ -54,8 +55,9 @@ def by_rows(x: Matrix) -> np.ndarray | sparse.csr_array:
 def as_rows(x: np.ndarray | sparse.csr_array) -> Rows:
     """`x` comes from `by_rows`."""
     if isinstance(x, np.ndarray):
-        return Rows(x.ravel(), np.empty(0, np.int32), np.empty(0, np.int64), len(x))
-    return Rows(x.data, x.indices.astype(np.int32), x.indptr.astype(np.int64), x.shape[0])
+        return Rows(x, np.empty(0), np.empty(0, np.int32), np.empty(0, np.int64), len(x))
+    parts = x.data, x.indices.astype(np.int32), x.indptr.astype(np.int64)
+    return Rows(np.empty((0, 0)), *parts, x.shape[0])
 
 
 def as_centres(means: np.ndarray) -> Centres:
@@ -72,7 +74,7 @@ def row_of(rows: Rows, centres: Centres, row: int) -> np.ndarray:
     """It is good until the next call."""
     point = centres.expanded
     if len(rows.starts) == 0:
-        return rows.values[row * len(point) : (row + 1) * len(point)]
+        return rows.dense[np.uint64(row)]
     for column in range(len(point)):
         point[column] = 0.0
     for at in range(rows.starts[row], rows.starts[row + 1]):
@@ -127,33 +129,30 @@ def assign(rows: Rows, centres: Centres, nearest: np.ndarray, runner_up: np.ndar
         nearest[row], runner_up[row], _, _ = nearest_two(row_of(rows, centres, row), centres)
 
 
-@inlined
-def tally(point: np.ndarray, centres: Centres, sums: np.ndarray, cluster: int) -> None:
-    own = np.uint64(cluster)  # Unsigned, it needs no check for a negative index.
-    centres.sizes[own] += 1
-    for column in range(len(point)):
-        sums[own, column] += point[column]
-
-
 @entry
 def divide(centres: Centres, sums: np.ndarray) -> None:
-    """Move each centre to the mean of its rows, or to NaN if it has none."""
+    """Move each centre to its sums over its size, which is NaN for an empty cluster."""
     for cluster in range(len(sums)):
         for column in range(sums.shape[1]):
             centres.means[cluster, column] = sums[cluster, column] / centres.sizes[cluster]
         publish(centres, cluster)
 
 
-def average(rows: Rows, centres: Centres, labels: np.ndarray) -> None:
+def average(rows: Rows, centres: Centres, labels: np.ndarray) -> np.ndarray:
+    """Move each centre to the mean of its rows, added in order. Gives the sums."""
     sums, centres.sizes[:] = np.zeros(centres.means.shape), 0
-    _tally_all(rows, centres, labels, sums)
+    _tally(rows, centres, labels, sums)
     divide(centres, sums)
+    return sums
 
 
 @entry
-def _tally_all(rows: Rows, centres: Centres, labels: np.ndarray, sums: np.ndarray) -> None:
+def _tally(rows: Rows, centres: Centres, labels: np.ndarray, sums: np.ndarray) -> None:
     for row in range(rows.height):
-        tally(row_of(rows, centres, row), centres, sums, labels[row])
+        point, own = row_of(rows, centres, row), sums[labels[row]]
+        centres.sizes[labels[row]] += 1
+        for column in range(len(point)):
+            own[column] += point[column]
 
 
 @entry

@@ -60,7 +60,7 @@ def _run(shared: tuple[Rows, Sketch | None, int], start: np.ndarray) -> Clusteri
         labels, iterations, fault = lloyd(rows, sketch, centres, iter_max)
     else:
         labels, iterations, fault = hartigan_wong(rows, centres, iter_max)
-        average(rows, centres, labels)  # Transfers leave rounding.
+    average(rows, centres, labels)  # Moving rows one at a time leaves rounding in the means.
     squares = np.zeros(start.shape)
     add_squares(rows, centres, labels, squares)
     sizes = centres.sizes.astype(np.int64)
