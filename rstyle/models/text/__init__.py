@@ -1,0 +1,1 @@
+"""Models of word counts: topics, inverse regression, and regression on a few directions."""

@@ -1,0 +1,191 @@
+"""`pls` and `pcr`: their arguments, and choosing K by cross-validation."""
+
+from typing import Any
+
+import numpy as np
+
+from rstyle.base.arguments import flag, whole
+from rstyle.base.errors import counted, listing, warn
+from rstyle.base.magnitudes import require_scale
+from rstyle.base.memory import require_memory
+from rstyle.base.named_matrix import Matrix
+from rstyle.design.responses import numeric_response
+from rstyle.design.training import Training, prepare
+from rstyle.fits.decorator import model
+from rstyle.fits.record import Record
+from rstyle.models.text.directions_fit import DirectionsFit, Validation
+from rstyle.models.unsupervised.inputs import LARGEST_VALUE
+from rstyle.resample.curves import gamlr_mean_and_error
+from rstyle.resample.folds import make_folds
+from rstyle.resample.measures import MEASURES, Truth
+from rstyle.resample.runner import cross_validate
+from rstyle.solvers.directions import (
+    Finder,
+    centres_and_spreads,
+    marginal_loadings,
+    principal_loadings,
+    regress,
+)
+
+FINDERS: dict[str, Finder] = {"pls": marginal_loadings, "pcr": principal_loadings}
+# The most directions where K is not given.
+PLS_CANDIDATES, PCR_COMPONENTS = 10, 100
+# Scores of squared errors are squared again for their standard error.
+LARGEST_RESPONSE = 1e70
+
+
+@model()
+def pls(
+    x: Any = None,
+    y: Any = None,
+    K: int | None = None,
+    scale: bool = True,
+    verb: int | None = None,
+    *,
+    cv: bool = False,
+    nfold: int = 5,
+    foldid: Any = None,
+    cl: Any = None,
+    data: Any = None,
+    subset: Any = None,
+) -> DirectionsFit:
+    """textir's partial least squares, with `loadings`, `shift`, `directions` and `fwdmod`.
+
+    Each direction weights the columns by their correlations with what is left of y.
+
+    Args:
+        x: A formula, or a dense or sparse matrix.
+        y: The numeric response.
+        K: The number of directions, by default 1. With `cv`, the most to try, by default 10.
+        scale: Divide each column by its standard deviation.
+        verb: 1 always shows a progress bar over the folds and 0 never does.
+        cv: Choose K by cross-validation. The fit gains `cvm`, `cvs`, `K_min` and `K_1se`.
+        nfold: How many folds.
+        foldid: A fold label per row.
+        cl: A cluster for the folds, or None for this machine's cores.
+        data: The formula's data.
+        subset: The rows to use: positions, names, a mask, or an R expression as text.
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = pls("Salary ~ .", data=data("Hitters"), K=3)
+        >>> fit.directions.shape
+        (263, 3)
+    """
+    training = prepare(x, y, data=data, subset=subset, sparse=None, per_row={"foldid": foldid})
+    default = PLS_CANDIDATES if flag("cv", cv) else 1
+    return _fit("pls", training, K, default, scale, cv, nfold, cl, verb)
+
+
+@model()
+def pcr(
+    x: Any = None,
+    y: Any = None,
+    K: int | None = None,
+    scale: bool = False,
+    verb: int | None = None,
+    *,
+    cv: bool = False,
+    nfold: int = 5,
+    foldid: Any = None,
+    cl: Any = None,
+    data: Any = None,
+    subset: Any = None,
+) -> DirectionsFit:
+    """Regression on the first principal components. The fit has the fields of one from `pls`.
+
+    Args:
+        x: A formula, or a dense or sparse matrix.
+        y: The numeric response.
+        K: The number of components, or with `cv` the most to try. By default all, up to 100.
+        scale: Divide each column by its standard deviation. As in `prcomp`, it is off by default.
+        verb: 1 always shows a progress bar over the folds and 0 never does.
+        cv: Choose K by cross-validation, finding the components again in each fold.
+        nfold: How many folds.
+        foldid: A fold label per row.
+        cl: A cluster for the folds, or None for this machine's cores.
+        data: The formula's data.
+        subset: The rows to use: positions, names, a mask, or an R expression as text.
+
+    Example:
+        >>> from rstyle import *
+        >>> set_seed(1)
+        >>> fit = pcr("Salary ~ .", data=data("Hitters"), scale=True, cv=True)
+        >>> len(fit.cvm), fit.K == which_min(fit.cvm)
+        (19, True)
+    """
+    training = prepare(x, y, data=data, subset=subset, sparse=None, per_row={"foldid": foldid})
+    return _fit("pcr", training, K, PCR_COMPONENTS, scale, flag("cv", cv), nfold, cl, verb)
+
+
+def _fit(
+    method: str,
+    training: Training,
+    K: Any,
+    default: int,
+    scale: Any,
+    cv: bool,
+    nfold: Any,
+    cl: Any,
+    verb: Any,
+) -> DirectionsFit:
+    x, y, foldid = training.x, numeric_response(training).copy(), training.per_row["foldid"]
+    if not cv and (foldid is not None or nfold != 5):
+        raise ValueError("nfold and foldid are used only with cv=True.")
+    count = _count(K, default, x)
+    _require_usable(training, y, scale := flag("scale", scale))
+    job = FINDERS[method], x, y, count, scale
+    if cv:
+        folds = make_folds(len(y), nfold, foldid)
+        full, *errors = cross_validate(
+            _fit_rows, job, folds, x, with_full_fit=True, cl=cl, verb=verb
+        )
+        curve = gamlr_mean_and_error(np.array(errors)[:, : len(full.slopes)])
+        validation = Validation(folds, *curve)
+    else:
+        full, validation = _fit_rows(job, None, None), None
+    if K is not None and len(full.slopes) < count and np.ptp(y):
+        warn(
+            f"K={count}, but there is nothing left to fit after "
+            f"{counted(len(full.slopes), 'direction')}, so the fit has only those."
+        )
+    return DirectionsFit(Record.of(training), method, full, validation, full.scores(x), y)
+
+
+def _count(given: Any, default: int, x: Matrix) -> int:
+    rows, width = x.shape
+    if rows < 2:
+        raise ValueError("There is only 1 row, and a direction needs 2 or more.")
+    most = min(rows - 1, width)
+    count = min(default, most) if given is None else whole("K", given, 1)
+    if count > most:
+        raise ValueError(
+            f"K={count} is too many: {rows:,} rows and {counted(width, 'column')} have at most "
+            f"{counted(most, 'direction')}."
+        )
+    what = f"{count:,} directions of a {rows:,} × {width:,} matrix"
+    require_memory(24 * count * (rows + width), what, "Ask for a smaller K.")
+    return count
+
+
+def _require_usable(training: Training, y: np.ndarray, scale: bool) -> None:
+    x = training.x
+    require_scale("x", max(x.max(), -x.min()), LARGEST_VALUE)
+    require_scale(f"The response {training.y_name}", np.abs(y).max(), LARGEST_RESPONSE)
+    if scale and (constant := centres_and_spreads(x)[1] == 0).any():
+        raise ValueError(
+            f"The column {listing(training.columns[constant])} is constant, so it cannot be scaled "
+            "to unit variance. Leave it out, or pass scale=False."
+        )
+
+
+def _fit_rows(job: tuple[Finder, Matrix, np.ndarray, int, bool], train: Any, test: Any) -> Any:
+    """The fit to all the rows, or a fold's held-out error at each K."""
+    find, x, y, count, scale = job
+    if train is None:
+        return regress(find, x, y, count, scale)
+    fit = regress(find, x[train], y[train], count, scale)
+    errors = MEASURES["mse"].scores(
+        Truth("gaussian", y[test]), fit.predictions(fit.scores(x[test]))
+    )
+    return np.pad(errors, (0, count - len(errors)), mode="edge")
