@@ -107,6 +107,16 @@ from .models.knn import knn_curve as knn_curve
 from .models.knn import knn_cv as knn_cv
 from .models.odds import odds_ratio as odds_ratio
 from .models.recalibration import recalibrate as recalibrate
+from .models.text.columns import corr as corr
+from .models.text.columns import sdev as sdev
+from .models.text.columns import tfidf as tfidf
+from .models.text.directions import pcr as pcr
+from .models.text.directions import pls as pls
+from .models.text.documents import DocumentTermMatrix as DocumentTermMatrix
+from .models.text.documents import removeSparseTerms as removeSparseTerms
+from .models.text.inverse import mnlm as mnlm
+from .models.text.inverse import srproj as srproj
+from .models.text.topics import topics as topics
 from .models.trees.forest import randomForest as randomForest
 from .models.trees.forest_effects import importance as importance
 from .models.trees.forest_effects import partialPlot as partialPlot
