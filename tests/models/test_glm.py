@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, sparse, special
 
+import rstyle
 from rstyle import (
     AIC,
     BIC,
@@ -414,3 +415,11 @@ def test_exclude_pads_each_value_per_row(model, frame):
     assert_allclose(padded.hatvalues(), np.insert(plain.hatvalues(), [1, 6], 0))
     assert str(summary(padded)) == str(summary(plain))
     assert len(plot(padded)) == 4
+
+
+def test_a_link_remembers_which_class_it_is_for():
+    credit = rstyle.data("credit")
+    low = pd.Categorical(np.where(credit.Default == 1, "bad", "good"), ["good", "bad"])
+    fit = glm("low ~ duration", credit.assign(low=low), family="binomial")
+    area = rstyle.auc(predict(fit, credit), low.astype(str))
+    assert area == rstyle.auc(predict(fit, credit, type="response"), low) > 0.5

@@ -62,7 +62,7 @@ class IvSummary(Result):
     def _sections(self) -> Iterator[Section]:
         fit, table = self.fit, self.coefficients
         yield f"Call:\n{fit.call_text}"
-        yield residual_lines(fit, "Residuals")
+        yield residual_lines(fit, "Residuals", rounded=False)
         tests = wald.tests_text(list(table.index), list(table.columns), table.to_numpy(), DIGITS)
         more = "" if self.diagnostics is None else _diagnostic_lines(self.diagnostics)
         if STARS_LEGEND in more:

@@ -72,6 +72,8 @@ def predict_general(fit: Regression, newdata: Any, offset: Any, se_fit: bool, ki
     if kind != "link":
         values = labelled(fit.family.linkinv(values), fit.classes, link.index, kind)
         errors = errors * np.abs(fit.family.mu_eta(link.values)) if se_fit else errors
+    elif fit.classes is not None:
+        values = fit.classes.scores(values)
     return _result(fit, newdata, values, errors, se_fit)
 
 

@@ -30,10 +30,10 @@ def _tests(fit: Regression, dispersion: float, is_estimated: bool) -> np.ndarray
     )
 
 
-def residual_lines(fit: Estimated, title: str) -> str:
+def residual_lines(fit: Estimated, title: str, rounded: bool = True) -> str:
     values = fit.row_residuals("deviance")[fit.solution.used]
     quartiles = np.quantile(values, np.linspace(0, 1, 5))
-    if (largest := np.abs(quartiles).max()) > 0:
+    if rounded and (largest := np.abs(quartiles).max()) > 0:
         quartiles = quartiles.round(max(0, DIGITS + 1 - round(np.log10(largest))))
     return f"{title}:\n{named_text(QUARTILES, quartiles, DIGITS)}"
 
