@@ -83,7 +83,7 @@ def draw_boxes(
             patch_artist=True,
             manage_ticks=False,
             boxprops={"facecolor": fill, "edgecolor": edge["color"], "lw": edge["linewidth"]},
-            medianprops=edge | {"linewidth": 2.5 * edge["linewidth"], "solid_capstyle": "butt"},
+            medianprops=edge | {"linewidth": 2 * edge["linewidth"], "solid_capstyle": "butt"},
             whiskerprops=edge | ({} if "lty" in style else {"linestyle": "--"}),
             capprops=edge,
             flierprops={"marker": ""}

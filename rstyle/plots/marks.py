@@ -50,7 +50,7 @@ def draw_segments(ax: "Axes", ends: np.ndarray, style: Mapping[str, Any]) -> Non
     """`ends` has a row of x0, y0, x1, y1 for each segment."""
     from matplotlib.collections import LineCollection
 
-    is_uniform = not any(np.ndim(style.get(key)) for key in ("col", "lty", "lwd"))
+    is_uniform = not any(np.ndim(style.get(key, 1)) for key in ("col", "lty", "lwd"))
     each = line_styles(style, 1 if is_uniform else max(len(ends), 1))
     segments = LineCollection(
         list(ends.reshape(-1, 2, 2)),
@@ -80,7 +80,7 @@ def draw_marks(
 
 
 def _drawable(axis: Any, values: np.ndarray) -> np.ndarray:
-    if is_log(axis) and (lost := np.count_nonzero(values <= 0)):
+    if is_log(axis) and (lost := int(np.sum(values <= 0))):
         warn(f"The log axis leaves out {counted(lost, axis.axis_name + ' value')} of 0 or less.")
         values = np.where(values > 0, values, np.nan)
     return np.where(np.isfinite(values), values, np.nan)
@@ -90,7 +90,7 @@ def _draw_points(ax: "Axes", x: np.ndarray, y: np.ndarray, style: Mapping[str, A
     from matplotlib.colors import to_rgba_array
     from matplotlib.transforms import Bbox, TransformedBbox
 
-    def per_point(key: str, default: Any) -> np.ndarray:
+    def per_point(key: str, default: Any) -> Any:
         """A row for each point, or one for all, which matplotlib draws much faster."""
         value = style.get(key, default)
         count = len(x) if np.ndim(value) else 1

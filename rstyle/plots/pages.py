@@ -119,9 +119,9 @@ def _set(device: Device, name: str, value: Any) -> None:
         device.overlays_next = flag(name, value)
     elif name == "usr":
         ax = current_panel("par(usr=)")
-        for axis, ends in zip((ax.xaxis, ax.yaxis), np.reshape(value, (2, 2)), strict=True):
-            limits = places(axis, axis.get_transform().inverted().transform(ends))
-            ax.set(**{f"{axis.axis_name}lim": limits})
+        x, y = np.reshape(value, (2, 2))
+        for key, axis, ends in [("xlim", ax.xaxis, x), ("ylim", ax.yaxis, y)]:
+            ax.set(**{key: places(axis, axis.get_transform().inverted().transform(ends))})
     else:
         device.style[name] = color(value) if name == "bg" else value
 

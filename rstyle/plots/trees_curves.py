@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.plots import scales
+from rstyle.base.times import clock_of
 from rstyle.plots.canvas import R_PALETTE, PlotOptions, colors, panel, panel_options, plain
+from rstyle.plots.scales import show_dates
 
 MAX_TICKS = 12
 MAX_NAMED = 40
@@ -136,9 +137,11 @@ def draw_influence(influence: pd.Series, options: PlotOptions) -> Any:
 
 
 def _on_axis(axis: Any, values: pd.Index) -> np.ndarray:
-    """Durations are drawn in days."""
-    is_duration = isinstance(values, pd.TimedeltaIndex)
-    return scales.places(axis, values / pd.Timedelta(days=1) if is_duration else values)
+    """Times in UTC, which the axis labels in their own zone, and durations in days."""
+    if isinstance(values, pd.TimedeltaIndex):
+        return values.to_numpy() / np.timedelta64(1, "D")
+    show_dates(axis, clock_of(values))
+    return (values.tz_convert(None) if getattr(values, "tz", None) else values).to_numpy()
 
 
 def _places(axis: Any, values: pd.Index) -> np.ndarray:

@@ -156,3 +156,10 @@ def test_a_png_warns_when_it_drops_pages(tmp_path):
     plot([2])
     with pytest.warns(UserWarning, match="only the last of 2 pages"):
         dev_off()
+
+
+def test_usr_is_in_logarithms_on_a_log_axis():
+    ax = plot([1, 10], log="y")
+    par(usr=(0, 1, 0, 2))
+    assert ax.axis() == pytest.approx((0, 1, 1, 100))
+    assert par("usr") == pytest.approx([0, 1, 0, 2])
