@@ -2,7 +2,6 @@
 
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextvars import copy_context
 from dataclasses import dataclass
 from numbers import Number
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,6 @@ import pandas as pd
 from rstyle.base.arguments import checked, flag, whole
 from rstyle.base.errors import suggestion, user_frame
 from rstyle.base.random import Stream, private_stream, stream
-from rstyle.base.scopes import waiting_frames
 from rstyle.parallel.backend import Cluster
 from rstyle.parallel.cluster import check_cluster
 from rstyle.parallel.mapping import check_interrupt, labelled, parallel_map, worker_count
@@ -67,14 +65,8 @@ def parLapply(
     labels = range(len(items)) if names is None else names
     elements = list(zip(labels, items, _seeds(cluster, len(items)), strict=True))
     chunks = [elements[start : start + size] for start in range(0, len(elements), size)]
-    if cluster:
-        home = user_frame()[0].f_globals
-        function = _session(cluster).function(function, home, (items, args, kwargs))
-    context = copy_context()  # Threads inherit it, and formulas there can see the caller's frames.
-    context.run(waiting_frames.set, (user_frame()[0], *waiting_frames.get()))
-    parts = context.run(
-        parallel_map, _apply_to_chunk, chunks, shared=function, cl=cluster, verb=verb
-    )
+    function = portable(cluster, function, items, args, kwargs)
+    parts = parallel_map(_apply_to_chunk, chunks, shared=function, cl=cluster, verb=verb)
     results = [result for part in parts for result in part]
     return results if names is None else dict(zip(names, results, strict=True))
 
@@ -219,6 +211,16 @@ def clusterSetRNGStream(cl: Any, iseed: int | None = None) -> None:
         _streams.pop(cluster, None)
     else:
         _streams[cluster] = Stream(whole("iseed", iseed, -(2**31) + 1, 2**31 - 1))
+
+
+def portable(cl: Any, function: Callable[..., Any], *inputs: Any) -> Callable[..., Any]:
+    """A user's function for `cl`'s tasks, with the variables that its formulas name.
+
+    `inputs` are any of its arguments that may hold formulas.
+    """
+    if (cluster := check_cluster(cl)) is None:
+        return function
+    return _session(cluster).function(function, user_frame()[0].f_globals, inputs)
 
 
 def _seeds(cluster: Cluster | None, count: int) -> list[int]:

@@ -51,6 +51,9 @@ class WorkerFunction:
     def _function(self) -> Callable[..., Any]:
         return self.setting.entered().ready(self.shipped)
 
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._function(*args, **kwargs)
+
     def seeded(self, seed: int) -> Callable[..., Any]:
         function = self._function
         self.setting.seed_other_generators(seed)

@@ -9,6 +9,8 @@ from functools import cache, partial
 from itertools import chain, islice
 from typing import Any
 
+from rstyle.base.errors import user_frame
+from rstyle.base.scopes import waiting_frames
 from rstyle.parallel.tasks import (
     Outcome,
     TaskFunction,
@@ -72,12 +74,14 @@ def run_on_threads(
     stop = stop_flag() if nested else new_stop_flag()
     started: deque[Future[Outcome]] = deque()
     set_up = _limit_this_threads_blas if threads_each == 1 else None
+    context = copy_context()  # A formula in a task can then see the caller's variables.
+    context.run(waiting_frames.set, (user_frame()[0], *waiting_frames.get()))
     executor = ThreadPoolExecutor(threads, "rstyle", set_up)
     with routed_warnings, one_blas_thread if threads_each == 1 else nullcontext():
         try:
             for task in chain(first, tasks):
                 call = partial(run_task, function, shared, task, stop, threads_each)
-                started.append(executor.submit(copy_context().run, call))
+                started.append(executor.submit(context.copy().run, call))
                 if len(started) >= ahead:
                     yield _first_outcome(started)
             while started:

@@ -14,6 +14,7 @@ from rstyle import (
     clusterCall,
     clusterExport,
     clusterSetRNGStream,
+    cv_compare,
     data,
     lm,
     parLapply,
@@ -21,6 +22,8 @@ from rstyle import (
     runif,
     set_seed,
 )
+from rstyle.parallel.apply import portable
+from rstyle.parallel.mapping import parallel_map
 from rstyle.parallel.pool import Pool
 
 OFFSET = 100
@@ -191,3 +194,25 @@ def test_a_formula_never_takes_a_global_that_an_enclosing_function_hides(cl):
     assert sizes(5) == [6, 6]
     with pytest.raises(ValueError, match="env="):
         parLapply(cl, [1], maker(5))
+
+
+def test_any_map_can_run_a_function_whose_formula_names_variables(cl):
+    def sizes(degree):
+        size = portable(cl, lambda _: len(lm("Sales ~ poly(Price, degree + DEGREE)", SEATS).coef()))
+        return parallel_map(lambda function, task: function(task), [1, 2], shared=size, cl=cl)
+
+    assert sizes(3) == [4 + DEGREE] * 2
+
+
+def test_a_compared_model_sees_the_enclosing_functions_variables(monkeypatch):
+    monkeypatch.setenv("RSTYLE_NUM_THREADS", "2")
+
+    def errors(DEGREE):
+        models = {
+            "named": lambda train: lm("Sales ~ poly(Price, DEGREE)", train),
+            "written": lambda train: lm("Sales ~ poly(Price, 5)", train),
+        }
+        return cv_compare(models, SEATS, "Sales", foldid=np.arange(400) % 2).table.mse
+
+    named, written = errors(5)
+    assert named == written
