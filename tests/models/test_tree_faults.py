@@ -204,3 +204,19 @@ def test_residuals_of_classes_are_rs(model, chance):
     fit = model("type ~ .", data("fgl"))
     assert residuals(fit, type="pearson")[0] == pytest.approx((1 - chance) / chance)
     assert residuals(fit, type="deviance")[0] == pytest.approx(-2 * np.log(chance))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda rows, given: rpart("y ~ smooth", rows, xval=given),
+        lambda rows, given: cv_tree(tree("y ~ smooth", rows), given),
+        lambda rows, given: randomForest("y ~ smooth", rows, xtest=rows, ytest=given, ntree=2),
+    ],
+    ids=["xval", "rand", "ytest"],
+)
+def test_folds_and_test_responses_in_another_order_are_refused(rows, call):
+    given, rows = pd.Series(np.arange(len(rows)) % 3 + 1), rows.sort_values("smooth")
+    call(rows, given.loc[rows.index])
+    with pytest.raises(ValueError, match="same row labels in different orders"):
+        call(rows, given)

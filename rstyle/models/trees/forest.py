@@ -13,7 +13,7 @@ from rstyle.base.factors import used_levels
 from rstyle.base.memory import require_memory
 from rstyle.base.per_class import one_each
 from rstyle.base.random import stream
-from rstyle.base.vectors import as_factor
+from rstyle.base.vectors import as_factor, require_same_order
 from rstyle.design.responses import Classes, is_categorical
 from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import model
@@ -324,6 +324,7 @@ def _test_set(
     new = training.blueprint.replay(xtest, "xtest")
     if new.missing.any():
         raise ValueError(f"xtest has missing values in {new.missing.sum()} rows. Leave those out.")
+    require_same_order({"xtest": xtest, "ytest": ytest})
     y = np.zeros(len(new.index)) if ytest is None else as_response("ytest", ytest, classes)
     if len(y) != len(new.index):
         raise ValueError(f"xtest has {len(new.index)} rows, but ytest has {len(y)}.")

@@ -62,7 +62,7 @@ def importance(
         raise ValueError("class_ is for a classification forest's measure of type 1.")
     if x.importanceSD is None and (type == 1 or class_ is not None):
         raise ValueError("This measure needs a fit with importance=True.")
-    table = x.importance.copy()
+    table = x.importance
     if flag("scale", scale) and x.importanceSD is not None:
         errors = x.importanceSD.to_numpy()
         table.iloc[:, :-1] = table.to_numpy()[:, :-1] / np.where(errors > 0, errors, 1)

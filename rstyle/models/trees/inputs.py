@@ -14,10 +14,11 @@ from rstyle.base.magnitudes import require_scale
 from rstyle.base.memory import TooLargeError
 from rstyle.base.per_class import class_table, per_class
 from rstyle.base.positions import resolve_positions
-from rstyle.base.vectors import as_factor, as_numbers, as_vector
+from rstyle.base.vectors import as_factor, as_numbers, as_vector, require_same_order
 from rstyle.design.blueprint import Blueprint
 from rstyle.design.responses import Classes, class_response, numeric_response
 from rstyle.design.training import Training
+from rstyle.fits.record import Record
 from rstyle.plots.canvas import PlotOptions
 from rstyle.resample.folds import Folds
 from rstyle.solvers.trees.coding import code_columns
@@ -121,10 +122,11 @@ def require_fit(name: str, given: Any, kind: type, source: str) -> None:
         raise TypeError(f"{name} is a {type(given).__name__}, but it must come from {source}.")
 
 
-def given_folds(name: str, given: Any, weights: np.ndarray, dropped: int) -> Folds:
+def given_folds(name: str, given: Any, weights: np.ndarray, record: Record) -> Folds:
     """From a fold label for each row of the fit."""
+    require_same_order({"data": pd.DataFrame(index=record.index), name: given})
     if np.shape(given) != weights.shape:
-        note = f" ({dropped} incomplete rows were left out)" if dropped else ""
+        note = f" ({record.dropped} incomplete rows were left out)" if record.dropped else ""
         raise ValueError(
             f"{name} has {np.size(given)} values, but the fit has {len(weights)} rows{note}."
         )

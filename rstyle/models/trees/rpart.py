@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rstyle.base.arguments import checked, choice, number, refuse_unknown, whole
 from rstyle.base.per_class import one_each
@@ -75,6 +76,9 @@ def rpart_control(
         raise ValueError("surrogatestyle=1 is not available. Leave it at 0.")
     if np.ndim(xval) == 0 and (xval := whole("xval", xval)) == 1:
         raise ValueError("xval must be 2 or more, or 0 for no cross-validation.")
+    if np.ndim(xval):
+        folds = read_only(np.array(xval))
+        xval = pd.Series(folds, xval.index, copy=False) if isinstance(xval, pd.Series) else folds
     return RpartControl(
         minsplit,
         round(minsplit / 3) if minbucket is None else whole("minbucket", minbucket),
@@ -82,7 +86,7 @@ def rpart_control(
         whole("maxcompete", maxcompete),
         whole("maxsurrogate", maxsurrogate, 0, MAX_KEPT_SPLITS),
         whole("usesurrogate", usesurrogate, 0, 2),
-        xval if np.ndim(xval) == 0 else read_only(np.array(xval)),
+        xval,
         0,
         whole("maxdepth", maxdepth, 1, 2**30),
     )
@@ -252,4 +256,4 @@ def _folds(xval: Any, training: Training, weights: np.ndarray) -> Folds:
         if xval == 0 or n < 2:
             return Folds(np.empty(0, int), 0)
         xval = stream().indices(n, n) % xval
-    return given_folds("xval", xval, weights, training.dropped)
+    return given_folds("xval", xval, weights, Record.of(training))

@@ -168,8 +168,8 @@ class Rpart(SingleTree):
         pruned = self.subtree(splitting, Rpart.prune, cp=cp)
         if splitting.sum() == tree.is_split.sum():
             return pruned
-        table = self.cptable[self.cptable["nsplit"] <= splitting.sum()].copy()
-        table["CP"] = np.maximum(table["CP"], cp)
+        table = self.cptable.loc[lambda rows: rows["nsplit"] <= splitting.sum()]
+        table = table.assign(CP=np.maximum(table["CP"], cp))
         return replace(pruned, cptable=table, control=replace(self.control, cp=cp))
 
     def _at_nodes(self, nodes: np.ndarray, index: Any, kind: str) -> Any:

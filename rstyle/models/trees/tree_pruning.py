@@ -269,7 +269,7 @@ def cv_tree(
     sequence = prune_tree(object, method=method, loss=loss, eps=eps)
     if rand is None:
         rand = 1 + stream().indices(whole("K", K, 2), object.nobs, replace=True)
-    folds = given_folds("rand", rand, object.cases.weights, object.dropped)
+    folds = given_folds("rand", rand, object.cases.weights, object.record)
     x = object.blueprint.replay(object.fitted_inputs()).x
     target = Target(*object.cases[:2], object.structure.shares.shape[1])
     growth = coded(x, object.blueprint), target, control or object.control, object.split
