@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rstyle.base.arguments import number
 from rstyle.plots.canvas import PlotOptions, colors, panel, plain
 
 if TYPE_CHECKING:
@@ -32,10 +33,11 @@ def cluster_scatter(
         centres, names = np.column_stack([centres, numbers]), [names[0], "cluster"]
     shades = to_rgba_array(colors(options, len(centres)))
     with panel(options, xlab=names[0], ylab=names[1]) as ax:
-        ax.scatter(*points.T, s=16, c=shades[clusters], alpha=0.7, linewidths=0)
-        for number in np.unique(clusters):
-            ring = {"boxstyle": "circle", "facecolor": "white", "edgecolor": shades[number]}
-            ax.text(*centres[number], str(number + 1), ha="center", va="center", bbox=ring)
+        ax.scatter(points[:, 0], points[:, 1], s=16, c=shades[clusters], alpha=0.7, linewidths=0)
+        for cluster in np.unique(clusters):
+            ring = {"boxstyle": "circle", "facecolor": "white", "edgecolor": shades[cluster]}
+            x, y = centres[cluster]
+            ax.text(x, y, str(cluster + 1), ha="center", va="center", bbox=ring)
     return ax
 
 
@@ -45,7 +47,6 @@ def dendrogram(
     order: np.ndarray,
     labels: Sequence[Any],
     hang: float,
-    cex: float,
     caption: str,
     options: PlotOptions,
 ) -> "Axes":
@@ -65,8 +66,8 @@ def dendrogram(
     with panel(options, main="Cluster Dendrogram", xlab=caption, ylab="Height") as ax:
         color = colors(options, 1, "black")[0]
         ax.add_collection(LineCollection(list(brackets), colors=color, linewidths=0.8))
-        wide, tall = ax.bbox.size * 72 / ax.figure.dpi
-        size = cex * min(LABEL_POINTS, wide / count)
+        wide, tall = np.array(ax.bbox.size) * 72 / ax.figure.dpi
+        size = number("cex", options.get("cex", 1), 0) * min(LABEL_POINTS, wide / count)
         texts = [f"{plain(label)} " for label in labels]
         for text, x, y in zip(texts, across, up, strict=False):
             ax.text(x, y, text, rotation=90, ha="center", va="top", size=size, color=color)

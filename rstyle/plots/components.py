@@ -36,11 +36,11 @@ def scores_and_loadings(
     loadings: pd.DataFrame,
     row_labels: Any,
     column_labels: Any,
-    cex: Any,
     options: PlotOptions,
 ) -> "Axes":
     """Each frame has two columns. Labels that are None come from its index."""
-    row_size, column_size = (LABEL_POINTS * number("cex", each, 0) for each in np.resize(cex, 2))
+    sizes = np.resize(options.get("cex", 1), 2).tolist()
+    row_size, column_size = (LABEL_POINTS * number("cex", each, 0) for each in sizes)
     row_color, column_color = colors(options, 2, [1, 2])
     points = _labelled("xlabs", scores, row_labels).dropna()
     arrows = _labelled("ylabs", loadings, column_labels)
@@ -48,9 +48,10 @@ def scores_and_loadings(
         arrows = arrows.iloc[np.argsort(-np.hypot(*arrows.to_numpy().T))[:MOST_ARROWS]]
     reach = np.abs(points.to_numpy()).max()
     ratio = np.abs(arrows.to_numpy()).max() / reach
-    with panel(options, xlab=scores.columns[0], ylab=scores.columns[1], inches=(6, 6)) as ax:
+    xlab, ylab = scores.columns
+    with panel(options, xlab=xlab, ylab=ylab, inches=(6, 6), restyle=False) as ax:
         if row_labels is None and len(points) > MOST_NAMED_ROWS:
-            ax.scatter(*points.to_numpy().T, s=4, color=row_color, linewidths=0)
+            ax.scatter(points.iloc[:, 0], points.iloc[:, 1], s=4, color=row_color, linewidths=0)
         else:
             _write(ax, points, row_color, row_size)
         _write(ax, arrows / ratio, column_color, column_size)

@@ -118,7 +118,7 @@ def _by_cross_products(matrix: Standardised, count: int) -> tuple[np.ndarray, np
     rows, width = matrix.values.shape
     squares, vectors = np.linalg.eigh(matrix.cross_products(of_rows=rows < width))
     values, vectors = np.sqrt(np.maximum(squares[::-1], 0)), vectors[:, ::-1].copy()
-    strong = np.count_nonzero(values > WEAK * values[0])
+    strong = int(np.count_nonzero(values > WEAK * values[0]))
     if rows < width:
         vectors = matrix.transpose_times(vectors[:, : count if count <= strong else rows])
         vectors[:, :strong] /= values[: min(strong, vectors.shape[1])]

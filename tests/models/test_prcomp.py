@@ -112,6 +112,11 @@ def test_a_constant_column_cannot_be_scaled(form, value):
     assert prcomp(x).sdev[-1] < 1e-9
 
 
+def test_a_column_whose_squares_vanish_is_not_called_constant():
+    with pytest.raises(ValueError, match="'tiny' is on a scale of"):
+        prcomp(arrests.assign(tiny=arrests.Murder * 1e-170), scale=True)
+
+
 def test_scores_go_straight_into_a_regression():
     fit = prcomp(arrests.drop(columns="Murder"), scale=True, retx=False)
     assert fit.x is None

@@ -141,8 +141,13 @@ def dist(
     values = pdist(points, METRICS[method], **power)
     if method == "canberra" and not points.all():
         _scale_up(values, points == 0)
-    if values.max(initial=0) == np.inf:
-        raise ValueError("The distances overflow. Rescale x, or lower p.")
+    if power:
+        # Only equal rows may be closer than the least power that can be held.
+        is_tiny = values < np.finfo(float).tiny ** (1 / p)
+        if np.isinf(values).any() or (is_tiny.any() and pdist(points, "chebyshev")[is_tiny].any()):
+            raise ValueError(
+                f"Differences to the power {p} overflow or vanish. Rescale x, or lower p."
+            )
     return Dist(values, training.index, method, *layout, training.dropped)
 
 

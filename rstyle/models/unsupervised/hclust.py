@@ -56,8 +56,6 @@ class Hclust(Result):
         self,
         labels: Any = None,
         hang: float = 0.1,
-        cex: float = 1,
-        sub: str | None = None,
         **options: Unpack[PlotOptions],
     ) -> Any:
         """The dendrogram. Its leaves are at 1, 2, … along the x axis.
@@ -66,9 +64,7 @@ class Hclust(Result):
             labels: A label for each row, or False for none. By default their names, up to 200 rows.
             hang: How far leaves hang below their branch, as a share of the tree's height. If it is
                 negative, they all reach 0.
-            cex: The size of the labels.
-            sub: The text under the plot. By default, the methods.
-            **options: R's common plotting arguments.
+            **options: R's common plotting arguments. `cex` is the size of the labels.
         """
         from rstyle.plots.clusters import MOST_NAMED_LEAVES, dendrogram
 
@@ -76,13 +72,11 @@ class Hclust(Result):
             labels = self.labels if labels or len(self.labels) <= MOST_NAMED_LEAVES else False
         if labels is not False and np.shape(labels) != self.labels.shape:
             raise ValueError(f"labels must be False, or have {len(self.labels):,} values.")
-        if sub is None:
-            sub = f"{self.method} linkage" + (
-                f", {self.dist_method} distance" if self.dist_method else ""
-            )
+        caption = f"{self.method} linkage"
+        caption += f", {self.dist_method} distance" if self.dist_method else ""
         names = [] if labels is False else list(labels)
-        style = number("hang", hang), number("cex", cex, 0), sub
-        return dendrogram(self._merge, self._height, self.order, names, *style, options)
+        hang = number("hang", hang)
+        return dendrogram(self._merge, self._height, self.order, names, hang, caption, options)
 
     def _sections(self) -> Iterator[Section]:
         distance = f"Distance         : {self.dist_method}\n" if self.dist_method else ""
@@ -122,8 +116,10 @@ def hclust(d: Dist, method: str = "complete", members: Any = None) -> Hclust:
     if len(sizes) != d.size or not np.all((sizes > 0) & (sizes < 2**53)):
         raise ValueError(f"members must be {d.size:,} sizes above 0.")
     # As a task, it can be interrupted.
-    [tree] = parallel_map(lambda _, name: agglomerate(d.values, sizes, name), [method], verb=False)
-    return Hclust(*tree, d.labels, method, d.method)
+    [(merge, height)] = parallel_map(
+        lambda _, name: agglomerate(d.values, sizes, name), [method], verb=False
+    )
+    return Hclust(merge, height, d.labels, method, d.method)
 
 
 @checked
@@ -150,7 +146,7 @@ def cutree(tree: Hclust, k: Any = None, h: Any = None) -> pd.Series | pd.DataFra
         heights = np.maximum.accumulate(tree.height)
         if np.any(heights - tree.height > ROUNDING * np.abs(heights)):
             raise ValueError("This tree's heights do not increase, so it can be cut only by k.")
-        steps = [np.sum(heights <= number("h", each, infinite=True)) for each in places]
+        steps = [int(np.sum(heights <= number("h", each, infinite=True))) for each in places]
     else:
         steps = [rows - whole("k", each, 1, rows) for each in places]
     columns = [_clusters_after(tree.merge[:count], rows) for count in steps]

@@ -7,6 +7,7 @@ import numpy as np
 from rstyle.base.errors import listing
 from rstyle.base.magnitudes import require_scale
 from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.results import Result
 from rstyle.base.vectors import to_pandas
 from rstyle.design.training import Training, prepare
 
@@ -17,6 +18,8 @@ LARGEST_VALUE = 1e140
 def numeric_rows(function: str, x: Any, data: Any, subset: Any) -> Training:
     """The rows of x, or of a one-sided formula. Sparse x stays sparse. As in R, no factors."""
     x = to_pandas(x)
+    if isinstance(x, Result) and not isinstance(x, NamedMatrix):
+        raise TypeError(f"{function} takes rows of data, not a {type(x).__name__}.")
     stays_sparse = hasattr(x, "tocsc") and (not isinstance(x, NamedMatrix) or x.is_sparse)
     training = prepare(
         x, data=data, subset=subset, needs_y=False, sparse=None if stays_sparse else False

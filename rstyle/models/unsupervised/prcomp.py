@@ -9,6 +9,7 @@ import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, number, whole
 from rstyle.base.errors import listing
+from rstyle.base.magnitudes import require_scale
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import Matrix
 from rstyle.base.printing import matrix_text, named_text
@@ -17,7 +18,7 @@ from rstyle.design.blueprint import NewData
 from rstyle.fits.decorator import model
 from rstyle.fits.fit import Fit
 from rstyle.fits.record import Record
-from rstyle.models.unsupervised.inputs import numeric_rows
+from rstyle.models.unsupervised.inputs import LARGEST_VALUE, numeric_rows
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.components import Standardised, column_means, column_squares, components
 from rstyle.solvers.triangular import suited_blas
@@ -210,6 +211,10 @@ def _moments(
     if _is(center, True):
         centres = column_means(x)
     spreads = np.sqrt(column_squares(x, centres) / max(x.shape[0] - 1, 1))
+    for column in np.flatnonzero(spreads < 1 / LARGEST_VALUE) if _is(scale, True) else ():
+        require_scale(
+            f"The column {listing(columns[[column]])}", abs(x[:, [column]]).max(), LARGEST_VALUE
+        )
     constant = spreads <= CONSTANT * np.abs(centres)
     if constant.all():
         raise ValueError("Every row of x is the same, so there is no variance to explain.")
@@ -246,7 +251,6 @@ def biplot(
     *,
     xlabs: Any = None,
     ylabs: Any = None,
-    cex: Any = 1,
     **options: Unpack[PlotOptions],
 ) -> Any:
     """Draw the rows' scores on two components, with an arrow for each column's loadings.
@@ -261,8 +265,8 @@ def biplot(
         pc_biplot: Multiply the scores, and divide the loadings, by the root of the number of rows.
         xlabs: A label for each row. By default their names, or dots if there are over 500.
         ylabs: A label for each column. By default their names; only the 50 longest arrows show.
-        cex: The size of the labels, or a size for the rows and one for the columns.
-        **options: R's common plotting arguments. `col` gives the rows' colour and the columns'.
+        **options: R's common plotting arguments. `col` and `cex` may have one value for the rows
+            and one for the columns.
 
     Example:
         >>> from rstyle import *
@@ -283,4 +287,4 @@ def biplot(
     if flag("pc_biplot", pc_biplot):
         stretch /= np.sqrt(x.nobs)
     scores = x.predict().iloc[:, pair] / stretch
-    return scores_and_loadings(scores, loadings.iloc[:, pair] * stretch, xlabs, ylabs, cex, options)
+    return scores_and_loadings(scores, loadings.iloc[:, pair] * stretch, xlabs, ylabs, options)

@@ -1,7 +1,7 @@
 """Rows, centres and the distances between them: what both k-means algorithms are made of."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +14,10 @@ from rstyle.jit.linking import LinkedKernels
 
 _kernels = LinkedKernels(Path(__file__).parent, no_rewrites=True)
 entry, inlined = _kernels.entry, _kernels.inlined
+
+# An unsigned index needs no check for counting from the end.
+signed: Any = np.int64
+unsigned: Any = np.uint64
 
 # Bounds are widened by this factor, so that rounding cannot make them wrong.
 SAFE = 1 + 1e-9
@@ -74,7 +78,7 @@ def row_of(rows: Rows, centres: Centres, row: int) -> np.ndarray:
     """It is good until the next call."""
     point = centres.expanded
     if len(rows.starts) == 0:
-        return rows.dense[np.uint64(row)]
+        return rows.dense[unsigned(row)]
     for column in range(len(point)):
         point[column] = 0.0
     for at in range(rows.starts[row], rows.starts[row + 1]):

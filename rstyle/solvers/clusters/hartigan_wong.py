@@ -25,7 +25,9 @@ from rstyle.solvers.clusters.geometry import (
     measure,
     publish,
     row_of,
+    signed,
     squared_distance,
+    unsigned,
 )
 
 # The values of R's `ifault`.
@@ -68,9 +70,20 @@ def hartigan_wong(rows: Rows, centres: Centres, iter_max: int) -> tuple[np.ndarr
         return own, 0, EMPTY_CLUSTER
     if count == 1:
         return own, 1, CONVERGED
-    steps = np.full(count, height + 1), np.zeros(count, np.int64)
-    moves = centres.means.copy(), np.zeros(count), np.zeros(count)
-    search = Search(own, other, *np.empty((2, height)), *np.empty((3, count)), *steps, *moves)
+    search = Search(
+        own=own,
+        other=other,
+        upper=np.empty(height),
+        lower=np.empty(height),
+        leaving=np.empty(count),
+        leaving_root=np.empty(count),
+        joining_root=np.empty(count),
+        live_until=np.full(count, height + 1),
+        fresh_until=np.zeros(count, np.int64),
+        anchors=centres.means.copy(),
+        travelled=np.zeros(count),
+        reach=np.zeros(count),
+    )
     idle = 0
     for iteration in range(1, iter_max + 1):
         check_interrupt()
@@ -103,7 +116,7 @@ def _optimal_transfers(rows: Rows, centres: Centres, search: Search, idle: int) 
         else:
             point = row_of(rows, centres, row)
             measure(point, centres)
-            other, cost = np.int64(former), distances[former] * joining[former]
+            other, cost = signed(former), distances[former] * joining[former]
             for block in range(len(centres.blocks)):
                 near = products_below(distances, joining, block, cost * SAFE)
                 near &= ~(_bit(own, block) | _bit(former, block))
@@ -140,7 +153,7 @@ def _quick_transfers(rows: Rows, centres: Centres, search: Search) -> int:
             step = passes * height + row + 1
             if step == MOST_QUICK_PASSES * height:
                 break
-            own, other = np.uint32(search.own[row]), np.uint32(search.other[row])
+            own, other = unsigned(search.own[row]), unsigned(search.other[row])
             most = (search.upper[row] + reach[own]) * search.leaving_root[own]
             least = (search.lower[row] - reach[other]) * search.joining_root[other]
             if (
@@ -164,7 +177,7 @@ def _quick_transfers(rows: Rows, centres: Centres, search: Search) -> int:
 
 @inlined
 def _bit(cluster: int, block: int) -> int:
-    return np.int64(cluster // BLOCK == block) << (cluster % BLOCK)  # type: ignore[return-value]
+    return signed(cluster // BLOCK == block) << (cluster % BLOCK)
 
 
 @inlined

@@ -22,6 +22,7 @@ from rstyle.solvers.clusters.geometry import (
     inlined,
     nearest_two,
     row_of,
+    signed,
 )
 from rstyle.solvers.clusters.hartigan_wong import CONVERGED, OUT_OF_ITERATIONS
 
@@ -160,7 +161,7 @@ def _relabel(
                 best[2, place] = best[2, place] if is_sure else IN_DOUBT
         own = labels[first:]
         for place in range(count):
-            nearest = np.int64(best[2, place])
+            nearest = signed(best[2, place])
             if nearest == own[place] and nearest != IN_DOUBT:
                 continue
             point = row_of(rows, centres, first + place)

@@ -84,5 +84,7 @@ def _same_groups(one: Clustering, other: Clustering) -> bool:
 def _total_as_in_r(x: np.ndarray, run: Clustering, uses_lloyd: bool) -> float:
     """Data on a grid has different clusterings that are equally good, and rounding picks R's."""
     squares = (x - run.means[run.labels]) ** 2
-    labels, order = np.broadcast_to(run.labels[:, None], x.shape), "C" if uses_lloyd else "F"
-    return math.fsum(np.bincount(labels.ravel(order), squares.ravel(order)))  # type: ignore[call-overload]
+    labels = np.broadcast_to(run.labels[:, None], x.shape)
+    if not uses_lloyd:
+        labels, squares = labels.T, squares.T
+    return math.fsum(np.bincount(labels.ravel(), squares.ravel()))
