@@ -17,8 +17,9 @@ from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes, class_response
 from rstyle.design.training import prepare
-from rstyle.fits.fit import CLASS_TYPES, Fit, labelled
+from rstyle.fits.fit import CLASS_TYPES, labelled
 from rstyle.fits.record import Record
+from rstyle.models.classifier import Classifier
 from rstyle.solvers.discriminant import Groups, posteriors
 
 # A response with more distinct values than this, and mostly unrepeated, is not classes.
@@ -102,18 +103,13 @@ def read_prior(prior: Any, classes: Classes) -> np.ndarray:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Discriminant(Fit):
+class Discriminant(Classifier):
     """The fields that lda and qda share. They cover the classes that occur."""
 
     function: ClassVar[str]
 
     groups: Groups
     _prior: np.ndarray
-
-    @property
-    def classes(self) -> Classes:
-        assert self.record.classes is not None
-        return self.record.classes
 
     @property
     def lev(self) -> list[Any]:

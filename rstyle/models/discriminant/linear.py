@@ -110,7 +110,7 @@ class LdaFit(Discriminant):
 
         shown = MOST_PLOTTED if dimen is None else dimen
         table = self._classify(self._replay(None), self._prior, shown)[0]
-        classes = pd.Categorical.from_codes(self.groups.codes, self.classes.seen)
+        classes = self.classes.label(self.groups.codes)
         return score_plots(table, classes, self.record.y_name, options)
 
     def _sections(self) -> Iterator[Section]:

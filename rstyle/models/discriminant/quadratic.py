@@ -80,7 +80,7 @@ class QdaFit(Discriminant):
 
         x = self._replay(None).x[:, :MOST_PLOTTED]
         table = pd.DataFrame(x, columns=self.blueprint.columns[:MOST_PLOTTED])
-        classes = pd.Categorical.from_codes(self.groups.codes, self.classes.seen)
+        classes = self.classes.label(self.groups.codes)
         return score_plots(table, classes, self.record.y_name, options, ellipses=True)
 
 

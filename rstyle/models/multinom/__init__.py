@@ -1,0 +1,1 @@
+"""Multinomial logistic regression, as in R's nnet."""

@@ -1,0 +1,212 @@
+"""The naive Bayes classifier, as in R's e1071."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rstyle.base.arguments import checked, choice, number
+from rstyle.base.errors import listing
+from rstyle.base.magnitudes import require_scale
+from rstyle.base.memory import require_memory
+from rstyle.base.printing import matrix_text, vector_text
+from rstyle.base.results import Section, dropped_note
+from rstyle.design.blueprint import Blueprint, NewData
+from rstyle.design.responses import class_response
+from rstyle.design.training import prepare
+from rstyle.fits.decorator import model
+from rstyle.fits.fit import CLASS_TYPES
+from rstyle.fits.record import Record
+from rstyle.models.classifier import Classifier
+from rstyle.solvers.discriminant import posteriors
+
+THRESHOLD = 0.001
+# More standard deviations than this count as this many, so that their square can be held.
+FARTHEST = 1e150
+# Beyond this size or its reciprocal, a column's variance cannot be held.
+LARGEST = 1e135
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class NaiveBayesFit(Classifier):
+    """A naive Bayes classifier. Its tables cover the classes that occur."""
+
+    _counts: np.ndarray
+    # For each column, classes × levels of probabilities, or classes × (mean, standard deviation).
+    _tables: tuple[np.ndarray, ...]
+
+    @property
+    def levels(self) -> list[Any]:
+        return list(self.classes.levels)
+
+    @property
+    def apriori(self) -> pd.Series:
+        """How many rows each class has. As in R, only the printout makes them shares."""
+        return pd.Series(self._counts, self.classes.seen, copy=True)
+
+    @property
+    def isnumeric(self) -> pd.Series:
+        categorical = _levels(self.blueprint)
+        flags = [at not in categorical for at in range(len(self._tables))]
+        return pd.Series(flags, self.blueprint.columns)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """By predictor, each class's probabilities of the levels, or its `mean` and `sd`."""
+        levels, names = _levels(self.blueprint), self.blueprint.column_names
+        return {
+            name: pd.DataFrame(table, self.classes.seen, levels.get(at, ["mean", "sd"]), copy=True)
+            for at, (name, table) in enumerate(zip(names, self._tables, strict=True))
+        }
+
+    @checked
+    def predict(
+        self,
+        newdata: Any = None,
+        type: str | None = "class",
+        threshold: float = THRESHOLD,
+        eps: float = 0,
+    ) -> Any:
+        """The likeliest classes, or their probabilities. A missing value gives no evidence.
+
+        Args:
+            newdata: The rows to classify. By default, the fitted rows.
+            type: "class", or "raw" (or "prob") for a frame of probabilities.
+            threshold: What replaces a probability, a density or a standard deviation of `eps` or
+                less.
+            eps: By default only exact zeros are replaced, and a tiny density stays what it is.
+        """
+        kind = choice("type", "class" if type is None else type, (*CLASS_TYPES, "raw"))
+        threshold, eps = number("threshold", threshold, 0, strict=True), number("eps", eps, 0)
+        new = self._replay(newdata)
+        shares = self.predict_coded(new, threshold, eps)
+        predicted = self._label(shares, new, "prob" if kind == "raw" else kind)
+        return self.record.padded(predicted) if newdata is None else predicted
+
+    def predict_coded(
+        self, new: NewData, threshold: float = THRESHOLD, eps: float = 0
+    ) -> np.ndarray:
+        categorical = _levels(self.blueprint)
+
+        def log_densities(block: slice) -> np.ndarray:
+            x = new.x[block]
+            total = np.zeros((len(self._counts), len(x)))
+            for at, table in enumerate(self._tables):
+                evidence = _level_logs if at in categorical else _normal_logs
+                missing = np.isnan(x[:, at])
+                logs = evidence(table, np.where(missing, 0, x[:, at]), threshold, eps)
+                # What all classes share says nothing, and if it is huge it would drown the rest.
+                total += np.where(missing, 0, logs - logs.max(axis=0))
+            return total
+
+        return posteriors(log_densities, self._counts / self._counts.sum(), *new.x.shape)
+
+    def fitted(self) -> pd.Categorical:
+        """The predicted classes of the fitted rows."""
+        return self.predict()
+
+    def summary(self) -> "NaiveBayesFit":
+        """The fit itself, whose printout is its summary."""
+        return self
+
+    def _sections(self) -> Iterator[Section]:
+        yield "Naive Bayes Classifier for Discrete Predictors"
+        yield f"Call:\nnaiveBayes({self.blueprint.formula or f'x, {self.record.y_name}'})"
+        yield dropped_note(self.dropped)
+        yield f"A-priori probabilities:\n{vector_text(self.apriori / self.nobs)}"
+        yield "Conditional probabilities:"
+        for name, table in self.tables.items():
+            yield f"{name}\n{matrix_text(table)}"
+
+
+def _level_logs(table: np.ndarray, codes: np.ndarray, threshold: float, eps: float) -> np.ndarray:
+    return np.log(np.where(table <= eps, threshold, table))[:, codes.astype(np.intp)]
+
+
+def _normal_logs(table: np.ndarray, x: np.ndarray, threshold: float, eps: float) -> np.ndarray:
+    means, spreads = table[:, :1], np.where(table[:, 1:] <= eps, threshold, table[:, 1:])
+    with np.errstate(over="ignore"):
+        distances = np.minimum(np.abs(x - means) / spreads, FARTHEST)
+    logs = -(distances**2) / 2 - np.log(spreads * np.sqrt(2 * np.pi))
+    return np.where(logs <= np.log(eps), np.log(threshold), logs) if eps else logs
+
+
+def _levels(blueprint: Blueprint) -> dict[int, Any]:
+    """The levels of each column that is a factor or logical, by its position."""
+    places = {label: at for at, label in enumerate(blueprint.term_labels)}
+    logical = {
+        int(np.searchsorted(blueprint.assign, places[label])): [False, True]
+        for label, variable in blueprint.variables.items()
+        if variable.kind == "logical"
+    }
+    return logical | {at: variable.levels for at, variable in blueprint.factors.items()}
+
+
+@model()
+def naiveBayes(
+    x: Any = None, y: Any = None, laplace: float = 0, *, data: Any = None, subset: Any = None
+) -> NaiveBayesFit:
+    """Classify by Bayes' rule, with the predictors independent within each class.
+
+    Numbers are taken to be normal. The fit has the fields `apriori`, `tables`, `levels` and
+    `isnumeric`.
+
+    Args:
+        x: A formula with no interactions, or the predictors.
+        y: Each row's class. After a formula, the data.
+        laplace: A count to add to each level of a factor, in each class.
+        data: The formula's data. A missing value is left out of its own predictor's table only.
+        subset: The rows to use: positions, names, a mask, or an R expression as text.
+
+    Example:
+        >>> from rstyle import *
+        >>> Smarket = data("Smarket")
+        >>> fit = naiveBayes("Direction ~ Lag1 + Lag2", data=Smarket, subset="Year < 2005")
+        >>> later = Smarket[Smarket.Year == 2005]
+        >>> int((predict(fit, later) == later.Direction).sum())
+        149
+    """
+    laplace = number("laplace", laplace, 0)
+    training = prepare(x, y, data=data, subset=subset, coding="variables", keep_missing=True)
+    if any(len(term) > 1 for term in training.blueprint.terms or []):
+        raise ValueError("naiveBayes takes the predictors one by one, so it has no interactions.")
+    codes, classes = class_response(training)
+    counts, levels, tables = np.bincount(codes), _levels(training.blueprint), []
+    for at, name in enumerate(training.columns):
+        known = ~np.isnan(training.x[:, at])
+        values, owners = training.x[known, at], codes[known]
+        sizes = np.bincount(owners, minlength=len(counts))
+        needed = 2 if at not in levels else 0 if laplace else 1
+        if (few := sizes < needed).any():
+            raise ValueError(
+                f"The class {listing(classes.seen[few])} has too few values of {name} to estimate "
+                f"its distribution, which takes {needed}. Drop or merge the class, or leave {name} "
+                "out."
+            )
+        if at in levels:
+            tables.append(_level_shares(values, owners, sizes, len(levels[at]), laplace))
+        else:
+            require_scale(f"The column {name}", np.abs(values).max(), LARGEST)
+            tables.append(_moments(values, owners, sizes))
+    return NaiveBayesFit(Record.of(training, classes), counts, tuple(tables))
+
+
+def _level_shares(
+    codes: np.ndarray, owners: np.ndarray, sizes: np.ndarray, width: int, laplace: float
+) -> np.ndarray:
+    cells = len(sizes) * width
+    require_memory(16 * cells, f"A table of {cells:,} cells", "Merge rare levels or classes.")
+    counts = np.bincount(owners * width + codes.astype(np.intp), minlength=cells)
+    return (counts.reshape(-1, width) + laplace) / (sizes[:, None] + laplace * width)
+
+
+def _moments(values: np.ndarray, owners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    # Measured from one of its own values, a class that is constant has a spread of exactly 0.
+    anchors = np.empty(len(sizes))
+    anchors[owners] = values
+    shifted = values - anchors[owners]
+    means = np.bincount(owners, shifted) / sizes
+    squares = np.bincount(owners, np.square(shifted - means[owners]))
+    return np.column_stack([anchors + means, np.sqrt(squares / (sizes - 1))])
