@@ -105,6 +105,9 @@ from .models.knn import knn as knn
 from .models.knn import knn3 as knn3
 from .models.knn import knn_curve as knn_curve
 from .models.knn import knn_cv as knn_cv
+from .models.multinom.fitting import multinom as multinom
+from .models.naive_bayes import naiveBayes as naiveBayes
+from .models.negative_binomial import glm_nb as glm_nb
 from .models.odds import odds_ratio as odds_ratio
 from .models.recalibration import recalibrate as recalibrate
 from .models.text.columns import corr as corr
