@@ -1,0 +1,1 @@
+"""Fits to subsets of one set of columns, and searches among them."""

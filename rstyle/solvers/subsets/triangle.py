@@ -1,0 +1,83 @@
+"""Least squares on any subset of the columns, without going back to the rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from rstyle.solvers.triangular import (
+    ROUNDING,
+    column_norms,
+    independent_columns,
+    solve,
+    triangular_factor,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Triangle:
+    """The square R of the weighted columns and, last, the response, all about their `centre`."""
+
+    factor: np.ndarray
+    centre: np.ndarray
+    total_weight: float
+    # A column is aliased if less than this share of it is new.
+    tol: float
+
+    @classmethod
+    def of(
+        cls, x: np.ndarray, y: np.ndarray, weights: np.ndarray, intercept: bool, tol: float
+    ) -> Self:
+        rows, width, total = len(x), x.shape[1] + 1, float(weights.sum())
+        centre = np.append(weights @ x, weights @ y) / total if intercept else np.zeros(width)
+
+        def block(chosen: slice) -> np.ndarray:
+            both = np.column_stack([x[chosen], y[chosen]]) - centre
+            return both * np.sqrt(weights[chosen])[:, None]
+
+        factor = np.zeros((width, width))
+        factor[: min(rows, width)] = triangular_factor(block, rows, width)
+        return cls(factor, centre, total, tol)
+
+    @property
+    def width(self) -> int:
+        """How many columns there are, without the response."""
+        return len(self.factor) - 1
+
+    @cached_property
+    def _spreads(self) -> np.ndarray:
+        return column_norms(self.factor)
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        return np.hypot(self._spreads, self.centre * self.total_weight**0.5)
+
+    @cached_property
+    def floors(self) -> np.ndarray:
+        """A column that adds no more than this to the ones before it is aliased."""
+        return np.maximum(self.tol * self._spreads, ROUNDING * self._sizes)
+
+    @cached_property
+    def _has_aliases(self) -> bool:
+        return len(self._independent(np.arange(self.width))) < self.width
+
+    def independent(self, columns: np.ndarray) -> np.ndarray:
+        """Those of `columns` that the ones before them do not explain."""
+        return self._independent(columns) if self._has_aliases else columns
+
+    def _independent(self, columns: np.ndarray) -> np.ndarray:
+        own = self.reduced(columns)[:-1, :-1]
+        return columns[independent_columns(own, self.floors[columns], self._sizes[columns])]
+
+    def reduced(self, columns: np.ndarray) -> np.ndarray:
+        """The triangle of these columns and the response."""
+        return np.asarray(np.linalg.qr(self.factor[:, np.append(columns, self.width)], mode="r"))
+
+    def rss(self, columns: np.ndarray) -> float:
+        """The residual sum of squares on `columns`, which are independent."""
+        return float(self.reduced(columns)[-1, -1] ** 2)
+
+    def slopes(self, columns: np.ndarray) -> np.ndarray:
+        own = self.reduced(columns)
+        return solve(own[:-1, :-1], own[:-1, -1])

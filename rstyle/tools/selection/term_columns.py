@@ -1,0 +1,80 @@
+"""The columns of every term that a search may try, built once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rstyle.base.magnitudes import require_column_scales
+from rstyle.base.memory import require_memory
+from rstyle.design import columns
+from rstyle.design.training import Training, prepare
+from rstyle.design.variables import Variable
+from rstyle.fits.decorator import COMMON, model
+from rstyle.fits.fit import Fit
+from rstyle.tools.selection.formulas import Formula, Term
+from rstyle.tools.selection.refitting import fitting_changes
+
+ROW_ARGUMENTS = ("data", "subset", "weights", "offset")
+
+
+@model()
+def _prepared(
+    x: str, *, data: Any = None, subset: Any = None, weights: Any = None, offset: Any = None
+) -> Training:
+    per_row = {"weights": weights, "offset": offset}
+    return prepare(x, data=data, subset=subset, per_row=per_row, takes_offset=True, needs_x=False)
+
+
+def training_for(fit: Fit, formula: Formula) -> Training:
+    """The input that the fit's call would have had with `formula`."""
+    call, wanted = fit.required_call("Refitting"), (*ROW_ARGUMENTS, *COMMON)
+    arguments = {name: value for name, value in call.arguments.items() if name in wanted}
+    changes = {n: value for n, value in fitting_changes(fit, formula).items() if n in wanted}
+    preparing = replace(call, function=_prepared, arguments=arguments)
+    return preparing.again(formula=formula.text, **changes)
+
+
+class TermColumns:
+    """A factor's columns depend on the model's other terms, so a term may have several codings."""
+
+    def __init__(self, fit: Fit) -> None:
+        self._rows, self._intercept = fit.record.rows, fit.blueprint.intercept
+        self._variables: dict[str, Variable] = {}
+        self._places: dict[frozenset[tuple[str, str]], np.ndarray] = {}
+        self.x = np.empty((len(self._rows), 0))
+
+    def include(self, training: Training) -> None:
+        """Add the terms that are new. `training` has the fit's rows, and perhaps more."""
+        blueprint, width = training.blueprint, self.x.shape[1]
+        require_column_scales(training.x, training.columns)
+        assign, new = blueprint.assign, list[int]()
+        for position, term in enumerate(blueprint.terms or []):
+            if _coding(term) not in self._places:
+                own = np.flatnonzero(assign == position)
+                self._places[_coding(term)] = width + len(new) + np.arange(len(own))
+                new.extend(own)
+        width += len(new)
+        require_memory(
+            8 * width * (3 * len(self._rows) + 4 * width),
+            f"A search among {width:,} columns",
+            "Narrow the scope, or use gamlr or glmnet.",
+        )
+        x = training.x[:, new]
+        x = x if len(x) == len(self._rows) else x[np.isin(training.rows, self._rows)]
+        self.x, self._variables = np.hstack([self.x, x]), blueprint.variables | self._variables
+
+    def of(self, terms: Sequence[Term]) -> list[np.ndarray] | None:
+        """Each term's columns in the model with these terms, or None if some are not built."""
+        if any(label not in self._variables for term in terms for label in term):
+            return None
+        coded = columns.code_terms(terms, self._variables, "contrasts", self._intercept)
+        try:
+            return [self._places[_coding(term)] for term in coded]
+        except KeyError:
+            return None
+
+
+def _coding(term: columns.Term) -> frozenset[tuple[str, str]]:
+    return frozenset((part.variable.label, part.code) for part in term)
