@@ -23,6 +23,10 @@ def test_subsets_are_leaps(case):
     found = summary(fit)
     assert found.which.columns.tolist() == case["names"]
     assert ["".join(map(str, row)) for row in found.which.to_numpy(int)] == case["which"]
+    if "force_out" in case["arguments"]:
+        # leaps' error variance has the RSS with the barred column, but the df without it.
+        left, shift = fit.nobs - len(case["names"]), 2 * (found.which.index + 1) - fit.nobs
+        case = case | {"cp": (case["cp"] - shift) * left / (left + 1) + shift}
     for name in ("rsq", "rss", "adjr2", "cp", "bic"):
         assert_allclose(getattr(found, name), case[name], rtol=1e-8, err_msg=name)
     assert coef(fit, 3).to_dict() == pytest.approx(case["coef"], rel=1e-8)

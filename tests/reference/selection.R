@@ -1,6 +1,6 @@
 # Records in selection.json R's answers for step, drop1, add1, extractAIC and leaps' regsubsets.
 # Run it in this folder.
-library(leaps); library(MASS)
+library(leaps); library(MASS); library(nnet)
 options(useFancyQuotes = FALSE, warn = -1)
 shipped <- function(name) read.csv(sprintf("../../data/%s.csv", name), stringsAsFactors = TRUE)
 
@@ -19,7 +19,7 @@ d$over <- rnbinom(n, size = 2, mu = exp(1 + link / 2))
 d$size <- round(rgamma(n, 5, 5 / exp(link / 3)), 3)
 d$three <- cut(link + rnorm(n), c(-Inf, -0.5, 0.8, Inf), c("high", "low", "mid"))
 d$gap <- replace(d$a + d$u, c(3, 20, 41), NA)
-sets <- list(d = d, Hitters = shipped("Hitters"), Carseats = shipped("Carseats"), credit = shipped("credit"),
+sets <- list(d = d, Hitters = shipped("Hitters"), Carseats = shipped("Carseats"), Smarket = shipped("Smarket"),
              spam = shipped("spam"))
 
 # A model is its function, formula, data and other arguments; weights and offset name columns.
@@ -28,8 +28,10 @@ fitted_model <- function(m) {
   for (name in intersect(names(more), c("weights", "offset", "subset"))) more[[name]] <- str2lang(more[[name]])
   if (!is.null(m$family)) {
     more$family <- do.call(m$family, as.list(m$link)); more$link <- NULL
-    more$control <- list(epsilon = 1e-14, maxit = 100)
+    # R's tolerance for aliased columns is a thousandth of epsilon.
+    more$control <- list(epsilon = if (grepl("ab", m[[2]])) 1e-10 else 1e-15, maxit = 100)
   }
+  if (m[[1]] == "multinom") more <- c(more, trace = FALSE, reltol = 1e-16, maxit = 1000)
   if (m[[1]] == "glm_nb") more$control <- glm.control(1e-12, 100)
   eval(as.call(c(list(as.name(sub("_", ".", m[[1]])), as.formula(m[[2]], globalenv()), data = as.name(m[[3]])), more)), globalenv())
 }
@@ -52,7 +54,8 @@ run <- function(tool, model, ...) {
 linear <- list("lm", "y ~ a * f + b + c + e + g", "d", weights = "w", offset = "o")
 aliased <- list("lm", "y ~ a + b + ab + c + f * g", "d")
 logit <- list("glm", "z ~ a * f + b + c + g", "d", family = "binomial")
-trials <- list("glm", "cbind(hits, w + 2 - hits) ~ a + c + f + ab + b", "d", family = "binomial", link = "probit")
+trials <- list("glm", "cbind(hits, w + 2 - hits) ~ a + c + f + ab + b", "d", family = "binomial")
+probit <- list("glm", "z ~ a + c + f", "d", family = "binomial", link = "probit", weights = "w")
 counts <- list("glm", "count ~ a + c + f + offset(o)", "d", family = "poisson", weights = "w")
 normal <- list("glm", "y ~ a + c + f", "d", family = "gaussian", weights = "w")
 quasi <- list("glm", "over ~ a + c + f", "d", family = "quasipoisson")
@@ -60,9 +63,11 @@ gamma <- list("glm", "size ~ a + c + f", "d", family = "Gamma", link = "log")
 negbin <- list("glm_nb", "over ~ a + c + f + e", "d")
 wider <- "~ . + b + u + g + a:g + a:c"
 tables <- list()
-for (model in list(linear, aliased, logit, trials, counts, normal, quasi, gamma, negbin)) {
+for (model in list(linear, aliased, logit, trials, probit, counts, normal, quasi, gamma, negbin)) {
   for (test in c("Chisq", "F", if (model[[1]] == "glm") "Rao")) {
-    tables <- c(tables, list(run("drop1", model, test = test), run("add1", model, scope = wider, test = test)))
+    tables <- c(tables, list(run("drop1", model, test = test)))
+    # With an offset, add1's score statistics are all 0 in R.
+    if (test != "Rao" || !identical(model, counts)) tables <- c(tables, list(run("add1", model, scope = wider, test = test)))
   }
 }
 tables <- c(tables, list(
@@ -70,24 +75,24 @@ tables <- c(tables, list(
   run("drop1", c(linear, list(contrasts = list(f = "contr.sum"))), scope = "~ .", test = "F"),
   run("drop1", logit, scope = c("c", "a"), k = 4), run("add1", linear, scope = c("u", "b:u")),
   run("drop1", list("lm", "y ~ f + g + a - 1", "d")), run("drop1", list("lm", "y ~ gap + b + f", "d"), test = "F"),
-  run("drop1", list("lm", "y ~ 1", "d")), run("add1", list("lm", "y ~ b", "d"), scope = "~ . + gap + f", test = "F"),
+  run("drop1", list("lm", "y ~ 1", "d")), run("add1", list("lm", "y ~ b", "d"), scope = "~ . + gap + f", test = "Chisq"),
   run("drop1", list("lm", "Salary ~ .", "Hitters"), test = "F")))
 
 everything <- function(set, response, count = Inf) paste("~", paste(head(setdiff(names(set), response), count), collapse = " + "))
 steps <- list(
   run("step", linear), run("step", aliased, scope = "~ . + u + e"), run("step", linear, direction = "both", k = log(n)),
   run("step", linear, scope = list(lower = "~ c", upper = "~ .^2"), steps = 3),
-  run("step", linear, scope = list(lower = "~ e + a:f"), k = 40), run("step", linear, scale = 2.5, test = "F"),
+  run("step", linear, scope = list(lower = "~ e + a * f"), k = 40), run("step", linear, scale = 2.5, test = "F"),
   run("step", linear, direction = "forward"), run("step", list("lm", "y ~ 1", "d"), scope = "~ g * f * a + poly(b, 2) + ab"),
-  run("step", list("lm", "y ~ 1", "d"), scope = "~ a + b + ab + c", direction = "forward", steps = 1),
-  run("step", list("lm", "y ~ f / a + c + g", "d", subset = "u > -1")), run("step", list("lm", "y ~ a + b + c + e - 1", "d")),
+  run("step", list("lm", "y ~ 1", "d"), scope = "~ a + b + ab + c + e", direction = "forward", steps = 1),
+  run("step", list("lm", "y ~ f/a + c + g", "d", subset = "u > -1")), run("step", list("lm", "y ~ a + b + c + e - 1", "d")),
   run("step", list("lm", "y ~ gap + b + c + e", "d")),
   run("step", list("lm", "y ~ a + c + g + f + u", "d", contrasts = list(f = "contr.sum"))),
-  run("step", logit, scope = "~ . + u + b:g"), run("step", trials), run("step", counts, scope = wider, k = 3),
+  run("step", logit, scope = "~ . + u + b:g"), run("step", trials), run("step", probit, scope = wider), run("step", counts, scope = wider, k = 3),
   run("step", normal, scope = wider, k = 3), run("step", gamma, scope = wider), run("step", negbin, scope = wider),
   run("step", list("lm", "Salary ~ .", "Hitters")),
   run("step", list("lm", "Sales ~ 1", "Carseats"), scope = everything(Carseats, "Sales"), direction = "forward"),
-  run("step", list("glm", "Default ~ .", "credit", family = "binomial"), trace = 0),
+  run("step", list("glm", "Direction ~ Lag1 + Lag2 + Lag5 + Volume", "Smarket", family = "binomial"), scope = "~ .^2", k = 0.5),
   run("step", list("glm", "type ~ 1", "spam", family = "binomial"), scope = everything(spam, "type", 12),
       direction = "forward", trace = 0))
 
@@ -113,6 +118,9 @@ subsets <- list(
   best(small, "d", weights = "w", nbest = 2), best(small, "d", intercept = FALSE), best("y ~ gap + b + c + f", "d"),
   best(paste("capitalTotal", everything(spam, "type", 30)), "spam", nvmax = 30))
 
-versions <- sapply(c("base", "MASS", "leaps"), function(p) format(packageVersion(p)), simplify = FALSE)
-jsonlite::write_json(list(versions = versions, d = as.list(d), tables = tables, steps = steps, subsets = subsets),
+# nnet's own drop1 and add1 print other tables, so only the path is recorded.
+classes <- stepAIC(fitted_model(list("multinom", "three ~ a + c + f + e", "d")), ~ . + b + g + a:f, trace = 0)$anova
+
+versions <- sapply(c("base", "MASS", "nnet", "leaps"), function(p) format(packageVersion(p)), simplify = FALSE)
+jsonlite::write_json(list(versions = versions, d = as.list(d), tables = tables, steps = steps, multinom = as.list(classes), subsets = subsets),
                      "selection.json", digits = I(12), auto_unbox = TRUE, na = "null")

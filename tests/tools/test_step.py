@@ -63,6 +63,19 @@ def test_steps_are_rs(case, capsys):
     assert lines(capsys.readouterr().out) == lines("\n".join(case["text"]))
 
 
+def test_a_multinomial_is_stepped_as_in_r():
+    path = step(rstyle.multinom("three ~ a + c + f + e", data=D), "~ . + b + g + a:f", trace=0).anova
+    assert path.Step.tolist() == R["multinom"]["Step"]
+    for name in ("Resid. Df", "Resid. Dev", "AIC"):
+        assert_allclose(path[name], R["multinom"][name], rtol=1e-6)
+
+
+def test_add1s_score_test_allows_for_an_offset():
+    small = glm("count ~ a + offset(o)", data=D, family="poisson")
+    added, dropped = add1(small, "f", test="Rao"), drop1(update(small, "~ . + f"), "f", test="Rao")
+    assert_allclose(added["Rao score"], dropped["Rao score"])
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class PlainFit(Fit):
     inner: Fit
@@ -165,7 +178,7 @@ def test_add1_says_when_it_uses_fewer_rows():
         (lambda: add1(lm("y ~ a", D), "~ ."), "no terms to add"),
         (lambda: step(lm("y ~ a", D), "~ . + b + gap"), r"90 to 87 with '\+ gap'.*missing"),
         (lambda: step(lm("y ~ a + gap", D)), "87 to 90 with '- gap'.*missing"),
-        (lambda: drop1(plain("y ~ a + gap", data=D, family=None)), "87 to 90 with '- gap'"),
+        (lambda: drop1(plain("y ~ a + gap", data=D, family="gaussian")), "87 to 90 with '- gap'"),
         (lambda: step(glm("over ~ a", D, family="quasipoisson")), "no AIC"),
         (lambda: step(lm("y ~ a + b", D[:3])), "fits perfectly"),
         (lambda: step(lm(D[["a"]], D.y)), "fitted with a formula"),

@@ -103,12 +103,14 @@ def add1(fit: Any, scope: Any, *, scale: float = 0, test: str = "none", k: float
         'ShelveLoc'
     """
     formula = formula_of("add1", fit)
-    upper = formula.terms_of("scope", scope)
-    if term_labels(scope) is None:
+    if (labels := term_labels(scope)) is None:
+        upper = formula.terms_of("scope", scope)
         require_within(formula.terms, upper)
         changes = addable(formula.terms, upper)
     else:
-        changes = [Change("+", term) for term in outside(upper, formula.terms)]
+        # One by one, so that each keeps its place and its variables' order.
+        named = [term for label in labels for term in Formula(f"~ {label}").terms]
+        changes = [Change("+", term) for term in outside(named, formula.terms)]
     if not changes:
         raise ValueError(NOTHING_TO_ADD)
     if isinstance(fit, LmFit | GlmFit):
