@@ -50,9 +50,8 @@ def subsets() -> Iterator[Row]:
         "Hitters": data("Hitters").rename(columns={"Salary": "y"}),
         "30 columns of spam": spam_columns(30),
     }
-    for width in (30, 40):
-        x, y = simulate(500, width, "gaussian")
-        frames[f"500 × {width}"] = pd.DataFrame(x).add_prefix("x").assign(y=y)
+    x, y = simulate(500, 30, "gaussian")
+    frames["500 × 30"] = pd.DataFrame(x).add_prefix("x").assign(y=y)
     for name, frame in frames.items():
         ours = measure(lambda frame=frame: summary(regsubsets("y ~ .", frame, nvmax=None)))
         r = run_r(R_SUBSETS, frame=frame, model="y ~ .")

@@ -63,8 +63,9 @@ gamma <- list("glm", "size ~ a + c + f", "d", family = "Gamma", link = "log")
 negbin <- list("glm_nb", "over ~ a + c + f + e", "d")
 wider <- "~ . + b + u + g + a:g + a:c"
 tables <- list()
+# R's score statistics need the tighter epsilon, so the aliased glm has none.
 for (model in list(linear, aliased, logit, trials, probit, counts, normal, quasi, gamma, negbin)) {
-  for (test in c("Chisq", "F", if (model[[1]] == "glm") "Rao")) {
+  for (test in c("Chisq", "F", if (model[[1]] == "glm" && !identical(model, trials)) "Rao")) {
     tables <- c(tables, list(run("drop1", model, test = test)))
     # With an offset, add1's score statistics are all 0 in R.
     if (test != "Rao" || !identical(model, counts)) tables <- c(tables, list(run("add1", model, scope = wider, test = test)))
@@ -73,6 +74,7 @@ for (model in list(linear, aliased, logit, trials, probit, counts, normal, quasi
 tables <- c(tables, list(
   run("drop1", linear, scale = 2, test = "Chisq"), run("drop1", normal, scale = 2, k = 3, test = "Chisq"),
   run("drop1", c(linear, list(contrasts = list(f = "contr.sum"))), scope = "~ .", test = "F"),
+  run("drop1", replace(trials, 2, "cbind(hits, w + 2 - hits) ~ a + c + f"), test = "Rao"),
   run("drop1", logit, scope = c("c", "a"), k = 4), run("add1", linear, scope = c("u", "b:u")),
   run("drop1", list("lm", "y ~ f + g + a - 1", "d")), run("drop1", list("lm", "y ~ gap + b + f", "d"), test = "F"),
   run("drop1", list("lm", "y ~ 1", "d")), run("add1", list("lm", "y ~ b", "d"), scope = "~ . + gap + f", test = "Chisq"),

@@ -64,7 +64,9 @@ def test_steps_are_rs(case, capsys):
 
 
 def test_a_multinomial_is_stepped_as_in_r():
-    path = step(rstyle.multinom("three ~ a + c + f + e", data=D), "~ . + b + g + a:f", trace=0).anova
+    path = step(
+        rstyle.multinom("three ~ a + c + f + e", data=D), "~ . + b + g + a:f", trace=0
+    ).anova
     assert path.Step.tolist() == R["multinom"]["Step"]
     for name in ("Resid. Df", "Resid. Dev", "AIC"):
         assert_allclose(path[name], R["multinom"][name], rtol=1e-6)
@@ -139,7 +141,9 @@ def test_more_candidates_than_rows():
 
 
 def test_the_result_is_an_ordinary_fit_and_the_start_is_untouched():
-    start = glm("z ~ a + c + g", data=D, family="binomial", start=[0] * 4, contrasts={"g": "contr.sum"})
+    start = glm(
+        "z ~ a + c + g", data=D, family="binomial", start=[0] * 4, contrasts={"g": "contr.sum"}
+    )
     chosen = step(start, trace=False, k=6, keep=lambda fit, aic: formula(fit))
     assert chosen.keep[0] == "z ~ a + c + g" and chosen.keep[-1] == formula(chosen) == "z ~ a"
     assert anova(chosen).index.tolist() == ["NULL", "a"]

@@ -102,7 +102,8 @@ def regsubsets(
 
 
 def _chosen(name: str, given: Any, names: pd.Index) -> np.ndarray:
-    given = [] if given is None else given
+    if given is None:
+        return np.empty(0, dtype=np.intp)
     return np.unique(resolve_positions(name, given, len(names), names, unit="column"))
 
 
@@ -111,6 +112,8 @@ def _searchable(
 ) -> np.ndarray:
     """The free columns, once it is sure that there is something to search."""
     kept = triangle.independent(np.concatenate([forced, free]))
+    if len(kept) == len(forced) + len(free) > len(forced):
+        return free
     if len(aliased := np.setdiff1d(forced, kept)):
         raise ValueError(f"In force_in, the other columns explain {listing(names[aliased])}.")
     if len(kept) == len(forced):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, whole
-from rstyle.base.positions import NumberedSeries, numbered, which_min
+from rstyle.base.positions import NumberedSeries, which_min
 from rstyle.base.printing import MAX_SHOWN, WIDTH, table_text
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import NewData
@@ -32,9 +32,15 @@ class RegsubsetsSummary(Result):
     adjr2: NumberedSeries
     cp: NumberedSeries
     bic: NumberedSeries
-    # `which` as it is printed.
-    outmat: pd.DataFrame
     obj: "RegsubsetsFit"
+
+    @property
+    def outmat(self) -> pd.DataFrame:
+        """`which` as it is printed."""
+        members = self.which.iloc[:, int(self.obj.intercept) :]
+        sizes = members.index.to_numpy()
+        labels = [f"{size}  ( {rank} )" for size, rank in zip(sizes, _ranks(sizes), strict=True)]
+        return pd.DataFrame(np.where(members, "*", " "), labels, members.columns)
 
     def _sections(self) -> Iterator[Section]:
         shown = self.outmat.iloc[:MAX_SHOWN]
@@ -47,7 +53,7 @@ class RegsubsetsSummary(Result):
                 pages.append(labels)
             pages[-1] = [f"{line} {cell}" for line, cell in zip(pages[-1], cells, strict=True)]
         lines = [line.rstrip() for page in pages for line in page]
-        more = [f"... and {len(self.outmat) - MAX_SHOWN:,} more"] * (len(self.outmat) > MAX_SHOWN)
+        more = [f"... and {len(self.which) - MAX_SHOWN:,} more"] * (len(self.which) > MAX_SHOWN)
         yield "\n".join([repr(self.obj), *lines, *more])
 
 
@@ -88,7 +94,8 @@ class RegsubsetsFit(Fit):
         return np.argsort(groups, kind="stable")
 
     def _names(self, columns: np.ndarray) -> pd.Index:
-        return pd.Index(["(Intercept)"] * self.intercept + list(self.blueprint.columns[columns]))
+        names = self.blueprint.column_names
+        return pd.Index(["(Intercept)"] * self.intercept + [names[at] for at in columns])
 
     def _place(self, id: Any) -> int:
         chosen = which_min(self._statistics()["bic"]) + 1 if id is None else id
@@ -159,7 +166,8 @@ class RegsubsetsFit(Fit):
             return {
                 "rsq": 1 - unexplained,
                 "rss": rss,
-                "adjr2": 1 - unexplained * (n - self.intercept) / np.where(n > ranks, n - ranks, np.nan),
+                "adjr2": 1
+                - unexplained * (n - self.intercept) / np.where(n > ranks, n - ranks, np.nan),
                 "cp": rss / variance + 2 * ranks - n,
                 "bic": n * np.log(unexplained) + ranks * np.log(n),
             }
@@ -172,15 +180,15 @@ class RegsubsetsFit(Fit):
             all_best: Whether to show all `nbest` models of each size, or only the best.
         """
         sizes = self._which.sum(axis=1)
-        ranks = np.arange(len(sizes)) - np.searchsorted(sizes, sizes) + 1
-        shown = (ranks == 1) | flag("all_best", all_best)
-        members = self._which[shown][:, self._order]
-        labels = [f"{size}  ( {rank} )" for size, rank in zip(sizes[shown], ranks[shown], strict=True)]
-        outmat = pd.DataFrame(np.where(members, "*", " "), labels, self.xnames[self.intercept :])
-        members = np.pad(members, ((0, 0), (int(self.intercept), 0)), constant_values=True)
-        statistics = {n: numbered(v, n, "id")[shown] for n, v in self._statistics().items()}
+        shown = (_ranks(sizes) == 1) | flag("all_best", all_best)
+        ids = pd.Index(np.flatnonzero(shown) + 1, name="id")
+        statistics = {
+            n: NumberedSeries(v[shown], ids, name=n) for n, v in self._statistics().items()
+        }
+        members = np.ones((len(ids), self.intercept + self._triangle.width), dtype=bool)
+        members[:, self.intercept :] = self._which[shown][:, self._order]
         which = pd.DataFrame(members, sizes[shown], self.xnames)
-        return RegsubsetsSummary(which=which, outmat=outmat, obj=self, **statistics)
+        return RegsubsetsSummary(which=which, obj=self, **statistics)
 
     def plot(self, scale: str = "bic", labels: Any = None, **options: Unpack[PlotOptions]) -> Any:
         """A row for each model, with the best on top, in which its columns are shaded.
@@ -219,3 +227,8 @@ class RegsubsetsFit(Fit):
             f"Selection Algorithm: {self.method}",
         ]
         yield "\n".join(filter(None, lines))
+
+
+def _ranks(sizes: np.ndarray) -> np.ndarray:
+    """Each model's place among those of its size, from 1."""
+    return np.arange(len(sizes)) - np.searchsorted(sizes, sizes) + 1

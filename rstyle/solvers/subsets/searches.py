@@ -62,10 +62,11 @@ def exhaustive(
         f"A search for the {nbest:,} best subsets of up to {largest:,} of {width:,} columns",
         "Lower nvmax or nbest.",
     )
-    # Forward selection's order gives good bounds from the start, and leaves aliased columns last.
-    first = forward(r, floors, width, 1)[-1]
-    orders = np.zeros((largest + 1, width), dtype=np.int64)
-    orders[0] = [*first, *np.setdiff1d(np.arange(width), first)]
+    orders = np.tile(np.arange(width, dtype=np.int64), (largest + 1, 1))
+    if np.any(np.abs(r.diagonal()[:-1]) <= floors):
+        # The search cannot sort aliased columns. This order gives it good bounds, with them last.
+        first = forward(r, floors, width, 1)[-1]
+        orders[0] = [*first, *np.setdiff1d(orders[0], first)]
     triangles = np.zeros((largest + 1, width + 1, width + 1))
     triangles[0] = np.linalg.qr(r[:, [*orders[0], width]], mode="r")
     nodes = np.zeros((largest + 1, 3), dtype=np.int64)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.linalg import lapack
 
 from rstyle.solvers.triangular import (
     ROUNDING,
@@ -72,12 +73,15 @@ class Triangle:
 
     def reduced(self, columns: np.ndarray) -> np.ndarray:
         """The triangle of these columns and the response."""
-        return np.asarray(np.linalg.qr(self.factor[:, np.append(columns, self.width)], mode="r"))
+        return np.triu(self._reflected(columns)[: len(columns) + 1])
 
     def rss(self, columns: np.ndarray) -> float:
         """The residual sum of squares on `columns`, which are independent."""
-        return float(self.reduced(columns)[-1, -1] ** 2)
+        return float(self._reflected(columns)[len(columns), -1] ** 2)
 
     def slopes(self, columns: np.ndarray) -> np.ndarray:
         own = self.reduced(columns)
         return solve(own[:-1, :-1], own[:-1, -1])
+
+    def _reflected(self, columns: np.ndarray) -> np.ndarray:
+        return lapack.dgeqrf(self.factor[:, np.append(columns, self.width)], overwrite_a=True)[0]

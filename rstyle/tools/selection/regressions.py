@@ -178,7 +178,9 @@ class LmNeighbours(GlmNeighbours):
         general = super()._table(changes, models, test)
         rss = general["Deviance"]
         own = {"Sum of Sq": gains(changes, rss), "RSS": rss, self.criterion: general["AIC"]}
-        tests = {name: general[name] for name in ("F value", "Pr(>F)", "Pr(>Chi)") if name in general}
+        tests = {
+            name: general[name] for name in ("F value", "Pr(>F)", "Pr(>Chi)") if name in general
+        }
         return {"Df": general["Df"]} | own | tests
 
 

@@ -41,6 +41,10 @@ class StepPath(pd.DataFrame):
     def __call__(self, *others: Any, **options: Any) -> Any:
         return type(self.fit).anova(self.fit, *others, **options)
 
+    def copy(self, deep: bool = True) -> "StepPath":
+        """A fit hands out copies of its fields. Other operations give plain frames."""
+        return StepPath(super().copy(deep)).__finalize__(self)
+
 
 @checked
 def step(
@@ -155,7 +159,9 @@ def _best(model: Refitting, changes: list[Change], test: str, shows: bool) -> Ch
         return None
     columns = model.compare(changes, test, in_step=True)
     is_idle = columns["Df"] == 0
-    if aliased := [c for c, idle in zip(changes, is_idle[1:], strict=True) if idle and c.sign == "-"]:
+    if aliased := [
+        c for c, idle in zip(changes, is_idle[1:], strict=True) if idle and c.sign == "-"
+    ]:
         return aliased[-1]
     order = np.argsort(columns[model.criterion].round(TIE_DECIMALS), kind="stable")
     order = order[~is_idle[order]]
