@@ -11,9 +11,11 @@ from benchmarks.harness import Row, measure, run_r
 from rstyle import data, formula, glm, regsubsets, step, summary
 
 R_STEP = """
+options(warn = -1)
 start <- glm(as.formula(start), family, frame)
-search <- function() suppressWarnings(step(start, as.formula(scope), direction = direction, trace = 0))
-result <- list(seconds = best_time(search, 1), steps = I(c(last_value$anova$Step)), aic = last_value$anova$AIC)
+search <- function() step(start, as.formula(scope), direction = direction, trace = 0)
+seconds <- best_time(search, 1)
+result <- list(seconds = seconds, steps = I(c(last_value$anova$Step)), aic = last_value$anova$AIC)
 """
 R_SUBSETS = """
 library(leaps)

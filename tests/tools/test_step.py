@@ -138,6 +138,8 @@ def test_more_candidates_than_rows():
     chosen = step(lm("y ~ 1", data=wide), lm("y ~ .", data=wide), steps=5, trace=0)
     assert_allclose(chosen.anova.AIC.iloc[-1], extractAIC(chosen).AIC)
     assert len(chosen.anova) == 6
+    with pytest.warns(UserWarning, match="fits perfectly"):
+        assert step(chosen, lm("y ~ .", data=wide), trace=0).df_residual == 0
 
 
 def test_the_result_is_an_ordinary_fit_and_the_start_is_untouched():
@@ -184,6 +186,7 @@ def test_add1_says_when_it_uses_fewer_rows():
         (lambda: step(lm("y ~ a + gap", D)), "87 to 90 with '- gap'.*missing"),
         (lambda: drop1(plain("y ~ a + gap", data=D, family="gaussian")), "87 to 90 with '- gap'"),
         (lambda: step(glm("over ~ a", D, family="quasipoisson")), "no AIC"),
+        (lambda: step(lm("ab ~ a + b + c", D)), "fits perfectly"),
         (lambda: step(lm("y ~ a + b", D[:3])), "fits perfectly"),
         (lambda: step(lm(D[["a"]], D.y)), "fitted with a formula"),
         (lambda: step(rstyle.lda("f ~ a", D)), "no single AIC"),

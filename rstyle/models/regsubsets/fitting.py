@@ -22,9 +22,9 @@ from rstyle.solvers.subsets.triangle import Triangle
 from rstyle.solvers.triangular import column_norms, suited_blas
 
 METHODS = ("exhaustive", "backward", "forward")
-# Without really_big, an exhaustive search is not begun if it passes both of the first two, and is
-# given up after this many operations, which take a few seconds.
-MANY_COLUMNS, MANY_SUBSETS, BUDGET = 50, 10**10, 5e9
+# Without really_big, an exhaustive search of many subsets is not begun on many columns, nor on more
+# columns than rows, where no bound cuts it short. Others get a few seconds' worth of operations.
+MANY_COLUMNS, MANY_SUBSETS, BUDGET = 50, 10**8, 5e9
 MAX_NBEST = 10_000
 
 
@@ -81,7 +81,7 @@ def regsubsets(
         raise ValueError(f"nvmax must be more than the {len(forced)} columns of force_in.")
     free = np.setdiff1d(np.arange(width), [*forced, *barred])
     room = min(largest - len(forced), len(free))
-    is_wide = method == "exhaustive" and len(free) > MANY_COLUMNS and not is_patient
+    is_wide = method == "exhaustive" and len(free) > min(MANY_COLUMNS, rows - 2) and not is_patient
     if is_wide and math.comb(len(free), min(room, len(free) // 2)) > MANY_SUBSETS:
         raise _too_large(len(free), room)
     require_memory(40 * width**2, f"A search among {width:,} columns", "Use gamlr or glmnet.")

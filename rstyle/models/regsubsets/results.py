@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, whole
-from rstyle.base.positions import NumberedSeries, which_min
+from rstyle.base.positions import NumberedSeries
 from rstyle.base.printing import MAX_SHOWN, WIDTH, table_text
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import NewData
@@ -98,8 +98,9 @@ class RegsubsetsFit(Fit):
         return pd.Index(["(Intercept)"] * self.intercept + [names[at] for at in columns])
 
     def _place(self, id: Any) -> int:
-        chosen = which_min(self._statistics()["bic"]) + 1 if id is None else id
-        return whole("id", chosen, 1, len(self._rss)) - 1
+        if id is None:  # A constant response has no BICs, and gets the first model.
+            return int(np.argmin(self._statistics()["bic"]))
+        return whole("id", id, 1, len(self._rss)) - 1
 
     def _columns(self, place: int) -> np.ndarray:
         return self._order[self._which[place, self._order]]

@@ -1,4 +1,4 @@
-"""Generalised linear models on subsets of the columns. Only this file uses glm's solver for them."""
+"""Generalised linear models on subsets of the columns. The searches' only use of glm's solver."""
 
 import math
 from dataclasses import dataclass, replace
@@ -67,7 +67,7 @@ class Submodels:
         """Up to a constant."""
         problem = self._problem
         if self.family.is_linear:
-            return -len(problem.y) / 2 * float(np.log(model.deviance))
+            return -len(problem.y) / 2 * math.log(model.deviance) if model.deviance else math.inf
         return self.family.log_likelihood(problem.y, self._at(model).mu, problem.weights, None)
 
     def dispersion(self, model: Submodel) -> float:

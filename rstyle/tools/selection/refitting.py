@@ -76,7 +76,7 @@ class Refitting:
 
 def fitting_changes(fit: Fit, formula: Formula) -> dict[str, Any]:
     """The arguments that were for the fit's own terms, made to suit those of `formula`."""
-    call, changes = fit.required_call("Refitting"), {}
+    call, changes = fit.required_call("Refitting"), dict[str, Any]()
     if "start" in call.arguments:
         changes["start"] = None
     if contrasts := call.argument("contrasts"):

@@ -25,7 +25,7 @@ from rstyle.tools.selection.term_columns import TermColumns, training_for
 
 
 class GlmNeighbours(Refitting):
-    """As in R, neighbours are compared at the model's own dispersion, or a negative binomial's θ."""
+    """As in R, neighbours are compared at the model's own dispersion or negative binomial θ."""
 
     tests: ClassVar[tuple[str, ...]] = ("none", "Chisq", "LRT", "Rao", "F")
     default_tol: ClassVar[float] = GLM_TOL

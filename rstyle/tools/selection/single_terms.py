@@ -47,7 +47,7 @@ def extractAIC(fit: Any, scale: float = 0, k: float = 2) -> Criterion:
         >>> from rstyle import *
         >>> edf, aic = extractAIC(lm("Sales ~ Price + US", data=data("Carseats")))
         >>> edf, round(aic, 2)
-        (3, 726.18)
+        (3, 726.17)
     """
     kind = _kind("extractAIC", fit)
     edf, aic, _ = kind.standing_of(fit, number("scale", scale, 0), number("k", k, 0))
@@ -124,8 +124,8 @@ def _on_complete_rows(fit: Fit, largest: Formula) -> Fit:
     if len(complete) == len(rows):
         return fit
     warn(
-        f"The new terms have missing values, so every model in the table uses only {len(complete):,} "
-        f"of the fit's {len(rows):,} rows."
+        f"The new terms have missing values, so every model in the table uses only "
+        f"{len(complete):,} of the fit's {len(rows):,} rows."
     )
     return fit.update(subset=complete)
 

@@ -14,6 +14,7 @@ from rstyle.base.printing import brief
 from rstyle.fits.fit import Fit
 from rstyle.models.glm.anova import AnovaTable
 from rstyle.models.glm.regression import Regression
+from rstyle.solvers.glm.fitting import PERFECT_FIT
 from rstyle.tools.selection.formulas import (
     NOTHING_TO_ADD,
     Change,
@@ -108,7 +109,8 @@ def step(
         terms = model.formula.terms
         changes = [] if direction == "forward" else droppable(terms, lower)
         changes += addable(terms, upper)
-        if len(path) > steps or (best := _best(model, changes, test, shows)) is None:
+        is_over = len(path) > steps or _is_unbounded(fit, model)
+        if is_over or (best := _best(model, changes, test, shows)) is None:
             break
         before = copy.copy(model)
         model.move(best)
@@ -117,6 +119,8 @@ def step(
             model = before
             break
         path.append((str(best), model.standing))
+    if _is_unbounded(fit, model):
+        warn("The search stopped at a model that fits perfectly, for which AIC means nothing.")
     return _with_path(model, path, None if keep is None else kept)
 
 
@@ -145,12 +149,19 @@ def _require_aic(fit: Fit, model: Refitting) -> None:
             "This model has no AIC, so step() cannot go on. For a quasi family, compare terms with "
             'drop1(fit, test="F").'
         )
-    is_saturated = isinstance(fit, Regression) and fit.family.is_linear and not fit.df_residual
-    if math.isinf(model.standing.aic) or (is_saturated and not model.scale):
+    if _is_unbounded(fit, model):
         raise ValueError(
             "The model fits perfectly, so its AIC is -infinity and step() cannot go on. Start from "
             'a smaller model, with direction="forward".'
         )
+
+
+def _is_unbounded(fit: Fit, model: Refitting) -> bool:
+    """Whether the model's AIC is −∞, or would be but for rounding. `fit` is where it started."""
+    if isinstance(fit, Regression) and fit.family.is_linear and not model.scale:
+        rounding = PERFECT_FIT**2 * (fit.prior_weights @ fit.y**2)
+        return model.standing.edf >= fit.nobs or model.standing.deviance <= rounding
+    return math.isinf(model.standing.aic)
 
 
 def _best(model: Refitting, changes: list[Change], test: str, shows: bool) -> Change | None:
