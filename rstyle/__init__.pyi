@@ -110,6 +110,7 @@ from .models.naive_bayes import naiveBayes as naiveBayes
 from .models.negative_binomial import glm_nb as glm_nb
 from .models.odds import odds_ratio as odds_ratio
 from .models.recalibration import recalibrate as recalibrate
+from .models.regsubsets.fitting import regsubsets as regsubsets
 from .models.text.columns import corr as corr
 from .models.text.columns import sdev as sdev
 from .models.text.columns import tfidf as tfidf
@@ -203,5 +204,9 @@ from .stats.tables import table as table
 from .tools.classifier_plots import decision_regions as decision_regions
 from .tools.classifier_plots import fit_plot as fit_plot
 from .tools.comparison import cv_compare as cv_compare
+from .tools.selection.single_terms import add1 as add1
+from .tools.selection.single_terms import drop1 as drop1
+from .tools.selection.single_terms import extractAIC as extractAIC
+from .tools.selection.stepwise import step as step
 
 __version__: str
