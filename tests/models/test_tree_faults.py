@@ -187,7 +187,9 @@ def test_partial_plots_show_dates(days):
     ):
         assert (grid.min(), grid.max()) == (days.day.min(), days.day.max())
     for ax in (partialPlot(forest, days, "day"), boosted.plot()):
-        assert ax.lines[0].get_xdata()[0] == days.day.min()
+        assert ax.lines[0].get_xydata()[0, 0] == ax.convert_xunits(days.day.min())
+        ax.figure.canvas.draw()
+        assert "2024" in ax.get_xticklabels()[0].get_text()
 
 
 def test_partial_plots_name_their_class_and_scale(answers):
