@@ -12,6 +12,8 @@ from contextvars import ContextVar
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
+from rstyle.base.comprehensions import is_inside, loop_variables
+
 # No enclosing function has the variable.
 ABSENT = object()
 # One has it, but its value is gone. It is a class so that it survives pickling.
@@ -31,6 +33,10 @@ def enclosing_value(name: str, code: CodeType, namespace: dict[str, Any], frame:
     if not code.co_flags & inspect.CO_NESTED:
         return ABSENT
     stack = list(_callers(frame))
+    if CARRIED not in namespace and (loop := loop_variables(code, namespace).get(name)):
+        same_file = (each for each in stack if each.f_code.co_filename == code.co_filename)
+        looping = (each.f_locals for each in same_file if is_inside(each, loop))
+        return next((variables[name] for variables in looping if name in variables), LOST)
     inner = code
     for outer in _enclosing(code, namespace, stack):
         if name in _variables(outer):
@@ -46,7 +52,8 @@ def enclosing_value(name: str, code: CodeType, namespace: dict[str, Any], frame:
 def enclosing_names(function: FunctionType, frame: FrameType) -> set[str]:
     """The only names for which `enclosing_value` is worth asking."""
     around = _enclosing(function.__code__, function.__globals__, list(_callers(frame)))
-    return {name for outer in around for name in _variables(outer)}
+    looped = loop_variables(function.__code__, function.__globals__)
+    return {name for outer in around for name in _variables(outer)} | set(looped)
 
 
 def _variables(code: CodeType) -> tuple[str, ...]:

@@ -55,8 +55,9 @@ class Context:
         value = enclosing_value(name, frame.f_code, frame.f_globals, frame)
         if value is LOST:
             raise FormulaError(
-                f"{name!r} belongs to a function that encloses this call, and Python does not "
-                f'keep a variable that only a formula names. Pass env={{"{name}": {name}}}.'
+                f"{name!r} belongs to a function or comprehension around this call, and Python "
+                f'does not keep a variable that only a formula names. Pass env={{"{name}": '
+                f"{name}}}, or in a loop, give the lambda the argument {name}={name}."
             )
         return frame.f_globals.get(name, ABSENT) if value is ABSENT else value
 

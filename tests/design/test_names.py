@@ -1,5 +1,7 @@
 """Where a formula finds the names that are not in its data."""
 
+import ast
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -51,6 +53,25 @@ class Maker:
 def test_a_variable_that_is_gone_is_never_replaced_by_another(call):
     with pytest.raises(FormulaError, match=r'env=\{"deg": deg\}'):
         call()
+
+
+CELL = """
+lost = {deg: lambda: lm("RI ~ poly(Mg, deg)", GLASS) for deg in (4, 5)}
+kept = [lambda deg=deg: lm("RI ~ poly(Mg, deg)", GLASS) for deg in (4, 5)]
+running = [(lambda: lm("RI ~ poly(Mg, deg)", GLASS))() for deg in (4, 5)]
+unrelated = [lambda: lm("RI ~ poly(Mg, deg)", GLASS) for other in (4, 5)]
+"""
+
+
+def test_a_finished_comprehension_still_hides_a_global(tmp_path):
+    (path := tmp_path / "cell.py").write_text(CELL)
+    made = {"lm": lm, "GLASS": GLASS, "deg": 2}
+    for statement in ast.parse(CELL).body:  # A notebook runs them one by one, and keeps no code.
+        exec(compile(ast.Module([statement], []), path, "exec"), made)
+    with pytest.raises(FormulaError, match="deg=deg"):
+        made["lost"][4]()
+    fits = [*(fit() for fit in made["kept"]), *made["running"], made["unrelated"][0]()]
+    assert [len(coef(fit)) for fit in fits] == [5, 6, 5, 6, 3]
 
 
 def test_env_comes_before_the_callers_variables():
