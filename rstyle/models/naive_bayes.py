@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from rstyle.base.arguments import checked, choice, number
 from rstyle.base.errors import listing
 from rstyle.base.magnitudes import require_scale
 from rstyle.base.memory import require_memory
+from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.printing import matrix_text, vector_text
 from rstyle.base.results import Section, dropped_note
+from rstyle.base.vectors import to_pandas
 from rstyle.design.blueprint import Blueprint, NewData
 from rstyle.design.responses import class_response
 from rstyle.design.training import prepare
@@ -36,6 +39,8 @@ class NaiveBayesFit(Classifier):
     _counts: np.ndarray
     # For each column, classes × levels of probabilities, or classes × (mean, standard deviation).
     _tables: tuple[np.ndarray, ...]
+    # The levels of each column that is a factor or logical, by its position.
+    _levels: dict[int, Any]
 
     @property
     def levels(self) -> list[Any]:
@@ -48,14 +53,13 @@ class NaiveBayesFit(Classifier):
 
     @property
     def isnumeric(self) -> pd.Series:
-        categorical = _levels(self.blueprint)
-        flags = [at not in categorical for at in range(len(self._tables))]
+        flags = [at not in self._levels for at in range(len(self._tables))]
         return pd.Series(flags, self.blueprint.columns)
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """By predictor, each class's probabilities of the levels, or its `mean` and `sd`."""
-        levels, names = _levels(self.blueprint), self.blueprint.column_names
+        levels, names = self._levels, self.blueprint.column_names
         return {
             name: pd.DataFrame(table, self.classes.seen, levels.get(at, ["mean", "sd"]), copy=True)
             for at, (name, table) in enumerate(zip(names, self._tables, strict=True))
@@ -88,13 +92,17 @@ class NaiveBayesFit(Classifier):
     def predict_coded(
         self, new: NewData, threshold: float = THRESHOLD, eps: float = 0
     ) -> np.ndarray:
-        categorical = _levels(self.blueprint)
+        if self.blueprint.terms is None:  # A matrix's new columns were read as plain numbers.
+            for at in self._levels:
+                if not np.isin(np.nan_to_num(new.x[:, at]), (0, 1)).all():
+                    name = self.blueprint.columns[at]
+                    raise TypeError(f"{name} was True/False in the fit, but now has other numbers.")
 
         def log_densities(block: slice) -> np.ndarray:
             x = new.x[block]
             total = np.zeros((len(self._counts), len(x)))
             for at, table in enumerate(self._tables):
-                evidence = _level_logs if at in categorical else _normal_logs
+                evidence = _level_logs if at in self._levels else _normal_logs
                 missing = np.isnan(x[:, at])
                 logs = evidence(table, np.where(missing, 0, x[:, at]), threshold, eps)
                 # What all classes share says nothing, and if it is huge it would drown the rest.
@@ -133,8 +141,10 @@ def _normal_logs(table: np.ndarray, x: np.ndarray, threshold: float, eps: float)
     return np.where(logs <= np.log(eps), np.log(threshold), logs) if eps else logs
 
 
-def _levels(blueprint: Blueprint) -> dict[int, Any]:
+def _levels_of(blueprint: Blueprint, x: Any) -> dict[int, Any]:
     """The levels of each column that is a factor or logical, by its position."""
+    if blueprint.terms is None:  # Logical columns among numbers have become 0 and 1.
+        return {at: [False, True] for at in np.flatnonzero(_are_logical(x, len(blueprint.columns)))}
     places = {label: at for at, label in enumerate(blueprint.term_labels)}
     logical = {
         int(np.searchsorted(blueprint.assign, places[label])): [False, True]
@@ -142,6 +152,14 @@ def _levels(blueprint: Blueprint) -> dict[int, Any]:
         if variable.kind == "logical"
     }
     return logical | {at: variable.levels for at, variable in blueprint.factors.items()}
+
+
+def _are_logical(x: Any, width: int) -> list[bool]:
+    x = x.values if isinstance(x, NamedMatrix) else to_pandas(x)
+    if sparse.issparse(x):
+        return [x.dtype == bool] * width
+    # With missing values, a logical column's dtype is object.
+    return [pd.api.types.infer_dtype(column) == "boolean" for _, column in pd.DataFrame(x).items()]
 
 
 @model()
@@ -173,7 +191,7 @@ def naiveBayes(
     if any(len(term) > 1 for term in training.blueprint.terms or []):
         raise ValueError("naiveBayes takes the predictors one by one, so it has no interactions.")
     codes, classes = class_response(training)
-    counts, levels, tables = np.bincount(codes), _levels(training.blueprint), []
+    counts, levels, tables = np.bincount(codes), _levels_of(training.blueprint, x), []
     for at, name in enumerate(training.columns):
         known = ~np.isnan(training.x[:, at])
         values, owners = training.x[known, at], codes[known]
@@ -190,7 +208,7 @@ def naiveBayes(
         else:
             require_scale(f"The column {name}", np.abs(values).max(), LARGEST)
             tables.append(_moments(values, owners, sizes))
-    return NaiveBayesFit(Record.of(training, classes), counts, tuple(tables))
+    return NaiveBayesFit(Record.of(training, classes), counts, tuple(tables), levels)
 
 
 def _level_shares(

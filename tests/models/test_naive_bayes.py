@@ -35,6 +35,22 @@ def test_a_constant_column_is_no_evidence_however_far_the_new_value():
     assert_allclose(*(predict(fit, MADE.assign(k=1e9), type="raw") for fit in fits))
 
 
+@pytest.mark.parametrize("columns", [["a", "flag"], ["flag"]])
+def test_a_logical_column_is_categorical_without_a_formula_too(columns):
+    rows = MADE.dropna().astype({"flag": bool})
+    expected = predict(naiveBayes(f"y ~ {' + '.join(columns)}", rows), rows, type="raw")
+    x = rows[columns] if len(columns) > 1 else rows[columns].to_numpy()
+    fit = naiveBayes(x, rows.y)
+    assert_allclose(predict(fit, x, type="raw"), expected)
+    with pytest.raises(TypeError, match="True/False"):
+        predict(fit, x * 2)
+
+
+def test_a_logical_column_with_gaps_is_categorical():
+    fit = naiveBayes({name: R["made"][name] for name in ("a", "flag")}, MADE.y)
+    assert_allclose(fit.tables["flag"], R["naiveBayes"][0]["tables"]["flag"], 1e-8)
+
+
 def test_a_row_with_no_values_gets_the_prior():
     fit = naiveBayes(MADE[["b", "f", "flag"]], MADE.y)
     row = MADE[2:3].assign(flag=pd.array([None], "boolean"))
