@@ -144,7 +144,8 @@ def _normal_logs(table: np.ndarray, x: np.ndarray, threshold: float, eps: float)
 def _levels_of(blueprint: Blueprint, x: Any) -> dict[int, Any]:
     """The levels of each column that is a factor or logical, by its position."""
     if blueprint.terms is None:  # Logical columns among numbers have become 0 and 1.
-        return {at: [False, True] for at in np.flatnonzero(_are_logical(x, len(blueprint.columns)))}
+        flags = _are_logical(x, len(blueprint.columns))
+        return {at: [False, True] for at, is_logical in enumerate(flags) if is_logical}
     places = {label: at for at, label in enumerate(blueprint.term_labels)}
     logical = {
         int(np.searchsorted(blueprint.assign, places[label])): [False, True]
