@@ -73,6 +73,8 @@ def prepare_with_instruments(
 
 def missing_marks(table: pd.DataFrame | NamedMatrix, labels: pd.Index | None) -> Any:
     """A per-row argument that is missing where `table` is: a row leaves both or neither."""
+    if not len(table):
+        return np.empty(0)
     missing = nan_rows(table.values) if isinstance(table, NamedMatrix) else table.isna().any(axis=1)
     marks = np.where(missing, np.nan, 0.0)
     return marks if labels is None else pd.Series(marks, labels)
