@@ -25,6 +25,7 @@ def example(rows=100, seed=0):
             "count": rng.poisson(np.exp(a / 2)),
             "two": np.where(y > 0, "yes", "no"),
             "three": pd.cut(y, [-99, -1, 1.5, 99], labels=["low", "mid", "high"], ordered=False),
+            "spread": rng.negative_binomial(1, 1 / (1 + 4 * np.exp(a / 2))),
         }
     )
 
@@ -135,6 +136,10 @@ MODELS = [
     Model("glm", "two", BINOMIAL, **GLM),
     Model("glm", "count", POISSON, MEAN, **GLM),
     Model("ivreg", "y", **GLM),
+    Model("glm_nb", "spread", {}, MEAN, **GLM),
+    Model("multinom", "three", weights="weights", weights_are_repeats=True),
+    Model("naiveBayes", "three", fits_missing=True, predicts_missing=True),
+    Model("regsubsets", "y", weights="weights"),
     Model("lda", "three"),
     Model("qda", "three"),
     Model("knn", "three", {"k": 5}, call=Neighbours),

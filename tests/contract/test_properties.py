@@ -18,6 +18,7 @@ where = pytest.mark.where
 seeds = pytest.mark.parametrize("seed", range(3))
 has_a_fit = where(holds=lambda model: model.function != "knn")
 not_random = where(holds=lambda model: not model.random)
+WITHOUT_A_PLOT = ("qda", "knn3", "ivreg", "multinom", "naiveBayes")  # R has none either.
 QUICKER = {
     **{name: {"nlambda": 5} for name in ("gamlr", "cv_gamlr", "dmr")},
     "cv_glmnet": {"lambda_": [0.1, 0.03], "nfolds": 3},
@@ -131,7 +132,7 @@ def test_the_number_of_threads_does_not_matter(model, tall, monkeypatch):
             yield outcome
 
     monkeypatch.setattr(mapping, "run_on_threads", watched)
-    data = tall.drop(columns=list({"y", "count", "two", "three"} - {model.response}))
+    data = tall.drop(columns=list({"y", "count", "spread", "two", "three"} - {model.response}))
     found = []
     for count in "13":
         monkeypatch.setenv("RSTYLE_NUM_THREADS", count)
@@ -152,6 +153,6 @@ def test_users_text_stays_text(model, rows):
         rows[model.response] = y.rename_categories(lambda level: hostile + level)
     fit = model.formula(rows[[hostile, "b", "f", model.response]], ".")
     assert "<b>" not in fit._repr_html_()
-    if model.function not in ("qda", "knn3", "ivreg"):  # R has no plot of these either.
+    if model.function not in WITHOUT_A_PLOT:
         for figure in {ax.figure for ax in np.ravel(rstyle.plot(fit, main=hostile))}:
             figure.savefig(io.BytesIO(), format="svg")  # Read as mathematics, this would raise.
