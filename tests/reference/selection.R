@@ -84,7 +84,7 @@ everything <- function(set, response, count = Inf) paste("~", paste(head(setdiff
 steps <- list(
   run("step", linear), run("step", aliased, scope = "~ . + u + e"), run("step", linear, direction = "both", k = log(n)),
   run("step", linear, scope = list(lower = "~ c", upper = "~ .^2"), steps = 3),
-  run("step", linear, scope = list(lower = "~ e + a * f"), k = 40), run("step", linear, scale = 2.5, test = "F"),
+  run("step", linear, scope = list(lower = "~ e + a * f"), k = 40), run("step", linear, scale = 2.5, test = "Chisq"), run("step", linear, test = "F"),
   run("step", linear, direction = "forward"), run("step", list("lm", "y ~ 1", "d"), scope = "~ g * f * a + poly(b, 2) + ab"),
   run("step", list("lm", "y ~ 1", "d"), scope = "~ a + b + ab + c + e", direction = "forward", steps = 1),
   run("step", list("lm", "y ~ f/a + c + g", "d", subset = "u > -1")), run("step", list("lm", "y ~ a + b + c + e - 1", "d")),

@@ -1,4 +1,4 @@
-"""Branch and bound over the tree of dropped columns (Gatu and Kontoghiorghes, 2006).
+"""Branch and bound over the tree of dropped columns.
 
 A node is an ordered set of columns, the first few of them fixed. Its triangle gives the residual
 sum of squares of each leading subset. Each child drops one free column, and fixes those before it,
