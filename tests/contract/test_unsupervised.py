@@ -65,6 +65,14 @@ MODELS = {
     ),
     "kmeans": Model(*CLUSTERS, STARTS, {"centers": 2}, many_starts),
     "lloyd": Model(*CLUSTERS, STARTS | {"algorithm": "Lloyd"}, {"centers": 2}, many_starts),
+    "topics": Model(
+        "topics",
+        ("theta", "omega"),
+        "omega",
+        {"K": 3},
+        {"K": 2},
+        lambda: (counts(3000), {"nstart": 4}),
+    ),
     "dist": Model("dist", ("values",), "labels", is_fit=False),
 }
 
