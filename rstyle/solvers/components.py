@@ -1,6 +1,5 @@
 """Singular values and right vectors of a centred and scaled matrix, dense or sparse."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,12 +8,11 @@ from scipy import sparse
 
 from rstyle.base.named_matrix import Matrix
 from rstyle.jit.kernels import kernel
+from rstyle.solvers.lanczos import greatest_eigen
 from rstyle.solvers.triangular import ROUNDING, is_small, suited_blas
 
 # Cross-products give 10 digits of a singular value that is this share of the first.
 WEAK = 1e-3
-# Lanczos's residuals, as a share of each eigenvalue: from a rough look to an answer.
-TOLERANCES = (2e-2, 2e-3, 2e-4, 1e-10)
 # Lanczos's method pays when it is asked for at most this share of the components.
 FEW = 0.2
 # Cross-products with up to this many cells take over where it would blur a weak component.
@@ -155,38 +153,19 @@ def _leading(matrix: Standardised, rank: int) -> tuple[np.ndarray, np.ndarray]:
     parts = values.data, values.indices.astype(np.uint32), values.indptr.astype(np.uint64)
     # ARPACK's test of convergence is absolute for tiny eigenvalues, so they are brought near 1.
     unit = values.data @ values.data / len(shift) + shift @ shift or 1.0
-    starts = np.random.default_rng(0)
 
     def gram(vector: np.ndarray) -> np.ndarray:
         product = np.zeros(len(shift))
         total = _add_gram_product(*parts, np.ascontiguousarray(vector), shift @ vector, product)
-        return (product - total * shift) / unit
+        product -= total * shift
+        return product / unit
 
-    def gram_of_the_rest(vector: np.ndarray) -> np.ndarray:
-        product = gram(vector)
-        return product - basis @ (product @ basis)
-
-    squares, basis = _lanczos(gram, rank, starts.normal(size=len(shift)), TOLERANCES[-1])
-    is_blurred = squares.min() < WEAK**2 * squares.max()
-    if is_blurred and min(values.shape) ** 2 <= MOST_PRODUCTS:
+    squares, vectors = greatest_eigen(gram, len(shift), rank)
+    if squares[-1] >= WEAK**2 * squares[0]:
+        return np.sqrt(squares * unit), vectors.T
+    if min(values.shape) ** 2 <= MOST_PRODUCTS:
         return _by_cross_products(matrix, rank)
-    # From one start, the method can miss the repeats of an eigenvalue. So look at what is left,
-    # until it is clearly below the least value whose repeat would change the answer.
-    while len(repeatable := squares[squares > np.sort(squares)[-rank] * (1 + SAME_SIZE)]):
-        bar = max(repeatable.min() * (1 - SAME_SIZE), ROUNDING * squares.max())
-        start = starts.normal(size=(len(shift), 1))
-        start -= basis @ (basis.T @ start)
-        for tol in TOLERANCES:
-            square, start = _lanczos(gram_of_the_rest, 1, start[:, 0], tol)
-            if square[0] * (1 + tol) < bar:
-                break
-        if square[0] < bar:
-            break
-        squares, basis = np.append(squares, square), np.linalg.qr(np.hstack([basis, start]))[0]
-    if len(squares) == rank and not is_blurred:
-        return np.sqrt(squares[::-1] * unit), basis[:, ::-1]
-    singular, vectors = _within(matrix, basis)
-    return singular[:rank], vectors[:, :rank]
+    return _within(matrix, vectors.T)
 
 
 @kernel(allocates=False)
@@ -208,15 +187,3 @@ def _add_gram_product(
             product[columns[at]] += score * values[at]
         total += score
     return total
-
-
-def _lanczos(
-    product: Callable[[np.ndarray], np.ndarray], count: int, start: np.ndarray, tol: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """A semidefinite matrix's greatest eigenvalues, in increasing order, and their vectors."""
-    from scipy.sparse.linalg import LinearOperator, eigsh
-
-    if not product(start).any():  # ARPACK refuses a matrix of zeros.
-        return np.zeros(count), np.eye(len(start), count)
-    operator = LinearOperator((len(start), len(start)), product, dtype=float)
-    return eigsh(operator, count, which="LA", v0=start, tol=tol, ncv=min(2 * count + 6, len(start)))
