@@ -1,6 +1,8 @@
 """The one fold runner: in parallel, within the memory limit, with progress and labelled errors."""
 
+import copy
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -21,17 +23,19 @@ def cross_validate(
     x: Any,
     *,
     with_full_fit: bool = False,
+    draws: bool = False,
     cl: Any = None,
     verb: Any = None,
 ) -> list[Any]:
     """`function(shared, train, test)` for each of `folds.used`, given the rows' positions.
 
     With `with_full_fit`, `function(shared, None, None)` runs beside them, and its result is first.
+    With `draws` it may draw random numbers, from a stream per fold. The caller's is untouched.
     `x.size` tells how much memory a fold takes. Inside another task, the folds run in turn.
     """
     tasks = [None] * with_full_fit + folds.used
     labels = ["all rows" if fold is None else f"fold {fold + 1}" for fold in tasks]
-    job = function, shared, folds
+    job = function, shared, folds, _peek_seeds(folds.count + 1) if draws else None
     return _run(_run_fold, tasks, x, shared=job, labels=labels, cl=cl, verb=verb)
 
 
@@ -64,12 +68,19 @@ def _run(function: Any, tasks: list[Any], x: Any, **how: Any) -> list[Any]:
     return parallel_map(function, tasks, description="folds", task_bytes=task_bytes, **how)
 
 
-def _run_fold(job: tuple[Callable[..., Any], Any, Folds], fold: int | None) -> Any:
-    function, shared, folds = job
-    return function(shared, *((None, None) if fold is None else folds.split(fold)))
+def _peek_seeds(count: int) -> np.ndarray:
+    """Seeds from a copy of the stream, so that the next draws are still R's."""
+    with stream().lock:
+        return copy.deepcopy(stream().bits).random_raw(count)
+
+
+def _run_fold(job: tuple[Callable[..., Any], Any, Folds, Any], fold: int | None) -> Any:
+    function, shared, folds, seeds = job
+    seed = None if seeds is None else int(seeds[-1 if fold is None else fold])
+    with nullcontext() if seed is None else private_stream(seed):
+        return function(shared, *((None, None) if fold is None else folds.split(fold)))
 
 
 def _run_setting(job: tuple[list[Any], Any, Folds, np.ndarray], task: tuple[int, int]) -> Any:
     (functions, shared, folds, seeds), (which, fold) = job, task
-    with private_stream(int(seeds[fold])):
-        return _run_fold((functions[which], shared, folds), fold)
+    return _run_fold((functions[which], shared, folds, seeds), fold)

@@ -98,11 +98,15 @@ class Comparison(Result):
             for name, means in self.table.items()
         }
         yield pd.DataFrame({name: list(own) for name, own in cells.items()}, self.table.index)
-        notes = [*self._notes, dropped_note(self.dropped - self.unseen)]
+        yield "\n".join(self._notes + self.left_out_notes())
+
+    def left_out_notes(self) -> list[str]:
+        """Lines for a printout, about the rows that were not scored."""
+        notes = [dropped_note(self.dropped - self.unseen)]
         if self.unseen:
             rows = counted(self.unseen, "observation")
             notes.append(f"({rows} left out for a level that the other folds lack)")
-        yield "\n".join(filter(None, notes))
+        return list(filter(None, notes))
 
 
 @checked
@@ -155,7 +159,7 @@ def cv_compare(
     problem, foldid, index, total = _read_problem(data, y, foldid)
     has_payoffs = cost is not None or profit is not None
     needs_classes = has_payoffs or cutoff is not None or not isinstance(problem.y, np.ndarray)
-    truth = _read_classes(problem.y, cutoff) if needs_classes or _is_binary(problem.y) else None
+    truth = read_classes(problem.y, cutoff) if needs_classes or _is_binary(problem.y) else None
     measures = {}
     if truth is not None and has_payoffs:
         payoffs = for_classes(*labelled_table(cost, profit), truth.categories, classes)
@@ -163,14 +167,14 @@ def cv_compare(
     held = hold_out(calls, problem, make_folds(len(index), nfold, foldid, classes=truth), cl, verb)
     # Numbers may be classes or amounts. Only the models can say.
     if truth is None and held.has_classifier:
-        truth = _read_classes(problem.y, cutoff)
+        truth = read_classes(problem.y, cutoff)
         folds = make_folds(len(index), nfold, foldid, classes=truth, drawn=held.folds.codes)
         held = hold_out(calls, problem, folds, cl, verb) if folds.stratified else held
     elif held.has_regression and not (needs_classes or held.has_classifier):
         truth = None
     standard = {name: MEASURES[name] for name in (FOR_NUMBERS if truth is None else FOR_CLASSES)}
     response = problem.y.astype(float) if truth is None else truth
-    return _compare(held, response, index, total, standard | measures, cutoff)
+    return compare_held_out(held, response, index, total, standard | measures, cutoff)
 
 
 def _read_problem(given: Any, y: Any, foldid: Any) -> tuple[Problem, Any, pd.Index, int]:
@@ -198,7 +202,8 @@ def _is_binary(y: Vector) -> bool:
     return len(values) <= 2 and bool(np.all(values % 1 == 0))
 
 
-def _read_classes(y: Vector, cutoff: float | None) -> pd.Categorical:
+def read_classes(y: Vector, cutoff: float | None) -> pd.Categorical:
+    """The classes that occur: two if there is a `cutoff`, and otherwise two or more."""
     truth = used_levels(inputs.read_classes("y", y, CLASSES_ADVICE))
     if len(truth.categories) < 2:
         raise ValueError(f"y has only one class, {listing(truth.categories)}.")
@@ -207,7 +212,7 @@ def _read_classes(y: Vector, cutoff: float | None) -> pd.Categorical:
     return truth
 
 
-def _compare(
+def compare_held_out(
     held: HeldOut,
     y: Any,
     index: pd.Index,
@@ -215,6 +220,7 @@ def _compare(
     measures: dict[str, Measure],
     cutoff: float | None,
 ) -> Comparison:
+    """Score the predictions of `y`, whose rows `index` labels, out of `total` rows given."""
     levels = y.categories if isinstance(y, pd.Categorical) else None
     values = held.values(levels)
     # Models are compared on the rows that all of them could predict.

@@ -15,6 +15,7 @@ from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.per_class import match_classes
 from rstyle.base.vectors import Vector, as_factor, as_numbers, require_same_order
 from rstyle.fits.fitted_data import rows_of
+from rstyle.parallel.apply import portable
 from rstyle.parallel.mapping import labelled
 from rstyle.resample.any_fit import NOT_A_CLASSIFIER, expected, is_fit
 from rstyle.resample.folds import Folds
@@ -109,6 +110,7 @@ def read_models(models: Any, is_column: bool) -> dict[Any, Model]:
 def hold_out(
     models: dict[Any, Model], problem: Problem, folds: Folds, cl: Any, verb: Any
 ) -> HeldOut:
+    models = {k: each._replace(function=portable(cl, each.function)) for k, each in models.items()}
     x = problem.data.values if isinstance(problem.data, NamedMatrix) else problem.data
     parts = cross_validate_each(_fit_and_predict, models, problem, folds, x, cl=cl, verb=verb)
     return HeldOut(folds, parts)
@@ -124,10 +126,15 @@ def _fit_and_predict(model: Model, problem: Problem, train: np.ndarray, test: np
             f"The function gave a {type(fit).__name__}, not a fitted model. To predict in "
             "the function, give it one more argument, for the held-out rows."
         )
+    return predict_held_out(call if model.takes_test else lambda _: fit, problem, test)
+
+
+def predict_held_out(answer: Callable[[Any], Any], problem: Problem, test: np.ndarray) -> Part:
+    """`answer(new)` gives a fit, or its predictions. Rows with a level new to it are left out."""
     while len(test):
         new = rows_of(problem.data, test)
         try:
-            return _read_part(call(new) if model.takes_test else fit, problem, new, test)
+            return _read_part(answer(new), problem, new, test)
         except UnseenLevelError as error:
             if np.shape(error.rows) != test.shape or not error.rows.any():
                 raise

@@ -1,0 +1,76 @@
+"""A fit's call, made again on some of the rows that it used."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from rstyle.base.named_matrix import NamedMatrix
+from rstyle.fits.fit import Fit
+from rstyle.fits.fitted_data import WEIGHTS, rows_of
+
+OFFSETS = ("offset", "shift")
+# What models call their arguments that have a value for each row.
+PER_ROW = (*WEIGHTS, *OFFSETS, "foldid", "mu")
+
+
+@dataclass(frozen=True, eq=False)
+class Refits:
+    """`inputs` and `y` cover the rows that `fit` used, and positions here count those rows."""
+
+    fit: Fit
+    inputs: Any
+    y: Any
+
+    @classmethod
+    def of(cls, fit: Fit) -> Self:
+        call = fit.required_call("Cross-validation")
+        for name in OFFSETS:
+            if np.ndim(call.argument(name)):
+                raise ValueError(
+                    f"Held-out rows cannot be predicted with {name}= as a vector. Make it a column "
+                    'of the data, and write it in the formula: "y ~ x + offset(log(t))".'
+                )
+        return cls(fit, fit.fitted_inputs(), fit.observed())
+
+    def __len__(self) -> int:
+        return len(self.fit.record.rows)
+
+    @property
+    def stored(self) -> Any:
+        """What has the `size` that the fold runner asks for."""
+        if isinstance(self.inputs, dict):
+            return np.broadcast_to(0, sum(map(np.size, self.inputs.values())))
+        return self.inputs.values if isinstance(self.inputs, NamedMatrix) else self.inputs
+
+    def on(self, rows: np.ndarray, changes: Mapping[str, Any]) -> Fit:
+        """The fit to these rows alone, so that splines' knots and the like see no others."""
+        call, blueprint = self.fit.required_call("Cross-validation"), self.fit.blueprint
+        per_row = {name: call.argument(name) for name in PER_ROW if name in call.arguments}
+        arguments = self.in_rows({**per_row, **changes}, rows) | {"subset": None}
+        if blueprint.formula is None:
+            given = rows_of(self.inputs, rows), self.y[rows]
+            return call.again(**arguments, **dict(zip(call.inputs, given, strict=True)))
+        if call.outside:  # Outside variables have become columns, which a dot must not take in.
+            arguments["formula"] = blueprint.full_formula
+        return call.again(**arguments, data=rows_of(self.inputs, rows))
+
+    def in_rows(self, arguments: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
+        """`arguments`, where those with a value per row have only these rows' values."""
+        used = self.fit.record.rows[rows]
+        return {
+            name: rows_of(value, used) if name in PER_ROW and np.ndim(value) else value
+            for name, value in arguments.items()
+        }
+
+
+def as_amounts(y: Any) -> np.ndarray:
+    """A regression's response as numbers. Successes and failures give the share of successes."""
+    if not isinstance(y, NamedMatrix):
+        return np.asarray(y, dtype=float)
+    counts = y.toarray().astype(float)
+    if counts.shape[1] == 1:
+        return counts[:, 0]
+    trials = counts.sum(axis=1)
+    return counts[:, 0] / np.where(trials > 0, trials, 1)

@@ -1,0 +1,1 @@
+"""R's boot package: replicates of any statistic, and intervals from them."""
