@@ -175,6 +175,7 @@ from .plots.matrices import pairs as pairs
 from .plots.pages import par as par
 from .plots.quantiles import qqline as qqline
 from .plots.quantiles import qqnorm as qqnorm
+from .resample.partitions import createDataPartition as createDataPartition
 from .stats.distributions import dbeta as dbeta
 from .stats.distributions import dbinom as dbinom
 from .stats.distributions import dchisq as dchisq
@@ -201,12 +202,16 @@ from .stats.linalg import svd as svd
 from .stats.lowess import lowess as lowess
 from .stats.scaling import scale as scale
 from .stats.tables import table as table
+from .tools.bootstrap.intervals import boot_ci as boot_ci
+from .tools.bootstrap.replicates import boot as boot
 from .tools.classifier_plots import decision_regions as decision_regions
 from .tools.classifier_plots import fit_plot as fit_plot
 from .tools.comparison import cv_compare as cv_compare
+from .tools.cv_glm import cv_glm as cv_glm
 from .tools.selection.single_terms import add1 as add1
 from .tools.selection.single_terms import drop1 as drop1
 from .tools.selection.single_terms import extractAIC as extractAIC
 from .tools.selection.stepwise import step as step
+from .tools.tuning.search import tune as tune
 
 __version__: str
