@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from rstyle.assess import inputs
@@ -12,7 +13,7 @@ from rstyle.base.errors import listing
 from rstyle.base.positions import LabelError
 from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
-from rstyle.plots.canvas import colors
+from rstyle.plots.palette import class_color, colors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,6 +25,8 @@ class Curves(Assessment, Mapping[Any, Any]):
 
     title: str
     curves: dict[Any, Any]
+    # If the curves are of classes, their positions among the levels, which fix their colours.
+    codes: tuple[int, ...] = ()
 
     def __getitem__(self, name: Any) -> Any:
         if name not in self.curves:
@@ -47,7 +50,9 @@ class Curves(Assessment, Mapping[Any, Any]):
 
     def plot(self, *args: Any, **options: Any) -> "Axes":
         """All the curves on one panel. `col` gives a colour each; the rest is as for one curve."""
-        palette = None if options.get("col") is None else colors({"col": options["col"]}, len(self))
+        palette = list(map(class_color, self.codes)) or None
+        if options.get("col") is not None:
+            palette = colors(options, len(self))
         for position, (name, curve) in enumerate(self.items()):
             own = {"col": palette and [palette[position]], "label": name}
             ax = curve.plot(*args, **{**options, **own})
@@ -96,7 +101,9 @@ def curve_for_each(
     scores, truth = inputs.read_pair(predictions[0], y, probabilities=probabilities)
     is_table = isinstance(scores, pd.DataFrame)
     if positive is None and is_table and len(inputs.classes_in_play(scores, truth)) > 2:
-        occurring = truth.categories[truth.value_counts().to_numpy() > 0].tolist()
+        codes = np.unique(truth.codes).tolist()
+        occurring = truth.categories[codes].tolist()
         curves = {name: curve(inputs.one_class(scores, truth, name)) for name in occurring}
-        return Curves(f"{title}: each class against the rest", curves, dropped_rows=dropped)
+        title = f"{title}: each class against the rest"
+        return Curves(title, curves, tuple(codes), dropped_rows=dropped)
     return curve(inputs.one_class(scores, truth, positive))

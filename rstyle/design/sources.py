@@ -198,7 +198,7 @@ def refuse_infinite(name: str, values: Matrix, columns: Any) -> None:
 
 def nan_rows(values: Matrix) -> np.ndarray:
     if not isinstance(values, sparse.csc_array):
-        return np.isnan(values).reshape(len(values), -1).any(axis=1)
+        return np.asarray(np.isnan(values).reshape(len(values), -1).any(axis=1))
     missing = np.zeros(values.shape[0], dtype=bool)
     missing[values.indices[np.isnan(values.data)]] = True
     return missing

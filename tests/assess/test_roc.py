@@ -129,3 +129,14 @@ def test_scores_that_are_taken_in_parts(rate, monkeypatch):
     assert_allclose(
         [fit.brier, fit.log_loss], np.mean([(p - y) ** 2, -np.log(chances)], 1), **CLOSE
     )
+
+
+def test_a_class_keeps_its_colour_when_another_level_is_unused():
+    truth = pd.Categorical(list("abcd") * 3)
+    table = pd.DataFrame(np.random.default_rng(0).dirichlet(np.ones(4), 12), columns=list("abcd"))
+
+    def colours(rows):
+        lines = plot(roc(table[rows], truth[rows])).get_legend().get_lines()
+        return [line.get_color() for line in lines]
+
+    assert colours(truth != "a") == colours(truth.notna())[1:]
