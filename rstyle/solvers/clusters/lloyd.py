@@ -75,10 +75,8 @@ def lloyd(
 ) -> tuple[np.ndarray, int, int]:
     """Each row's cluster, the iterations taken, and R's `ifault`."""
     labels, best = np.full(rows.height, -1, np.int32), np.full((3, TILE), IN_DOUBT, np.float32)
-    totals, sizes = (
-        Totals(np.zeros(centres.means.shape), np.zeros(len(centres.means))),
-        centres.sizes,
-    )
+    sizes = centres.sizes
+    totals = Totals(np.zeros(centres.means.shape), np.zeros(len(sizes)))
 
     def relabel(slack: float) -> bool:
         sketched = _sketched(centres.means, sketch)
