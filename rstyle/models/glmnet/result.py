@@ -64,7 +64,7 @@ class GlmnetFit(PathFit):
     @property
     def offset(self) -> bool:
         """Whether the fit had an offset per row, so that predictions need `newoffset`."""
-        return isinstance(self._offset, np.ndarray)
+        return not isinstance(self._offset, float)
 
     @property
     def a0(self) -> NumberedSeries | NumberedFrame:
