@@ -62,5 +62,5 @@ def plot_tuning(
         elif pd.api.types.is_integer_dtype(x):
             ax.locator_params("x", integer=True)
         if 1 < len(curves) <= MOST_IN_A_LEGEND:
-            ax.legend(drawn, list(map(plain, curves)), frameon=False)
+            ax.legend(drawn, list(map(plain, curves)))
     return ax

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rstyle import cv_glm, glm, lda, lm, randomForest, runif, set_seed
+from rstyle import binomial, cv_glm, glm, lda, lm, randomForest, runif, set_seed
 from rstyle.models.glm.leaving_out import LeavingOut
 from tests.recorded import answers
 
@@ -60,6 +60,20 @@ def test_shortcuts_give_what_refitting_gives(d, formula):
     d = d.iloc[:14]
     errors = [d.y[i] - lm(formula, d.drop(i)).predict(d.loc[[i]])[0] for i in d.index]
     assert cv_glm(d, lm(formula, d)).delta[0] == pytest.approx(np.mean(np.square(errors)), 1e-9)
+
+
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
+def test_a_glm_started_from_the_full_fit_ends_where_a_fresh_one_does(d, link, monkeypatch):
+    fit = glm("two ~ x + g", binomial(link=link), d, weights="w")
+    quick = cv_glm(d, fit).delta
+    monkeypatch.setattr(LeavingOut, "of", lambda fit: None)
+    assert_allclose(quick, cv_glm(d, fit).delta, 1e-8)
+
+
+def test_a_fold_with_separation_warns(d):
+    d["two"] = (d.x > 0) ^ (d.index == d.x.idxmax())
+    with pytest.warns(UserWarning, match=r"fold \d+: .*separation"):
+        cv_glm(d, glm("two ~ x", binomial, d))
 
 
 def test_only_the_rows_that_the_fit_uses_count(d):

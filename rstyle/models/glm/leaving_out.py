@@ -9,11 +9,16 @@ from rstyle.design.blueprint import Blueprint
 from rstyle.design.syntax import deparse
 from rstyle.models.glm.fitting import glm, lm
 from rstyle.solvers.glm.fitting import Solution
-from rstyle.solvers.glm.scoring import Problem, ascend
+from rstyle.solvers.glm.scoring import CONVERGED, Problem, ascend
+from rstyle.solvers.triangular import inverse, solve, suited_blas
 
 # Where the other rows hold less than this share of the information in some direction, a column
 # may be lost with the rows, and only a fresh fit can tell.
 LEAST_INFORMATION = 1e-4
+# With a canonical link, the error that a step of this size leaves is about its square.
+LAST_NEWTON_STEP = 1e-5
+# A fold that needs more is fitted afresh, with the usual warnings.
+MOST_STEPS = 12
 # Whatever these learn from the rows, with an intercept their columns span the same space.
 SAME_SPAN = ("poly", "scale", "factor")
 
@@ -21,9 +26,11 @@ SAME_SPAN = ("poly", "scale", "factor")
 @dataclass(frozen=True, eq=False)
 class LeavingOut:
     solution: Solution
-    # The columns, made orthonormal under the working weights, and those weights' roots.
-    whitened: np.ndarray
+    # z @ whitener is orthonormal under the working weights.
+    whitener: np.ndarray
+    # The working weights' roots, and the working residuals times those.
     roots: np.ndarray
+    residuals: np.ndarray
 
     @classmethod
     def of(cls, fit: Any) -> Self | None:
@@ -34,29 +41,39 @@ class LeavingOut:
         if solution.separated or not solution.converged or fit.nobs < len(fit.y) or not fit.rank:
             return None
         roots = np.sqrt(fit.weights)
-        factor = np.linalg.qr(solution.whole.z * roots[:, None], mode="r")
-        return cls(solution, np.linalg.solve(np.transpose(factor), solution.whole.z.T).T, roots)
+        whitener = inverse(solution.whole.linearised(solution.point).factor)
+        return cls(solution, whitener, roots, roots * fit.row_residuals("working"))
 
     def means(self, train: np.ndarray, test: np.ndarray) -> np.ndarray | None:
         """Every row's mean by the fit to `train`, or None if that needs a fresh fit."""
-        whole, start = self.solution.whole, self.solution.point
-        lost = self.whitened[test] * self.roots[test, None]
-        if 1 - np.linalg.norm(lost, 2) ** 2 < LEAST_INFORMATION:
+        whole = self.solution.whole
+        lost = whole.z[test] @ self.whitener * self.roots[test, None]
+        kept = np.eye(lost.shape[1]) - lost.T @ lost
+        if np.linalg.eigvalsh(kept)[0] < LEAST_INFORMATION:
             return None
+        # The first step of Fisher's scoring needs only the rows that are left out.
+        step = self.whitener @ np.linalg.solve(kept, self.residuals[test] @ lost)
         parts = whole.z, whole.y, whole.weights, whole.offset
         z, y, weights, offset = (part[train] for part in parts)
         problem = Problem(z, y, weights, offset, whole.family)
-        ascent = ascend(problem, problem.at(start.beta, start.eta[train]))
+        start = problem.at(self.solution.point.beta - step)
+        if not np.isfinite(start.deviance):
+            return None
+        accuracy = LAST_NEWTON_STEP if whole.family.is_canonical else CONVERGED
+        with suited_blas(len(step)):
+            ascent = ascend(problem, start, MOST_STEPS, accuracy=accuracy)
         if not ascent.converged:
             return None
-        return whole.family.linkinv(whole.z @ ascent.point.beta + whole.offset)
+        beta = ascent.point.beta + solve(ascent.reduced.factor, ascent.reduced.effects)
+        return whole.family.linkinv(whole.z @ beta + whole.offset)
 
     def squared_errors(self) -> tuple[np.ndarray, np.ndarray] | None:
         """With each row left out: its own squared error, and the mean of every row's.
 
         This closed form is for a linear model. It is None if some row needs a fresh fit.
         """
-        whole, z = self.solution.whole, self.whitened
+        whole = self.solution.whole
+        z = whole.z @ self.whitener
         rest = 1 - whole.weights * np.einsum("ij,ij->i", z, z)
         if not whole.family.is_linear or rest.min() < LEAST_INFORMATION:
             return None

@@ -18,6 +18,8 @@ class Values(NamedTuple):
 
 def read_values(result: Any) -> Values:
     """Numbers as one vector. A matrix goes column by column, and a list is joined, as by R's c."""
+    if isinstance(result, float):  # The commonest answer, and one that is often quick to compute.
+        return Values(np.array([result]), None)
     result = result.to_frame() if isinstance(result, NamedMatrix) else to_pandas(result)
     if isinstance(result, Mapping):
         result = pd.Series(result)
