@@ -28,6 +28,12 @@ QUOTED = {
     "trees": ["terminal nodes: 9", "full tree 0.225", "pruned tree 0.225"],
     "calibration": ["accuracy 0.919", "no_information_rate 0.605", "AUC 0.968 0.968 0.968"],
     "treatment": ["usual 0.048", "vcovCL 0.111", "doubleML, lassos -1.93 -2.15 -1.70"],
+    "factors": [
+        "Cumulative Proportion 0.6201 0.8675",
+        "Unscaled loading of Assault: 0.995",
+        "with 2 of them: 0.88",
+        "BIC chooses K = 8",
+    ],
 }
 
 

@@ -58,7 +58,8 @@ class Fit(CopiesFields, Result):
     @property
     def formula(self) -> str:
         """The formula as it was written, or one that stands for x and y."""
-        return self.blueprint.formula or f"{self.record.y_name} ~ x"
+        left = "" if self.blueprint.empty_response is None else f"{self.record.y_name} "
+        return self.blueprint.formula or f"{left}~ x"
 
     @checked
     def predict(self, newdata: Any = None, type: str | None = None) -> Any:

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import rstyle
 from rstyle import formula, model_frame, nobs, predict, set_seed, update
+from tests.contract import test_unsupervised
 from tests.contract.models import MODELS, example
 
 where = pytest.mark.where
@@ -27,6 +28,7 @@ NOT_MODELS = {
     *("importance", "varImpPlot", "partialPlot", "rpart_control", "tree_control"),
     *("vcovHC", "vcovCL", "coeftest", "to_statsmodels", "resid", "sigma", "df_residual"),
     *("hatvalues", "rstandard", "rstudent", "cooks_distance", "vif"),
+    *("biplot", "kIC", "as_dist", "hclust", "cutree"),
 }
 
 
@@ -38,7 +40,8 @@ def test_every_public_model_is_under_contract():
         if function.__module__.startswith("rstyle.models.")
         or "na_action" in inspect.signature(function).parameters
     }
-    assert candidates - {model.function for model in MODELS} == WITHOUT_PREDICT | NOT_MODELS
+    covered = {model.function for model in [*MODELS, *test_unsupervised.MODELS.values()]}
+    assert candidates - covered == WITHOUT_PREDICT | NOT_MODELS
 
 
 def updated(fit, *args, **changes):
