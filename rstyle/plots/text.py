@@ -9,7 +9,8 @@ import pandas as pd
 from rstyle.plots.canvas import PlotOptions, colors, panel, plain
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes, Axis
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 MOST_DOCUMENTS = 500
 
@@ -43,7 +44,7 @@ def topic_usage(usage: np.ndarray, words: Sequence[str], options: PlotOptions) -
     inches = (7, max(3, 1 + 0.28 * len(usage)))
     with panel(options, xlab="Usage (%)", ylab="Topic", inches=inches) as ax:
         ax.barh(numbers, 100 * usage, color=colors(options, len(usage), "grey85"))
-        for number, label in zip(numbers, words, strict=True):
+        for number, label in enumerate(words, 1):
             ax.text(1.5 * usage.max(), number, plain(label), va="center", size=8, clip_on=True)
         ax.set(yticks=numbers, ylim=(len(usage) + 0.6, 0.4))
     return ax

@@ -58,7 +58,7 @@ def regress(find: Finder, x: Matrix, y: np.ndarray, count: int, scale: bool) -> 
     # Dividing by infinity leaves a constant column out.
     scales = np.where(spreads > 0, spreads if scale else 1, np.inf)
     matrix, mean = Standardised.of(x, centres, scales), float(column_means(y[:, None])[0])
-    count = min(count, len(y) - 1, np.count_nonzero(spreads))
+    count = min(count, len(y) - 1, int(np.count_nonzero(spreads)))
     with suited_blas(len(centres)):
         loadings = find(matrix, spreads / scales, y - mean, count) if count else np.empty(0)
         if not loadings.size:

@@ -77,6 +77,10 @@ def test_pls(x, case):
     close(predict(fit, x, K=2)[:10], np.array(expected["fitted"])[:, 1])
 
 
+def test_scaled_pls_fits_as_plsr_does():
+    close(fitted(pls(COUNTS, Y, K=6))[:10], TEXT["plsr"])
+
+
 @pytest.mark.parametrize("case", ["pcr", "pcr_unscaled"])
 def test_pcr_and_its_cross_validation(x, case):
     fit = pcr(x, Y, K=4, scale=case == "pcr", cv=True, foldid=FOLDS)

@@ -1,4 +1,4 @@
-# Writes text.json: tm's counts of a few texts, and pls's pcr on words.csv.
+# Writes text.json: tm's counts of a few texts, and the pls package's fits to words.csv.
 suppressMessages({library(tm); library(pls)})
 texts <- c(
   "The food was GOOD -- very good, and well-priced at $12.50!",
@@ -39,6 +39,7 @@ result <- list(
   texts = texts, counts = lapply(controls, counted),
   bigrams = counted(list(tokenize = pairs))[-1],
   sparse = lapply(shares, function(s) list(share = s, terms = I(Terms(removeSparseTerms(plain, s))))),
-  pcr = components(TRUE), pcr_unscaled = components(FALSE)
+  pcr = components(TRUE), pcr_unscaled = components(FALSE),
+  plsr = unname(fitted(plsr(words$v1 ~ x, ncomp = 6, scale = TRUE))[1:10, 1, ])
 )
 jsonlite::write_json(result, "text.json", auto_unbox = TRUE, digits = 12)

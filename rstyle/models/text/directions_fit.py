@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
@@ -168,11 +169,15 @@ class DirectionsFit(Fit):
         counts = pd.Index(np.arange(1, values.shape[1] + 1), name="K")
         return self.record.padded(pd.DataFrame(values, self.record.index, counts))
 
-    def summary(self) -> NumberedFrame:
-        """A row for each K, with r2, and after cross-validation cvm and cvs."""
+    @cached_property
+    def _r_squared(self) -> np.ndarray:
         explained = np.cumsum(np.square(self._scores * self._model.slopes).sum(axis=0))
         total = np.square(self._y - self._model.mean).sum()
-        columns = {"r2": numbered(explained / (total or np.nan), label="K")}
+        return explained / (total or np.nan)
+
+    def summary(self) -> NumberedFrame:
+        """A row for each K, with r2, and after cross-validation cvm and cvs."""
+        columns = {"r2": numbered(self._r_squared.copy(), label="K")}
         if self._validation is not None:
             columns |= {"cvm": self.cvm, "cvs": self.cvs}
         return NumberedFrame(columns)

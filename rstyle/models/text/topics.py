@@ -290,7 +290,7 @@ def _sizes(given: Any, x: sparse.csr_array) -> list[int]:
     if not x.nnz:
         raise ValueError("counts has no words: every count is 0.")
     for axis, unit in enumerate(("word", "document")):
-        if sizes[-1] > (used := np.count_nonzero(x.sum(axis=axis))):
+        if sizes[-1] > (used := int(np.count_nonzero(x.sum(axis=axis)))):
             raise ValueError(f"K={sizes[-1]} is more than the {counted(used, unit)} with counts.")
     return sizes
 
