@@ -111,8 +111,8 @@ def _count(texts: pd.Series, tokenizer: Tokenizer) -> tuple[csr_array, list[str]
     columns, values, starts = array("i"), array("d"), [0]
     for text in progress(texts.tolist(), description="texts"):
         tally = Counter(tokenizer.terms(text))
-        columns.extend(map(places.__getitem__, tally))
-        values.extend(tally.values())
+        columns.fromlist([places[term] for term in tally])
+        values.fromlist(list(tally.values()))
         starts.append(len(columns))
     parts = np.asarray(values), np.asarray(columns), starts
     return csr_array(parts, shape=(len(texts), len(places) + 1)), list(places)

@@ -103,9 +103,12 @@ class Tokenizer:
         word = word if self.stem is None else self.stem(word)
         if self.lengths is not None:
             return word if self.lengths[0] <= len(word) <= self.lengths[1] else ""
-        # A wide letter, as in Chinese, Japanese or Korean, is a syllable or a word in itself.
-        is_wide = any(unicodedata.east_asian_width(each) == "W" and each.isalpha() for each in word)
-        return word if is_wide or len(word) >= LEAST_LENGTH else ""
+        return word if len(word) >= LEAST_LENGTH or any(map(_is_wide_letter, word)) else ""
+
+
+def _is_wide_letter(character: str) -> bool:
+    """As in Chinese, Japanese or Korean, where it is a syllable or a word in itself."""
+    return character.isalpha() and unicodedata.east_asian_width(character) == "W"
 
 
 def _plain_apostrophes(word: str) -> str:
