@@ -26,7 +26,8 @@ result <- list(seconds = seconds, delta = last_value$delta)
 TUNE = """
 seconds <- best_time(function() {
   set.seed(1)
-  e1071::tune(%s, type ~ ., data = d, tunecontrol = e1071::tune.control(cross = 5), %s)
+  e1071::tune(%s, type ~ ., data = d, tunecontrol = e1071::tune.control(cross = 5), %s,
+    predict.func = function(...) predict(..., type = "class"))
 }, 1)
 result <- list(seconds = seconds, error = last_value$best.performance)
 """

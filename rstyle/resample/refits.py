@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.fits.fit import Fit
@@ -32,7 +33,10 @@ class Refits:
                     f"Held-out rows cannot be predicted with {name}= as a vector. Make it a column "
                     'of the data, and write it in the formula: "y ~ x + offset(log(t))".'
                 )
-        return cls(fit, fit.fitted_inputs(), fit.observed())
+        inputs = fit.fitted_inputs()
+        # A copy stores like columns together, which makes taking rows and columns much quicker.
+        inputs = inputs.copy() if isinstance(inputs, pd.DataFrame) else inputs
+        return cls(fit, inputs, fit.observed())
 
     def __len__(self) -> int:
         return len(self.fit.record.rows)
