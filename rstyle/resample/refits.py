@@ -56,7 +56,9 @@ class Refits:
         if blueprint.formula is None:
             given = rows_of(self.inputs, rows), self.y[rows]
             return call.again(**arguments, **dict(zip(call.inputs, given, strict=True)))
-        if call.outside:  # Outside variables have become columns, which a dot must not take in.
+        # Outside variables have become columns, which a dot must not take in. A blueprint may
+        # cover only a part of the formula, as it does without ivreg's instruments.
+        if call.outside and call.argument("formula") == blueprint.formula:
             arguments["formula"] = blueprint.full_formula
         return call.again(**arguments, data=rows_of(self.inputs, rows))
 

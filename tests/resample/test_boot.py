@@ -78,6 +78,14 @@ def test_bca_uses_the_jackknife_when_replicates_are_fewer_than_rows(d):
     assert_allclose(ci.bca, R["jackknifed"]["bca"], 1e-8)
 
 
+def test_a_long_jackknife_runs_only_on_request():
+    set_seed(1)
+    b = boot(rnorm(1001), mean, 50)
+    with pytest.warns(UserWarning, match="each of the 1,001 rows"):
+        assert boot_ci(b, 0.5).bca is None
+    assert boot_ci(b, 0.5, "bca").bca.lower[0] < b.t0[0]
+
+
 def test_weights_sum_to_one_in_each_stratum(d):
     b = boot(d, lambda d, w: d.assign(w=w).groupby("g").w.sum(), 5, stype="w", strata=d.g)
     assert_allclose(b.t, 1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rstyle import binomial, cv_glm, glm, lda, lm, randomForest, runif, set_seed
+from rstyle import binomial, cv_glm, glm, ivreg, lda, lm, randomForest, runif, set_seed
 from rstyle.models.glm.leaving_out import LeavingOut
 from tests.recorded import answers
 
@@ -87,6 +87,13 @@ def test_only_the_rows_that_the_fit_uses_count(d):
     assert result.delta[0] == pytest.approx(plain.delta[0])
     assert "on 19 rows" in repr(result)
     assert "1 observation deleted" in repr(result)
+
+
+def test_refits_keep_a_formulas_instruments(d):
+    power = 3  # noqa: F841
+    formula = "y ~ x | count + I(x^power)"
+    errors = [d.y[i] - ivreg(formula, d.drop(i)).predict(d.loc[[i]])[0] for i in d.index]
+    assert cv_glm(d, ivreg(formula, d)).delta[0] == pytest.approx(np.mean(np.square(errors)))
 
 
 def test_reordered_data_and_text_classes_change_nothing(d):

@@ -29,6 +29,8 @@ TYPES = {
 FEW_IN_A_TAIL = 10
 # A second value within this factor of the first's bootstrap variance is an estimate of it.
 LIKE_A_VARIANCE = 3
+# type="all" runs a jackknife on no more rows than this, or than there were replicates.
+MOST_ROWS_UNASKED = 1000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -147,6 +149,8 @@ def boot_ci(
     for kind in wanted:
         try:
             if kind == "bca":  # It is the same on any scale, so R finds it on the original one.
+                if L is None and kind not in asked:
+                    _refuse_long_jackknife(boot_out)
                 skew = _acceleration(boot_out, estimate.t, column, L)
                 ranks, ends = estimate.finite().bca(tails, skew)
                 ends = ends if h is None else applied(h, ends)
@@ -221,6 +225,15 @@ def _possible_types(asked: set[str], estimate: Estimate, has_influence: bool) ->
     for kind in sorted(asked & obstacles.keys()):
         raise ValueError(f'type="{kind}" needs {obstacles[kind]}.')
     return [kind for kind in TYPES if asked & {kind, "all"} and kind not in obstacles]
+
+
+def _refuse_long_jackknife(result: Boot) -> None:
+    rows = 0 if result.resampling is None else result.resampling.positions.shape[1]
+    if rows > max(result.R, MOST_ROWS_UNASKED):
+        raise NoInterval(
+            f"The BCa interval is left out, because it would call the statistic once for each of "
+            f'the {rows:,} rows. To wait for that, pass type="bca".'
+        )
 
 
 def _acceleration(result: Boot, t: np.ndarray, column: int | None, given: Any) -> float:
