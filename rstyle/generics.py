@@ -239,7 +239,7 @@ def confint(fit: Any, *args: Any, **options: Any) -> Any:
     Args:
         fit: A glm or lm fit.
         *args: As for the model's own method.
-        **options: `parm` and `level`.
+        **options: `parm`, `level`, and `vcov` for robust intervals.
 
     Example:
         >>> from rstyle import *

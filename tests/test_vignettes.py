@@ -34,6 +34,7 @@ QUOTED = {
         "with 2 of them: 0.88",
         "BIC chooses K = 8",
     ],
+    "text": ["Documents and words: (600, 50)", "Directions: 2", "[4] 'seaweed', 'sushi'"],
 }
 
 

@@ -140,6 +140,8 @@ MODELS = [
     Model("multinom", "three", weights="weights", weights_are_repeats=True),
     Model("naiveBayes", "three", fits_missing=True, predicts_missing=True),
     Model("regsubsets", "y", weights="weights"),
+    Model("pls", "y", {"cv": True}, folds="nfold", random=True),
+    Model("pcr", "y", {"cv": True, "scale": True}, folds="nfold", random=True),
     Model("lda", "three"),
     Model("qda", "three"),
     Model("knn", "three", {"k": 5}, call=Neighbours),

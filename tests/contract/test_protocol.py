@@ -29,6 +29,7 @@ NOT_MODELS = {
     *("vcovHC", "vcovCL", "coeftest", "to_statsmodels", "resid", "sigma", "df_residual"),
     *("hatvalues", "rstandard", "rstudent", "cooks_distance", "vif"),
     *("biplot", "kIC", "as_dist", "hclust", "cutree"),
+    *("mnlm", "srproj", "tfidf", "corr", "sdev", "DocumentTermMatrix", "removeSparseTerms"),
 }
 
 
