@@ -19,34 +19,58 @@ nav:
       - notebooks.md
       - porting.md
       - differences.md
+      - graphics.md
+  - Data:
       - reading-data.md
+      - r-files.md
+      - matrices.md
       - formulas.md
-  - Models:
+  - Regression:
       - regression.md
+      - counts-and-classes.md
+      - inference.md
+      - selection.md
       - penalised.md
       - dmr.md
+  - Classification:
       - knn.md
       - discriminants.md
       - trees.md
       - assessment.md
+  - Structure and text:
+      - unsupervised.md
+      - text.md
+  - After the fit:
+      - resampling.md
   - Scale:
       - clusters.md
       - performance.md
       - limits.md
   - Reference:
-      - All functions: reference.md
+      - About: reference.md
       - reference/basics.md
+      - reference/distributions.md
+      - reference/formulas.md
       - reference/generics.md
+      - reference/graphics.md
       - reference/regression.md
+      - reference/counts-and-classes.md
+      - reference/inference.md
+      - reference/selection.md
       - reference/penalised.md
       - reference/classifiers.md
       - reference/trees.md
       - reference/assessment.md
+      - reference/unsupervised.md
+      - reference/text.md
+      - reference/resampling.md
       - reference/clusters.md
   - Inside:
       - methods.md
       - architecture.md
       - path-solver.md
+
+hooks: [docs/vignette_pages.py]
 
 plugins:
   - search

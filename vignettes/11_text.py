@@ -107,4 +107,12 @@ par(mfrow=(1, 2))
 plot(fit, type="BF")
 plot(fit, type="usage")
 print(predict(fit, x_test[:3]).round(2))  # New reviews' weights, ready for a regression.
+
+# %% [markdown]
+# A notebook has shown its figures by now. A script saves them, and opens them if it has a display.
+
+# %%
+for number in plt.get_fignums():
+    plt.figure(number).savefig(f"text_{number}.png")
+    print(f"Saved text_{number}.png")
 plt.show()

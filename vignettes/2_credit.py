@@ -81,15 +81,30 @@ half = gamlr("Default ~ .^2", data=halves["in sample"], family="binomial")
 
 par(mfrow=(1, 2))
 for name, rows in halves.items():
-    curve = roc(predict(half, rows, type="response"), rows.Default)
-    plot(curve, cutoffs=[1 / 5, 1 / 2], main=name)
-    print(f"Area under the curve, {name}: {curve.auc:.2f}")
+    rates = roc(predict(half, rows, type="response"), rows.Default)
+    plot(rates, cutoffs=[1 / 5, 1 / 2], main=name)
+    print(f"Area under the curve, {name}: {rates.auc:.2f}")
 par(mfrow=(1, 1))
 
 # %% [markdown]
 # The area is the chance that a random defaulter scores above a random good borrower. It falls from
 # 0.81 to 0.67 on new loans, and the second figure is the one to report. `vignette("calibration")`
 # shows how to correct the probabilities for choice-based sampling.
+#
+# ## The slides' numbers
+#
+# This story follows a lecture of Matt Taddy's Big Data course. Its slides use the 1se rule, whose
+# choice depends on the folds. With this seed it picks the slides' model: segment 22, which is the
+# 22nd of the path's 100 models.
+
+# %%
+set_seed(8)
+slides = cv_gamlr("Default ~ .^2", data=credit, family="binomial")
+rule = confusionMatrix(predict(slides, credit, type="response"), credit.Default, cutoff=1 / 5)
+print("Segment", slides.seg_1se)
+# The slides call the first two the false positive rate and the false negative rate.
+for rate in ["false_discovery_rate", "false_omission_rate", "sensitivity", "specificity"]:
+    print(f"{rate}: {getattr(rule, rate):.7f}")
 
 # %% [markdown]
 # A notebook has shown its figures by now. A script saves them, and opens them if it has a display.

@@ -47,6 +47,16 @@ for other in ["WinF", "Con"]:
 # but towards `WinNF` and away from containers (`Con`). Because of the `RI:Mg` term, these ratios
 # hold where `RI` is 0, which in these data is an index of 1.518.
 #
+# This story follows a lecture of Matt Taddy's Big Data course. Its folds chose a larger penalty,
+# the 22nd λ of the path. There the slides have 0.663 and 1.675, from R's loosely converged fit.
+
+# %%
+at_22nd = [
+    odds_ratio(glassfit, "WinNF", other, s=glassfit.lambda_[22]) for other in ["WinF", "Con"]
+]
+print("At the 22nd lambda:", *(f"{ratios['Mg']:.3f}" for ratios in at_22nd))
+
+# %% [markdown]
 # ## The fit plot
 #
 # For each shard, take the probability that the model gave to its true class. A perfect model would

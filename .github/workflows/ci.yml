@@ -10,11 +10,15 @@ permissions:
 
 jobs:
   check:
-    runs-on: ubuntu-latest
-    timeout-minutes: 20
     strategy:
+      fail-fast: false
       matrix:
-        python: ["3.11", "3.13"]
+        include:
+          - { os: ubuntu-latest, python: "3.11" }
+          - { os: macos-latest, python: "3.13" }
+          - { os: windows-latest, python: "3.13" }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -22,4 +26,19 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: constraints.txt
-      - run: .ci/run
+      - if: runner.os == 'Linux'
+        run: .ci/run
+      - if: runner.os != 'Linux'
+        run: python run.py test
+
+  # The pins in constraints.txt would hide what a new release of a dependency breaks.
+  newest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.14"
+      - run: python -m pip install -e ".[test]"
+      - run: python -m pytest -q -n 2
