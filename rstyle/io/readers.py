@@ -17,6 +17,7 @@ from rstyle.io.text_columns import OTHER_MARK, Notation, column_classes, convert
 from rstyle.io.text_layout import NUMBER, Layout, Record, quote_in_use
 
 TOO_MANY = "Check sep=, dec= and skip=. A field that holds the separator must be in quotes."
+YEAR = re.compile(r"(19|20)\d\d")
 
 
 @dataclass
@@ -72,7 +73,7 @@ def read_table(
     """`read_csv`, but expecting white space between fields, which is `sep=""`.
 
     Args:
-        header: By default, whether the first line has words above numbers, or is one field short.
+        header: By default, whether the first line is one field short.
         file, sep, quote, dec, fill, comment_char, **options: As for `read_csv`.
 
     Example:
@@ -142,7 +143,7 @@ def read_csv2(
 def _read(own_sep: str, options: _Options) -> pd.DataFrame:
     layout = _layout(own_sep, options)
     header, rows = _header_and_rows(layout, options)
-    layout = layout._replace(skip=header.last_line if header else layout.skip)
+    layout = layout._replace(skip=header.line if header else layout.skip)
     names, has_row_names = _names(header, rows, options)
     labels = make_names(names) if options.check_names else names
     classes = column_classes(options.colClasses, labels, names)
@@ -152,16 +153,20 @@ def _read(own_sep: str, options: _Options) -> pd.DataFrame:
     usual_dec = "," if own_sep == ";" and layout.sep != "," else "."
     if options.sep is None and layout.sep == ";" != own_sep:
         usual_dec = ""  # Semicolons that nobody expected leave the decimal mark open.
-    table, notation = _split(layout, rows, classes, usual_dec, options)
-    filled = np.delete(np.arange(len(table[0])), _blank_rows(table))
-    columns = {
-        j: convert(labels[j], table[j][filled], wanted, j in as_is, notation, layout)
-        for j, wanted in enumerate(classes)
-        if wanted != "NULL" and (names[j] or len(_blank_rows([table[j]])) < len(table[j]))
-    }
-    frame = pd.DataFrame(columns).set_axis([labels[j] for j in columns], axis=1)
+    frame, notation = _split(layout, rows, classes, usual_dec, options)
+    frame = frame.drop(index=blank) if len(blank := _blank_rows(frame)) else frame
+    unwanted = []
+    for j, (wanted, dtype) in enumerate(zip(classes, frame.dtypes, strict=True)):
+        if wanted == "NULL" or (not names[j] and len(_blank_rows(frame[[j]])) == len(frame)):
+            unwanted.append(j)
+        elif dtype.kind == "O":
+            frame.isetitem(j, convert(labels[j], frame[j], wanted, j in as_is, notation, layout))
+    frame = frame.drop(columns=unwanted) if unwanted else frame
+    if options.skip is None and len(rows) > 1:
+        _question_first_row(names, *rows[:2])
     if options.nrows < 0 and len(frame) > 2:
-        _question_last_row(frame, [column[filled[-2:]] for column in table], filled[-1])
+        _question_last_row(frame)
+    frame.index, frame.columns = pd.RangeIndex(len(frame)), [labels[j] for j in frame.columns]
     return _with_row_names(frame, has_row_names, options.row_names)
 
 
@@ -196,8 +201,8 @@ def _layout(own_sep: str, options: _Options) -> Layout:
     strip_white = bool(options.strip_white)
     layout = Layout(text, own_sep, quote, options.comment_char, skip, strip_white, missing)
     layout = layout._replace(sep=layout.find_separator(options.dec) if sep is None else sep)
-    seconds = [record.fields[1] for record in islice(layout.records(), 10) if record.fields[1:]]
-    is_spaced = len(seconds) > 1 and all(field.startswith(" ") for field in seconds)
+    spaced = [field[:1] == " " for r in islice(layout.records(), 3) for field in r.fields[1:]]
+    is_spaced = len(spaced) > 1 and sum(spaced) > len(spaced) / 2
     return layout._replace(strip_white=is_spaced) if options.strip_white is None else layout
 
 
@@ -206,10 +211,9 @@ def _header_and_rows(layout: Layout, options: _Options) -> tuple[Record | None, 
     if not (sample := layout.sample()):
         raise ValueError("There are no lines to read: the file is empty, or skip is too large.")
     header = options.header
-    first, *rows = layout.from_header(sample) if options.skip is None and header != 0 else sample
+    first, *rows = layout.from_header() if options.skip is None and header else sample
     if header is None:
-        is_short = first is sample[0] and rows and len(first.fields) == len(rows[0].fields) - 1
-        header = bool(is_short) or (options.col_names is None and layout.is_header(first, rows))
+        header = bool(rows) and len(first.fields) == len(rows[0].fields) - 1
     last = None if options.nrows < 0 else options.nrows
     return (first, rows[:last]) if header else (None, sample[:last])
 
@@ -233,56 +237,62 @@ def _names(header: Record | None, rows: list[Record], options: _Options) -> tupl
 
 def _split(
     layout: Layout, rows: list[Record], classes: list[Any], usual_dec: str, options: _Options
-) -> tuple[list[Any], Notation]:
+) -> tuple[pd.DataFrame, Notation]:
     """The columns, as numbers where pandas can read them, and how the rest write numbers."""
     width, given = len(classes), (options.dec, usual_dec, options.thousands)
-    numbers = layout.number_columns(rows)
-    numbers = {
-        j: numbers[j] for j in range(width) if j in numbers and classes[j] in (None, "numeric")
-    }
-    notation = Notation.shown_by(numbers.values(), *given)
+    found = layout.number_columns(rows)
+    numbers = [j for j in range(width) if j in found and classes[j] in (None, "numeric")]
+    notation = Notation.shown_by(map(found.get, numbers), *given)
     plain = [j for j in numbers if not classes[j] and notation.dec not in notation.doubtful]
+    as_text = {j: object for j in range(width) if classes[j]} if plain else object
     try:
-        table = layout.split(width, plain, notation.dec, options.nrows)
+        table = layout.split(width, plain, as_text, notation.dec, options.nrows)
     except pd.errors.ParserError as error:
         for record in (r for r in layout.records() if len(r.fields) > width):
             raise record.uneven(width, TOO_MANY) from None
         raise ValueError(f'{error}. For a stray quote, pass quote="".') from None
     # Only the text can tell an empty row from a row of NA, or settle how all numbers are written.
-    if not plain or len(_blank_rows(table)) or any(table[j].dtype.kind not in "fiu" for j in plain):
-        table = layout.split(width, [], notation.dec, options.nrows) if plain else table
-        texts = [set(map(str.strip, table[j])) - layout.missing - {""} for j in numbers]
+    if (
+        not plain
+        or len(_blank_rows(table))
+        or any(t.kind not in "fiu" for t in table.dtypes[plain])
+    ):
+        table = layout.split(width, [], object, notation.dec, options.nrows) if plain else table
+        texts = [set(map(str.strip, table[j].to_numpy())) - layout.missing - {""} for j in numbers]
         notation = Notation.shown_by(texts, *given)
-    if not options.fill and len(_blank_rows(table[-1:])):
-        for record in (r for r in islice(layout.records(), len(table[0])) if len(r.fields) < width):
+    if not options.fill and len(_blank_rows(table[[width - 1]])):
+        for record in (r for r in islice(layout.records(), len(table)) if len(r.fields) < width):
             raise record.uneven(width, "To fill short lines with missing values, pass fill=True.")
     return table, notation
 
 
-def _blank_rows(table: list[Any]) -> np.ndarray:
-    rows = np.arange(len(table[0]))
-    for column in sorted(table, key=lambda column: column.dtype == object):
-        if not len(rows):
+def _blank_rows(table: pd.DataFrame) -> pd.Index:
+    rows = table.index
+    for j in table.columns[np.argsort([dtype.kind == "O" for dtype in table.dtypes])]:
+        cells = table[j].loc[rows]
+        rows = rows[cells.str.strip() == "" if cells.dtype.kind == "O" else cells.isna()]
+        if rows.empty:
             break
-        is_text = column.dtype == object
-        rows = rows[
-            [not str(s).strip() for s in column[rows]] if is_text else pd.isna(column[rows])
-        ]
     return rows
 
 
-def _question_last_row(frame: pd.DataFrame, last_two: list[Any], position: int) -> None:
-    before, last = (
-        [s for c in last_two if (s := str(c[i]).strip()) not in ("", "nan")] for i in (0, 1)
-    )
+def _question_first_row(names: list[str], first: Record, second: Record) -> None:
+    """Years under a merged or repeated name would pass for data."""
+    spans = [j for j in range(1, len(names)) if names[j] in ("", names[j - 1])]
+    padded = (record.fields + [""] * len(names) for record in (first, second))
+    years = [sum(bool(YEAR.fullmatch(fields[j])) for j in spans) for fields in padded]
+    if years[0] and not years[1]:
+        warn(f"{first} seems to be part of the header. skip={first.line - 1} makes it the names.")
+
+
+def _question_last_row(frame: pd.DataFrame) -> None:
+    before, last = ([t for c in frame.iloc[i].dropna() if (t := str(c).strip())] for i in (-2, -1))
     is_odd = len(last) == 1 and len(before) > 2 and not NUMBER.fullmatch(last[0])
     if last and re.fullmatch(r"(?i)((grand )?totals?|sum)\W*", last[0]):
         numbers = frame.select_dtypes("number")
         is_odd = np.isclose(numbers.iloc[:-1].sum(), numbers.iloc[-1], rtol=0.005).any()
     if is_odd:
-        warn(
-            f"The last row, {last[0][:50]!r}, seems not to be data. nrows={position} leaves it out."
-        )
+        warn(f"The last row, {last[0][:50]!r}, seems not to be data. Pass nrows={frame.index[-1]}.")
 
 
 def _with_row_names(frame: pd.DataFrame, is_implied: bool, given: Any) -> pd.DataFrame:
@@ -293,11 +303,9 @@ def _with_row_names(frame: pd.DataFrame, is_implied: bool, given: Any) -> pd.Dat
     elif given == 1:
         raise ValueError("Columns count from 0, so R's row.names=1 is row_names=0. Or give a name.")
     else:
-        (j,) = resolve_positions(
-            "row_names", given or 0, frame.shape[1], frame.columns, unit="column"
-        )
-        index = pd.Index(np.asarray(frame.iloc[:, j]))
-        frame = frame.iloc[:, np.arange(frame.shape[1]) != j]
+        width = frame.shape[1]
+        (j,) = resolve_positions("row_names", given or 0, width, frame.columns, unit="column")
+        index, frame = pd.Index(np.asarray(frame.iloc[:, j])), frame.iloc[:, np.arange(width) != j]
     if len(index) != len(frame):
         raise ValueError(f"row_names has {len(index)} names, for {len(frame)} rows.")
     if len(faulty := index[index.duplicated() | index.isna()]):

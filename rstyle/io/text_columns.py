@@ -64,9 +64,15 @@ class Notation(NamedTuple):
         """With no `dec`: the mark that these columns prove, or else the `usual` one, if any."""
         if dec:
             return cls(dec, thousands)
-        tests = {mark: cls(mark).pattern().fullmatch for mark in ".,"}
-        readings = ([m for m in tests if all(map(tests[m], column))] for column in columns)
-        if len(proven := {marks[0] for marks in readings if len(marks) == 1}) == 1:
+        fits = {mark: cls(mark).pattern().fullmatch for mark in ".,"}
+        proven, denied = set(), set()
+        for column in columns:
+            if len(marks := [m for m in fits if all(map(fits[m], column))]) == 1:
+                proven.add(marks[0])
+            elif marks and any(map(str.isdigit, column)):
+                # No format writes decimals as both 80 and 1.200.
+                denied |= {text[-4] for text in column if re.search(r"[.,]\d\d0$", text)}
+        if len(proven) == 1 and not proven & denied:
             return cls(dec := proven.pop(), thousands, usual.replace(dec, ""))
         return cls(usual or ".", thousands, OTHER_MARK.get(usual, ".,"))
 
@@ -102,23 +108,19 @@ def convert(
     name: str, column: Any, wanted: str | None, as_is: bool, notation: Notation, layout: Layout
 ) -> Any:
     """The column as the class `wanted`, or as whichever fits. Each distinct text is read once."""
-    if column.dtype != object:
-        return column
-    codes, raw = pd.factorize(column)
+    codes, distinct = pd.factorize(column)
+    raw = distinct.to_numpy(object)
     texts = np.array(list(map(str.strip, raw)), object)
     words = texts if layout.strip_white else raw
     is_missing = np.fromiter(map(layout.missing.__contains__, texts), bool, len(texts))
     is_known = ~is_missing & (texts != "")
     if wanted not in ("character", "factor"):
         if (values := _typed(name, texts[is_known], wanted, notation)) is not None:
-            values = (
-                values.to_numpy(bool) if values.dtype == "boolean" and is_known.all() else values
-            )
             places = np.where(is_known, np.cumsum(is_known) - 1, -1)
-            return take(values, places[codes], allow_fill=True)
+            values = take(values, places[codes], allow_fill=True)
+            return values.to_numpy(bool) if values.dtype == "boolean" and is_known.all() else values
         _question(name, words[is_known], np.bincount(codes)[is_known], notation)
-    places = np.where(is_missing, -1, np.arange(len(words)))
-    levels: Any = take(pd.Index(words, dtype=str).values, places, allow_fill=True)
+    levels: Any = pd.Index(words, dtype=str).where(~is_missing).values
     is_factor = wanted == "factor" or (wanted is None and not as_is)
     return (sorted_factor(levels) if is_factor else levels).take(codes)
 
@@ -153,18 +155,12 @@ def _question(name: str, words: np.ndarray, counts: np.ndarray, notation: Notati
         words, counts = words[:1000], counts[:1000]  # Names or prose: the first ones will do.
     is_number = notation.pattern().fullmatch
     is_odd = np.array([not is_number(word.strip()) for word in words])
-    firsts: dict[str, str] = {}
-    twins = (w for w in words if firsts.setdefault(normalize("NFC", w.strip()), w) != w)
-    if 2 * counts[is_odd].sum() <= counts.sum() or all(
-        map(DRESSED_NUMBER.fullmatch, words[is_odd])
-    ):
+    odd = words[is_odd]
+    if 2 * counts[is_odd].sum() <= counts.sum() or all(map(DRESSED_NUMBER.fullmatch, odd)):
         warn(
-            f"The column {name!r} is mostly numbers, but stays text because of "
-            f"{listing(words[is_odd], 3)}. Save plain numbers, or see na_strings=, thousands=, "
-            f'skip= and nrows=. If it is text, pass colClasses={{{name!r}: "character"}}.'
+            f"The column {name!r} is mostly numbers, but stays text because of {listing(odd, 3)}. "
+            "Save plain numbers, or see na_strings=, thousands=, header=, skip= and nrows=. "
+            f'If it is text, pass colClasses={{{name!r}: "character"}}.'
         )
-    elif twin := next(twins, None):
-        warn(
-            f"The column {name!r} spells {twin.strip()!r} in two ways that look alike. "
-            'strip_white=True merges spaces, and .str.normalize("NFC") merges accents.'
-        )
+    elif len({normalize("NFC", word.strip()) for word in words}) < len(words):
+        warn(f"{name!r} spells a value in two ways: with spaces (see strip_white=True) or accents.")

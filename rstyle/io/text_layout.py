@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, zip_longest
+from itertools import dropwhile, islice, zip_longest
 from statistics import median_high
 from typing import Any, NamedTuple
 
@@ -19,17 +19,12 @@ EVERY_DIGIT = {"float_precision": "round_trip"} if re.match(r"2\.|3\.0", pd.__ve
 
 
 class Record(NamedTuple):
-    line: int  # From 1, as an editor counts. A quoted field may span several.
-    last_line: int
+    line: int  # Where it ends, from 1, as an editor counts.
     fields: list[str]
     filled: int
 
     def __str__(self) -> str:
         return f"Line {self.line} ({', '.join(self.fields)[:50].rstrip(', ')!r})"
-
-    def is_comment(self, width: int) -> bool:
-        first = self.fields[0]  # `#id` and a bare `#` are common names.
-        return first.startswith("# ") or (first.startswith("#") and self.filled != width)
 
     def uneven(self, width: int, advice: str) -> ValueError:
         return ValueError(f"{self} has {counted(len(self.fields), 'field')}, not {width}. {advice}")
@@ -48,9 +43,10 @@ class Layout(NamedTuple):
 
     def _dialect(self) -> dict[str, Any]:
         quoting = {"quotechar": self.quote} if self.quote else {"quoting": csv.QUOTE_NONE}
-        return {"skipinitialspace": self.strip_white or not self.sep, **quoting}
+        spaces = self.strip_white or not self.sep
+        return {"delimiter": self.sep or " ", "skipinitialspace": spaces, **quoting}
 
-    def lines(self) -> Iterator[str]:
+    def _lines(self) -> Iterator[str]:
         quote, comment = re.escape(self.quote or "\n"), re.escape(self.comment)
         before_comment = re.compile(f"(?:[^{quote}{comment}]|{quote}[^{quote}]*{quote}?)*")
         for raw in islice(re.finditer(r".*\n|.+", self.text), self.skip, None):
@@ -58,30 +54,25 @@ class Layout(NamedTuple):
 
     def records(self) -> Iterator[Record]:
         """The records after the skipped lines that have anything in them."""
-        lines = (s if self.sep else s.replace("\t", " ").strip(" \n") + "\n" for s in self.lines())
-        reader, line = csv.reader(lines, delimiter=self.sep or " ", **self._dialect()), self.skip
+        lines = (s if self.sep else s.replace("\t", " ").strip(" \n") + "\n" for s in self._lines())
+        reader = csv.reader(lines, **self._dialect())
         with suppress(csv.Error):  # A field too long for the csv module, although not for pandas.
             for fields in reader:
                 if filled := sum(map(bool, map(str.strip, fields))):
-                    yield Record(line + 1, self.skip + reader.line_num, fields, filled)
-                line = self.skip + reader.line_num
+                    yield Record(self.skip + reader.line_num, fields, filled)
 
     def sample(self) -> list[Record]:
-        """The first hundred records, or as few as ten where they are very long."""
-        return list(islice(self.records(), min(10 + self.text.count("\n", 0, 30_000), 100)))
+        """The first hundred records, or as few as six where they are very long."""
+        return list(islice(self.records(), min(6 + self.text.count("\n", 0, 30_000), 100)))
 
-    def split(self, width: int, numeric: list[int], dec: str, nrows: int) -> list[Any]:
-        """An array for each column: of text, but pandas tries the `numeric` ones as numbers."""
+    def split(self, width: int, numeric: list[int], dtype: Any, dec: str, nrows: int) -> Any:
+        """A frame, as pandas types it. Only in the `numeric` columns is anything missing."""
         file = io.BytesIO(self.text.encode())
         list(islice(file, self.skip))
-        how = {"sep": self.sep or r"\s+", "comment": self.comment or None, **self._dialect()}
+        how = self._dialect() | {"delimiter": self.sep or r"\s+", "comment": self.comment or None}
         how |= {"decimal": dec, "nrows": None if nrows < 0 else nrows, **EVERY_DIGIT}
-        how["dtype"] = dict.fromkeys(set(range(width)) - set(numeric), object) or None
-        how["na_values"] = {j: [*self.missing, ""] for j in numeric}
-        frame = pd.read_csv(
-            file, names=range(width), keep_default_na=False, low_memory=False, **how
-        )
-        return [column.to_numpy() for _, column in frame.items()]
+        how |= {"na_values": dict.fromkeys(numeric, (*self.missing, "")), "keep_default_na": False}
+        return pd.read_csv(file, names=range(width), dtype=dtype or None, low_memory=False, **how)
 
     def number_columns(self, rows: list[Record]) -> dict[int, set[str]]:
         """The values in each column that has nothing but numbers, in any convention."""
@@ -89,25 +80,22 @@ class Layout(NamedTuple):
         known = (set(map(str.strip, column)) - self.missing - {""} for column in columns)
         return {j: texts for j, texts in enumerate(known) if all(map(NUMBER.fullmatch, texts))}
 
-    def is_header(self, record: Record, below: list[Record]) -> bool:
-        """Whether `record` has no number, and has a word where the records below have numbers."""
-        numbers = {j for j, texts in self.number_columns(below).items() if texts}
-        own = self.number_columns([record])
-        return not any(own.values()) and bool(numbers - own.keys())
-
-    def from_header(self, sample: list[Record]) -> list[Record]:
+    def from_header(self) -> list[Record]:
         """The sample without the titles and comments above its header."""
+        sample = self.sample()
+        # `#id` and a bare `#` are common names.
+        sample = [*dropwhile(lambda record: record.fields[0].startswith("# "), sample)] or sample
         usual = median_high(record.filled for record in sample[len(sample) // 2 :])
         # The first name may be blank, above row names.
-        full = [r.filled + (not r.fields[0]) >= usual and not r.is_comment(usual) for r in sample]
-        if not (start := full.index(True) if any(full) else 0):
+        if not (start := [r.filled + (not r.fields[0]) >= usual for r in sample].index(True)):
             return sample
         above, (header, *below) = sample[:start], sample[start:]
-        is_apart = header.line > above[-1].last_line + 1 or all(
-            len(r.fields) < len(header.fields) - (not r.is_comment(usual)) for r in above
-        )
-        is_title = above[0].filled == 1 or above[0].is_comment(usual)
-        if self.is_header(header, below) or (is_apart and is_title):
+        own, numbers = self.number_columns([header]), self.number_columns(below)
+        if not any(own.values()) and any(numbers[j] for j in numbers.keys() - own.keys()):
+            return sample[start:]  # Words above numbers.
+        if above[0].filled > 1 and not above[0].fields[0].startswith("#"):
+            return sample
+        if header.line > above[-1].line + 1 or len(above[0].fields) < len(header.fields) - 1:
             return sample[start:]
         if above[0].filled == 1 and len(header.fields) > 2:
             raise ValueError(
@@ -117,23 +105,17 @@ class Layout(NamedTuple):
         return sample
 
     def find_separator(self, dec: str | None) -> str:
-        """The separator that the lines show, or else this layout's."""
+        """The separator that the lines show, if it splits the header too, or else this layout's."""
         own = self.sample()
-        widths = {len(record.fields) for record in own[1:] or own}
-        is_even = len(widths) == 1 and 1 < min(widths) <= len(own[0].fields) + 1
+        is_even = len({len(record.fields) for record in own}) == 1 and len(own[0].fields) > 1
         if not own or (is_even and not self.sep and not own[0].fields[0].endswith((",", ";"))):
             return self.sep
-        sep = _sniff("".join(islice(self.lines(), own[-1].last_line - self.skip)), dec)
-        if sep == self.sep or (not sep and max(widths) > 1):
-            return self.sep
-        other = self._replace(sep=sep)
-        header, *rows = other.from_header(other.sample()) if sep else other.sample()
-        is_even = all(len(record.fields) == len(header.fields) > 1 for record in rows)
-        numbers = [j for j, texts in other.number_columns(rows).items() if texts and is_even]
-        if len(header.fields if sep else numbers) > 1:
+        sep = _sniff("".join(islice(self._lines(), own[-1].line - self.skip)), dec)
+        if sep and (sep == self.sep or len(self._replace(sep=sep).from_header()[0].fields) > 1):
             return sep
-        # A file of one column may well hold `a|b` or `12 Main`.
-        if max(widths) == 1 and (sep in (";", "\t") or any(numbers)):
+        # One column may well hold `a|b` or `12 Main`.
+        is_spaced = " " in own[0].fields[0] and re.search(r"\S +-?[\d.]+$", own[-1].fields[0])
+        if (is_spaced or sep in (";", "\t")) and all(len(record.fields) == 1 for record in own):
             warn(f"The file is read as one column. To split it, pass sep={sep!r}.")
         return self.sep
 

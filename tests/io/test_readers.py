@@ -72,6 +72,7 @@ def test_matches_r(case):
         ",Amounts,,Home\n" + CLEAN,
         CLEAN.replace("0.25", '"0,25"').replace("1.5", '"1,5"'),
         CLEAN.replace("1200", '"1,200"'),
+        CLEAN.replace(",", ", ").replace("Lee,  A", "Lee, A").replace(", -80", ",-80"),
         CLEAN.replace(",", ", ").replace("Lee,  A", "Lee, A"),
     ],
 )
@@ -131,6 +132,7 @@ def test_text_that_was_probably_meant_otherwise(text, advice):
         (read_csv, "a;b\n1.200;x\n80;y", {}, 'dec="." or thousands="."'),
         (read_csv, 'a,b\n1.250,"1,2"\n2.500,"1,3"', {}, 'dec="." or thousands="."'),
         (read_csv2, "a;b\n1.200;x\n80;y", {}, 'dec="." or thousands="."'),
+        (read_csv, "a;b\n1.5;1.200\n2.25;80", {}, 'dec="." or thousands="."'),
         (read_csv, "rate\n0,25\n1,5", {}, "one number, or two"),
         (read_csv, "Sales,,\nland,2023,2024\nA,1,2\nB,3,4", {}, "skip=1 or skip=0"),
         (read_csv, "Title\na,b,c\n1,2,3", {"skip": 0}, "Line 2.*3 fields, not 1"),
@@ -222,16 +224,16 @@ def test_unknown_arguments_get_a_suggestion():
 @pytest.mark.parametrize(
     ("reader", "text", "options", "expected"),
     [
-        (read_csv, "a b\n1 2\n3 4", {}, {"a": [1, 3], "b": [2, 4]}),
         (read_csv2, "a,b\n1.5,2\n3,4", {}, {"a": [1.5, 3], "b": [2, 4]}),
-        (read_table, "a,b\n1,2\n3,4", {}, {"a": [1, 3], "b": [2, 4]}),
-        (read_table, "Title\na b\n1 2\n3 4", {}, {"a": [1, 3], "b": [2, 4]}),
+        (read_table, "a,b\n1,2\n3,4", {"header": True}, {"a": [1, 3], "b": [2, 4]}),
+        (read_table, "Title\na b\n1 2\n3 4", {"header": True}, {"a": [1, 3], "b": [2, 4]}),
         (read_table, "1,5 2\n3,5 4", {}, {"V1": [1.5, 3.5], "V2": [2, 4]}),
         (read_csv, "a;b, kg\nx;1,5\ny;2,5", {}, {"a": ["x", "y"], "b..kg": [1.5, 2.5]}),
         (read_csv, "a;b;c\nx;1,5;1\ny;2,5", {"nrows": 1}, {"a": ["x"], "b": [1.5], "c": [1]}),
         (read_csv, "Sales\nland,2024,2025\nA,1,2", {}, {"land": ["A"], "X2024": [1], "X2025": [2]}),
         (read_csv, "People\n\na;b\nx;y", {}, {"a": ["x"], "b": ["y"]}),
         (read_csv, 'a\n"1,200,000"\n"1,200"', {}, {"a": [1_200_000, 1200]}),
+        (read_csv, "a;b\n1.5;1.200\n2;80.000", {}, {"a": [1.5, 2], "b": [1.2, 80]}),
         (read_csv, "a\n1.200\n80", {}, {"a": [1.2, 80]}),
         (read_csv2, "a\n1,200\n80", {}, {"a": [1.2, 80]}),
         (read_csv, "ip\n192.168.100.200\n10.0.0.1", {}, {"ip": ["192.168.100.200", "10.0.0.1"]}),
@@ -273,7 +275,7 @@ def test_a_last_row_named_sum_that_is_no_total():
 
 
 def test_the_decimal_mark_may_first_show_after_many_lines():
-    frame = read_csv(text="a;b\n" + "1;1,250\n" * 300 + "0,5;2\n")
+    frame = read_csv(text="a;b\n" + "1;1,250\n" * 300 + "0,5;2,125\n")
     assert frame.a.iloc[-1] == 0.5 and frame.b.iloc[0] == 1.25
 
 
@@ -289,3 +291,29 @@ def test_every_digit_is_read(options):
 def test_as_is_names_the_columns_that_stay_text(as_is):
     frame = read_csv(text="a,b,c\nx,y,1", as_is=as_is)
     assert [dtype == "category" for dtype in frame.dtypes] == [True, False, False]
+
+
+@pytest.mark.parametrize("upper", ["Place,Sales,", ",Sales,Sales"])
+def test_years_in_a_second_header_row_are_not_taken_for_data_in_silence(upper):
+    text = upper + "\ncity,2022,2023\nOslo,1,2\nAlta,3,4"
+    with pytest.warns(UserWarning, match="part of the header. skip=1"):
+        read_csv(text=text)
+    assert read_csv(text=text, skip=1).X2023.tolist() == [2, 4]
+
+
+def test_read_table_takes_no_header_unasked():
+    with pytest.warns(UserWarning, match="header="):
+        assert read_table(text="a b\n1 2\n3 4").V1.tolist() == ["a", "1", "3"]
+
+
+def test_a_wide_file_is_typed_as_a_narrow_one():
+    rows = [["1", "0.5", "x", "TRUE", "01"], ["2", "", "", "NA", "02"], ["3", "NA", "NA", "F", "3"]]
+    narrow, wide = (
+        read_csv(
+            text="\n".join(",".join(row * times) for row in rows),
+            header=False,
+            colClasses={"V5": "character"},
+        )
+        for times in (1, 120)
+    )
+    pd.testing.assert_frame_equal(wide.iloc[:, :5], narrow)
