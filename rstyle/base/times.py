@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 DAY = 86_400
+# pandas has no type for a duration in hours, so `attrs` holds the seconds per unit, by column.
+DURATION_UNITS = "duration_units"
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Clock:
     """What numbers count: as in R, days for dates and seconds for times, both since 1970."""
 
     is_duration: bool = False
-    # Seconds per unit: DAY or 1.
+    # Seconds per unit: DAY or 1, or the unit of a duration from R.
     unit: int = 1
     zone: Any = None
 
@@ -59,9 +61,20 @@ def as_dates(days: Any) -> np.ndarray:
     return (days if days.dtype.kind == "M" else np.floor(days)).astype("M8[D]").astype("M8[s]")
 
 
-def clock_of(column: Any) -> Clock | None:
-    """How an array or a Series counts, or None unless it holds dates, times or durations."""
+def noted_unit(column: Any) -> int | None:
+    """The seconds per unit, if `column` is a Series of durations from R."""
+    is_series = isinstance(column, pd.Series)
+    return column.attrs.get(DURATION_UNITS, {}).get(column.name) if is_series else None
+
+
+def clock_of(column: Any, unit: int | None = None) -> Clock | None:
+    """How an array or a Series counts, or None unless it holds dates, times or durations.
+
+    A duration counts in `unit` seconds, or in the unit that its Series notes, if there is one.
+    """
     dtype = column.dtype
+    if dtype.kind == "m" and (unit := unit or noted_unit(column)):
+        return Clock(True, unit)
     if dtype.kind not in "MmO" or isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
         return None
     kind = pd.api.types.infer_dtype(pd.Series(column).dropna())

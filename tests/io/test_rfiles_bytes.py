@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rstyle import readRDS
+from rstyle import load, readRDS
 from rstyle.base.memory import TooLargeError
 from rstyle.io.rfiles import stream
 from tests.recorded import FOLDER
@@ -92,7 +92,6 @@ def test_a_wrong_checksum_is_noticed():
         (words(DOUBLES, -1, 2**20, 0), "length beyond"),
         (words(TEXT, 1, UTF8, 2**31 - 1), "length beyond"),
         (words(DOUBLES, -2), "negative length"),
-        (words(LIST, 1) * 10**5 + words(NULL), "nested more than 200 deep"),
         (words(0x5FF), "refers to an object"),
         (words(99), "unknown type 99"),
     ],
@@ -101,6 +100,18 @@ def test_a_wrong_checksum_is_noticed():
 def test_the_error_names_the_damage(content, cause):
     with pytest.raises(ValueError, match=cause):
         read(HEADER + content)
+
+
+@pytest.mark.parametrize("depth", [201, 10**5])
+def test_only_the_object_that_nests_too_deeply_is_a_placeholder(depth):
+    def entry(name, content):
+        return words(0x402, 1) + string(name) + content
+
+    deep = entry("deep", words(LIST, 1) * depth + words(NULL))
+    saved = load(
+        io.BytesIO(b"RDX2\n" + HEADER + deep + entry("n", words(INTEGERS, 1, 7) + words(NULL)))
+    )
+    assert "nested more than 200 deep" in repr(saved["deep"]) and saved["n"].tolist() == [7]
 
 
 def test_nesting_up_to_the_limit():

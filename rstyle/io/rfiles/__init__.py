@@ -15,7 +15,7 @@ from rstyle.base.errors import warn
 from rstyle.base.memory import TooLargeError, require_memory
 from rstyle.io.rfiles.conversion import Converter
 from rstyle.io.rfiles.formats import read_header
-from rstyle.io.rfiles.parser import Parser, by_name
+from rstyle.io.rfiles.parser import Parser
 from rstyle.io.rfiles.stream import DamagedError, Stream
 
 # What numpy, scipy and pandas raise for parts that do not fit together.
@@ -67,9 +67,8 @@ def _read(file: Any, encoding: str | None, wants_workspace: bool) -> dict[str, A
     if wants_workspace and not is_workspace:
         raise ValueError(f"{label} holds one object, from R's saveRDS. Read it with readRDS().")
     with _explained(label):
-        tree = Parser(values).read()
+        objects = Parser(values).read_file(is_workspace)
         stream.finish()
-        objects = by_name(tree) if is_workspace else {"": tree}
     converter, converted = Converter(stream), {}
     for name, stored in objects.items():
         with _explained(f"{name!r} in {label}" if name else label):

@@ -42,7 +42,10 @@ class Converter:
             # lubridate keeps only the seconds in the vector itself.
             slots = {name: _plain_values(stored.attributes[name]) for name in PERIOD_SLOTS}
             return pd.DataFrame(slots | {"second": _plain_values(stored)})
-        return self._shaped(self._classed(stored, place), stored, place)
+        values = self._shaped(self._classed(stored, place), stored, place)
+        if stored.inherits("difftime") and np.ndim(values) == 1:
+            return times.with_unit(values, stored.plain("units")[0])
+        return values
 
     def _report(self, place: str, loss: str) -> None:
         self.losses.append(f"{repr(place) if place else 'The object'} {loss}.")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from rstyle.base.frames import mark_matrix_column
 from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.times import DURATION_UNITS, noted_unit
 from rstyle.io.rfiles.objects import NA_INTEGER, RObject
 from rstyle.io.rfiles.stream import DamagedError, Stream
 
@@ -56,6 +57,10 @@ def assembled(names: list[str], items: list[Any], index: pd.Index, stream: Strea
     frame.columns = pd.Index([name for name, _ in columns])
     for name, parts in matrices.items():
         mark_matrix_column(frame, name, parts)
+    if units := {
+        n: unit for n, item in zip(names, items, strict=True) if (unit := noted_unit(item))
+    }:
+        frame.attrs[DURATION_UNITS] = units
     return frame
 
 

@@ -46,18 +46,42 @@ class Parser:
         self._seen: list[RObject] = []
         # What remains to be stepped over, last first.
         self._steps: list[Callable[[], object]] = []
+        self._is_too_deep = False
+
+    def read_file(self, is_workspace: bool) -> dict[str, RObject]:
+        """A workspace's objects by name, or else the one object under an empty name."""
+        if not is_workspace:
+            return {"": self._whole()}
+        objects = {}
+        while (flags := self._values.integer()) & 0xFF != NULL:
+            if flags & (0xFF | HAS_ATTRIBUTES | HAS_TAG) != PAIRLIST | HAS_TAG:
+                raise DamagedError("something else stands where named objects should be")
+            name = _name(self.read())
+            objects[name] = self._whole()
+        return objects
+
+    def _whole(self) -> RObject:
+        self._is_too_deep = False
+        found = self.read()
+        return RObject(f"list nested more than {DEEPEST} deep") if self._is_too_deep else found
 
     def read(self, depth: int = 0, flags: int | None = None) -> RObject:
         """The next object, whose `flags` may have been read already."""
-        if depth > DEEPEST:
-            raise DamagedError(f"its lists are nested more than {DEEPEST} deep")
         flags = self._values.integer() if flags is None else flags
+        if depth > DEEPEST:
+            self._step_over(flags)
+            self._is_too_deep = True
+            return RObject("NULL")
         code = flags & 0xFF
         if code == PAIRLIST:
             return self._pairlist(flags, depth + 1)
         if code == COMPACT:
             about, state = self.read(depth + 1), self.read(depth + 1)
-            found = expanded(about, state, self._values.stream)
+            found = (
+                RObject("NULL")
+                if self._is_too_deep
+                else expanded(about, state, self._values.stream)
+            )
         elif code == LIST:
             found = RObject("list", [self.read(depth + 1) for _ in range(self._item_count())])
         elif code == S4:
@@ -65,12 +89,15 @@ class Parser:
         elif code == CHARACTER or code in NUMBERS:
             found = self._atomic(code, strict=True)
         else:
-            found = self._begin_other(flags)
-            while self._steps:
-                self._steps.pop()()
-            return found
+            return self._step_over(flags)
         if flags & HAS_ATTRIBUTES or code == COMPACT:
-            found.attributes = by_name(self.read(depth + 1))
+            found.attributes = _by_name(self.read(depth + 1))
+        return found
+
+    def _step_over(self, flags: int) -> RObject:
+        found = self._begin_other(flags)
+        while self._steps:
+            self._steps.pop()()
         return found
 
     def _item_count(self) -> int:
@@ -91,8 +118,8 @@ class Parser:
         while flags & 0xFF == PAIRLIST:
             self._values.stream.reserve(OBJECT_BYTES)
             if flags & HAS_ATTRIBUTES:
-                found.attributes |= by_name(self.read(depth))
-            names.append(_name(self.read(depth)) if flags & HAS_TAG else "")
+                found.attributes |= _by_name(self.read(depth))
+            names.append(_name(self._step_over(self._values.integer())) if flags & HAS_TAG else "")
             found.values.append(self.read(depth))
             flags = self._values.integer()
         if flags & 0xFF != NULL:  # The state of a compact vector may end in a value.
@@ -185,8 +212,8 @@ def _name(tag: RObject) -> str:
     return tag.values
 
 
-def by_name(pairlist: RObject) -> dict[str, RObject]:
-    """An object's attributes, or a workspace's objects."""
+def _by_name(pairlist: RObject) -> dict[str, RObject]:
+    """An object's attributes."""
     if pairlist.kind == "NULL":
         return {}
     names = pairlist.plain("names")

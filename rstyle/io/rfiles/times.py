@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import counted
-from rstyle.base.times import DAY, as_dates, is_whole
+from rstyle.base.times import DAY, DURATION_UNITS, as_dates, is_whole
 
 Report = Callable[[str], None]
 
@@ -33,6 +33,13 @@ def durations(counts: np.ndarray, units: str, report: Report) -> Any:
     seconds = _within(counts, -FARTHEST / unit, FARTHEST / unit, report) * unit
     counts_in_days = unit >= DAY and is_whole(seconds / DAY)
     return pd.array(seconds.astype("m8[s]") if counts_in_days else _microseconds(seconds))
+
+
+def with_unit(values: Any, units: str) -> pd.Series:
+    """Durations that note the `units` in which R's models count them."""
+    series = pd.Series(values)
+    series.attrs[DURATION_UNITS] = {None: SECONDS[units]}
+    return series
 
 
 def instants(seconds: np.ndarray, zone_name: str | None, report: Report) -> Any:
