@@ -10,7 +10,6 @@ import pandas as pd
 from rstyle.base.arguments import flag, number, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.factors import used_levels
-from rstyle.base.memory import require_memory
 from rstyle.base.per_class import one_each
 from rstyle.base.random import stream
 from rstyle.base.vectors import as_factor, require_same_order
@@ -24,6 +23,13 @@ from rstyle.models.trees.forest_fit import (
     require_proximity_memory,
     scores_of,
 )
+from rstyle.models.trees.forest_growth import (
+    ForestSums,
+    drawn_strata,
+    forest_rules,
+    grow_batches,
+    require_forest_memory,
+)
 from rstyle.models.trees.inputs import (
     as_response,
     coded,
@@ -32,31 +38,9 @@ from rstyle.models.trees.inputs import (
     tree_classes,
     tree_numbers,
 )
-from rstyle.parallel.mapping import parallel_imap
-from rstyle.solvers.trees.forest import (
-    ForestCollector,
-    Plan,
-    Tally,
-    add_shares,
-    grow_batch,
-    proximities,
-)
-from rstyle.solvers.trees.layout import (
-    BREADTH_FIRST,
-    DEPTH_FIRST,
-    FOLLOW_MAJORITY,
-    GINI,
-    SQUARES,
-    UNLIMITED,
-    Rules,
-    Target,
-)
+from rstyle.solvers.trees.forest import Plan, Tally, proximities
+from rstyle.solvers.trees.layout import BREADTH_FIRST, DEPTH_FIRST, UNLIMITED, Rules, Target
 from rstyle.solvers.trees.routing import reach
-
-# With three or more classes, every subset of up to this many levels is tried.
-EXHAUSTIVE_LEVELS = 10
-# A forest takes at least this much memory for each row of each tree's sample, if y is noisy.
-BYTES_PER_DRAW = 8
 
 
 @model()
@@ -149,62 +133,36 @@ def randomForest(
     chances, replace = training.weights("weights"), flag("replace", replace)
     groups, sizes = _strata(training, classes, chances, sampsize, replace)
     rules = _rules(target.n_classes, p, mtry, nodesize, maxnodes)
-    _require_forest_memory(
-        ntree, sum(sizes), rules, keep_forest, keep_inbag * n, n * target.n_classes
-    )
     test_x, test_y, test_index = _test_set(training, classes, xtest, ytest)
     n_permutations = whole("nPerm", nPerm, 1) * importance
     plan = Plan(
         coded(training.x, training.blueprint), target, rules, groups, sizes, replace, chances,
         n_permutations, localImp,
     )  # fmt: skip
+    advice = "Lower ntree, sampsize or maxnodes, or raise nodesize."
+    require_forest_memory(plan, ntree, keep_forest, keep_inbag, advice)
 
-    batch_sizes = plan.batch_sizes(ntree)
-    tasks = list(zip(stream().seeds(len(batch_sizes)).tolist(), batch_sizes, strict=True))
-    collector, inbag, leaves, n_nodes = ForestCollector(), [], [], 0
-    out_of_bag, test = (
-        Tally(target.y, target.n_classes, cutoffs),
-        Tally(test_y, target.n_classes, cutoffs),
-    )
-    shares, purity = np.zeros((n, target.n_classes)), np.zeros(p)
-    rises, casewise = np.zeros((2, p, max(target.n_classes, 1) + 1)), np.zeros((p * localImp, n))
-    unit = 1.0 if classes else target.y.var() or 1.0  # A squared error's square may overflow.
-    for batch in parallel_imap(
-        grow_batch, tasks, shared=plan, cl=cl, verb=do_trace, description="randomForest"
+    sums = ForestSums(plan, cutoffs, keep_forest, keep_inbag or proximity)
+    test, leaves, n_nodes = Tally(test_y, target.n_classes, cutoffs), [], 0
+    for batch in grow_batches(
+        plan, ntree, stream(), cl=cl, verb=do_trace, description="randomForest"
     ):
-        trees, value, mixture, leaf_shares = batch.forest
-        out_of_bag.add(batch.leaves, value, batch.counts)
-        purity += batch.purity
-        casewise += batch.casewise_rises
-        if classes:
-            add_shares(batch.leaves, batch.counts, value, mixture, leaf_shares, shares)
-        if importance:
-            rises += [np.sum((batch.rises / unit) ** power, axis=0) for power in (1, 2)]
+        sums.add(batch)
         if xtest is not None:
-            test.add(reach(trees, test_x.T), value)
+            test.add(reach(batch.forest.trees, test_x.T), batch.forest.value)
         if proximity:
             leaves.append(batch.leaves + np.uint32(n_nodes))
-            n_nodes += len(trees.steps)
-        if keep_inbag or proximity:
-            inbag.append(batch.counts)
-        if keep_forest:
-            collector.add_forest(batch.forest)
+            n_nodes += len(batch.forest.value)
 
-    counts, index = np.concatenate(inbag) if inbag else np.empty((0, n)), training.index
+    counts = np.concatenate(sums.inbag) if sums.inbag else np.empty((0, n))
+    out_of_bag, index = sums.out_of_bag, training.index
     nearness = (
         proximities(np.concatenate(leaves), counts == 0 if oob_prox else None)
         if proximity
         else None
     )
-    casewise /= np.maximum(out_of_bag.times, 1)
-    means, errors = _importance_tables(
-        training.columns,
-        classes,
-        purity / ntree,
-        rises / ntree if importance else None,
-        unit,
-        ntree,
-    )
+    casewise = sums.casewise / np.maximum(out_of_bag.times, 1)
+    means, errors = _importance_tables(training.columns, classes, sums, importance)
     return RandomForest(
         Record.of(training, classes),
         **vars(scores_of(out_of_bag, classes, index, norm_votes, True, "OOB")),
@@ -221,9 +179,9 @@ def randomForest(
         test=None
         if xtest is None
         else scores_of(test, classes, test_index, norm_votes, ytest is not None, "Test"),
-        _forest=collector.forest(target.n_classes) if keep_forest else None,
+        _forest=sums.forest(),
         _cutoff=cutoffs,
-        _oob_sums=(out_of_bag.sums, shares),
+        _oob_sums=(out_of_bag.sums, sums.shares),
     )
 
 
@@ -249,21 +207,17 @@ def _target(training: Training, classwt: Any, cutoff: Any) -> tuple[Target, Clas
 def _rules(n_classes: int, p: int, mtry: Any, nodesize: Any, maxnodes: Any) -> Rules:
     if mtry is None:
         mtry = math.isqrt(p) if n_classes else max(p // 3, 1)
-    if number("mtry", mtry, 1) > p:
-        raise ValueError(f"mtry is {mtry}, but there are only {p} predictors. mtry={p} is bagging.")
     if nodesize is None:
         nodesize = 1 if n_classes else 5
-    return Rules(
-        # With two classes, the Gini index is twice the squared error, which is quicker to search.
-        criterion=GINI if n_classes > 2 else SQUARES,
+    return forest_rules(
+        n_classes,
+        p,
+        mtry,
         min_split=whole("nodesize", nodesize, 1) + 1,
         min_gain=-1.0 if n_classes else 0.0,  # A useless split may lead to a useful one.
         size_is_weight=not n_classes,  # As in R, only regression counts a row drawn twice as two.
         max_splits=UNLIMITED if maxnodes is None else whole("maxnodes", maxnodes, 1, UNLIMITED) - 1,
         order=DEPTH_FIRST if maxnodes is None else BREADTH_FIRST,
-        mtry=round(mtry),
-        unplaced=FOLLOW_MAJORITY,
-        exhaustive_levels=EXHAUSTIVE_LEVELS,
     )
 
 
@@ -290,28 +244,10 @@ def _strata(
         given = one_each("sampsize", sampsize, factor.categories, "stratum")
         if given.min() < 0 or given.max() < 1:
             raise ValueError("sampsize must not be negative, nor all 0.")
-        used = np.flatnonzero(given >= 1)
-        sizes = given[used].astype(int).tolist()
-        groups = [np.flatnonzero(drawable & (factor.codes == code)) for code in used]
-        labels = [f"the stratum {listing([level])}" for level in factor.categories[used]]
-    for rows, size, label in zip(groups, sizes, labels, strict=True):
-        if len(rows) < (1 if replace else size):
-            raise ValueError(f"sampsize asks for {size} rows, but {label} has {len(rows)} to draw.")
-    return groups, sizes
-
-
-def _require_forest_memory(
-    ntree: int, drawn: int, rules: Rules, keep_forest: bool, kept_rows: int, votes: int
-) -> None:
-    size = min(drawn / (rules.min_split - 1), 10 * rules.max_splits) if keep_forest else 0
-    require_memory(
-        ntree * (BYTES_PER_DRAW * size + 8 * kept_rows + 100),
-        f"A forest of {ntree:,} trees on {drawn:,} rows",
-        "Lower ntree, sampsize or maxnodes, or raise nodesize.",
-    )
-    require_memory(
-        32 * votes, "The table of votes", "Check that the response is not an identifier."
-    )
+        sizes = given.astype(int).tolist()
+        groups = [np.flatnonzero(drawable & (factor.codes == code)) for code in range(len(sizes))]
+        labels = [f"the stratum {listing([level])}" for level in factor.categories]
+    return drawn_strata("sampsize", groups, sizes, labels, replace)
 
 
 def _test_set(
@@ -332,16 +268,12 @@ def _test_set(
 
 
 def _importance_tables(
-    names: pd.Index,
-    classes: Classes | None,
-    purity: np.ndarray,
-    moments: np.ndarray | None,
-    unit: float,
-    ntree: int,
+    names: pd.Index, classes: Classes | None, sums: ForestSums, is_shuffled: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     """The importances, and the standard errors of those that come from shuffling."""
+    purity = sums.purity / sums.n_trees
     purities = pd.DataFrame({"MeanDecreaseGini" if classes else "IncNodePurity": purity}, names)
-    if moments is None:
+    if not is_shuffled:
         return purities, None
 
     def table(values: np.ndarray) -> pd.DataFrame:
@@ -352,5 +284,5 @@ def _importance_tables(
             [by_class, pd.DataFrame({"MeanDecreaseAccuracy": values[:, -1]}, names)], axis=1
         )
 
-    errors = np.sqrt(np.maximum(moments[1] - moments[0] ** 2, 0) / ntree)
-    return pd.concat([table(unit * moments[0]), purities], axis=1), table(unit * errors)
+    means, errors = sums.rises()
+    return pd.concat([table(means), purities], axis=1), table(errors)

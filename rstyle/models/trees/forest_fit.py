@@ -101,15 +101,41 @@ def scores_of(
     rates[:, classes.present] = errors[:, 1:]
     err_rate = pd.DataFrame(rates, pd.RangeIndex(1, len(errors) + 1, name="trees"), classes.levels)
     err_rate.insert(0, label, errors[:, 0], allow_duplicates=True)
-    size, truth = len(classes.levels), classes.present[tally.y.astype(np.intp)]
-    cells = (truth * size + predicted.codes)[codes >= 0]
-    confusion = pd.DataFrame(
-        np.bincount(cells, minlength=size * size).reshape(size, size),
-        classes.levels,
-        classes.levels,
-    )
+    confusion = confusion_counts(classes, tally.y, tally.predicted)
     confusion["class.error"] = err_rate.to_numpy()[-1, 1:]
     return ForestScores(predicted, votes, NumberedFrame(err_rate), confusion)
+
+
+def confusion_counts(classes: Classes, y: np.ndarray, predicted: np.ndarray) -> pd.DataFrame:
+    """True classes by predicted classes, from their codes as floats. NaN is no prediction."""
+    size, known = len(classes.levels), ~np.isnan(predicted)
+    truth, guess = (classes.present[codes[known].astype(np.intp)] for codes in (y, predicted))
+    counts = np.bincount(truth * size + guess, minlength=size * size).reshape(size, size)
+    return pd.DataFrame(counts, classes.levels, classes.levels)
+
+
+def leaves_of(forest: Forest, x: np.ndarray, width: int = 1) -> np.ndarray:
+    """Trees × rows: the leaves reached, if there is room for `width` numbers about each."""
+    ntree = len(forest.trees.roots)
+    require_memory(
+        24 * len(x) * ntree * width,
+        f"A table of {len(x):,} rows × {ntree:,} trees",
+        "Pass fewer rows at a time.",
+    )
+    return reach(forest.trees, x.T)
+
+
+def each_tree(
+    forest: Forest, leaves: np.ndarray, new: NewData, classes: Classes | None
+) -> np.ndarray:
+    """Rows × trees: each tree's mean or class."""
+    each = forest.value[leaves.T]
+    return new.blank(classes.seen.to_numpy(object)[each.astype(np.intp)] if classes else each)
+
+
+def leaf_positions(forest: Forest, leaves: np.ndarray, new: NewData) -> np.ndarray:
+    """Rows × trees: each leaf's position within its tree; −1 for a row with a missing value."""
+    return np.where(new.missing, -1, leaves - forest.trees.roots[:, None]).T
 
 
 def per_tree(sums: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -172,13 +198,13 @@ class RandomForest(ForestScores, Fit):
     # The out-of-bag votes (or sums), and the sums of the leaves' class shares.
     _oob_sums: tuple[np.ndarray, np.ndarray]
 
-    def _kept_forest(self) -> Forest:
+    def kept_forest(self) -> Forest:
         if self._forest is None:
             raise ValueError("The trees were not kept. Fit again without keep_forest=False.")
         return self._forest
 
     def predict_coded(self, new: NewData) -> np.ndarray:
-        means = totals(self._kept_forest(), np.asarray(new.x)) / self.ntree
+        means = totals(self.kept_forest(), np.asarray(new.x)) / self.ntree
         return means if self.classes else means[:, 0]
 
     def expected(self, newdata: Any = None) -> Any:
@@ -232,7 +258,7 @@ class RandomForest(ForestScores, Fit):
             new = self.blueprint.replay(newdata)
             if proximity:
                 require_proximity_memory(len(new.index), self.ntree)
-            sums = new.blank(totals(self._kept_forest(), np.asarray(new.x), by_shares))
+            sums = new.blank(totals(self.kept_forest(), np.asarray(new.x), by_shares))
             times, index = np.where(new.missing, 0, self.ntree), new.index
         if self.classes is None:
             predicted = per_tree(sums, times)[:, 0]
@@ -249,26 +275,14 @@ class RandomForest(ForestScores, Fit):
     def _details(
         self, predicted: Any, new: NewData, individual: bool, proximity: bool, nodes: bool
     ) -> ForestDetails:
-        forest, n = self._kept_forest(), len(new.index)
-        require_memory(
-            24 * n * self.ntree,
-            f"A table of {n:,} rows × {self.ntree:,} trees",
-            "Pass fewer rows at a time.",
-        )
-        leaves = reach(forest.trees, new.x.T)
-        each = nearness = None
-        if individual:
-            each = forest.value[leaves.T]
-            if self.classes:
-                each = self.classes.seen.to_numpy(object)[each.astype(np.intp)]
-            each = new.blank(each)
+        forest = self.kept_forest()
+        leaves, nearness = leaves_of(forest, np.asarray(new.x)), None
+        each = each_tree(forest, leaves, new, self.classes) if individual else None
         if proximity:
             nearness = pd.DataFrame(
                 new.blank(new.blank(proximities(leaves)).T), new.index, new.index, copy=False
             )
-        positions = (
-            np.where(new.missing, -1, leaves - forest.trees.roots[:, None]).T if nodes else None
-        )
+        positions = leaf_positions(forest, leaves, new) if nodes else None
         return ForestDetails(predicted, each, nearness, positions)
 
     def fitted(self) -> Any:

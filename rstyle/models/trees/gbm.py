@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import choice, flag, number, whole
+from rstyle.base.arguments import checked, choice, flag, number, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.memory import require_memory
 from rstyle.base.per_class import one_each
 from rstyle.base.positions import numbered
 from rstyle.base.random import Stream, stream
+from rstyle.design.blueprint import Blueprint
 from rstyle.design.responses import (
     Classes,
     binary_response,
@@ -21,7 +22,7 @@ from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import Arguments, model
 from rstyle.fits.record import Record
 from rstyle.models.trees.gbm_fit import Gbm
-from rstyle.models.trees.inputs import coded, tree_classes, tree_numbers
+from rstyle.models.trees.inputs import as_response, coded, require_fit, tree_classes, tree_numbers
 from rstyle.parallel.mapping import check_cluster
 from rstyle.resample.folds import Folds, make_folds
 from rstyle.resample.runner import cross_validate
@@ -102,8 +103,7 @@ def gbm(
     n, given = len(training.rows), training.weights("weights")
     distribution = _distribution(distribution, training)
     response, classes = _response(distribution, training, given)
-    row_weights = np.ones(n) if given is None else given / given.max()
-    row_weights /= row_weights.mean()
+    row_weights = _row_weights(given, n)
     offsets = training.total_offset("offset")
     if offsets is not None and (distribution == "multinomial" or offsets.ndim != 1):
         raise ValueError("offset must be one value per row, and the multinomial takes none.")
@@ -113,13 +113,13 @@ def gbm(
         row_weights,
         np.zeros(n) if offsets is None else offsets,
         DISTRIBUTIONS.index(distribution),
-        len(classes.present) if classes and distribution == "multinomial" else 1,
+        _n_links(distribution, classes),
         whole("n_trees", n_trees, 1),
         whole("interaction_depth", interaction_depth, 1, 10**6),
         whole("n_minobsinnode", n_minobsinnode, 1),
         number("shrinkage", shrinkage, 0, strict=True),
         _fraction("bag_fraction", bag_fraction),
-        _monotone(var_monotone, training, distribution),
+        _monotone(var_monotone, training.blueprint, distribution),
     )
     n_train = int(_fraction("train_fraction", train_fraction) * n)
     labels = (
@@ -127,13 +127,7 @@ def gbm(
     )
     _check_training_rows(problem, n_train, labels, classes)
     cv_folds, is_training = whole("cv_folds", cv_folds), np.arange(n) < n_train
-    n_nodes = min(3 * problem.n_splits, 2 * n // problem.min_leaf) + 1
-    require_memory(
-        BYTES_PER_NODE * problem.n_trees * problem.n_links * n_nodes * (cv_folds + 1)
-        + 32 * n * problem.n_links,
-        f"{problem.n_trees * problem.n_links * (cv_folds + 1):,} trees",
-        "Lower n_trees, or check that the response is not an identifier.",
-    )
+    _require_room(problem, cv_folds + 1)
     cv_error = cv_fitted = None
     if cv_folds > 1:
         stratify = (
@@ -150,9 +144,7 @@ def gbm(
         fit, cv_error, cv_fitted = _cross_validate(problem, folds, cl, verbose)
     else:
         fit = boost(problem, is_training, ~is_training, stream(), verbose)
-    first, last = fit.train_error[[0, -1]]
-    if not last <= first + abs(first) + 1e-12:
-        warn(f"The fit diverged: its training error rose to {last:.3g}. Lower shrinkage.")
+    _warn_if_diverged(fit.train_error)
     return Gbm(
         Record.of(training, classes),
         distribution=distribution,
@@ -176,6 +168,72 @@ def gbm(
         _offset=None if offsets is None else offsets.copy(),
         _needs_offset=offset is not None,
     )
+
+
+@checked
+def gbm_more(object: Gbm, n_new_trees: int = 100, *, verbose: bool | None = None) -> Gbm:
+    """A `gbm` fit with more trees, as R's `gbm.more` gives it. The fit itself does not change.
+
+    As in R, the folds are not run again. `cv_error` covers only the earlier trees, and so does the
+    default `n_trees` of `predict` if it comes from there.
+
+    Args:
+        object: A fit by `gbm`.
+        n_new_trees: The number of iterations to add.
+        verbose: Whether to show progress. By default, once the work has taken two seconds.
+
+    Example:
+        >>> from rstyle import *
+        >>> fit = gbm("Sales ~ .", data=data("Carseats"), n_trees=50)
+        >>> gbm_more(fit, 30).n_trees
+        80
+    """
+    require_fit("object", object, Gbm, "gbm()")
+    call, blueprint, n = object.required_call("gbm_more()"), object.blueprint, object.nobs
+    weights = None if call.argument("weights") is None else object.model_frame()["(weights)"]
+    problem = Problem(
+        coded(blueprint.replay(object.fitted_inputs()).x, blueprint),
+        as_response("y", object.observed(), object.classes),
+        _row_weights(None if weights is None else weights.to_numpy(float), n),
+        np.zeros(n),
+        DISTRIBUTIONS.index(object.distribution),
+        _n_links(object.distribution, object.classes),
+        whole("n_new_trees", n_new_trees, 1),
+        object.interaction_depth,
+        object.n_minobsinnode,
+        object.shrinkage,
+        object.bag_fraction,
+        _monotone(call.argument("var_monotone"), blueprint, object.distribution),
+    )
+    _require_room(problem, 1)
+    longer = object.continued(problem, verbose)
+    _warn_if_diverged(longer.train_error.to_numpy())
+    return longer
+
+
+def _row_weights(given: np.ndarray | None, n: int) -> np.ndarray:
+    weights = np.ones(n) if given is None else given / given.max()
+    return weights / weights.mean()
+
+
+def _n_links(distribution: str, classes: Classes | None) -> int:
+    return len(classes.present) if classes and distribution == "multinomial" else 1
+
+
+def _require_room(problem: Problem, n_fits: int) -> None:
+    n, n_trees = len(problem.y), problem.n_trees * problem.n_links * n_fits
+    n_nodes = min(3 * problem.n_splits, 2 * n // problem.min_leaf) + 1
+    require_memory(
+        BYTES_PER_NODE * n_trees * n_nodes + 32 * n * problem.n_links,
+        f"{n_trees:,} trees",
+        "Lower n_trees, or check that the response is not an identifier.",
+    )
+
+
+def _warn_if_diverged(train_error: np.ndarray) -> None:
+    first, last = train_error[[0, -1]]
+    if not last <= first + abs(first) + 1e-12:
+        warn(f"The fit diverged: its training error rose to {last:.3g}. Lower shrinkage.")
 
 
 def _codes_in(column: Any) -> np.ndarray:
@@ -203,15 +261,15 @@ def _response(
     return (tree_classes if distribution == "multinomial" else binary_response)(training, weights)
 
 
-def _monotone(given: Any, training: Training, distribution: str) -> np.ndarray:
+def _monotone(given: Any, blueprint: Blueprint, distribution: str) -> np.ndarray:
     if given is None:
-        return np.zeros(len(training.columns), np.int64)
-    signs = one_each("var_monotone", given, training.columns, "predictor", 0)
+        return np.zeros(len(blueprint.columns), np.int64)
+    signs = one_each("var_monotone", given, blueprint.columns, "predictor", 0)
     if not np.isin(signs, (-1, 0, 1)).all():
         raise ValueError("var_monotone must be −1, 0 or 1 for each predictor.")
-    factors = training.blueprint.factors.items()
+    factors = blueprint.factors.items()
     if unordered := [
-        training.columns[j] for j, factor in factors if signs[j] and not factor.ordered
+        blueprint.columns[j] for j, factor in factors if signs[j] and not factor.ordered
     ]:
         raise ValueError(f"var_monotone must be 0 for the unordered factor {listing(unordered)}.")
     if signs.any() and distribution == "multinomial":

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,7 +12,9 @@ from scipy.special import softmax
 from rstyle.base.arguments import checked, choice, flag, whole
 from rstyle.base.links import LINKS
 from rstyle.base.memory import require_memory
+from rstyle.base.positions import numbered
 from rstyle.base.probabilities import CLASS_LEVEL
+from rstyle.base.random import stream
 from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.design.blueprint import NewData
@@ -24,7 +26,15 @@ from rstyle.models.trees.inputs import (
     variable_positions,
 )
 from rstyle.plots.canvas import PlotOptions, panel_options
-from rstyle.solvers.trees.boosting import Ensemble, first_trees, partial_dependence, staged_links
+from rstyle.solvers.trees.boosting import (
+    Ensemble,
+    Problem,
+    boost,
+    first_iterations,
+    joined,
+    partial_dependence,
+    staged_links,
+)
 
 # With more levels than this, a factor is drawn as a row of colours and not as lines.
 MAX_LINES = 8
@@ -203,8 +213,27 @@ class Gbm(Fit):
                 predicted = self.classes.scores(predicted)
         return self.record.padded(predicted) if newdata is None else predicted
 
+    def continued(self, problem: Problem, verbose: bool | None) -> "Gbm":
+        """This fit with `problem.n_trees` more iterations; see `gbm_more`."""
+        problem = problem if self._offset is None else replace(problem, offset=self._offset)
+        training = np.arange(self.nobs) < self.nTrain
+        more = boost(problem, training, ~training, stream(), verbose, self._link.T)
+        curves: dict[str, Any] = {
+            name: numbered(np.append(getattr(self, name), getattr(more, name)), name, "trees")
+            for name in ("train_error", "valid_error", "oobag_improve")
+        }
+        call, n_trees = self.required_call("gbm_more()"), self.n_trees + problem.n_trees
+        return replace(
+            self,
+            **curves,
+            n_trees=n_trees,
+            call=replace(call, arguments={**call.arguments, "n_trees": n_trees}),
+            _ensemble=joined(self._ensemble, more.ensemble),
+            _link=more.link.T + problem.offset[:, None],
+        )
+
     def _influence(self, n_iterations: int) -> np.ndarray:
-        variables = first_trees(self._ensemble, n_iterations).steps["variable"]
+        variables = first_iterations(self._ensemble, n_iterations).steps["variable"]
         return np.bincount(variables, self._ensemble.gain[: len(variables)], len(self.var_names))
 
     def summary(

@@ -57,12 +57,17 @@ def tree_weights(training: Training) -> np.ndarray:
     return given.copy()
 
 
-def coded(x: Any, blueprint: Blueprint) -> Columns:
-    """The predictors as the grower reads them. An ordered factor is split like a number."""
+def level_counts(blueprint: Blueprint) -> np.ndarray:
+    """Each predictor's number of levels; 0 for a number or an ordered factor, which are cut."""
     n_levels = np.zeros(len(blueprint.columns), np.int64)
     for column, variable in blueprint.factors.items():
         n_levels[column] = 0 if variable.ordered else len(factor_levels(variable))
-    return code_columns(np.asarray(x), n_levels)
+    return n_levels
+
+
+def coded(x: Any, blueprint: Blueprint) -> Columns:
+    """The predictors as the grower reads them."""
+    return code_columns(np.asarray(x), level_counts(blueprint))
 
 
 def factor_levels(variable: Any) -> pd.Index:

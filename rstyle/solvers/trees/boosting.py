@@ -13,7 +13,15 @@ from rstyle.base.random import Stream
 from rstyle.parallel.mapping import progress
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, preferences_for
-from rstyle.solvers.trees.layout import BEST_FIRST, OWN_BRANCH, Columns, Rules, Target, Trees
+from rstyle.solvers.trees.layout import (
+    BEST_FIRST,
+    OWN_BRANCH,
+    Columns,
+    Rules,
+    Target,
+    Trees,
+    first_trees,
+)
 from rstyle.solvers.trees.routing import add_up, map_blocks, reach, workspace_for
 
 Array = np.ndarray
@@ -122,13 +130,22 @@ def _select(uniforms: Array, rows: Array, size: int, bags: Array) -> None:
 
 
 def boost(
-    problem: Problem, training: Array, held_out: Array, random: Stream, verb: int | None
+    problem: Problem,
+    training: Array,
+    held_out: Array,
+    random: Stream,
+    verb: int | None,
+    resumed: Array | None = None,
 ) -> Boosted:
-    """Boost on the rows that `training` marks, and score those that `held_out` marks."""
+    """Boost on the rows that `training` marks, and score those that `held_out` marks.
+
+    `resumed` is the link, with the offset, that earlier trees reached.
+    """
     n, n_links = len(problem.y), problem.n_links
     start = _starting_link(problem, training)
     link = start[:, None] + problem.offset
     limits = _link_limits(problem, training, link)
+    link = link if resumed is None else np.array(resumed, order="C")
     gradient, curvature, loss = np.empty((n_links, n)), np.empty((n_links, n)), np.zeros(n)
     y, weights = np.array(problem.y, float), np.array(problem.weights, float)
     rules = Rules(
@@ -160,9 +177,7 @@ def boost(
             )  # fmt: skip
             collector.add(grown.trees, value=by_node[0], gain=by_node[1], weight=by_node[2])
         refresh(bag[0], errors[iteration])
-    ensemble = Ensemble(
-        collector.trees(), start, *(collector[name] for name in Ensemble._fields[2:])
-    )
+    ensemble = _collected(collector, start)
     with np.errstate(invalid="ignore"):  # With no rows to score, the error is NaN.
         train_error, valid_error = errors[:, :2].T / scored.sum(axis=1, keepdims=True)
         return Boosted(
@@ -282,10 +297,19 @@ def _advance(
         link[row] += value[reached[row]]
 
 
-def first_trees(ensemble: Ensemble, n_iterations: int) -> Trees:
-    trees, count = ensemble.trees, n_iterations * len(ensemble.start)
-    end = trees.roots[count] if count < len(trees.roots) else len(trees.steps)
-    return trees._replace(roots=trees.roots[:count], steps=trees.steps[:end])
+def first_iterations(ensemble: Ensemble, count: int) -> Trees:
+    return first_trees(ensemble.trees, count * len(ensemble.start))
+
+
+def joined(earlier: Ensemble, later: Ensemble) -> Ensemble:
+    collector = Collector()
+    for part in (earlier, later):
+        collector.add(part.trees, value=part.value, gain=part.gain, weight=part.weight)
+    return _collected(collector, earlier.start)
+
+
+def _collected(collector: Collector, start: Array) -> Ensemble:
+    return Ensemble(collector.trees(), start, *(collector[name] for name in Ensemble._fields[2:]))
 
 
 def _block_links(shared: tuple[Ensemble, Array], values: Array) -> Array:
@@ -293,7 +317,7 @@ def _block_links(shared: tuple[Ensemble, Array], values: Array) -> Array:
     n_links = len(ensemble.start)
     iteration, link = np.divmod(np.arange(stages[-1] * n_links), n_links)
     slots = link * len(stages) + np.searchsorted(stages, iteration, "right")
-    trees = first_trees(ensemble, stages[-1])
+    trees = first_iterations(ensemble, stages[-1])
     steps = add_up(trees, values, ensemble.value, n_links * len(stages), slots)
     return steps.reshape(-1, n_links, len(stages)).cumsum(axis=2) + ensemble.start[:, None]
 
@@ -309,7 +333,7 @@ def partial_dependence(
     ensemble: Ensemble, variables: list[int], grid: Array, n_iterations: int
 ) -> Array:
     """Grid rows × links, by Friedman's weighted traversal: other splits send a share each way."""
-    trees = first_trees(ensemble, n_iterations)
+    trees = first_iterations(ensemble, n_iterations)
     n_links, steps, detours = len(ensemble.start), trees.steps.tolist(), trees.detours.tolist()
     links = np.repeat(ensemble.start[:, None], len(grid), axis=1)
     for number, root in enumerate(trees.roots.tolist()):

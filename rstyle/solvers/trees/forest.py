@@ -35,6 +35,8 @@ class Plan:
     sampling_weights: Array | None
     n_permutations: int
     casewise: bool
+    # Whether shuffling scores the leaves' class shares, and not their votes.
+    scores_shares: bool = False
 
     def batch_sizes(self, n_trees: int) -> list[int]:
         tree_bytes = len(self.target.y) * node_bytes(self.rules, self.target.n_classes)
@@ -134,6 +136,7 @@ def _shuffle(
     rises, by_case = np.zeros((n_trees, p, width)), np.zeros((p if plan.casewise else 0, n))
     trees, values = forest.trees, read_only(plan.columns.values)
     y, last_seen = read_only(plan.target.y), np.empty(p, np.int64)
+    leaf_values = forest.value, forest.mixture[: None if plan.scores_shares else 0], forest.shares
     sizes = np.zeros((n_trees, 1, width))
     groups = y.astype(np.intp) if plan.target.n_classes else np.zeros(n, np.intp)
     for tree in range(n_trees):
@@ -144,7 +147,7 @@ def _shuffle(
             random.shuffle(rows)
             offsets = np.array(random.random(p) * len(rows), np.int64)
             permutation_losses(
-                trees, trees.roots[tree], values, rows, leaves[tree], offsets, y, forest.value,
+                trees, trees.roots[tree], values, rows, leaves[tree], offsets, y, leaf_values,
                 last_seen, rises[tree], by_case,
             )  # fmt: skip
     rises, sizes = (np.dstack([sums, sums.sum(axis=2)]) for sums in (rises, sizes))

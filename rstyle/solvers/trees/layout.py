@@ -117,6 +117,11 @@ class Trees(NamedTuple):
     n_levels: np.ndarray  # As in `Columns`.
 
 
+def first_trees(trees: Trees, count: int) -> Trees:
+    end = trees.roots[count] if count < len(trees.roots) else len(trees.steps)
+    return trees._replace(roots=trees.roots[:count], steps=trees.steps[:end])
+
+
 class Grown(NamedTuple):
     """Trees with all that the grower learnt about their nodes."""
 

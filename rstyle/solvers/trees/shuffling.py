@@ -7,6 +7,8 @@ from rstyle.solvers.trees.layout import UNKNOWN, Trees
 from rstyle.solvers.trees.routing import side_of_value
 
 Array = np.ndarray
+# A forest's `value`, `mixture` and `shares`. With no `mixture`, a leaf is scored by its vote.
+LeafValues = tuple[Array, Array, Array]
 
 
 @inlined
@@ -20,6 +22,17 @@ def _follow(trees: Trees, node: int, value: float) -> int:
     return node + (detour.fallback if side == UNKNOWN else step.jump - 1 + side)
 
 
+@inlined
+def _loss(leaf_values: LeafValues, leaf: int, y: float) -> float:
+    value, mixture, shares = leaf_values
+    error = value[leaf] - y
+    if len(mixture) and mixture[leaf] >= 0:
+        error = 1 - shares[mixture[leaf], int(y)]
+    elif shares.shape[1]:
+        error = 1.0 * (error != 0)
+    return error * error
+
+
 @entry
 def permutation_losses(
     trees: Trees,
@@ -29,7 +42,7 @@ def permutation_losses(
     leaves: Array,
     offsets: Array,
     y: Array,
-    value: Array,
+    leaf_values: LeafValues,
     last_seen: Array,
     by_class: Array,
     by_case: Array,
@@ -45,8 +58,7 @@ def permutation_losses(
         last_seen[variable] = -1
     for place in range(len(rows)):
         row, node = rows[place], root
-        error = value[leaves[row]] - y[row]
-        loss = error * error if is_regression else 1.0 * (error != 0)
+        loss = _loss(leaf_values, leaves[row], y[row])
         while steps[node].jump:
             variable = steps[node].variable
             donor = place + offsets[variable]
@@ -62,8 +74,7 @@ def permutation_losses(
                 tested = steps[other].variable
                 own = values[tested, row]
                 other = _follow(trees, other, borrowed if tested == variable else own)
-            error = value[other] - y[row]
-            change = (error * error if is_regression else 1.0 * (error != 0)) - loss
+            change = _loss(leaf_values, other, y[row]) - loss
             by_class[variable, 0 if is_regression else int(y[row])] += change
             if len(by_case):
                 by_case[variable, row] += change
