@@ -126,7 +126,10 @@ from .models.trees.forest_effects import importance as importance
 from .models.trees.forest_effects import partialPlot as partialPlot
 from .models.trees.forest_effects import varImpPlot as varImpPlot
 from .models.trees.gbm import gbm as gbm
+from .models.trees.gbm import gbm_more as gbm_more
 from .models.trees.gbm_perf import gbm_perf as gbm_perf
+from .models.trees.get_tree import getTree as getTree
+from .models.trees.ranger import ranger as ranger
 from .models.trees.rpart import rpart as rpart
 from .models.trees.rpart import rpart_control as rpart_control
 from .models.trees.rpart_reports import plotcp as plotcp
