@@ -15,6 +15,7 @@ from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes
 from rstyle.fits.copies import CopiesFields
 from rstyle.fits.fit import Fit
+from rstyle.models.trees.forest_measures import ForestMeasures
 from rstyle.models.trees.inputs import positive_per_class, refuse_for_regression
 from rstyle.models.trees.printing import short
 from rstyle.plots.canvas import PlotOptions
@@ -169,7 +170,7 @@ class ForestDetails(Result):
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class RandomForest(ForestScores, Fit):
+class RandomForest(ForestMeasures, ForestScores, Fit):
     """A fit by `randomForest`. Its predictions and errors are out-of-bag.
 
     Attributes:

@@ -27,8 +27,8 @@ def getTree(rfobj: RandomForest, k: int = 1, labelVar: bool = False) -> pd.DataF
     Example:
         >>> from rstyle import *
         >>> fit = randomForest("type ~ Mg", data=data("fgl"), ntree=5, maxnodes=2)
-        >>> getTree(fit, 3, labelVar=True).iloc[0, :3].tolist()
-        [2, 3, 'Mg']
+        >>> getTree(fit, 3, labelVar=True).loc[1, "split var"]
+        'Mg'
     """
     require_fit("rfobj", rfobj, RandomForest, "randomForest()")
     trees, value, *_ = rfobj.kept_forest()

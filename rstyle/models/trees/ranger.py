@@ -176,7 +176,9 @@ def ranger(
         confusion_matrix=_confusion(classes, target.y, sums.out_of_bag.predicted)
         if classes and not probability
         else None,
-        variable_importance=None if measured is None else pd.Series(measured, training.columns),
+        variable_importance=None
+        if measured is None
+        else pd.Series(measured, training.columns, name=importance),
         variable_importance_local=pd.DataFrame(
             sums.casewise.T / num_trees, training.index, training.columns
         )

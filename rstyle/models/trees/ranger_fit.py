@@ -186,6 +186,17 @@ class Ranger(Fit):
         """The out-of-bag predictions."""
         return self._predict_as(None, self._own_kind)
 
+    def own_importance(self, type: int | None, column: int | None, scale: bool) -> pd.Series:
+        """What `importance` gives without new rows."""
+        if type is not None or column is not None or not flag("scale", scale):
+            raise ValueError("type, class_ and scale are for randomForest. ranger has one measure.")
+        if self.variable_importance is None:
+            raise ValueError(
+                'This fit measured no importance. Fit it with importance="impurity" or '
+                '"permutation", or pass rows to shuffle as data=.'
+            )
+        return self.variable_importance
+
     def summary(self) -> "Ranger":
         """The fit itself, whose printout is its summary."""
         return self
