@@ -252,11 +252,8 @@ def _split(
             raise record.uneven(width, TOO_MANY) from None
         raise ValueError(f'{error}. For a stray quote, pass quote="".') from None
     # Only the text can tell an empty row from a row of NA, or settle how all numbers are written.
-    if (
-        not plain
-        or len(_blank_rows(table))
-        or any(t.kind not in "fiu" for t in table.dtypes[plain])
-    ):
+    is_typed = plain and all(dtype.kind in "fiu" for dtype in table.dtypes[plain])
+    if not is_typed or len(_blank_rows(table)):
         table = layout.split(width, [], object, notation.dec, options.nrows) if plain else table
         texts = [set(map(str.strip, table[j].to_numpy())) - layout.missing - {""} for j in numbers]
         notation = Notation.shown_by(texts, *given)

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import dropwhile, islice, zip_longest
+from itertools import islice, zip_longest
 from statistics import median_high
 from typing import Any, NamedTuple
 
@@ -25,6 +25,10 @@ class Record(NamedTuple):
 
     def __str__(self) -> str:
         return f"Line {self.line} ({', '.join(self.fields)[:50].rstrip(', ')!r})"
+
+    def is_comment(self, width: int) -> bool:
+        first = self.fields[0]  # `#id` and a bare `#` are common names.
+        return first.startswith("# ") or (first.startswith("#") and self.filled != width)
 
     def uneven(self, width: int, advice: str) -> ValueError:
         return ValueError(f"{self} has {counted(len(self.fields), 'field')}, not {width}. {advice}")
@@ -83,19 +87,19 @@ class Layout(NamedTuple):
     def from_header(self) -> list[Record]:
         """The sample without the titles and comments above its header."""
         sample = self.sample()
-        # `#id` and a bare `#` are common names.
-        sample = [*dropwhile(lambda record: record.fields[0].startswith("# "), sample)] or sample
         usual = median_high(record.filled for record in sample[len(sample) // 2 :])
         # The first name may be blank, above row names.
-        if not (start := [r.filled + (not r.fields[0]) >= usual for r in sample].index(True)):
+        full = [r.filled + (not r.fields[0]) >= usual and not r.is_comment(usual) for r in sample]
+        if not (start := full.index(True) if any(full) else 0):
             return sample
         above, (header, *below) = sample[:start], sample[start:]
         own, numbers = self.number_columns([header]), self.number_columns(below)
         if not any(own.values()) and any(numbers[j] for j in numbers.keys() - own.keys()):
             return sample[start:]  # Words above numbers.
-        if above[0].filled > 1 and not above[0].fields[0].startswith("#"):
-            return sample
-        if header.line > above[-1].line + 1 or len(above[0].fields) < len(header.fields) - 1:
+        is_apart = header.line > above[-1].line + 1 or all(
+            len(r.fields) < len(header.fields) - (not r.is_comment(usual)) for r in above
+        )
+        if is_apart and (above[0].filled == 1 or above[0].is_comment(usual)):
             return sample[start:]
         if above[0].filled == 1 and len(header.fields) > 2:
             raise ValueError(
