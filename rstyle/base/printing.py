@@ -2,8 +2,10 @@
 
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,37 @@ WIDTH = 80
 MAX_SHOWN = 500
 STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 STARS_LEGEND = "---\nSignif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
+
+
+class Cells(NamedTuple):
+    """A table's formatted cells. `rows` start with their labels, if the table has any."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    is_labelled: bool = True
+
+
+_noted: ContextVar[dict[str, Cells] | None] = ContextVar("noted_tables", default=None)
+
+
+@contextmanager
+def noting_tables() -> Iterator[dict[str, Cells]]:
+    """The cells of each table that is laid out meanwhile, under its text.
+
+    A printout is thus written once, as text, and its HTML form can still have real tables.
+    """
+    tables: dict[str, Cells] = {}
+    token = _noted.set(tables)
+    try:
+        yield tables
+    finally:
+        _noted.reset(token)
+
+
+def _note(text: str, cells: Cells) -> str:
+    if text.strip() and (tables := _noted.get()) is not None:
+        tables[text] = cells
+    return text
 
 
 def aligned_numbers(values: Any, digits: int = 7, missing: str = "NA") -> list[str]:
@@ -51,6 +84,15 @@ def p_value_texts(values: Any, digits: int, floor: str, missing: str = "NA") -> 
     return list(texts)
 
 
+def p_value_column(p: np.ndarray, digits: int, missing: str = "NA") -> list[str]:
+    """As in R, the floor is shortened to the width of the other values."""
+    texts = p_value_texts(p, digits, "2e-16", missing)
+    others = [len(text) for text in texts if text != missing and not text.startswith("<")]
+    width = max(others, default=8)
+    floor = "< 2.2e-16" if width > 7 else "< 2e-16" if width == 7 else "<2e-16"
+    return [floor if digits > 3 and text.startswith("<") else text for text in texts]
+
+
 def vector_text(vector: pd.Series, digits: int = 7, gap: int = 1) -> str:
     return named_text(vector.index.tolist(), vector.to_numpy(), digits, gap)
 
@@ -66,7 +108,10 @@ def named_text(labels: Sequence[Any], values: np.ndarray, digits: int = 7, gap: 
         for start in range(0, len(names), across)
         for row in (names, texts)
     ]
-    return "\n".join(lines) + _omitted(len(values))
+    cells = Cells(names, [texts], False)
+    if len(names) > across:
+        cells = Cells([], list(zip(names, texts, strict=True)))
+    return _note("\n".join(lines), cells) + _omitted(len(values))
 
 
 def table_text(
@@ -80,14 +125,18 @@ def table_text(
         cells = [heading, *texts[:MAX_SHOWN]]
         width = max(map(len, cells))
         lines = [f"{line} {cell.rjust(width)}" for line, cell in zip(lines, cells, strict=True)]
-    legend = ""
-    for row, p in enumerate([] if p_values is None else p_values[:MAX_SHOWN], start=1):
-        for limit, mark in STARS:
-            if p < limit:
-                lines[row] += f" {mark}"
-                legend = f"\n{STARS_LEGEND}"
-                break
-    return "\n".join(map(str.rstrip, lines)) + _omitted(len(names) - 1) + legend
+    shown = [names[1 : MAX_SHOWN + 1], *(texts[:MAX_SHOWN] for texts in columns.values())]
+    headings, legend = ["", *columns], ""
+    if p_values is not None and any(marks := [_stars(p) for p in p_values[:MAX_SHOWN]]):
+        lines = [f"{line} {mark}" for line, mark in zip(lines, ["", *marks], strict=True)]
+        headings, shown, legend = [*headings, ""], [*shown, marks], f"\n{STARS_LEGEND}"
+    text = "\n".join(map(str.rstrip, lines))
+    _note(text, Cells(headings, list(zip(*shown, strict=True))))
+    return text + _omitted(len(names) - 1) + legend
+
+
+def _stars(p: float) -> str:
+    return next((mark for limit, mark in STARS if p < limit), "")
 
 
 def matrix_text(matrix: pd.DataFrame, digits: int = 7) -> str:

@@ -2,13 +2,15 @@
 
 import html
 import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
 from rstyle.base.errors import counted, name_advice
 from rstyle.base.field_methods import R_FIELDS, FieldMethod
+from rstyle.base.plumbing import is_plumbing
+from rstyle.base.printing import Cells, noting_tables
 
 Section: TypeAlias = str | pd.DataFrame | pd.Series
 
@@ -35,7 +37,12 @@ class Result:
         return "\n\n".join(_as_text(section) for section in self._sections() if len(section))
 
     def _repr_html_(self) -> str:
-        return as_html(self._sections())
+        return _printout_html(self._sections)
+
+    def __dir__(self) -> list[str]:
+        """What Tab offers: the fields and methods that are meant for users."""
+        public = (name for name in super().__dir__() if not name.startswith("_"))
+        return [name for name in public if not is_plumbing(name, vars(self).get(name))]
 
     if not TYPE_CHECKING:  # Type checkers should still catch a misspelt field.
 
@@ -44,10 +51,16 @@ class Result:
                 raise AttributeError(name)
             if hasattr(type(self), name):  # A property raised AttributeError: show its own.
                 return object.__getattribute__(self, name)
-            fields = [field for field in dir(self) if not field.startswith("_")]
-            advice = name_advice(name, fields)
+            advice = name_advice(name, dir(self))
             message = f"{type(self).__name__} has no field {name!r}.{advice}"
             raise AttributeError(message, name=name)  # With a name, Python adds no second guess.
+
+
+class PrintedFrame(pd.DataFrame):
+    """A data frame whose own `__repr__` is R's printout, which a notebook shows too."""
+
+    def _repr_html_(self) -> str:
+        return _printout_html(lambda: [repr(self)])
 
 
 def _as_text(section: Section) -> str:
@@ -60,14 +73,47 @@ def _as_text(section: Section) -> str:
     )
 
 
-def as_html(sections: Iterable[Section]) -> str:
-    body = "".join(_as_html(section) for section in sections if len(section))
+def _printout_html(sections: Callable[[], Iterable[Section]]) -> str:
+    with noting_tables() as tables:
+        return as_html(list(sections()), tables)
+
+
+def as_html(sections: Iterable[Section], tables: Mapping[str, Cells] | None = None) -> str:
+    """Lines of a paragraph that are the text of one of `tables` become a real table."""
+    body = "".join(_as_html(section, tables or {}) for section in sections if len(section))
     return f'<div class="{NOT_MATHEMATICS}">{body}</div>'
 
 
-def _as_html(section: Section) -> str:
+def _paragraph_html(text: str, tables: Mapping[str, Cells]) -> Iterator[str]:
+    lines = f"\n{text}\n"
+    while found := [table for table in tables if f"\n{table}\n" in lines]:
+        first = min(found, key=lambda table: (lines.index(f"\n{table}\n"), -len(table)))
+        before, _, after = lines.partition(f"\n{first}\n")
+        yield _preformatted(before) + _table_html(tables[first])
+        lines = "\n" + after.removeprefix("---\n")  # R's rule above the stars' legend.
+    yield _preformatted(lines)
+
+
+def _preformatted(text: str) -> str:
+    text = text.strip("\n")
+    return f"<pre>{html.escape(text)}</pre>" if text else ""
+
+
+def _table_html(cells: Cells) -> str:
+    def row(texts: Iterable[str], headers: int) -> str:
+        tagged = (("th" if at < headers else "td", text) for at, text in enumerate(texts))
+        return "".join(
+            ["<tr>", *(f"<{t}>{html.escape(text)}</{t}>" for t, text in tagged), "</tr>"]
+        )
+
+    head = f"<thead>{row(cells.headings, len(cells.headings))}</thead>" if cells.headings else ""
+    body = "".join(row(texts, int(cells.is_labelled)) for texts in cells.rows)
+    return f'<table class="dataframe" style="text-align:right">{head}<tbody>{body}</tbody></table>'
+
+
+def _as_html(section: Section, tables: Mapping[str, Cells]) -> str:
     if isinstance(section, str):
-        return f"<pre>{html.escape(section)}</pre>"
+        return "".join(_paragraph_html(section, tables))
     table = section.to_frame(section.name or "") if isinstance(section, pd.Series) else section
     shown = MAX_ROWS if len(table) <= MAX_ROWS else MAX_ROWS // 3
     return table.to_html(max_rows=shown, max_cols=MAX_COLUMNS, border=0)

@@ -10,10 +10,10 @@ from scipy import special
 
 from rstyle.base.errors import warn
 from rstyle.base.printing import aligned_numbers, table_text
-from rstyle.base.results import as_html
+from rstyle.base.results import PrintedFrame
 
 
-class RatioTable(pd.DataFrame):
+class RatioTable(PrintedFrame):
     """A data frame with a row for each model, from the smallest to the largest."""
 
     _metadata: ClassVar[list[str]] = ["heading"]
@@ -27,9 +27,6 @@ class RatioTable(pd.DataFrame):
             for name, column in self.items()
         }
         return f"{self.heading}\n{table_text(self.index, columns)}"
-
-    def _repr_html_(self) -> str:
-        return as_html([repr(self)])
 
 
 def ratio_tests(

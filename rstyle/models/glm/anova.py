@@ -1,6 +1,5 @@
 """Analysis of variance and of deviance."""
 
-import html
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, ClassVar
@@ -11,9 +10,9 @@ from scipy import special
 
 from rstyle.base.arguments import choice
 from rstyle.base.errors import warn
-from rstyle.base.printing import aligned_numbers, table_text
+from rstyle.base.printing import aligned_numbers, p_value_column, table_text
+from rstyle.base.results import PrintedFrame
 from rstyle.models.glm.regression import Regression, comparable
-from rstyle.models.glm.wald import p_value_column
 from rstyle.solvers.glm.fitting import leading_deviance
 from rstyle.solvers.glm.nesting import is_nested
 from rstyle.solvers.triangular import suited_blas
@@ -21,7 +20,7 @@ from rstyle.solvers.triangular import suited_blas
 DIGITS = 5
 
 
-class AnovaTable(pd.DataFrame):
+class AnovaTable(PrintedFrame):
     """A data frame that prints as R's anova does."""
 
     _metadata: ClassVar[list[str]] = ["heading"]
@@ -39,9 +38,6 @@ class AnovaTable(pd.DataFrame):
             decimals = DIGITS - 1 if name in ("F", "F value", "Cp") else max(decimals, 0)
             columns[name] = aligned_numbers(values.round(decimals), DIGITS, "")
         return f"{self.heading}\n{table_text(self.index, columns, p)}"
-
-    def _repr_html_(self) -> str:
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</pre>'
 
 
 def analyse(fit: Regression, others: Sequence[Any], test: Any, is_lm: bool) -> AnovaTable:

@@ -1,12 +1,12 @@
 """lmtest's coeftest."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import number
-from rstyle.base.results import as_html
+from rstyle.base.results import PrintedFrame
 from rstyle.fits.fit import Fit
 from rstyle.models.glm import wald
 from rstyle.models.glm.estimated import Estimated
@@ -14,17 +14,19 @@ from rstyle.models.glm.estimated import Estimated
 DIGITS = 5
 
 
-class CoefficientTests(pd.DataFrame):
+class CoefficientTests(PrintedFrame):
     """A data frame of estimates, standard errors, statistics and p-values, printed as R does."""
+
+    _metadata: ClassVar[list[str]] = ["fit", "df"]
+    # The fit that was tested, and the degrees of freedom, which are infinite for z tests.
+    fit: Any = None
+    df = np.inf
 
     def __repr__(self) -> str:
         if list(self.columns) not in (wald.headings(True), wald.headings(False)):
             return repr(pd.DataFrame(self))  # The user has added or renamed a column.
         table = wald.tests_text(list(self.index), list(self.columns), self.to_numpy(), DIGITS)
         return f"{self.columns[2][0]} test of coefficients:\n\n{table}"
-
-    def _repr_html_(self) -> str:
-        return as_html([repr(self)])
 
 
 def coeftest(
@@ -57,7 +59,9 @@ def coeftest(
     table = wald.wald_tests(estimates.to_numpy(), errors, freedom)
     # As in R, aliased coefficients are listed only with the fit's own covariance.
     shown = estimates.notna().to_numpy() | (vcov is None)
-    return CoefficientTests(table[shown], estimates.index[shown], wald.headings(freedom < np.inf))
+    tests = CoefficientTests(table[shown], estimates.index[shown], wald.headings(freedom < np.inf))
+    tests.fit, tests.df = x, freedom
+    return tests
 
 
 def degrees_of_freedom(fit: Any, df: Any) -> float:

@@ -9,7 +9,14 @@ import pandas as pd
 from scipy import special
 
 from rstyle.base.arguments import checked
-from rstyle.base.printing import STARS_LEGEND, aligned_numbers, brief, p_value_texts, table_text
+from rstyle.base.printing import (
+    STARS_LEGEND,
+    aligned_numbers,
+    brief,
+    p_value_column,
+    p_value_texts,
+    table_text,
+)
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.models.glm import wald
 from rstyle.models.glm.summaries import DIGITS, residual_lines
@@ -88,6 +95,6 @@ def _diagnostic_lines(table: pd.DataFrame) -> str:
         "df1": aligned_numbers(table["df1"]),
         "df2": aligned_numbers(table["df2"]),
         "statistic": aligned_numbers(table["statistic"].round(DIGITS - 1), DIGITS),
-        "p-value": wald.p_value_column(p, DIGITS - 1),
+        "p-value": p_value_column(p, DIGITS - 1),
     }
     return f"Diagnostic tests:\n{table_text(table.index, columns, p)}"

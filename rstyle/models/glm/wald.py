@@ -9,7 +9,7 @@ from scipy import special
 
 from rstyle.base.errors import listing, warn
 from rstyle.base.named_matrix import NamedMatrix, has_names
-from rstyle.base.printing import aligned_numbers, p_value_texts, table_text
+from rstyle.base.printing import aligned_numbers, p_value_column, table_text
 
 
 def wald_tests(estimates: np.ndarray, errors: np.ndarray, df: float) -> np.ndarray:
@@ -39,15 +39,6 @@ def tests_text(names: Sequence[Any], titles: Sequence[str], table: np.ndarray, d
         p_value_column(table[:, 3], digits - 1),
     ]
     return table_text(names, dict(zip(titles, texts, strict=True)), table[:, 3])
-
-
-def p_value_column(p: np.ndarray, digits: int, missing: str = "NA") -> list[str]:
-    """As in R, the floor is shortened to the width of the other values."""
-    texts = p_value_texts(p, digits, "2e-16", missing)
-    others = [len(text) for text in texts if text != missing and not text.startswith("<")]
-    width = max(others, default=8)
-    floor = "< 2.2e-16" if width > 7 else "< 2e-16" if width == 7 else "<2e-16"
-    return [floor if digits > 3 and text.startswith("<") else text for text in texts]
 
 
 def given_covariance(fit: Any, vcov: Any, **options: Any) -> pd.DataFrame:
