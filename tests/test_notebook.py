@@ -65,6 +65,10 @@ def notebook():
         "plot(lm('RI ~ Ca', data=fgl))",
         "plot(roc(p, y)); plot(roc(credit.duration, y), add=True)",
         "par(mfrow=(1, 2)); plot(cv); plot(cv.gamlr); par()",
+        "hist(fgl.RI)",
+        "plot(fgl.Ca, fgl.RI); abline(lm('RI ~ Ca', fgl)); legend('top', ['a'], lty=1)",
+        "pairs(fgl.iloc[:, :2])",
+        "pdf(None); plot(cv); dev_off(); boxplot(fgl.RI)",
     ],
 )
 def test_a_plot_appears_once(notebook, code):
@@ -115,6 +119,21 @@ def test_a_result_is_short_as_text_and_as_html(notebook, code):
 )
 def test_tab_completes(notebook, typed, offered):
     assert offered <= notebook.completions(typed)
+
+
+def test_tab_offers_no_internals(notebook):
+    notebook.succeed("line, path = lm('RI ~ Ca', fgl), cv.gamlr")
+    internals = {"record", "predict_coded", "required_call", "of", "solution", "path", "_replay"}
+    for typed, fields in (("line.", {"coefficients", "predict"}), ("path.", {"beta", "lambda_"})):
+        offered = notebook.completions(typed)
+        assert fields <= offered and not internals & offered
+
+
+@pytest.mark.parametrize("code", ["summary({})", "coeftest({})", "anova({})", "stargazer({})"])
+def test_a_summary_is_a_real_table(notebook, code):
+    shown = notebook.succeed(code.format("lm('RI ~ Ca', fgl)"))[-1]["data"]
+    assert re.search("<t[hd][^>]*>Ca</t[hd]>", shown["text/html"])
+    assert "<t" not in shown["text/plain"]
 
 
 @pytest.mark.parametrize(

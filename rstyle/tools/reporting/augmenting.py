@@ -1,0 +1,194 @@
+"""broom's augment."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from rstyle.base.arguments import flag
+from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.text import level_text
+from rstyle.base.vectors import to_pandas
+from rstyle.fits.fit import Fit
+from rstyle.tools.reporting.frames import ReportFrame, can
+
+Columns = dict[str, Any]
+INTERVAL_COLUMNS = {"fit": ".fitted", "lwr": ".lower", "upr": ".upper"}
+OTHER_DATA = "Pass the data that the model was fitted to, in their order, or use newdata=."
+
+
+def augment(
+    x: Any,
+    data: Any = None,
+    newdata: Any = None,
+    type_predict: str | None = None,
+    *,
+    type_residuals: str | None = None,
+    se_fit: bool = False,
+    **options: Any,
+) -> pd.DataFrame:
+    """The data, with columns for what the fit says of each row. Their names begin with a dot.
+
+    A regression adds `.fitted` and `.resid`, and for the fitted rows of lm and glm `.hat`,
+    `.sigma`, `.cooksd` and `.std.resid`. Other classifiers than glm add the class as `.fitted`, and
+    `.prob.<class>` for each class. kmeans adds `.cluster`, and prcomp `.fittedPC1` and so on.
+
+    Args:
+        x: Any fit.
+        data: The data that were fitted, to keep all their columns. By default, the model frame.
+            Rows that the fit left out are dropped, but for those that na_action="exclude" pads.
+        newdata: Other rows to predict.
+        type_predict: The `type` for `predict`. As in broom, a glm's default is "link".
+        type_residuals: For a glm's `.resid`, "deviance" (the default) or "pearson".
+        se_fit: Add `.se.fit`, for lm and glm.
+        **options: More arguments for `predict`, such as `interval=`, `s=` or `n_trees=`.
+
+    Example:
+        >>> from rstyle import *
+        >>> list(augment(lm("Sales ~ Price", data=data("Carseats"))).columns)
+        ['Sales', 'Price', '.fitted', '.resid', '.hat', '.sigma', '.cooksd', '.std.resid']
+    """
+    if not isinstance(x, Fit):
+        raise TypeError(f"augment() needs a fitted model, not a {type(x).__name__}.")
+    if data is not None and newdata is not None:
+        raise TypeError("Pass data= for the fitted rows or newdata= for others, not both.")
+    if flag("se_fit", se_fit):
+        if not _has_errors(x):
+            raise TypeError(f"A {type(x).__name__} has no standard errors for its predictions.")
+        options["se_fit"] = True
+    if type_predict is not None:
+        options["type"] = type_predict
+    if type_residuals is not None and not (newdata is None and can(x, "rstandard")):
+        raise TypeError("type_residuals is for the fitted rows of a glm.")
+    added = added_columns(x, newdata, type_residuals, **options)
+    if newdata is not None:
+        rows = _as_frame(newdata)
+    elif data is None:
+        rows = x.model_frame()
+    else:
+        whole, padding = _as_frame(data), x.record.padding
+        rows = _fitted_rows(x, whole)
+        if padding is not None and len(whole) == len(padding[0]):
+            rows, added = whole, x.record.padded(added)
+    kept = rows.drop(columns=added.columns, errors="ignore").reset_index(drop=True)
+    joined = pd.concat([kept, added.reset_index(drop=True)], axis=1)
+    return ReportFrame(joined.set_axis(rows.index))
+
+
+def has_response(fit: Fit) -> bool:
+    return fit.blueprint.empty_response is not None
+
+
+def added_columns(
+    fit: Fit, newdata: Any = None, type_residuals: str | None = None, **options: Any
+) -> pd.DataFrame:
+    """A row for each of `newdata`, or for each that the fit used. `options` go to `predict`."""
+    columns = _predictions(fit, newdata, options)
+    if newdata is None and can(fit, "rstandard"):
+        columns |= _influence(fit, type_residuals)
+    added = pd.DataFrame({name: _unlabelled(values) for name, values in columns.items()})
+    if newdata is None and fit.record.padding is not None:
+        added = added.iloc[fit.record.padding[1]]
+    is_mean = options.get("type", "response") == "response" and not _defaults_to_link(fit)
+    if is_mean and fit.classes is None and ".fitted" in added and ".resid" not in added:
+        truth = _truth(fit, newdata)
+        if np.ndim(truth) == 1:
+            added[".resid"] = np.asarray(truth, float) - added[".fitted"].to_numpy()
+    return added
+
+
+def _unlabelled(values: Any) -> Any:
+    return values.array if isinstance(values, pd.Series) else values
+
+
+def _has_errors(fit: Fit) -> bool:
+    return "se_fit" in inspect.signature(fit.predict).parameters
+
+
+def _defaults_to_link(fit: Fit) -> bool:
+    return _has_errors(fit) and inspect.signature(fit.predict).parameters["type"].default == "link"
+
+
+def _predictions(fit: Any, newdata: Any, options: dict[str, Any]) -> Columns:
+    if _has_errors(fit) or "type" in options or not has_response(fit):
+        values = fit.predict(newdata, **options)
+    elif options:
+        kind = "response" if fit.classes is None else "prob"
+        values = fit.predict(newdata, type=kind, **options)
+    else:
+        values = fit.expected(newdata)
+    if options.get("se_fit"):
+        return _named(fit, values.fit, options) | {".se.fit": np.asarray(values.se_fit)}
+    return _named(fit, values, options)
+
+
+def _named(fit: Fit, values: Any, options: dict[str, Any]) -> Columns:
+    if not isinstance(values, pd.DataFrame):
+        if np.ndim(values) != 1:
+            raise ValueError("augment() needs one prediction for each row. Choose one model.")
+        if getattr(values, "name", None) == "cluster":
+            return {".cluster": pd.Categorical(values.astype("Int64"))}
+        return {".fitted": np.asarray(values) if isinstance(values, np.ndarray) else values}
+    if "interval" in options:
+        return {to: values[name] for name, to in INTERVAL_COLUMNS.items()}
+    columns = {level_text(name): column.to_numpy() for name, column in values.items()}
+    are_shares = options.get("type") in (None, "prob", "probs", "response", "raw")
+    if fit.classes is None or not are_shares or not values.columns.equals(fit.classes.levels):
+        return {f".fitted{name}": column for name, column in columns.items()}
+    shares = values.to_numpy()
+    codes = np.where(np.isnan(shares).any(axis=1), -1, shares.argmax(axis=1))
+    likeliest = pd.Categorical.from_codes(codes, dtype=fit.classes.dtype)
+    return {".fitted": likeliest} | {f".prob.{name}": column for name, column in columns.items()}
+
+
+def _truth(fit: Fit, newdata: Any) -> Any:
+    """The response, or None if there is none, or the new rows lack it."""
+    if not has_response(fit):
+        return None
+    if newdata is None:
+        return fit.observed()
+    try:
+        return fit.observed(newdata)
+    except (ValueError, TypeError):  # The latter is from a fit to x and y.
+        return None
+
+
+def _influence(fit: Any, type_residuals: str | None) -> Columns:
+    hat, squares = fit.hatvalues(), fit.residuals("deviance") ** 2
+    left = fit.deviance - squares / np.where(hat < 1, 1 - hat, np.inf)
+    spare = fit.df_residual - 1 if fit.df_residual > 1 else np.nan
+    return {
+        ".resid": fit.residuals(type_residuals),
+        ".hat": hat,
+        ".sigma": np.sqrt(np.maximum(left, 0) / spare),
+        ".cooksd": fit.cooks_distance(),
+        ".std.resid": fit.rstandard(),
+    }
+
+
+def _as_frame(data: Any) -> pd.DataFrame:
+    data = NamedMatrix(data) if sparse.issparse(data) else to_pandas(data)
+    return data.to_frame() if isinstance(data, NamedMatrix) else pd.DataFrame(data)
+
+
+def _fitted_rows(fit: Fit, data: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `data` that the fit used, once it is sure that they hold the fitted values."""
+    used = fit.record.rows
+    if len(data) != len(used):
+        if len(data) <= used.max():
+            raise ValueError(f"data has too few rows ({len(data):,}). {OTHER_DATA}")
+        data = data.iloc[used]
+    elif np.array_equal(np.sort(used), np.arange(len(used))):
+        data = data if data.index.equals(fit.record.index) else data.iloc[used]
+    fitted = fit.model_frame()
+    for name in fitted.columns.intersection(data.columns):
+        if not _are_same(data[name], fitted[name]):
+            raise ValueError(f"In data, {name!r} differs from what was fitted. {OTHER_DATA}")
+    return data
+
+
+def _are_same(given: pd.Series, fitted: pd.Series) -> bool:
+    known = given.notna().to_numpy() & fitted.notna().to_numpy()
+    return np.array_equal(given.to_numpy(object)[known], fitted.to_numpy(object)[known])
