@@ -211,6 +211,10 @@ from .tools.classifier_plots import decision_regions as decision_regions
 from .tools.classifier_plots import fit_plot as fit_plot
 from .tools.comparison import cv_compare as cv_compare
 from .tools.cv_glm import cv_glm as cv_glm
+from .tools.reporting.augmenting import augment as augment
+from .tools.reporting.glancing import glance as glance
+from .tools.reporting.side_by_side import stargazer as stargazer
+from .tools.reporting.tidying import tidy as tidy
 from .tools.selection.single_terms import add1 as add1
 from .tools.selection.single_terms import drop1 as drop1
 from .tools.selection.single_terms import extractAIC as extractAIC
