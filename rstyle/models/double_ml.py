@@ -62,7 +62,7 @@ class DoubleMlFit(LmFit):
 
     @property
     def formula(self) -> str:
-        return f"{self.record.y_name} ~ {' + '.join(self._x.columns)} - 1"
+        return f"{self.record.y_name} ~ {' + '.join(self.blueprint.columns)} - 1"
 
     @property
     def call_text(self) -> str:

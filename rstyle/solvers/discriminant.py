@@ -43,10 +43,14 @@ class Groups:
     def shape(self) -> tuple[int, int]:
         return self.relative.shape
 
-    @property
+    @cached_property
+    def means(self) -> np.ndarray:
+        return self.firsts + self.relative_means
+
+    @cached_property
     def origin(self) -> np.ndarray:
-        """A point within the data."""
-        return self.firsts[0]
+        """A point within the data that is no row of it, since a saved fit keeps it."""
+        return self.means[0]
 
     @cached_property
     def centres(self) -> np.ndarray:

@@ -130,7 +130,7 @@ class Discriminant(Classifier):
 
     @property
     def means(self) -> pd.DataFrame:
-        means = self.groups.firsts + self.groups.relative_means
+        means = self.groups.means.copy()
         return pd.DataFrame(means, self.classes.seen, self.blueprint.column_names)
 
     def fitted(self) -> pd.Categorical:

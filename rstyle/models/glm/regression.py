@@ -24,6 +24,10 @@ class Regression(Estimated):
 
     def logLik(self) -> float:
         """The log likelihood. The quasi families have none, and give NaN."""
+        return self._log_likelihood
+
+    @cached_property
+    def _log_likelihood(self) -> float:
         problem, mu = self.solution.problem, self.solution.point.mu
         return self.family.log_likelihood(problem.y, mu, problem.weights, self._trials)
 

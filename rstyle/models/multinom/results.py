@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,7 @@ class MultinomFit(Classifier):
         """The parameters that AIC counts: `edf`."""
         return self.edf
 
-    @property
+    @cached_property
     def nobs(self) -> int:
         """How many rows have a positive weight."""
         return int(np.count_nonzero(self.rows.totals))
