@@ -1,6 +1,6 @@
 """From the variables' values in the rows used to a model's matrix, and its blueprint."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,13 +23,16 @@ SPARSE_BELOW = 0.25
 # Text that differs in each of this many rows is taken for an ID.
 ID_FROM_ROWS = 20
 
+# Whether x is to be sparse, from its numbers of rows, columns and entries that may not be 0.
+SparsityRule = Callable[[int, int, int], bool]
+
 
 @dataclass(frozen=True)
 class Coder:
     """What a model asks of its columns. `prepare` describes each field."""
 
     coding: str
-    sparse: bool | None
+    sparse: bool | SparsityRule | None
     keep_missing: bool
     prefix: str
     intercept_column: bool
@@ -61,10 +64,11 @@ class Coder:
         coded = columns.code_terms(terms.terms, variables, self.coding, terms.intercept)
         if self.intercept_column and terms.intercept:
             coded.insert(0, ())
-        is_sparse = self.sparse
-        if is_sparse is None:
-            cells = rows.count * sum(map(columns.term_width, coded))
-            is_sparse = columns.count_entries(coded, encoded, rows.count) < SPARSE_BELOW * cells
+        is_sparse = _is_mostly_zeros if self.sparse is None else self.sparse
+        if callable(is_sparse):
+            width = sum(map(columns.term_width, coded))
+            entries = columns.count_entries(coded, encoded, rows.count)
+            is_sparse = is_sparse(rows.count, width, entries)
         return columns.build(coded, encoded, rows.count, is_sparse), self.blueprint(
             None,
             intercept=terms.intercept,
@@ -75,6 +79,10 @@ class Coder:
             is_sparse=is_sparse,
             **fields,
         )
+
+
+def _is_mostly_zeros(rows: int, width: int, entries: int) -> bool:
+    return entries < SPARSE_BELOW * rows * width
 
 
 def _refuse_ids(terms: Terms, values: Mapping[str, Value], evaluator: Evaluator) -> None:

@@ -14,7 +14,7 @@ from rstyle.base.naref import fills_in
 from rstyle.base.vectors import as_array, require_same_order, to_pandas
 from rstyle.design import context
 from rstyle.design.blueprint import DENSE_ONLY, Blueprint, default_names, offset_of, tolerates
-from rstyle.design.coding import Coder
+from rstyle.design.coding import Coder, SparsityRule
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.functions import Value
 from rstyle.design.row_arguments import (
@@ -101,7 +101,7 @@ def prepare(
     data: Any = None,
     subset: Any = None,
     coding: str = "contrasts",
-    sparse: bool | None = False,
+    sparse: bool | SparsityRule | None = False,
     keep_missing: bool = False,
     per_row: Mapping[str, Any] | None = None,
     takes_offset: bool = False,
@@ -121,7 +121,8 @@ def prepare(
         coding: How factors become columns. "contrasts" is R's rule; "declared" is the same with
             unused levels kept; "naref" is a column per level; "variables" is one column of codes,
             which count unused levels too.
-        sparse: True for CSC, False for an array, None for whichever suits the data.
+        sparse: True for CSC, False for an array, None for whichever suits the data; or the model's
+            own rule for that.
         keep_missing: The model handles NaN in x. Otherwise a formula drops incomplete rows and the
             matrix form refuses them. The call's `na_action`, if it has one, overrules all this.
         per_row: The model's arguments with a value per row, by name. They are subset with x.

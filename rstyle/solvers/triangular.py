@@ -79,22 +79,31 @@ def triangular_factor(block: Block, rows: int, width: int, responses: int = 0) -
         with np.errstate(over="ignore", invalid="ignore"):
             return reduce(np.add, map(products, map(block, row_blocks(part, total))))
 
-    def reflections(part: slice) -> np.ndarray:
-        return reduce(_absorb, map(block, row_blocks(part, total)), np.empty((0, total)))
-
     if rows >= width:
         # LAPACK's estimate overstates the condition number by up to about the width.
         limit = HARMLESS_CONDITION if is_small(rows, width) else MAX_CONDITION * math.sqrt(width)
-        factor = _cholesky(reduce(np.add, over_parts(cross_products, rows, total)), limit)
+        factor = cholesky(reduce(np.add, over_parts(cross_products, rows, total)), limit)
         if factor is not None:
             return factor
+    return reflected_factor(block, rows, width, responses)
+
+
+def reflected_factor(block: Block, rows: int, width: int, responses: int = 0) -> np.ndarray:
+    """`triangular_factor`, by Householder's reflections."""
+    total = width + responses
+
+    def reflections(part: slice) -> np.ndarray:
+        return reduce(_absorb, map(block, row_blocks(part, total)), np.empty((0, total)))
+
     return reduce(_absorb, over_parts(reflections, rows, total))[:width]
 
 
-def _cholesky(products: np.ndarray, max_condition: float) -> np.ndarray | None:
-    """The factor, or None if it would not be accurate."""
+def cholesky(
+    products: np.ndarray, max_condition: float, norms: np.ndarray | None = None
+) -> np.ndarray | None:
+    """The factor, or None if it would not be accurate. `norms` scale the products' rounding."""
     width = len(products)
-    norms = np.sqrt(products.diagonal())
+    norms = np.sqrt(products.diagonal()) if norms is None else norms
     if not 1e-140 < norms.min() <= norms.max() < 1e140:
         return None
     factor, failed = lapack.dpotrf(products[:, :width])

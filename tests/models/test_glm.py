@@ -15,6 +15,7 @@ from rstyle import (
     BIC,
     AICc,
     anova,
+    auc,
     binomial,
     coef,
     confint,
@@ -423,3 +424,11 @@ def test_a_link_remembers_which_class_it_is_for():
     fit = glm("low ~ duration", credit.assign(low=low), family="binomial")
     area = rstyle.auc(predict(fit, credit), low.astype(str))
     assert area == rstyle.auc(predict(fit, credit, type="response"), low) > 0.5
+
+
+def test_a_binary_fits_fields_remember_their_class(credit):
+    low = pd.Categorical(np.where(credit.Default == 1, "bad", "good"), ["good", "bad"])
+    fit = glm("low ~ duration", credit.assign(low=low), family="binomial")
+    expected = auc(fit.fitted(), low)
+    assert auc(fit.fitted_values, low.astype(str)) == expected > 0.5
+    assert auc(fit.linear_predictors, low.astype(str)) == expected

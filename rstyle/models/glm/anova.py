@@ -85,10 +85,10 @@ def _widths(fit: Regression) -> np.ndarray:
 
 
 def _variance_by_term(fit: Regression, test: Any) -> tuple[list[str], pd.DataFrame]:
-    widths, squares = _widths(fit), fit.solution.effects**2
+    widths = _widths(fit)
     present = np.flatnonzero(np.diff(widths))
     df = np.append(np.diff(widths)[present], fit.df_residual)
-    sums = np.append([squares[widths[k] : widths[k + 1]].sum() for k in present], fit.deviance)
+    sums = np.append(fit.solution.sequential_squares(widths.tolist())[present], fit.deviance)
     tests = _tests(test, df, np.append(sums[:-1], np.nan), fit, "F value")
     columns = {"Df": df, "Sum Sq": sums, "Mean Sq": sums / np.where(df, df, np.nan), **tests}
     terms = fit.blueprint.term_labels

@@ -1,5 +1,6 @@
 """What lm, glm and ivreg share: coefficients, their covariance, and values for each row."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -19,7 +20,7 @@ from rstyle.fits.fit import Fit, labelled
 from rstyle.fits.record import Record
 from rstyle.solvers.glm.fitting import Solution
 from rstyle.solvers.glm.scoring import working
-from rstyle.solvers.triangular import column_norms, for_blocks
+from rstyle.solvers.glm.split import Columns, SplitColumns, as_array
 
 RESIDUAL_TYPES = ("deviance", "pearson", "working", "response")
 
@@ -123,14 +124,25 @@ class Estimated(Fit):
 
     @property
     def linear_predictors(self) -> np.ndarray:
+        return self._scores(self.row_links())
+
+    @property
+    def fitted_values(self) -> np.ndarray:
+        return self._scores(self._row_means())
+
+    def _scores(self, values: np.ndarray) -> np.ndarray:
+        """With two classes, they remember which one they favour."""
+        return values if self.classes is None else self.classes.scores(values)
+
+    def row_links(self) -> np.ndarray:
+        """`linear_predictors`, as a plain array."""
         whole, point = self.solution.whole, self.solution.point
         if self.nobs == len(whole.y):
             return point.eta.copy()
         return whole.z @ point.beta + whole.offset
 
-    @property
-    def fitted_values(self) -> np.ndarray:
-        return self.family.linkinv(self.linear_predictors)
+    def _row_means(self) -> np.ndarray:
+        return self.family.linkinv(self.row_links())
 
     @cached_property
     def dispersion(self) -> float:
@@ -145,7 +157,7 @@ class Estimated(Fit):
         return float(pearson / self.df_residual)
 
     def _working(self) -> tuple[np.ndarray, np.ndarray]:
-        whole, eta = self.solution.whole, self.linear_predictors
+        whole, eta = self.solution.whole, self.row_links()
         return working(self.family, whole.y, whole.weights, eta, self.family.linkinv(eta))
 
     @checked
@@ -161,10 +173,10 @@ class Estimated(Fit):
     def vcov(self, complete: bool = True) -> pd.DataFrame:
         """The covariance of the coefficients, with aliased ones as in `coef`."""
         kept = self.solution.basis.kept
-        root = self.solution.basis.uncentre(self.solution.root)
-        covariance = self.dispersion * (root @ root.T)
-        if not flag("complete", complete):
-            return pd.DataFrame(covariance, self.names[kept], self.names[kept])
+        covariance = self.solution.unit_covariance()
+        covariance *= self.dispersion
+        if not flag("complete", complete) or len(kept) == len(self.names):
+            return pd.DataFrame(covariance, self.names[kept], self.names[kept], copy=False)
         count = len(self.names)
         require_memory(8 * count**2, f"A {count:,} × {count:,} covariance", "Pass complete=False.")
         padded = np.full((count, count), np.nan)
@@ -173,7 +185,7 @@ class Estimated(Fit):
 
     def unit_errors(self) -> np.ndarray:
         """The standard errors of the estimated coefficients, for a dispersion of 1."""
-        return column_norms(self.solution.basis.uncentre(self.solution.root).T)
+        return self.solution.own_root.errors()
 
     def hatvalues(self) -> np.ndarray:
         """Each row's leverage. As in R, it is 0 in a row that na_action="exclude" pads."""
@@ -181,57 +193,40 @@ class Estimated(Fit):
 
     def leverages(self) -> np.ndarray:
         """`hatvalues`, without the padding that na_action="exclude" adds."""
-        solution, weights = self.solution, self.weights
-        z = solution.whole.z
-        variances = for_blocks(lambda rows: solution.unit_variances(z[rows]), *z.shape)
-        leverage = weights * np.concatenate(variances)
-        # One pass has about ten digits, which is too few once 1 − leverage cancels.
-        is_enough = solution.converged and leverage.max() < 0.9
-        return leverage if is_enough else solution.leverages(weights)
+        return self.solution.leverages(self.weights)
 
-    def score_sums(self, scores: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
-        """Each group's sum of scores × columns, or each row's product, in whitened columns.
+    def score_sums(self, scores: np.ndarray, groups: np.ndarray | None = None) -> Columns:
+        """Each group's sum of scores × centred columns, or each row's product.
 
-        Whitened columns are orthonormal under the working weights. `scores` and `groups` (codes
-        from 0) cover the rows with positive weights.
+        `scores` and `groups` (codes from 0) cover the rows with positive weights.
         """
-        z, root = self.solution.problem.z, self.solution.root
-        if groups is None:
-            whitened = z @ root
-            whitened *= scores[:, None]
-            return whitened
-        members = sparse.csc_array((scores, groups, np.arange(len(groups) + 1)))
-        sums = np.empty((members.shape[0], self.rank))
-        for place, column in enumerate(z.T):  # A product with all of z would copy it.
+        z, rows = self.solution.problem.z, np.arange(len(scores) + 1)
+        members = sparse.csc_array((scores, rows[:-1] if groups is None else groups, rows))
+        dense = z if isinstance(z, np.ndarray) else z.dense
+        sums = np.empty((members.shape[0], dense.shape[1]), order="F")
+        for place, column in enumerate(dense.T):  # A product with all of them would copy them.
             sums[:, place] = members @ column
-        return sums @ root
-
-    def unwhitened(self, values: np.ndarray) -> np.ndarray:
-        """Coefficients of the whitened columns (along the first axis), as the model's own."""
-        return self.solution.basis.uncentre(self.solution.root @ values)
+        if isinstance(z, np.ndarray):
+            return sums
+        return SplitColumns(sums, z.places, members.tocsr() @ z.sparse)
 
     def model_columns(self) -> np.ndarray:
         """A copy of the model matrix, with the intercept and without the aliased columns."""
         basis = self.solution.basis
         centre = np.concatenate([[0.0] * basis.intercept, basis.centre])
-        return self.solution.whole.z + centre[basis.kept]
+        return as_array(self.solution.whole.z) + centre[basis.kept]
 
     def link_at(
         self, new: NewData, offset: Any = None, with_errors: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """The linear predictor of new rows, and its standard errors (0 unless asked for)."""
-        solution, rows = self.solution, len(new.index)
-        offset = self.offset_text if offset is None else offset
-        shift = new.total_offset("offset", offset, self.has_offset_argument)
-        values, errors, doubtful = np.empty(rows), np.zeros(rows), np.empty(rows, dtype=bool)
-
-        def fill(block: slice) -> None:
-            z, doubtful[block] = solution.basis.columns(new.x[block])
-            values[block] = z @ solution.point.beta
-            if with_errors:
-                errors[block] = np.sqrt(self.dispersion * solution.unit_variances(z))
-
-        for_blocks(fill, *new.x.shape)
+        is_own = offset is None and self.offset_text is not None
+        # The fit's own expression sees the variables of the fit's call, not of predict's caller.
+        with self.required_call("An offset").context().active() if is_own else nullcontext():
+            given = self.offset_text if is_own else offset
+            shift = new.total_offset("offset", given, self.has_offset_argument)
+        values, variances, doubtful = self.solution.links(new.x, with_errors)
+        errors = np.sqrt(self.dispersion * variances) if with_errors else variances
         self.warn_of_undetermined(doubtful & ~new.missing)
         return new.blank(values if shift is None else values + shift), new.blank(errors)
 
@@ -250,7 +245,7 @@ class Estimated(Fit):
         if newdata is not None:
             return super()._predict_as(newdata, kind)
         # Replaying the fitted rows would lose an offset that was given as a vector.
-        return self.record.padded(labelled(self.fitted_values, self.classes, self.index, kind))
+        return self.record.padded(labelled(self._row_means(), self.classes, self.index, kind))
 
     def fitted(self) -> np.ndarray:
         """The fitted means."""
@@ -271,7 +266,7 @@ class Estimated(Fit):
         if kind == "working":
             return self._working()[0]
         if kind == "response":
-            return self.solution.whole.y - self.fitted_values
+            return self.solution.whole.y - self._row_means()
         problem, mu = self.solution.problem, self.solution.point.mu
         values = np.zeros(len(self.index))
         if kind == "deviance":

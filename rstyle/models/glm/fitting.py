@@ -9,21 +9,20 @@ from rstyle.base.arguments import flag, number, refuse_unknown, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.families import Family
 from rstyle.base.magnitudes import require_column_scales, require_scale
-from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.vectors import as_numbers
+from rstyle.design.blueprint import DENSE_ONLY
 from rstyle.design.responses import Classes, binary_response, numeric_response
 from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import Arguments, model
 from rstyle.models.glm.results import GlmFit, LmFit
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
+from rstyle.solvers.glm.split import can_split, repays_splitting
 from rstyle.solvers.triangular import suited_blas
 from rstyle.stats.families import as_family, gaussian, is_family
 
 # R's glm keeps columns that are closer to aliased than its lm does.
 LM_TOL, GLM_TOL = 1e-7, 1e-11
-# How many square matrices the reduced problem and its decomposition hold at once.
-SQUARE_COPIES = 8
 # A linear predictor this near to its bound, for its size, is held there.
 AT_THE_EDGE = 1e-8
 EDGES = {
@@ -158,7 +157,14 @@ def regression_training(
 ) -> Training:
     per_row = {"weights": weights, "offset": offset}
     return prepare(
-        x, y, data=data, subset=subset, per_row=per_row, takes_offset=True, needs_x=False
+        x,
+        y,
+        data=data,
+        subset=subset,
+        sparse=repays_splitting,
+        per_row=per_row,
+        takes_offset=True,
+        needs_x=False,
     )
 
 
@@ -221,21 +227,17 @@ def solve_checked(
     start: np.ndarray | None = None,
 ) -> Solution:
     allows_aliases = flag("singular_ok", singular_ok)
-    rows, width = training.x.shape
-    require_memory(
-        8 * width * (rows + SQUARE_COPIES * min(rows, width)),
-        f"A fit to {rows:,} rows and {width:,} columns",
-        "Use fewer columns, or gamlr or glmnet, which take sparse data.",
-    )
     offset, intercept = training.total_offset("offset"), training.blueprint.intercept
     if offset is not None and offset.ndim != 1:
         raise ValueError("offset must be a vector, with one value for each row.")
-    require_column_scales(training.x, training.columns)
+    x = training.x if can_split(training.x) else as_dense(training.x, DENSE_ONLY)
     _require_moderate(training.y_name, y, weights, family)
     if offset is not None and family.is_linear:
         _require_moderate(f"{training.y_name}, less the offset,", y - offset, weights, family)
-    with suited_blas(width):
-        solution = fit_model(training.x, y, weights, offset, family, intercept, control, start)
+    with suited_blas(x.shape[1]):
+        if isinstance(x, np.ndarray):
+            require_column_scales(x, training.columns)
+        solution = fit_model(x, y, weights, offset, family, intercept, control, start)
     if len(solution.basis.aliased) and not allows_aliases:
         names = training.columns[solution.basis.aliased - intercept]
         raise ValueError(

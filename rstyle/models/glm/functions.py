@@ -156,7 +156,7 @@ def vif(mod: Any) -> pd.Series | pd.DataFrame:
     if not fit.blueprint.intercept:
         warn("The model has no intercept, so its inflation factors may not be sensible.")
     owners = fit.term_positions
-    root = fit.unwhitened(np.eye(fit.rank))[owners >= 0]
+    root = fit.solution.own_root.times(np.eye(fit.rank))[owners >= 0]
     # factor.T @ factor is the correlation of the slopes. Its roots keep twice the digits.
     factor = np.asarray(np.linalg.qr(root.T / column_norms(root.T), mode="r"))
     inverse, owners = np.linalg.inv(factor).T, owners[owners >= 0]

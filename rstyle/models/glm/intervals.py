@@ -53,12 +53,9 @@ def profile_intervals(fit: Regression, parm: Any, level: Any) -> pd.DataFrame:
     margins = np.full((len(chosen), 2), np.nan)
     if np.isnan(rise):
         return _table(fit, chosen, tail, margins)
-    contrasts = dict(
-        zip(solution.basis.kept, solution.basis.uncentre(np.eye(fit.rank)), strict=True)
-    )
     estimated = np.flatnonzero(np.isin(chosen, solution.basis.kept))
     for row in progress(estimated, description="profiles"):
-        contrast = contrasts[chosen[row]]
+        contrast = solution.basis.contrast(chosen[row])
         with suited_blas(fit.rank):
             margins[row] = [profile_end(solution, sign * contrast, rise) for sign in (-1, 1)]
     if len(failed := estimated[np.isnan(margins[estimated]).any(axis=1)]):

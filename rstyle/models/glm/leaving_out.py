@@ -10,7 +10,7 @@ from rstyle.design.syntax import deparse
 from rstyle.models.glm.fitting import glm, lm
 from rstyle.solvers.glm.fitting import Solution
 from rstyle.solvers.glm.scoring import CONVERGED, Problem, ascend
-from rstyle.solvers.triangular import inverse, solve, suited_blas
+from rstyle.solvers.triangular import suited_blas
 
 # Where the other rows hold less than this share of the information in some direction, a column
 # may be lost with the rows, and only a fresh fit can tell.
@@ -40,8 +40,10 @@ class LeavingOut:
         solution = fit.solution
         if solution.separated or not solution.converged or fit.nobs < len(fit.y) or not fit.rank:
             return None
+        if not isinstance(solution.whole.z, np.ndarray):  # A fresh fit is quicker than these steps.
+            return None
         roots = np.sqrt(fit.weights)
-        whitener = inverse(solution.whole.linearised(solution.point).factor)
+        whitener = solution.whole.linearised(solution.point).root.general
         return cls(solution, whitener, roots, roots * fit.row_residuals("working"))
 
     def means(self, train: np.ndarray, test: np.ndarray) -> np.ndarray | None:
@@ -64,7 +66,7 @@ class LeavingOut:
             ascent = ascend(problem, start, MOST_STEPS, accuracy=accuracy)
         if not ascent.converged:
             return None
-        beta = ascent.point.beta + solve(ascent.reduced.factor, ascent.reduced.effects)
+        beta = ascent.point.beta + ascent.reduced.solve(ascent.reduced.effects)
         return whole.family.linkinv(whole.z @ beta + whole.offset)
 
     def squared_errors(self) -> tuple[np.ndarray, np.ndarray] | None:

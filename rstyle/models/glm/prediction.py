@@ -52,8 +52,8 @@ def _link(fit: Regression, newdata: Any, offset: Any, with_errors: bool) -> _Lin
     if offset is not None:
         raise TypeError("offset= goes with newdata. The fitted rows have their own.")
     z = fit.solution.whole.z
-    variances = fit.dispersion * fit.solution.unit_variances(z) if with_errors else np.zeros(len(z))
-    return _Link(fit.linear_predictors, np.sqrt(variances), fit.index, None)
+    variances = fit.dispersion * fit.solution.root.variances(z) if with_errors else np.zeros(len(z))
+    return _Link(fit.row_links(), np.sqrt(variances), fit.index, None)
 
 
 def _result(fit: Regression, newdata: Any, values: Any, errors: Any, se_fit: bool) -> Any:
@@ -114,7 +114,7 @@ def predict_terms(fit: Regression, newdata: Any, terms: Any, se_fit: bool) -> An
     wanted = slice(None) if terms is None else terms
     chosen = resolve_positions("terms", wanted, len(labels), labels, unit="term")
     z, index, missing = solution.whole.z, fit.index, np.zeros(len(fit.index), dtype=bool)
-    means = z.mean(axis=0) * blueprint.intercept
+    means = np.full(len(z), blueprint.intercept / len(z)) @ z
     if newdata is not None:
         new = blueprint.replay(newdata)
         z, doubtful = solution.basis.columns(new.x)
@@ -123,12 +123,12 @@ def predict_terms(fit: Regression, newdata: Any, terms: Any, se_fit: bool) -> An
     values, errors = np.zeros((2, len(z), len(chosen)))
     owners = fit.term_positions
     for place, term in enumerate(chosen):
-        columns = np.flatnonzero(owners == term)
-        part = z[:, columns] - means[columns]
-        values[:, place] = part @ solution.point.beta[columns]
+        is_own = owners == term
+        beta = solution.point.beta * is_own
+        values[:, place] = z @ beta - means @ beta
         if se_fit:
-            spread = part @ solution.root[columns]
-            errors[:, place] = np.sqrt(fit.dispersion) * np.linalg.norm(spread, axis=1)
+            variances = solution.root.only(is_own).variances(z, means)
+            errors[:, place] = np.sqrt(fit.dispersion * variances)
     values[missing] = errors[missing] = np.nan
     table, error_table = (pd.DataFrame(each, index, labels[chosen]) for each in (values, errors))
     table.attrs["constant"] = float(means @ solution.point.beta)

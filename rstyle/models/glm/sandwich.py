@@ -1,5 +1,6 @@
 """Covariances that allow for unequal variances and for clusters, as in R's sandwich package."""
 
+from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
@@ -12,6 +13,7 @@ from rstyle.models.glm.clusters import cluster_codes
 from rstyle.models.glm.estimated import Estimated
 from rstyle.models.glm.regression import Regression
 from rstyle.models.glm.results import LmFit
+from rstyle.solvers.glm.split import Columns, SplitColumns
 from rstyle.solvers.triangular import suited_blas
 
 CLUSTER_TYPES = ("HC", "HC0", "HC1", "HC2", "HC3")
@@ -130,17 +132,16 @@ def _scores(fit: Estimated) -> np.ndarray:
     return (fit.row_residuals("working") * fit.weights)[fit.solution.used]
 
 
-def _covariance(fit: Estimated, sums: np.ndarray) -> np.ndarray:
-    half = fit.unwhitened(sums.T @ sums)
-    whole = fit.unwhitened(half.T)
+def _covariance(fit: Estimated, sums: Columns) -> np.ndarray:
+    whole = fit.solution.root.sandwich(sums, fit.solution.own_root)
     # A coefficient that exactly fitted rows determine has a variance of 0, give or take rounding.
     np.fill_diagonal(whole, whole.diagonal().clip(0))
-    return (whole + whole.T) / 2
+    return whole
 
 
 def _labelled(fit: Estimated, covariance: np.ndarray) -> pd.DataFrame:
     names = fit.names[fit.solution.basis.kept]
-    return pd.DataFrame(covariance, names, names)
+    return pd.DataFrame(covariance, names, names, copy=False)
 
 
 def _power(kind: str, leverage: np.ndarray) -> np.ndarray | float:
@@ -159,8 +160,9 @@ def _resting_on(fit: Estimated, exact: np.ndarray, kind: str) -> np.ndarray:
     """Which coefficients depend on the rows that are fitted exactly, whose variance is 0 / 0."""
     if not exact.any():
         return np.zeros(fit.rank, dtype=bool)
-    rows = fit.score_sums(np.sqrt(fit.weights[fit.solution.used]))[exact]
-    shares = np.square(fit.unwhitened(rows.T) / fit.unit_errors()[:, None]).sum(axis=1)
+    solution = fit.solution
+    rows = solution.root.whitened(fit.score_sums(np.sqrt(fit.weights[solution.used]))[exact])
+    shares = np.square(solution.own_root.times(rows.T) / fit.unit_errors()[:, None]).sum(axis=1)
     undefined = shares > NEGLIGIBLE
     warn(
         f"{kind} is undefined for {listing(fit.names[fit.solution.basis.kept[undefined]])}, "
@@ -195,15 +197,28 @@ def _adjusted_for_leverage(
 ) -> np.ndarray:
     """Each cluster's scores times (I − H)^−power, where H is its block of X (X'WX)⁻¹ X'W."""
     roots = np.sqrt(fit.weights[fit.solution.used])
-    orthonormal, adjusted = fit.score_sums(roots), scores * roots
-    sizes, order = np.bincount(groups), np.argsort(groups, kind="stable")
-    starts = np.cumsum(sizes) - sizes
-    for size in np.unique(sizes):  # Clusters of one size are decomposed together.
-        rows = order[starts[sizes == size, None] + np.arange(size)]
-        directions, singular, _ = np.linalg.svd(orthonormal[rows], full_matrices=False)
+    adjusted = scores * roots
+    for rows, orthonormal in _whitened_clusters(fit, roots, groups):
+        directions, singular, _ = np.linalg.svd(orthonormal, full_matrices=False)
         room = 1 - singular**2
         # No residual is left along a cluster's own fixed effect, so there is nothing to enlarge.
         gains = np.where(room > NEGLIGIBLE, room, 1.0) ** -power - 1
         along = np.einsum("gij,gi->gj", directions, adjusted[rows])
         adjusted[rows] += np.einsum("gij,gj->gi", directions, gains * along)
     return adjusted / roots
+
+
+def _whitened_clusters(
+    fit: Estimated, roots: np.ndarray, groups: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Stacks of clusters of one size: their rows' positions, and those rows, whitened."""
+    z, root = fit.score_sums(roots), fit.solution.root
+    sizes, order = np.bincount(groups), np.argsort(groups, kind="stable")
+    starts = np.cumsum(sizes) - sizes
+    for size in np.unique(sizes):
+        rows = order[starts[sizes == size, None] + np.arange(size)]
+        if isinstance(z, SplitColumns):  # Each cluster has its own few levels.
+            for own in rows:
+                yield own[None], root.whitened(z[own], every_column=False)[None]
+        else:
+            yield rows, root.whitened(z[rows.ravel()]).reshape(*rows.shape, fit.rank)

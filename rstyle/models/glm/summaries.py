@@ -20,7 +20,7 @@ QUARTILES = ("Min", "1Q", "Median", "3Q", "Max")
 
 def _explained(fit: Regression) -> np.float64:
     """The null deviance less a linear model's, without the cancellation."""
-    return np.sum(fit.solution.effects[int(fit.blueprint.intercept) :] ** 2)
+    return np.float64(fit.solution.explained(int(fit.blueprint.intercept)))
 
 
 def _tests(fit: Regression, dispersion: float, is_estimated: bool) -> np.ndarray:
@@ -66,8 +66,8 @@ class _Summary(Result):
 
     @property
     def cov_unscaled(self) -> pd.DataFrame:
-        root = self.fit.solution.basis.uncentre(self.fit.solution.root)
-        return pd.DataFrame(root @ root.T, self.coefficients.index, self.coefficients.index)
+        names = self.coefficients.index
+        return pd.DataFrame(self.fit.solution.unit_covariance(), names, names)
 
     def _coefficient_lines(self) -> str:
         names, basis = list(self.fit.names), self.fit.solution.basis

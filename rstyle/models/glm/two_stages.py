@@ -15,6 +15,7 @@ from rstyle.models.glm.results import LmFit
 from rstyle.models.glm.wald import given_covariance, joint_statistic
 from rstyle.solvers.glm.basis import centred
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
+from rstyle.solvers.glm.split import as_array
 from rstyle.stats.families import gaussian
 
 
@@ -26,7 +27,8 @@ def least_squares(
 
 def projections(solution: Solution, columns: np.ndarray) -> np.ndarray:
     """Each column's fitted values, were it the response of this linear fit."""
-    z, weights, root = solution.whole.z, solution.whole.weights[:, None], solution.root
+    z, weights = as_array(solution.whole.z), solution.whole.weights[:, None]
+    root = solution.root.general
     left = columns.copy()
     for _ in range(2):  # The second pass takes out what rounding left in the first.
         left -= z @ (root @ (root.T @ (z.T @ (weights * left))))
@@ -51,21 +53,20 @@ class TwoStages(Estimated):
     def call_text(self) -> str:
         return f"ivreg(formula = {self.formula})"
 
-    @property
-    def linear_predictors(self) -> np.ndarray:
+    def row_links(self) -> np.ndarray:
         return self._link.copy()
 
     def leverages(self) -> np.ndarray:
         """AER's diagonal of X (P'P)⁻¹ X'Z (Z'Z)⁻¹ Z'. Weights enter only P, the first stage."""
         basis, used = self.solution.basis, self.solution.used
         actual = centred(self._regressors[used], basis.centre, basis.intercept)[:, basis.kept]
-        projected = unweighted = self.solution.problem.z
-        root = self.solution.root
+        projected = unweighted = as_array(self.solution.problem.z)
+        root = self.solution.root.general
         if self.is_weighted:
             instruments, intercept = self._instruments[used], self.instrument_blueprint.intercept
             first = least_squares(instruments, actual[:, 0], None, intercept)
             unweighted = projections(first, actual)
-            root = least_squares(projected, actual[:, 0], None, False).root
+            root = least_squares(projected, actual[:, 0], None, False).root.general
         leverage = np.zeros(len(self.index))
         leverage[used] = np.einsum("ij,ij->i", actual @ root, unweighted @ root)
         return np.where(np.abs(leverage - 1) < 1e-10, 1.0, leverage)

@@ -3,20 +3,31 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
+from rstyle.base.named_matrix import Matrix, as_dense
+from rstyle.solvers.glm.absorption import AbsorbedProblem, Absorption
+from rstyle.solvers.glm.root import Root
+from rstyle.solvers.glm.split import Columns, SplitColumns
 from rstyle.solvers.triangular import (
     ROUNDING,
     column_norms,
     for_blocks,
     independent_columns,
+    inverse,
     solve,
     triangular_factor,
 )
 
 # A column whose spread is a smaller share of its size is far from 0, as a timestamp is.
 DISTANT = 1e-5
+# Work on a row's mean costs about as much as this many cells of z.
+ROW_COST = 4
+
+# Gives y and the weights for some rows.
+Response = Callable[[slice], tuple[np.ndarray, np.ndarray | None]]
 
 
 @dataclass(eq=False)
@@ -26,15 +37,40 @@ class Reduced:
     factor: np.ndarray
     effects: np.ndarray
 
+    @property
+    def root(self) -> Root:
+        return Root(inverse(self.factor))
 
-def reduce_rows(z: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Reduced:
-    return reduce_blocks(z, lambda rows: (y[rows], None if weights is None else weights[rows]))
+    def solve(self, right: np.ndarray, transposed: bool = False) -> np.ndarray:
+        return solve(self.factor, right, transposed)
 
 
-def reduce_blocks(
-    z: np.ndarray, response: Callable[[slice], tuple[np.ndarray, np.ndarray | None]]
-) -> Reduced:
-    """`response` gives y and the weights for some rows."""
+AnyReduced: TypeAlias = Reduced | AbsorbedProblem
+
+
+def reduce_rows(z: Columns, y: np.ndarray, weights: np.ndarray | None) -> AnyReduced:
+    if isinstance(z, SplitColumns):
+        return Absorption(z, y, np.ones(len(y)) if weights is None else weights).reduced()
+    return _reduce_dense(z, _given(y, weights))
+
+
+def reduce_blocks(z: Columns, response: Response) -> AnyReduced:
+    if isinstance(z, np.ndarray):
+        return _reduce_dense(z, response)
+    y, weights = np.empty(len(z)), np.empty(len(z))
+
+    def fill(rows: slice) -> None:
+        y[rows], weights[rows] = response(rows)
+
+    for_blocks(fill, len(z), ROW_COST)
+    return reduce_rows(z, y, weights)
+
+
+def _given(y: np.ndarray, weights: np.ndarray | None) -> Response:
+    return lambda rows: (y[rows], None if weights is None else weights[rows])
+
+
+def _reduce_dense(z: np.ndarray, response: Response) -> Reduced:
     rows, width = z.shape
 
     def block(chosen: slice) -> np.ndarray:
@@ -50,7 +86,7 @@ def reduce_blocks(
 
 
 @dataclass(frozen=True, eq=False)
-class Basis:
+class KeptColumns:
     """Positions count the model's columns, with the intercept first if there is one."""
 
     intercept: bool
@@ -58,18 +94,6 @@ class Basis:
     centre: np.ndarray
     kept: np.ndarray
     aliased: np.ndarray
-    # In the fitted rows, the aliased columns equal the kept ones @ aliases, to within `slack`.
-    aliases: np.ndarray
-    slack: np.ndarray
-
-    def columns(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The kept columns for new rows, and which rows break the pattern that aliased the rest."""
-        z = centred(x, self.centre, self.intercept)
-        if not len(self.aliased):
-            return z, np.zeros(len(z), dtype=bool)
-        kept = z[:, self.kept]
-        allowed = self.slack + 1e-6 * (np.abs(kept) @ np.abs(self.aliases))
-        return kept, (np.abs(z[:, self.aliased] - kept @ self.aliases) > allowed).any(axis=1)
 
     def uncentre(self, values: np.ndarray) -> np.ndarray:
         """Coefficients of the kept columns (along the first axis), for x's own origin."""
@@ -78,6 +102,29 @@ class Basis:
         moved = values.copy()
         moved[0] -= self.centre[self.kept[1:] - 1] @ values[1:]
         return moved
+
+    def contrast(self, column: int) -> np.ndarray:
+        """This times the centred columns' coefficients is a kept column's, for x's own origin."""
+        weights = (self.kept == column).astype(float)
+        if self.intercept and column == 0:
+            weights[1:] = -self.centre[self.kept[1:] - 1]
+        return weights
+
+
+@dataclass(frozen=True, eq=False)
+class Basis(KeptColumns):
+    # In the fitted rows, the aliased columns equal the kept ones @ aliases, to within `slack`.
+    aliases: np.ndarray
+    slack: np.ndarray
+
+    def columns(self, x: Matrix) -> tuple[np.ndarray, np.ndarray]:
+        """The kept columns for new rows, and which rows break the pattern that aliased the rest."""
+        z = centred(as_dense(x), self.centre, self.intercept)
+        if not len(self.aliased):
+            return z, np.zeros(len(z), dtype=bool)
+        kept = z[:, self.kept]
+        allowed = self.slack + 1e-6 * (np.abs(kept) @ np.abs(self.aliases))
+        return kept, (np.abs(z[:, self.aliased] - kept @ self.aliases) > allowed).any(axis=1)
 
 
 def centred(x: np.ndarray, centre: np.ndarray, intercept: bool) -> np.ndarray:
@@ -93,6 +140,14 @@ def centred(x: np.ndarray, centre: np.ndarray, intercept: bool) -> np.ndarray:
     return z
 
 
+def has_distant_column(spreads: np.ndarray, sizes: np.ndarray) -> bool:
+    """A column far from 0 is nearly constant, and so its products are nearly their other factors.
+
+    All of them still count, so then only what is lost in rounding is aliased.
+    """
+    return bool(np.any((spreads < DISTANT * sizes) & (spreads > ROUNDING * sizes)))
+
+
 def find_basis(
     x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, intercept: bool, tol: float
 ) -> tuple[Basis, np.ndarray, Reduced]:
@@ -106,17 +161,14 @@ def find_basis(
     means = shares @ x / total
     centre = means if intercept else np.zeros_like(means)
     z = centred(x, centre, intercept)
-    reduced = reduce_rows(z, y, weights)
+    reduced = _reduce_dense(z, _given(y, weights))
     norms = column_norms(reduced.factor)
     levels = np.abs(np.concatenate([[0.0] * intercept, means])) * math.sqrt(total)
     spreads, sizes = norms, np.hypot(norms, levels)
     if not intercept:
         squares = for_blocks(lambda rows: shares[rows] @ (z[rows] - means) ** 2, *z.shape)
         spreads, sizes = np.sqrt(sum(squares)), norms
-    # A column far from 0 is nearly constant, and so its products are nearly their other factors.
-    # All of them still count, so then only what is lost in rounding is aliased.
-    is_distant = (spreads < DISTANT * sizes) & (spreads > ROUNDING * sizes)
-    floors = spreads * (0 if is_distant.any() else tol)
+    floors = spreads * (0 if has_distant_column(spreads, sizes) else tol)
     kept = independent_columns(reduced.factor, floors, sizes)
     rank = len(kept)
     if rank == z.shape[1]:

@@ -1,18 +1,27 @@
 """Fitting a model: condition it, reduce it to a square problem, and solve that."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from rstyle.base.families import Family
-from rstyle.solvers.glm.basis import Basis, find_basis, reduce_rows
+from rstyle.base.memory import require_memory
+from rstyle.base.named_matrix import Matrix, as_dense
+from rstyle.solvers.glm.basis import AnyReduced, Basis, find_basis, reduce_rows
 from rstyle.solvers.glm.refinement import refined, repays_refining
+from rstyle.solvers.glm.root import Root
 from rstyle.solvers.glm.scoring import Ascent, Point, Problem, ascend, working
-from rstyle.solvers.triangular import inverse, solve, triangular_factor
+from rstyle.solvers.glm.split import Columns, SplitColumns, can_split
+from rstyle.solvers.glm.split_basis import SplitBasis, find_split_basis
+from rstyle.solvers.triangular import for_blocks, is_small
 
 # Residuals this small beside the response are only rounding.
 PERFECT_FIT = 1e-15
+# How many square matrices the reduced problem and its decomposition hold at once.
+SQUARE_COPIES = 8
 
 
 @dataclass(frozen=True)
@@ -26,7 +35,7 @@ class Control:
 class Solution:
     """A fit in the columns of `basis`."""
 
-    basis: Basis
+    basis: Basis | SplitBasis
     # Every row, and then only the rows with positive weights, at the positions `used`.
     whole: Problem
     problem: Problem
@@ -34,27 +43,79 @@ class Solution:
     point: Point
     # Of the kept columns, for x's own origin.
     coefficients: np.ndarray
-    # root @ root.T is the covariance of `point.beta`, for a dispersion of 1.
-    root: np.ndarray
-    # For a linear model, their squares are what each column in turn takes off the deviance.
+    # Of the covariance of `point.beta`, for a dispersion of 1.
+    root: Root
+    # For a linear model in dense columns, their squares are what each column in turn takes off the
+    # deviance.
     effects: np.ndarray
     iterations: int
     converged: bool
     separated: bool
 
-    def unit_variances(self, z: np.ndarray) -> np.ndarray:
-        """The variance of each row's linear predictor, for a dispersion of 1."""
-        spread = z @ self.root
-        return np.einsum("ij,ij->i", spread, spread)
+    @property
+    def own_root(self) -> Root:
+        """`root`, for x's own origin."""
+        return replace(self.root, general=self.basis.uncentre(self.root.general))
+
+    def unit_covariance(self) -> np.ndarray:
+        """Of `coefficients`, for a dispersion of 1."""
+        return self.own_root.covariance()
+
+    def links(self, x: Matrix, with_variances: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """New rows' linear predictors, their unit variances (or 0), and which are undetermined."""
+        count = x.shape[0]
+        values, variances, doubtful = np.empty(count), np.zeros(count), np.empty(count, dtype=bool)
+
+        def fill(rows: slice, part: Matrix) -> None:
+            z, doubtful[rows] = self.basis.columns(part)
+            values[rows] = z @ self.point.beta
+            if with_variances:
+                variances[rows] = self.root.variances(z)
+
+        if isinstance(self.basis, SplitBasis):
+            fill(slice(None), x)
+        else:
+            by_row = x if isinstance(x, np.ndarray) else x.tocsr()
+            for_blocks(lambda rows: fill(rows, by_row[rows]), *x.shape)
+        return values, variances, doubtful
 
     def leverages(self, weights: np.ndarray) -> np.ndarray:
         """Of every row, for the final working `weights`."""
-        # These columns are nearly orthonormal, but `root` is from before the last step, and may be
-        # from cross-products. A second pass lets a leverage of 1 be told from one just below.
-        spread = self.whole.z @ self.root * np.sqrt(weights)[:, None]
-        spread = spread @ inverse(triangular_factor(spread.__getitem__, *spread.shape))
-        leverage = np.einsum("ij,ij->i", spread, spread)
+        z, root = self.whole.z, self.root
+        leverage = weights * root.variances(z)
+        # One pass has about ten digits, which is too few once 1 − leverage cancels.
+        if self.converged and leverage.max() < 0.9:
+            return leverage
+        # `root` is from before the last step, and may be from cross-products. A second pass lets a
+        # leverage of 1 be told from one just below.
+        if isinstance(z, SplitColumns):
+            root = reduce_rows(z, np.zeros(len(z)), weights).root
+            leverage = weights * root.sharpened(z, weights).variances(z)
+        else:
+            spread = root.whitened(z) * np.sqrt(weights)[:, None]
+            leverage = Root(np.eye(z.shape[1])).sharpened(spread, np.ones(len(z))).variances(spread)
         return np.where(leverage > 1 - 1e-12, 1.0, leverage)
+
+    def sequential_squares(self, widths: Sequence[int]) -> np.ndarray:
+        """What a linear model's columns from each width to the next take off its deviance."""
+        problem = self.problem
+        if isinstance(problem.z, np.ndarray):
+            return np.array([np.sum(self.effects[a:b] ** 2) for a, b in pairwise(widths)])
+        fits = pairwise(map(self._leading_fit, widths))
+        return np.array([problem.weights @ (after - before) ** 2 for before, after in fits])
+
+    def explained(self, width: int) -> float:
+        """What a linear model's columns after the first `width` take off its deviance."""
+        return float(self.sequential_squares([width, len(self.coefficients)])[0])
+
+    def _leading_fit(self, width: int) -> np.ndarray:
+        """The fitted values from the first `width` columns, less the offset."""
+        problem, beta = self.problem, self.point.beta
+        if width == len(beta):
+            return problem.z @ beta
+        z, level = problem.z[:, :width], beta[0] if width and self.basis.intercept else 0.0
+        reduced = reduce_rows(z, problem.y - problem.offset - level, problem.weights)
+        return z @ reduced.solve(reduced.effects) + level
 
     @property
     def is_perfect(self) -> bool:
@@ -65,7 +126,7 @@ class Solution:
 
 
 def fit_model(
-    x: np.ndarray,
+    x: Matrix,
     y: np.ndarray,
     weights: np.ndarray | None,
     offset: np.ndarray | None,
@@ -86,16 +147,23 @@ def fit_model(
     anchor = target[used][0]
     level = anchor + prior.dot(target - anchor) / prior.sum() if intercept else 0.0
     target -= level
-    basis, z, reduced = find_basis(x, target, first_weights, intercept, control.tol)
+    found: tuple[Basis | SplitBasis, Columns, AnyReduced] | None = None
+    if can_split(x):
+        shares = prior if first_weights is None else first_weights
+        found = find_split_basis(x, target, shares, intercept, control.tol)
+    if found is None:
+        x = _dense(x)
+        found = find_basis(x, target, first_weights, intercept, control.tol)
+    basis, z, reduced = found
     problem = whole = Problem(z, y.copy(), prior, offset, family)
     if not isinstance(used, slice):
         problem = Problem(z[used], y[used], prior[used], offset[used], family)
     beta = np.zeros(z.shape[1])
     beta[: int(intercept)] = level
-    beta += solve(reduced.factor, reduced.effects)
+    beta += reduced.solve(reduced.effects)
     if family.is_linear:
-        root, coefficients = inverse(reduced.factor), basis.uncentre(beta)
-        if repays_refining(reduced.factor, root, len(y)):
+        root, coefficients = reduced.root, basis.uncentre(beta)
+        if repays_refining(z, prior, reduced, root):
             coefficients, deviance = refined(coefficients, x, y - offset, prior, basis, root)
             beta[int(intercept) :] = coefficients[int(intercept) :]
             point = replace(problem.at(beta), deviance=deviance)
@@ -104,17 +172,28 @@ def fit_model(
         fit = Ascent(point, reduced, 2, True, False)
     else:
         first = _allowed(problem, beta, intercept)
-        fit = _finished(problem, ascend(problem, first, control.maxit - 1, control.epsilon))
-        root, coefficients = inverse(fit.reduced.factor), basis.uncentre(fit.point.beta)
+        limits, is_long = (control.maxit - 1, control.epsilon), not is_small(*z.shape)
+        fit = _finished(problem, ascend(problem, first, *limits, may_show_bar=is_long))
+        root, coefficients = fit.reduced.root, basis.uncentre(fit.point.beta)
     outcome = fit.reduced.effects, fit.steps, fit.converged, fit.separated
     return Solution(basis, whole, problem, used, fit.point, coefficients, root, *outcome)
+
+
+def _dense(x: Matrix) -> np.ndarray:
+    rows, width = x.shape
+    require_memory(
+        8 * width * (rows + SQUARE_COPIES * min(rows, width)),
+        f"A fit to {rows:,} rows and {width:,} columns",
+        "Use fewer columns, or gamlr or glmnet, which take sparse data.",
+    )
+    return as_dense(x)
 
 
 def _finished(problem: Problem, ascent: Ascent) -> Ascent:
     """`ascent` with the first regression counted, and the tiny step that remains taken."""
     point, reduced = ascent.point, ascent.reduced
     if ascent.converged:
-        last = problem.at(point.beta + solve(reduced.factor, reduced.effects))
+        last = problem.at(point.beta + reduced.solve(reduced.effects))
         # At the edge of what the family allows, even rounding can cross it.
         point = last if math.isfinite(last.deviance) else point
     return Ascent(point, reduced, ascent.steps + 1, ascent.converged, ascent.separated)
@@ -162,7 +241,7 @@ def leading_deviance(solution: Solution, width: int) -> float:
     if width == full.z.shape[1]:
         return solution.point.deviance
     if full.family.is_linear:
-        return solution.point.deviance + float(np.sum(solution.effects[width:] ** 2))
+        return solution.point.deviance + solution.explained(width)
     if width == 1 and intercept and not full.offset.any():
         mean = full.weights.dot(full.y) / full.weights.sum()
         if mean in full.family.law.bounds and np.all(full.y == mean):
@@ -174,5 +253,5 @@ def leading_deviance(solution: Solution, width: int) -> float:
         return problem.at(np.zeros(0)).deviance
     target, weights = _first_regression(full.family, full.y, full.weights, full.offset)
     reduced = reduce_rows(problem.z, target, weights)
-    first = _allowed(problem, solve(reduced.factor, reduced.effects), intercept)
+    first = _allowed(problem, reduced.solve(reduced.effects), intercept)
     return ascend(problem, first, accuracy=1e-7).point.deviance

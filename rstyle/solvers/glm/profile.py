@@ -4,7 +4,6 @@ import numpy as np
 
 from rstyle.solvers.glm.fitting import Solution
 from rstyle.solvers.glm.scoring import ascend, link_unit
-from rstyle.solvers.triangular import solve
 
 MAX_TRIALS = 150
 # In units of the link: the longest first stride, and the distance that counts as no end.
@@ -21,13 +20,13 @@ def profile_end(solution: Solution, contrast: np.ndarray, rise: float) -> float:
     infinite if the data set no limit, and NaN if the search fails.
     """
     problem, best = solution.problem, solution.point
-    spread = contrast @ solution.root
+    spread = solution.root.whiten(contrast)
     error = float(np.linalg.norm(spread))
     goal = np.sqrt(rise)
     if problem.family.is_linear or goal == 0:
         return goal * error
     # `direction` adds 1 to the contrast at the least cost in deviance.
-    direction = solution.root @ spread / error**2
+    direction = solution.root.times(spread) / error**2
     unit = link_unit(problem.family, best.eta) / np.abs(problem.z @ direction).max()
     endless = max(ENDLESS * unit, 3 * abs(contrast @ best.beta))
     origin, origin_at = best, 0.0
@@ -40,7 +39,7 @@ def profile_end(solution: Solution, contrast: np.ndarray, rise: float) -> float:
             continue
         ascent = ascend(problem, point, accuracy=1e-4, held=contrast)
         height = np.sqrt(max(ascent.point.deviance - best.deviance, 0))
-        normal = solve(ascent.reduced.factor, contrast, transposed=True)
+        normal = ascent.reduced.solve(contrast, transposed=True)
         slope = -(normal @ ascent.reduced.effects) / (normal @ normal)
         correction = (goal - height) * height / slope if slope > 0 and height > 0 else np.inf
         if abs(goal - height) < 1e-3 * goal and np.isfinite(correction):
@@ -53,7 +52,7 @@ def profile_end(solution: Solution, contrast: np.ndarray, rise: float) -> float:
             outside = distance
         if height < 2 * goal:  # Near enough to start the next refit from.
             origin, origin_at = ascent.point, distance
-            direction = solve(ascent.reduced.factor, normal) / (normal @ normal)
+            direction = ascent.reduced.solve(normal) / (normal @ normal)
         distance = min(distance + correction, 2 * inside + FIRST_STRIDE * unit)
         if not inside < distance < outside:
             distance = (inside + outside) / 2

@@ -7,9 +7,11 @@ import numpy as np
 
 from rstyle.base.families import Family
 from rstyle.base.links import LINKS
-from rstyle.solvers.glm.basis import Reduced, reduce_blocks
+from rstyle.parallel.bars import progress
+from rstyle.solvers.glm.basis import ROW_COST, AnyReduced, reduce_blocks
 from rstyle.solvers.glm.edges import inward_correction
-from rstyle.solvers.triangular import for_blocks, over_parts, solve
+from rstyle.solvers.glm.split import Columns, SplitColumns
+from rstyle.solvers.triangular import for_blocks, over_parts
 
 # Sizes of a step: its largest change to the linear predictor.
 CONVERGED = 2e-9
@@ -17,8 +19,6 @@ NEAR_ROUNDING = 1e-6
 SURELY_DOWNHILL = 1e-4
 MAX_HALVINGS = 60
 FISHER_STEPS = 15
-# Work on a row's mean costs about as much as this many cells of z.
-ROW_COST = 4
 
 
 @dataclass(eq=False)
@@ -34,7 +34,7 @@ class Point:
 class Problem:
     """Independent columns z, and rows with positive weights."""
 
-    z: np.ndarray
+    z: Columns
     y: np.ndarray
     weights: np.ndarray
     offset: np.ndarray
@@ -68,11 +68,14 @@ class Problem:
         return mu, deviance
 
     def times(self, beta: np.ndarray) -> np.ndarray:
+        z = self.z
+        if isinstance(z, SplitColumns):
+            return z @ beta
         product = np.empty(len(self.y))
-        over_parts(lambda rows: np.matmul(self.z[rows], beta, out=product[rows]), *self.z.shape)
+        over_parts(lambda rows: np.matmul(z[rows], beta, out=product[rows]), *z.shape)
         return product
 
-    def linearised(self, point: Point, observed: bool = False) -> Reduced:
+    def linearised(self, point: Point, observed: bool = False) -> AnyReduced:
         """The least-squares problem that gives Fisher's step (Newton's if `observed`)."""
         respond = _observed_working if observed else working
 
@@ -110,7 +113,7 @@ def _observed_working(
 class Ascent:
     point: Point
     # Linearised at `point`; with the expected information, unless a contrast was held.
-    reduced: Reduced
+    reduced: AnyReduced
     # The steps after which R, which only watches the deviance, would have stopped.
     steps: int
     converged: bool
@@ -124,11 +127,13 @@ def ascend(
     epsilon: float = 1e-8,
     accuracy: float = CONVERGED,
     held: np.ndarray | None = None,
+    may_show_bar: bool = False,
 ) -> Ascent:
     """Maximise the likelihood from `point`, keeping `held` @ β as it is."""
     flat_after, last_size = None, np.inf
     converged = separated = observed = False
-    for steps in range(maxit + 1):
+    turns = iter(range(maxit + 1))  # With no length, since few of them will be needed.
+    for steps in progress(turns, description="iterations") if may_show_bar else turns:
         # R's steps come first, so that they can be counted. With a link that is not canonical
         # they converge slowly or not at all, so Newton's finish the job.
         is_late = held is not None or flat_after is not None or steps >= FISHER_STEPS
@@ -140,14 +145,14 @@ def ascend(
         reduced = problem.linearised(point, observed)
         effects = reduced.effects
         if held is not None:
-            normal = solve(reduced.factor, held, transposed=True)
+            normal = reduced.solve(held, transposed=True)
             effects = effects - normal * (normal @ effects / (normal @ normal))
-        step = solve(reduced.factor, effects)
+        step = reduced.solve(effects)
         change = problem.times(step)
         unit = link_unit(problem.family, point.eta)
         if observed and held is None and _crosses_an_edge(problem.family, point.eta + change):
             bounds = problem.family.link_bounds
-            step += inward_correction(problem.z, reduced.factor, point.eta, change, bounds, unit)
+            step += inward_correction(problem.z, reduced, point.eta, change, bounds, unit)
             change = problem.times(step)
         size = _largest(change) / unit
         converged = bool(size <= accuracy or last_size <= size <= NEAR_ROUNDING)

@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 
 from rstyle.base.families import Family
+from rstyle.base.named_matrix import Matrix
 from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.glm.basis import centred
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
@@ -46,7 +48,7 @@ class Submodels:
         return self._problem.family
 
     @cached_property
-    def _z(self) -> np.ndarray:
+    def _z(self) -> Any:
         return centred(self._x, self._triangle.centre[:-1], self._intercept)
 
     def fit(
@@ -84,8 +86,11 @@ class Submodels:
         """Rao's, for a dispersion of 1."""
         if self.family.is_linear:
             return small.deviance - large.deviance
-        z = self._z[:, self._places(large.kept)]
-        triangle = Triangle.of(z, *self._working(small), False, self._tol)
+        return self._explained(large.kept, *self._working(small))
+
+    def _explained(self, kept: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+        """The sum of squares of y's fitted values."""
+        triangle = Triangle.of(self._z[:, self._places(kept)], y, weights, False, self._tol)
         return float(np.sum(triangle.factor[:-1, -1] ** 2))
 
     def _places(self, kept: np.ndarray) -> np.ndarray:
@@ -97,10 +102,13 @@ class Submodels:
     def _working(self, model: Submodel) -> tuple[np.ndarray, np.ndarray]:
         return _working_at(self._problem, self._at(model))
 
-    def _from_scratch(self, kept: np.ndarray) -> tuple[np.ndarray, float]:
-        problem, x = self._problem, self._z[:, kept + self._intercept]
+    def _solved(self, x: Matrix) -> Solution:
+        problem = self._problem
         given = problem.y, problem.weights, problem.offset, problem.family, self._intercept
-        solution = fit_model(x, *given, Control(self._tol))
+        return fit_model(x, *given, Control(self._tol))
+
+    def _from_scratch(self, kept: np.ndarray) -> tuple[np.ndarray, float]:
+        solution = self._solved(self._z[:, kept + self._intercept])
         beta = np.zeros(len(kept) + self._intercept)
         beta[solution.basis.kept] = solution.coefficients
         return beta, solution.point.deviance
@@ -115,7 +123,7 @@ def _scored(problem: Problem, beta: np.ndarray, accuracy: float) -> tuple[np.nda
 
     Only the deviance must be exact, so plain cross-products will do, and they are much quicker.
     """
-    z, point = problem.z, problem.at(beta)
+    z, point = np.asarray(problem.z), problem.at(beta)
     if not len(beta) or not math.isfinite(point.deviance):
         return None
     # With another link, Fisher's steps gain less than they promise.

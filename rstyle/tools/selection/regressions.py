@@ -10,6 +10,7 @@ from rstyle.base.errors import warn
 from rstyle.fits.fit import Fit
 from rstyle.models.glm.fitting import GLM_TOL, LM_TOL, glm, lm
 from rstyle.models.glm.regression import Regression
+from rstyle.solvers.subsets.sparse_submodels import submodels_of
 from rstyle.solvers.subsets.submodels import EXACT, FOR_RANKING, Submodel, Submodels
 from rstyle.solvers.triangular import suited_blas
 from rstyle.tools.selection.formulas import Change, Formula
@@ -77,7 +78,7 @@ class GlmNeighbours(Refitting):
         for formula in [self.formula, *formulas]:
             if self._columns.of(formula.terms) is None:
                 self._columns.include(training_for(self._original, formula))
-        self._submodels = Submodels(self._solution, self._columns.x, self._tol)
+        self._submodels = submodels_of(self._solution, self._columns.x, self._tol)
         self._current = self._submodels.fit(_joined(self._columns.of(self.formula.terms)))
         self._shifts.clear()
 

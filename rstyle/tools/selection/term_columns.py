@@ -5,18 +5,27 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from rstyle.base.magnitudes import require_column_scales
 from rstyle.base.memory import require_memory
+from rstyle.base.named_matrix import Matrix
 from rstyle.design import columns
 from rstyle.design.training import Training, prepare
 from rstyle.design.variables import Variable
 from rstyle.fits.decorator import COMMON, model
 from rstyle.fits.fit import Fit
+from rstyle.solvers.glm.split import repays_splitting
 from rstyle.tools.selection.formulas import Formula, Term
 from rstyle.tools.selection.refitting import fitting_changes
 
 ROW_ARGUMENTS = ("data", "subset", "weights", "offset")
+# Dense columns share work between the models, so they are the faster for this many times the rows.
+SHARED_WORK = 8
+
+
+def _is_sparse(rows: int, width: int, entries: int) -> bool:
+    return repays_splitting(rows // SHARED_WORK, width, entries // SHARED_WORK)
 
 
 @model()
@@ -24,7 +33,15 @@ def _prepared(
     x: str, *, data: Any = None, subset: Any = None, weights: Any = None, offset: Any = None
 ) -> Training:
     per_row = {"weights": weights, "offset": offset}
-    return prepare(x, data=data, subset=subset, per_row=per_row, takes_offset=True, needs_x=False)
+    return prepare(
+        x,
+        data=data,
+        subset=subset,
+        sparse=_is_sparse,
+        per_row=per_row,
+        takes_offset=True,
+        needs_x=False,
+    )
 
 
 def training_for(fit: Fit, formula: Formula) -> Training:
@@ -43,27 +60,32 @@ class TermColumns:
         self._rows, self._intercept = fit.record.rows, fit.blueprint.intercept
         self._variables: dict[str, Variable] = {}
         self._places: dict[frozenset[tuple[str, str]], np.ndarray] = {}
-        self.x = np.empty((len(self._rows), 0))
+        self.x: Matrix = np.empty((len(self._rows), 0))
 
     def include(self, training: Training) -> None:
         """Add the terms that are new. `training` has the fit's rows, and perhaps more."""
         blueprint, width = training.blueprint, self.x.shape[1]
-        require_column_scales(training.x, training.columns)
+        if isinstance(training.x, np.ndarray):
+            require_column_scales(training.x, training.columns)
         assign, new = blueprint.assign, list[int]()
         for position, term in enumerate(blueprint.terms or []):
             if _coding(term) not in self._places:
                 own = np.flatnonzero(assign == position)
                 self._places[_coding(term)] = width + len(new) + np.arange(len(own))
                 new.extend(own)
+        self._variables = blueprint.variables | self._variables
+        x = training.x[:, new]
+        x = x if x.shape[0] == len(self._rows) else x[np.isin(training.rows, self._rows)]
+        if sparse.issparse(x) or sparse.issparse(self.x):
+            self.x = sparse.hstack([sparse.csc_array(self.x), sparse.csc_array(x)], format="csc")
+            return
         width += len(new)
         require_memory(
             8 * width * (3 * len(self._rows) + 4 * width),
             f"A search among {width:,} columns",
             "Narrow the scope, or use gamlr or glmnet.",
         )
-        x = training.x[:, new]
-        x = x if len(x) == len(self._rows) else x[np.isin(training.rows, self._rows)]
-        self.x, self._variables = np.hstack([self.x, x]), blueprint.variables | self._variables
+        self.x = np.hstack([self.x, x])
 
     def of(self, terms: Sequence[Term]) -> list[np.ndarray] | None:
         """Each term's columns in the model with these terms, or None if some are not built."""
