@@ -1,6 +1,7 @@
 """The side-by-side table, and printouts as HTML."""
 
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -110,3 +111,9 @@ def test_html_has_the_printouts_words_in_real_tables(make):
 def test_a_notebook_reads_no_mathematics_in_a_tidy_table():
     markup = tidy(large).round(2)._repr_html_()
     assert "mathjax_ignore" in markup and "f$5 to $10 &lt;b&gt;" in markup
+
+
+def test_the_manuals_code_runs(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "reporting.md").read_text(encoding="utf-8")
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+    assert "Sales of car seats" in capsys.readouterr().out
