@@ -59,7 +59,7 @@ def _spread(mask: np.ndarray, shape: tuple[int, int]) -> sparse.csc_array:
     """A mask of rows, of columns or of entries, as a sparse matrix of this shape."""
     copies = np.ones((shape[0] // mask.shape[0], shape[1] // mask.shape[1]), bool)
     require_memory(
-        40 * copies.size * np.count_nonzero(mask),
+        40 * copies.size * int(np.count_nonzero(mask)),
         "Storing the zeros that change, as in 0 / 0,",
         "Leave out empty rows and columns first: x[rowSums(x) > 0].",
     )

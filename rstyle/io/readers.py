@@ -263,12 +263,12 @@ def _split(
     return table, notation
 
 
-def _blank_rows(table: pd.DataFrame) -> pd.Index:
-    rows = table.index
+def _blank_rows(table: pd.DataFrame) -> np.ndarray:
+    rows = np.arange(len(table))
     for j in table.columns[np.argsort([dtype.kind == "O" for dtype in table.dtypes])]:
-        cells = table[j].loc[rows]
-        rows = rows[cells.str.strip() == "" if cells.dtype.kind == "O" else cells.isna()]
-        if rows.empty:
+        cells = table[j].to_numpy()[rows]
+        rows = rows[[not s.strip() for s in cells] if cells.dtype == object else pd.isna(cells)]
+        if not len(rows):
             break
     return rows
 

@@ -108,8 +108,8 @@ def convert(
     name: str, column: Any, wanted: str | None, as_is: bool, notation: Notation, layout: Layout
 ) -> Any:
     """The column as the class `wanted`, or as whichever fits. Each distinct text is read once."""
-    codes, distinct = pd.factorize(column)
-    raw = distinct.to_numpy(object)
+    codes, distinct = pd.factorize(column.values)
+    raw = np.asarray(distinct, object)
     texts = np.array(list(map(str.strip, raw)), object)
     words = texts if layout.strip_white else raw
     is_missing = np.fromiter(map(layout.missing.__contains__, texts), bool, len(texts))
@@ -120,7 +120,8 @@ def convert(
             values = take(values, places[codes], allow_fill=True)
             return values.to_numpy(bool) if values.dtype == "boolean" and is_known.all() else values
         _question(name, words[is_known], np.bincount(codes)[is_known], notation)
-    levels: Any = pd.Index(words, dtype=str).where(~is_missing).values
+    places = np.where(is_missing, -1, np.arange(len(words)))
+    levels: Any = take(pd.Index(words, dtype=str).values, places, allow_fill=True)
     is_factor = wanted == "factor" or (wanted is None and not as_is)
     return (sorted_factor(levels) if is_factor else levels).take(codes)
 

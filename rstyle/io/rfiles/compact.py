@@ -16,7 +16,8 @@ def expanded(about: RObject, state: RObject, stream: Stream) -> RObject:
     if package == "base" and recipe in SEQUENCES:
         return _sequence(recipe, state, stream)
     if package == "base" and recipe == "deferred_string":
-        return _as_character(*state.values, stream)
+        numbers, scipen = state.values
+        return _as_character(numbers, scipen, stream)
     if package == "base" and recipe.startswith("wrap_"):
         return RObject(state.values[0].kind, state.values[0].values)
     return RObject(f"{recipe} vector of the package {package}")
