@@ -105,17 +105,17 @@ def _named_rows(ax: Any, names: pd.Index) -> np.ndarray:
     return places
 
 
-def draw_dot_charts(measures: list[pd.Series], options: PlotOptions) -> Any:
+def draw_dot_charts(
+    measures: list[pd.Series], options: PlotOptions, spread: np.ndarray | None = None
+) -> Any:
+    """A panel for each measure. `spread` is the length of a bar to each side of a dot."""
     axes = []
     for measure, own in zip(measures, panel_options(len(measures), options), strict=True):
         with panel(own, xlab=measure.name) as ax:
-            ax.plot(
-                measure,
-                _named_rows(ax, measure.index),
-                "o",
-                markersize=5,
-                color=colors(own, 1, "black")[0],
-            )
+            places, color = _named_rows(ax, measure.index), colors(own, 1, "black")[0]
+            ax.plot(measure, places, "o", markersize=5, color=color)
+            if spread is not None:
+                ax.hlines(places, measure - spread, measure + spread, color=color, linewidth=1)
             ax.update_datalim([(0, 0)])
             ax.grid(axis="y", linestyle=":")
         axes.append(ax)

@@ -1,0 +1,1 @@
+"""What any fit relies on, and how: permutation importance and partial dependence."""
