@@ -50,11 +50,13 @@ class Averaging:
         }
         values, label = self.inputs.predict(changes), fit.record.y_name
         if self.shown is not None:
-            scale = "Probability of"
+            level = fit.classes.seen[self.shown]
+            # "Probability of 1" would not say of what.
+            scale = "Probability of" if isinstance(level, str) else f"Probability that {label} is"
             if self.on_own_scale:
                 values, scale = fit.own_class_scale(values)
             values = values[:, self.shown]
-            label = f"{scale} {level_text(fit.classes.seen[self.shown])}"
+            label = f"{scale} {level_text(level)}"
         return float(np.average(values, weights=self.weights)), label
 
 

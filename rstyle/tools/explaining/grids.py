@@ -32,7 +32,9 @@ def grid_of(inputs: Inputs, at: int, n_pt: int | None, most: int) -> Grid:
     """Every level, or `n_pt` even steps over the range: by default one per value, up to `most`."""
     blueprint, name, column = inputs.fit.blueprint, inputs.names[at], inputs.column(at)
     if isinstance(column, NamedMatrix):
-        raise ValueError(f"{name} is a matrix. To vary one of its columns, fit the model to x and y.")
+        raise ValueError(
+            f"{name} is a matrix. To vary one of its columns, fit the model to x and y."
+        )
     if not isinstance(inputs, CodedColumns):
         if (levels := _levels(blueprint, name, column)) is not None:
             return Grid(levels, _as_levels(levels, name))

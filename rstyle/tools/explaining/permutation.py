@@ -78,14 +78,19 @@ def importance(
         raise TypeError("Pass the rows by name, as data=.")
     asks_to_shuffle = any(each is not None for each in (data, truth, measure, nrep, weights))
     if hasattr(x, "own_importance") and not asks_to_shuffle:
-        position = None if class_ is None else class_position("class_", class_, x)
-        return x.own_importance(type, None if class_ is None else x.classes.present[position], scale)
+        if class_ is None:
+            return x.own_importance(type, None, scale)
+        position = class_position("class_", class_, x)
+        return x.own_importance(type, x.classes.present[position], scale)
     if type is not None or class_ is not None or not flag("scale", scale):
         raise ValueError(
             "type, class_ and scale choose among a forest's own measures. To score shuffled "
             "rows, leave them out and choose a measure=."
         )
     nrep = REPEATS if nrep is None else whole("nrep", nrep, 1, 10**4)
+    left = x.blueprint.response
+    if truth is not None and left is not None and left.kind != "name":
+        raise ValueError(f"Leave out truth=: the fit computes {x.record.y_name} from data.")
     new = replayed(x, data, "data")
     response = per_row_value("truth", truth, len(new.index), new.table)
     response = x.observed(data) if response is None else response
@@ -95,9 +100,7 @@ def importance(
     return table
 
 
-def _by_shuffling(
-    inputs: Inputs, scorer: Scorer, nrep: int, cl: Any, verb: Any
-) -> pd.DataFrame:
+def _by_shuffling(inputs: Inputs, scorer: Scorer, nrep: int, cl: Any, verb: Any) -> pd.DataFrame:
     if not np.isfinite(baseline := scorer(inputs.predict({}))):
         raise ValueError(
             f"{scorer.measure} is not defined on these rows, whose response may have only one "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rstyle.base.arguments import choice
 from rstyle.base.errors import listing
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.named_matrix import NamedMatrix, has_names
 from rstyle.base.per_class import match_classes
 from rstyle.base.vectors import as_factor, as_numbers
 from rstyle.design.blueprint import NewData
@@ -71,7 +71,9 @@ def _amounts(response: Any) -> tuple[np.ndarray, Any]:
 def _shares(response: Any, seen: pd.Index) -> tuple[np.ndarray, Any]:
     """Rows × classes, with the fit's classes first, and the trials behind each row."""
     if isinstance(response, NamedMatrix):
-        if (places := match_classes(seen, response.columns)).min() >= 0:
+        by_position = not has_names(response.columns) and response.shape[1] == len(seen)
+        places = np.arange(len(seen)) if by_position else match_classes(seen, response.columns)
+        if places.min() >= 0:
             counts = response.toarray()[:, places].astype(float)
             trials = counts.sum(axis=1)
             return counts / np.where(trials > 0, trials, 1)[:, None], trials

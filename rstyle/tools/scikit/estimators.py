@@ -15,6 +15,7 @@ from sklearn.utils.validation import (
     check_array,
     check_consistent_length,
     check_is_fitted,
+    check_non_negative,
     column_or_1d,
     validate_data,
 )
@@ -22,7 +23,7 @@ from sklearn.utils.validation import (
 from rstyle.base.errors import counted
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.random import private_stream
-from rstyle.base.vectors import to_pandas
+from rstyle.base.vectors import require_same_order, to_pandas
 from rstyle.design.syntax import parse
 from rstyle.fits.fit import Fit
 from rstyle.tools.scikit.abilities import Abilities, input_names
@@ -47,6 +48,7 @@ class Estimator(BaseEstimator):
 
     def _fit(self, X: Any, y: Any, per_row: dict[str, Any]) -> Self:
         vars(self).pop("fit_", None)
+        require_same_order({"X": X, "y": y})
         x = self._read(X, reset=True)
         # Only what was changed, since a model may tell its default from the same value given.
         arguments = {
@@ -62,7 +64,9 @@ class Estimator(BaseEstimator):
         if not isinstance(fit, Fit):
             raise TypeError("With these parameters the model gives no fit that predicts new rows.")
         if fit.dropped:
-            raise ValueError(f"X has missing values (NaN) in {counted(fit.dropped, 'row')}. {MISSING}")
+            raise ValueError(
+                f"X has missing values (NaN) in {counted(fit.dropped, 'row')}. {MISSING}"
+            )
         self._accept(fit)
         self.fit_ = fit
         return self
@@ -133,6 +137,8 @@ class Estimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self._abilities.allow_nan
         tags.input_tags.sparse = self.formula is None
+        limited = tags.input_tags if self._abilities.kind == "transformer" else tags.target_tags
+        limited.positive_only = self._abilities.positive_only
         return tags
 
 
@@ -141,6 +147,7 @@ class Weighted(Estimator):
         """Fit the model, with `sample_weight` as its weights, and keep its result as `fit_`."""
         if sample_weight is None:
             return self._fit(X, y, {})
+        require_same_order({"X": X, "sample_weight": sample_weight})
         if not (weights := np.asarray(sample_weight)).any():
             raise ValueError("sample_weight is zero in every row.")
         return self._fit(X, y, {str(self._weights): weights})
@@ -205,7 +212,8 @@ class Transformer(TransformerMixin, Estimator):
         return np.array(self._names, dtype=object)
 
     def _response(self, x: Any, y: Any) -> None:
-        return None
+        if self._abilities.positive_only and not hasattr(x, "columns"):
+            check_non_negative(x, type(self).__name__)
 
     def _accept(self, fit: Fit) -> None:
         if isinstance(fitted := fit.predict(), pd.DataFrame):
