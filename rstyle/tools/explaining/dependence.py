@@ -156,7 +156,7 @@ def partialPlot(
 def _chosen(fit: Any, new: NewData, rows: np.ndarray, x_var: Any) -> tuple[Inputs, list[int]]:
     """The rows, and where `x_var` is among their inputs."""
     inputs, blueprint = inputs_of(fit, new, rows), fit.blueprint
-    # Where each variable is one column, as in a tree, `x_var` may be one: "log(x)", or its position.
+    # Where each variable is one column, as in a tree, `x_var` may be "log(x)" or its position.
     if blueprint.coding == "variables":
         columns, wanted = blueprint.column_names, np.ravel(x_var).tolist()
         if not all(isinstance(each, str) for each in wanted) or set(wanted) <= set(columns):

@@ -54,7 +54,7 @@ class Estimator(BaseEstimator):
         arguments = {
             name: value
             for name, value in self.get_params(deep=False).items()
-            if value is not self._defaults[name] and name not in ("formula", "random_state")
+            if name not in ("formula", "random_state") and not _is_same(value, self._defaults[name])
         }
         rows = self._rows(x, self._response(x, y))
         if not self._abilities.allow_nan:  # Counted below, with advice that applies here.
@@ -201,7 +201,7 @@ class Classifier(ClassifierMixin, Estimator):
 
 class Transformer(TransformerMixin, Estimator):
     def transform(self, X: Any) -> np.ndarray:
-        """The model's scores for each row. Labels, such as clusters, get a column of 0 and 1 each."""
+        """The model's scores for each row. Labels, such as clusters, get a 0/1 column each."""
         x = self._read(X)
         values = _complete(self.fit_.predict(x))
         return values if values.ndim == 2 else (values[:, None] == self._labels).astype(float)
@@ -221,6 +221,10 @@ class Transformer(TransformerMixin, Estimator):
         else:
             self._labels = np.unique(fitted.to_numpy())
             self._names = [f"{fitted.name}{label}" for label in self._labels]
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    return type(value) is type(default) and value == default
 
 
 def _complete(predictions: Any) -> np.ndarray:
