@@ -122,9 +122,6 @@ from .models.text.inverse import mnlm as mnlm
 from .models.text.inverse import srproj as srproj
 from .models.text.topics import topics as topics
 from .models.trees.forest import randomForest as randomForest
-from .models.trees.forest_effects import importance as importance
-from .models.trees.forest_effects import partialPlot as partialPlot
-from .models.trees.forest_effects import varImpPlot as varImpPlot
 from .models.trees.gbm import gbm as gbm
 from .models.trees.gbm import gbm_more as gbm_more
 from .models.trees.gbm_perf import gbm_perf as gbm_perf
@@ -211,10 +208,14 @@ from .tools.classifier_plots import decision_regions as decision_regions
 from .tools.classifier_plots import fit_plot as fit_plot
 from .tools.comparison import cv_compare as cv_compare
 from .tools.cv_glm import cv_glm as cv_glm
+from .tools.explaining.dependence import partialPlot as partialPlot
+from .tools.explaining.permutation import importance as importance
+from .tools.explaining.permutation import varImpPlot as varImpPlot
 from .tools.reporting.augmenting import augment as augment
 from .tools.reporting.glancing import glance as glance
 from .tools.reporting.side_by_side import stargazer as stargazer
 from .tools.reporting.tidying import tidy as tidy
+from .tools.scikit.adapter import as_sklearn as as_sklearn
 from .tools.selection.single_terms import add1 as add1
 from .tools.selection.single_terms import drop1 as drop1
 from .tools.selection.single_terms import extractAIC as extractAIC
