@@ -112,7 +112,7 @@ def as_vector(name: str, value: Any) -> Vector:
         return BooleanArray(series.to_numpy(dtype=bool, na_value=False), missing)
     if kind in NUMBER_KINDS or missing.all() or series.dtype.kind in "fiu":
         return series.to_numpy(dtype=float, na_value=np.nan)
-    if (clock := clock_of(series)) is not None:
+    if (clock := clock_of(value if isinstance(value, pd.Series) else series)) is not None:
         return clock.count(series)
     types = sorted({type(item).__name__ for item in series[~missing][:10_000]})
     raise TypeError(

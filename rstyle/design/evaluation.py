@@ -17,7 +17,7 @@ from rstyle.base.factors import UnseenLevelError, with_known_levels
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.results import Result
 from rstyle.base.scopes import ABSENT
-from rstyle.base.times import Clock, clock_of
+from rstyle.base.times import Clock, clock_of, noted_unit
 from rstyle.base.vectors import (
     MAX_EXACT,
     as_array,
@@ -224,7 +224,8 @@ class Evaluator:
         if self.fitting:
             if isinstance(value, pd.Categorical) and value.ordered:
                 memory.orders[name] = value.categories
-            if (clock := clock_of(stored)) is None:
+            unit = noted_unit(given) or self.data.units.get(name)
+            if (clock := clock_of(stored, unit)) is None:
                 return value
             memory.clocks[name] = clock
             return Timed(clock.count(stored), clock)

@@ -19,6 +19,7 @@ from rstyle.base.frames import (
     time_columns,
 )
 from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc
+from rstyle.base.times import DURATION_UNITS, noted_unit
 from rstyle.base.vectors import (
     Vector,
     as_array,
@@ -57,6 +58,9 @@ class Table(Mapping[str, Any]):
         labels = list(map(str, self.frame.columns.tolist()))
         self.positions = dict(zip(labels, range(len(labels)), strict=True))
         self.repeated = {label for label, count in Counter(labels).items() if count > 1}
+        # The seconds per unit of the durations that came from R.
+        self.units = {label: noted_unit(column) for label, column in self.labelled.items()}
+        self.units |= self.frame.attrs.get(DURATION_UNITS, {})
         self.groups: dict[str, Mapping[str, str | None]] = {}
         for label, parts in {**self.frame.attrs.get(MATRIX_COLUMNS, {}), **(groups or {})}.items():
             if label not in self and all(part in self.positions for part in parts):
@@ -147,7 +151,8 @@ def as_table_or_matrix(name: str, x: Any) -> pd.DataFrame | NamedMatrix:
             raise ValueError(f"{name} must have one or two dimensions, not {dimensions}.")
         if isinstance(x, np.ndarray) and x.dtype.kind in "fiub":
             return NamedMatrix(_floats(name, x if dimensions == 2 else x.reshape(-1, 1)))
-        x = pd.DataFrame(x if dimensions else [x]).infer_objects()
+        unit, x = noted_unit(x), pd.DataFrame(x if dimensions else [x]).infer_objects()
+        x.attrs = {DURATION_UNITS: {x.columns[0]: unit}} if unit else x.attrs
     if is_numeric_frame(x):
         return NamedMatrix(numeric_columns(x), x.columns, x.index)
     dtypes = x.dtypes.tolist()

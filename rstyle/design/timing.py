@@ -54,7 +54,9 @@ def in_one_unit(function: str, args: Sequence[Any]) -> tuple[list[Any], Clock | 
     instants = sum(not clock.is_duration for clock in clocks)
     if function in COMPARISONS and 0 < instants < len(clocks):
         raise TypeError("A duration cannot be compared with a date or a time.")
-    unit = min(clock.unit for clock in clocks)
+    # As in R, durations keep a unit that they share, and all else counts in days or seconds.
+    units = {clock.unit for clock in clocks}
+    unit = min(units) if len(units) == 1 or min(units) == DAY else 1
     zone = next((clock.zone for clock in clocks if clock.zone is not None), None)
     instant, duration = Clock(False, unit, zone), Clock(True, unit)
     numbers = [

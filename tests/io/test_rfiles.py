@@ -184,6 +184,19 @@ def test_contrasts_matrix_columns_and_dates_give_rs_coefficients(awkward, formul
     assert_allclose(predict(fit, study.iloc[3:]), predict(fit, study)[3:])
 
 
+def test_a_duration_keeps_its_unit_outside_its_frame(awkward):
+    study = awkward["study"]
+    slope = pytest.approx(R["coefficients"]["y ~ hours"]["hours"])
+    y, hours = study.y, study.hours
+    assert coef(lm("y ~ hours")).iloc[1] == slope
+    assert coef(lm("y ~ wait", {"y": y, "wait": hours})).iloc[1] == slope
+    assert coef(lm(study[["hours"]], y)).iloc[1] == slope
+    assert coef(lm(hours, y)).iloc[1] == slope
+    assert coef(lm("y ~ .", study[["y", "hours"]].dropna())).iloc[1] == slope
+    fit = lm("y ~ hours", study)
+    assert_allclose(predict(fit, {"hours": pd.to_timedelta(["120min"])}), coef(fit) @ [1, 2])
+
+
 def test_unnamed_parts_of_a_matrix_column_stay_distinct(awkward):
     assert list(awkward["half_named"]) == ["id", "M.a", "M.V2", "M.V3"]
 

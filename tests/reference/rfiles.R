@@ -97,6 +97,7 @@ contrasts(study$based) <- contr.treatment(levels(study$based), base = 2)
 contrasts(study$summed) <- contr.sum(3)
 contrasts(study$named) <- "contr.helmert"
 contrasts(study$sparse) <- contr.sum(3, sparse = TRUE)
+for (unit in c("mins", "hours", "days", "weeks")) study[[unit]] <- .difftime(sqrt(1:12), unit)
 half_named <- data.frame(id = 1)
 half_named$M <- cbind(a = 1, 2, 3)
 bytes <- as.raw(c(0, 255))
@@ -122,7 +123,9 @@ saveRDS(data.frame(
   noon = .Date(c(0, 1.5)), own = structure(gl(2, 1), contrasts = "contr.mine")
 ), "rfiles_lossy.rds")
 
-formulas <- paste("y ~", c("based", "summed", "named", "M", "N", "M:based", "day", "time"))
+formulas <- paste("y ~", c("based", "summed", "named", "M", "N", "M:based", "day", "time",
+                           "mins", "hours", "days", "weeks", "I(hours > 2)", "I(hours + mins)",
+                           "I(2 * weeks)"))
 jsonlite::write_json(list(
   versions = list(R = R.version.string, Matrix = format(packageVersion("Matrix")),
                   haven = format(packageVersion("haven"))),
