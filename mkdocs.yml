@@ -42,6 +42,10 @@ nav:
       - text.md
   - After the fit:
       - resampling.md
+      - explaining.md
+      - reporting.md
+      - saving.md
+      - scikit-learn.md
   - Scale:
       - clusters.md
       - performance.md
@@ -64,6 +68,7 @@ nav:
       - reference/unsupervised.md
       - reference/text.md
       - reference/resampling.md
+      - reference/reporting.md
       - reference/clusters.md
   - Inside:
       - methods.md

@@ -30,6 +30,11 @@ def example(rows=100, seed=0):
     )
 
 
+def unwrapped(predicted):
+    """As in R, ranger puts its predictions in a field."""
+    return getattr(predicted, "predictions", predicted)
+
+
 @dataclass(frozen=True)
 class Model:
     function: str
@@ -71,7 +76,7 @@ class Model:
     def table(self, fit, new, **arguments):
         """A regression's means, or a classifier's frame of probabilities."""
         kind = {"type": "prob"} if self.is_classifier else {}
-        return rstyle.predict(fit, newdata=new, **self.predicting | kind | arguments)
+        return unwrapped(rstyle.predict(fit, newdata=new, **self.predicting | kind | arguments))
 
     def predict(self, fit, new, **arguments):
         """The same as rows × columns. Two classes have one column, for the second."""
@@ -152,6 +157,8 @@ MODELS = [
     grown("rpart", "three", fits_missing=True),
     Model("randomForest", "y", {"ntree": 20}, random=True),
     Model("randomForest", "three", {"ntree": 20}, random=True),
+    Model("ranger", "y", {"num_trees": 20}, random=True),
+    Model("ranger", "three", {"num_trees": 20, "probability": True}, random=True),
     gbm("y", BOOSTING | {"distribution": "gaussian"}, MEAN),
     gbm("two", BOOSTING | {"distribution": "bernoulli"}),
     gbm("three", BOOSTING | {"distribution": "multinomial"}),

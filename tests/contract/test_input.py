@@ -247,7 +247,11 @@ def test_the_second_level_or_true_is_the_success(model, rows, new, recode):
     assert "uccess is yes" in repr(text)
 
 
-@where(holds=lambda m: m.is_classifier and m.function not in ("tree", "rpart", "randomForest"))
+@where(
+    holds=lambda m: (
+        m.is_classifier and m.function not in ("tree", "rpart", "randomForest", "ranger")
+    )
+)
 def test_a_measurement_is_not_fitted_as_classes(model, rows):
     with pytest.raises(ValueError, match=r"factor\("):
         model.formula(rows.assign(**{model.response: rows.y}))
@@ -260,7 +264,11 @@ def test_other_binomial_responses_are_refused(model, rows, values):
         model.formula(rows.assign(two=np.resize(values, 100)))
 
 
-@where(holds=lambda m: not m.is_classifier and m.function not in ("tree", "rpart", "randomForest"))
+@where(
+    holds=lambda m: (
+        not m.is_classifier and m.function not in ("tree", "rpart", "randomForest", "ranger")
+    )
+)
 def test_a_factor_is_not_fitted_as_its_codes(model, rows):
     with pytest.raises(ValueError, match="factor"):
         model.formula(rows.assign(**{model.response: rows.three}))

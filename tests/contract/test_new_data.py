@@ -113,7 +113,11 @@ def test_a_misspelt_argument_is_refused(model, rows, new):
 def test_a_level_that_was_declared_but_never_seen(model, rows, new):
     fit = model.formula(rows.assign(f=pd.Categorical(rows.f, [*rows.f.unique(), "durian"])))
     rare = new.assign(f=new.f.mask(new.index == 4, "durian"))
-    if not (model.predicts_missing or model.codes_missing_levels or "Forest" in model.function):
+    if not (
+        model.predicts_missing
+        or model.codes_missing_levels
+        or model.function in ("randomForest", "ranger")
+    ):
         with pytest.raises(UnseenLevelError, match="durian") as caught:
             model.predict(fit, rare)
         assert_array_equal(caught.value.rows, new.index == 4)

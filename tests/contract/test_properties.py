@@ -18,7 +18,7 @@ where = pytest.mark.where
 seeds = pytest.mark.parametrize("seed", range(3))
 has_a_fit = where(holds=lambda model: model.function != "knn")
 not_random = where(holds=lambda model: not model.random)
-WITHOUT_A_PLOT = ("qda", "knn3", "ivreg", "multinom", "naiveBayes")  # R has none either.
+WITHOUT_A_PLOT = ("qda", "knn3", "ivreg", "multinom", "naiveBayes", "ranger")  # R has none either.
 QUICKER = {
     **{name: {"nlambda": 5} for name in ("gamlr", "cv_gamlr", "dmr")},
     "cv_glmnet": {"lambda_": [0.1, 0.03], "nfolds": 3},
@@ -60,7 +60,10 @@ def test_the_order_of_rows_does_not_matter(model, new, seed):
 
 # Trees break a tie between equally good splits by the order of the columns, as in R.
 @where(
-    holds=lambda m: m.function != "randomForest" and not (m.predicts_missing and m.is_classifier)
+    holds=lambda m: (
+        m.function not in ("randomForest", "ranger")
+        and not (m.predicts_missing and m.is_classifier)
+    )
 )
 def test_the_order_of_columns_does_not_matter(model, rows):
     found = model.predict(model.formula(rows, "b + a"), rows)

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import rstyle
 from rstyle import formula, model_frame, nobs, predict, set_seed, update
 from tests.contract import test_unsupervised
-from tests.contract.models import MODELS, example
+from tests.contract.models import MODELS, example, unwrapped
 
 where = pytest.mark.where
 has_a_fit = where(holds=lambda model: model.function != "knn")
@@ -25,10 +25,11 @@ WITHOUT_PREDICT = {"doubleML", "knn_cv", "knn_curve"}
 NOT_MODELS = {
     *("collapse", "odds_ratio", "recalibrate"),
     *("cv_tree", "prune", "prune_misclass", "prune_tree", "printcp", "plotcp", "gbm_perf"),
+    *("getTree", "gbm_more"),
     *("importance", "varImpPlot", "partialPlot", "rpart_control", "tree_control"),
     *("vcovHC", "vcovCL", "coeftest", "to_statsmodels", "resid", "sigma", "df_residual"),
     *("hatvalues", "rstandard", "rstudent", "cooks_distance", "vif"),
-    *("biplot", "kIC", "as_dist", "hclust", "cutree"),
+    *("biplot", "kIC", "as_dist", "hclust", "cutree", "acf"),
     *("mnlm", "srproj", "tfidf", "corr", "sdev", "DocumentTermMatrix", "removeSparseTerms"),
 }
 
@@ -182,13 +183,13 @@ def test_exclude_pads_what_omit_gives(model, rows, generic):
     options = options if generic is predict else {}
     try:
         set_seed(1)
-        short = pd.DataFrame(generic(omitted, **options))
+        short = pd.DataFrame(unwrapped(generic(omitted, **options)))
     except (TypeError, ValueError) as refusal:  # As in R, not every model has all three.
         with pytest.raises(type(refusal)):
             generic(excluded, **options)
         return
     set_seed(1)
-    padded = pd.DataFrame(generic(excluded, **options)).reset_index(drop=True)
+    padded = pd.DataFrame(unwrapped(generic(excluded, **options))).reset_index(drop=True)
     assert len(short) == 98 and padded.loc[[3, 7]].isna().all(axis=None)
     pd.testing.assert_frame_equal(padded.drop(index=[3, 7]).set_axis(short.index), short)
 
@@ -196,7 +197,7 @@ def test_exclude_pads_what_omit_gives(model, rows, generic):
 @has_a_fit
 def test_no_returned_value_can_change_a_fit(model, rows, new):
     fit = model.formula(rows)
-    names = [name for name in dir(fit) if not name.startswith("_")]
+    names = [name for name in object.__dir__(fit) if not name.startswith("_")]
     generics = [name for name in ("coef", "fitted", "residuals", "vcov") if name in names]
 
     def values():
