@@ -130,7 +130,7 @@ class KmeansFit(Fit):
             yield f"Cluster means:\n{matrix_text(self.centers)}"
         else:
             yield from ("Cluster means:", self.centers)
-        if self.nobs <= MOST_PRINTED_ROWS:
+        if self.nobs <= MOST_PRINTED_ROWS and isinstance(self._labels, np.ndarray):
             yield f"Clustering vector:\n{vector_text(self.cluster)}"
         share = 100 * self.betweenss / self.totss if self.totss else 0
         yield (
