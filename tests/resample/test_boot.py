@@ -60,7 +60,7 @@ def test_replicates_intervals_and_printouts_are_rs(d, name):
     assert_allclose(b.t[:3], np.array(expected["t"], dtype=float), 1e-10)
     assert_allclose(summary(b).std_error, expected["sd"] or np.nanstd(b.t, ddof=1), 1e-10)
     scale = {"h": math.log, "hdot": lambda t: 1 / t, "hinv": np.exp} if name == "log" else {}
-    ci = boot_ci(b, [0.9, 0.95], **scale)
+    ci = boot_ci(b, [0.9, 0.95], index=[0, 1] if "student" in expected["ci"] else None, **scale)
     assert [field for field in FIELDS if getattr(ci, field) is not None] == list(expected["ci"])
     for field, table in expected["ci"].items():
         assert_allclose(getattr(ci, field), table, 1e-8, err_msg=field)
@@ -164,6 +164,23 @@ def test_a_slope_is_not_taken_for_the_variance_of_the_intercept(d):
     bars, points = plot(b, index="b")
     assert bars.get_title() == "Histogram of b"
     assert_array_equal(points.lines[0].get_ydata(), b.t[:, 1])
+
+
+def test_a_second_value_is_a_variance_only_if_index_says_so(d):
+    set_seed(1)
+    b = boot(d, mean_and_variance, 99)
+    assert boot_ci(b, 0.5).student is None
+    assert "first value (see index=)" in str(boot_ci(b, 0.5))
+    with pytest.raises(ValueError, match=r"index=\[value, variance\]"):
+        boot_ci(b, 0.5, "stud")
+
+
+def test_shuffled_labels_cannot_be_mistaken_for_positions(d):
+    shuffled = d.sort_values("y")
+    for given in (shuffled, shuffled.y):
+        with pytest.raises(ValueError, match="reset_index"):
+            boot(given, lambda d, i: 0, 5)
+    assert boot(shuffled[:9], lambda d, i: d.y.iloc[i].max(), 5).t0[0] == shuffled.y.iloc[8]
 
 
 def test_a_decreasing_transformation_leaves_bca_as_it_was(d):

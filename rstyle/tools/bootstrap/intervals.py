@@ -27,8 +27,6 @@ TYPES = {
 }
 # An end that rests on this few replicates is called unstable.
 FEW_IN_A_TAIL = 10
-# A second value within this factor of the first's bootstrap variance is an estimate of it.
-LIKE_A_VARIANCE = 3
 # type="all" runs a jackknife on no more rows than this, or than there were replicates.
 MOST_ROWS_UNASKED = 1000
 
@@ -101,8 +99,8 @@ def boot_ci(
         type: One or more of "norm", "basic", "stud", "perc" and "bca". "all" gives those that can
             be computed: "stud" needs variances, and "bca" resampled rows or `L`.
         index: The value's position, from 0, or its name. A second entry gives the value that is
-            its variance, for "stud". By default the first value, and the second if that is
-            never negative and is within a factor of 3 of the bootstrap's own estimate.
+            its variance, for "stud". By default the first value alone: R's default is
+            `index=[0, 1]`, even if the second value is no variance.
         var_t0: The variance of the original value, for "stud". If it is given, "norm" uses it too.
         var_t: The variance of each replicate.
         t0: Another original value, such as the ratio of two of the statistic's.
@@ -134,11 +132,8 @@ def boot_ci(
     columns, notes = boot_out.columns(0 if index is None else index), []
     if len(columns) not in (1, 2):
         raise ValueError("index must give one value, or a value and its variance.")
-    if index is None and t is None and var_t0 is None and var_t is None and len(boot_out.t0) > 1:
-        is_variance = _second_is_variance(boot_out)
-        columns = np.arange(1 + is_variance)
-        role = "the second as its variance" if is_variance else "not the others (see index=)"
-        notes.append(f"These use the statistic's first value, and {role}")
+    if index is None and t is None and len(boot_out.t0) > 1:
+        notes.append("These are for the statistic's first value (see index=)")
     column = int(columns[0]) if t is None else None
     estimate = _read_estimate(boot_out, columns, t0, t, var_t0, var_t)
     wanted = _possible_types(asked, estimate, boot_out.resampling is not None or L is not None)
@@ -183,14 +178,6 @@ def _tail_notes(name: str, ranks: np.ndarray, count: int) -> list[str]:
         warn(f"The {name} interval ends at the most extreme replicate. Raise R.")
         notes.append(f"Warning : {name[0].upper()}{name[1:]} Intervals used Extreme Quantiles")
     return notes + [f"Some {name} intervals may be unstable"] * bool(in_tail <= FEW_IN_A_TAIL)
-
-
-def _second_is_variance(result: Boot) -> bool:
-    """R assumes so, and then takes a regression's slope for the variance of its intercept."""
-    table = result.summary()
-    given, spread = table.original.iloc[1], table.std_error.iloc[0] ** 2
-    is_near = spread / LIKE_A_VARIANCE < given < spread * LIKE_A_VARIANCE
-    return bool(is_near and not np.any(result.t[:, 1] < 0))
 
 
 def _read_estimate(

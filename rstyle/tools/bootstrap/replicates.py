@@ -183,6 +183,18 @@ def _rows_and_strata(data: Any, strata: Any) -> tuple[Any, Strata]:
     data = pd.DataFrame(data) if isinstance(data, dict) else data
     if not (shape := getattr(data, "shape", ())) or not shape[0]:
         raise ValueError("data must be a data frame, a vector or a matrix, with at least one row.")
+    if isinstance(data, pd.DataFrame | pd.Series) and _are_shuffled_positions(data.index):
+        raise ValueError(
+            "data's rows are labelled 0, 1, 2, … out of order, so d.x[i] would pick other rows "
+            "than d.x.iloc[i]. Pass data.reset_index(drop=True)."
+        )
     strata = column_of("strata", strata, data) if isinstance(strata, str) else strata
     require_same_order({"data": data, "strata": strata})
     return data, Strata.read(strata, shape[0])
+
+
+def _are_shuffled_positions(labels: pd.Index) -> bool:
+    """With any other labels, mistaking a position for a label is harmless or a KeyError."""
+    if not pd.api.types.is_integer_dtype(labels) or labels.is_monotonic_increasing:
+        return False
+    return labels.sort_values().equals(pd.RangeIndex(len(labels)))
