@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, flag
+from rstyle.base.errors import warn
 
 # R allows so much rounding in a count.
 COUNT_FUZZ = 1e-7
@@ -87,13 +88,22 @@ def _probability(law: Any, q: Any, lower_tail: Any, log_p: Any) -> Any:
         return _like(q, getattr(law, own)(values))
     rest = getattr(law, other)(values)
     with np.errstate(divide="ignore"):  # Near 1, only the other tail keeps its digits.
-        return _like(q, np.where(rest < 0.5, np.log1p(-rest), getattr(law, f"log{own}")(values)))
+        logs = np.where(rest < 0.5, np.log1p(-rest), getattr(law, f"log{own}")(values))
+    low, high = law.support()
+    _warn_of_underflow(np.isneginf(logs) & (low < values) & (values < high))
+    return _like(q, logs)
+
+
+def _warn_of_underflow(is_lost: np.ndarray) -> None:
+    if np.any(is_lost):
+        warn("A probability below 1e-308 was taken as 0. Only the normal's log_p goes further.")
 
 
 def _quantile(law: Any, p: Any, lower_tail: Any, log_p: Any) -> Any:
     own, other = (law.ppf, law.isf) if flag("lower_tail", lower_tail) else (law.isf, law.ppf)
     if flag("log_p", log_p):
         logs = _parameter("p", p, -np.inf, 0)
+        _warn_of_underflow(np.isfinite(logs) & (np.exp(logs) == 0))
         values = np.where(logs > -0.5, other(-np.expm1(logs)), own(np.exp(logs)))
     else:
         values = own(_parameter("p", p, 0, 1))
@@ -154,7 +164,13 @@ def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bo
         >>> round(qnorm(0.975), 4)
         1.96
     """
-    return _quantile(_normal(mean, sd), p, lower_tail, log_p)
+    law = _normal(mean, sd)
+    if not flag("log_p", log_p):
+        return _quantile(law, p, lower_tail, False)
+    from scipy.special import ndtri_exp
+
+    z = ndtri_exp(_parameter("p", p, -np.inf, 0))
+    return _like(p, law.mean() + law.std() * (z if flag("lower_tail", lower_tail) else -z))
 
 
 @checked
@@ -325,8 +341,9 @@ def qbinom(p: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = 
     return _quantile(_binomial(size, prob), p, lower_tail, log_p)
 
 
+# R's fourth argument is the non-centrality, which scipy's beta lacks. Hence the keywords.
 @checked
-def dbeta(x: Any, shape1: Any, shape2: Any, log: bool = False) -> Any:
+def dbeta(x: Any, shape1: Any, shape2: Any, *, log: bool = False) -> Any:
     """The beta density.
 
     Args:
@@ -344,7 +361,7 @@ def dbeta(x: Any, shape1: Any, shape2: Any, log: bool = False) -> Any:
 
 
 @checked
-def pbeta(q: Any, shape1: Any, shape2: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
+def pbeta(q: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The beta distribution function.
 
     Args:
@@ -363,7 +380,7 @@ def pbeta(q: Any, shape1: Any, shape2: Any, lower_tail: bool = True, log_p: bool
 
 
 @checked
-def qbeta(p: Any, shape1: Any, shape2: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
+def qbeta(p: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The beta quantiles.
 
     Args:

@@ -63,3 +63,22 @@ def test_the_other_draws_have_their_moments_and_follow_the_seed():
 def test_bad_parameters_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_normal_quantile_inverts_a_log_probability_of_any_size():
+    for lower_tail, z in [(True, -400), (False, 400)]:
+        logs = pnorm(z, 1, 2, lower_tail, log_p=True)
+        assert rstyle.qnorm(logs, 1, 2, lower_tail, log_p=True) == pytest.approx(z, rel=1e-10)
+
+
+def test_a_log_probability_that_underflows_is_not_silently_infinite():
+    with pytest.warns(UserWarning, match="below 1e-308"):
+        rstyle.pchisq(2000, 3, lower_tail=False, log_p=True)
+    with pytest.warns(UserWarning, match="below 1e-308"):
+        rstyle.qchisq(-1000, 3, lower_tail=False, log_p=True)
+
+
+@pytest.mark.parametrize("name", ["dbeta", "pbeta", "qbeta"])
+def test_the_betas_ncp_is_not_read_as_a_flag(name):
+    with pytest.raises(TypeError):
+        getattr(rstyle, name)(0.3, 2, 3, 1)
