@@ -33,6 +33,8 @@ from rstyle.base.vectors import (
 # Up to this many values, BLAS sums them on the calling thread, and with the least overhead for each
 # of a wide frame's columns.
 SHORT_SUM = 100_000
+# Up to this many columns, pandas picks each alone sooner than it picks them all at once.
+FEW_COLUMNS = 12
 
 
 class Table(Mapping[str, Any]):
@@ -100,7 +102,9 @@ class Table(Mapping[str, Any]):
         return self.fetched[label]
 
     def fetch(self, labels: Collection[str]) -> Mapping[str, Any]:
-        """The arrays of these columns of the frame, which is much quicker than one by one."""
+        """The arrays of these columns of the frame, which for many is quicker than one by one."""
+        if len(labels) <= FEW_COLUMNS:
+            return {label: self[label] for label in labels}
         place = self.position if self.repeated else self.positions.__getitem__
         places = list(map(place, labels))
         found = column_arrays(self.frame, places)

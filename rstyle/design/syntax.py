@@ -8,7 +8,7 @@ from rstyle.base.errors import FormulaError
 from rstyle.base.text import backticked, number_text
 
 TOKEN = re.compile(
-    r"""(?P<space>\s+)
+    r"""(?P<space>\s+|(?:base|stats|splines)::)  # splines::ns is ns.
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?L?)
     |(?P<name>(?:[^\W\d]|\.)[\w.]*)
     |(?P<quoted>`(?:[^`\\]|\\.)+`)

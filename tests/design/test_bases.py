@@ -195,3 +195,9 @@ def test_columns_are_read_alike_however_the_frame_stores_them(apart):
     wide = pd.DataFrame(values, columns=list("abcdef"))
     wide = pd.concat([wide[name].copy() for name in wide], axis=1) if apart else wide
     assert_close(model_matrix("~ 0 + e + b + c + f", wide), values[:, [4, 1, 2, 5]])
+
+
+def test_a_spline_may_be_named_with_its_package():
+    frame = {"x": np.arange(9.0)}
+    named, bare = (model_matrix(f"~ {prefix}ns(x, 2)", frame) for prefix in ("splines::", ""))
+    assert_allclose(named, bare)
