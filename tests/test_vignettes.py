@@ -33,7 +33,12 @@ QUOTED = {
         "horsepower 0.0064 0.0067 0.0078 0.0075",
         "Discoveries: weight, year, origin, coin39",
     ],
-    "treatment": ["usual 0.048", "vcovCL 0.111", "doubleML, lassos -1.93 -2.15 -1.70"],
+    "treatment": [
+        "usual 0.042",
+        "vcovCL 0.108",
+        "controls 0.05 0.03 doubleML 0.14 0.03",
+        "doubleML, lassos -1.70 -1.91 -1.49",
+    ],
     "factors": [
         "Cumulative Proportion 0.6201 0.8675",
         "Unscaled loading of Assault: 0.995",

@@ -5,6 +5,7 @@
 # prints is right only if the model is. We check it in three ways, on 392 cars.
 
 # %%
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
@@ -102,3 +103,12 @@ print("Discoveries:", ", ".join(p.index[p <= cutoff]))
 # %% [markdown]
 # One coin is left, and two real inputs are lost. The 10% is an average over samples, and no promise
 # about this one.
+
+# %% [markdown]
+# A notebook has shown its figures by now. A script saves them, and opens them if it has a display.
+
+# %%
+for number in plt.get_fignums():
+    plt.figure(number).savefig(f"uncertainty_{number}.png")
+    print(f"Saved uncertainty_{number}.png")
+plt.show()

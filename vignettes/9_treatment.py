@@ -12,17 +12,24 @@ import pandas as pd
 
 from rstyle import *
 
-set_seed(6)
 towns, shops = 60, 20
 n = towns * shops
 town = np.repeat(np.arange(towns), shops)
 
 # Forty facts about each shop. The first five drive demand, and shops in demand charge more.
+set_seed(1)
 facts = pd.DataFrame(rnorm(n * 40).reshape(n, 40)).add_prefix("fact")
 demand = facts.iloc[:, :5].sum(axis=1) / 5**0.5
-freight = rnorm(n)  # It moves prices, and nothing else.
-price = 0.3 * demand + 0.15 * freight + 0.2 * rnorm(towns)[town] + 0.1 * rnorm(n)
-sales = -2 * price + demand + 0.3 * rnorm(towns)[town] + 0.3 * rnorm(n)
+
+
+def simulate():
+    freight = rnorm(n)  # It moves prices, and nothing else.
+    price = 0.3 * demand + 0.15 * freight + 0.2 * rnorm(towns)[town] + 0.1 * rnorm(n)
+    sales = -2 * price + demand + 0.3 * rnorm(towns)[town] + 0.3 * rnorm(n)
+    return freight, price, sales
+
+
+freight, price, sales = simulate()
 market = facts.assign(price=price, sales=sales)  # Both are logarithms.
 
 naive = lm("sales ~ price", data=market)
@@ -78,10 +85,28 @@ double = doubleML(pairs_of_facts, market.price, sales, foldid=folds)
 print(coeftest(double, vcov=vcovCL, cluster=town))
 
 # %% [markdown]
-# That removes much of the bias. Some is left in a sample of this size, since both lassos shrink.
+# That is nearer, but still almost three standard errors from −2. Bad luck, or bias? One sample
+# cannot say, so we simulate ten more.
+
+# %%
+repeats = []
+for _ in range(10):
+    _, new_price, new_sales = simulate()
+    again = facts.assign(price=new_price, sales=new_sales)
+    least_squares = lm("sales ~ .", data=again)
+    lassos = doubleML(pairs_of_facts, again.price, again.sales, foldid=folds)
+    repeats.append({"controls": coef(least_squares)["price"], "doubleML": coef(lassos)["price"]})
+misses = pd.DataFrame(repeats) + 2
+print(pd.DataFrame({"bias": misses.mean(), "its error": misses.sem()}).round(2))
+
+# %% [markdown]
+# Some of each. Least squares on the right controls is within two errors of no bias. `doubleML` is
+# not: both its lassos shrink, so some demand is left in both residuals. That bias fades as the
+# sample grows. At this size it is as large as the standard error, which makes no allowance for it,
+# so the 95% interval misses far more often than one time in twenty.
 #
 # The lasso is the default. `dreg` and `yreg` take any other model, such as `randomForest`, or a
-# function of your own.
+# function of your own. Any learner that shrinks leaves some bias.
 
 
 # %%
