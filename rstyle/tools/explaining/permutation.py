@@ -4,6 +4,7 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from rstyle.base.arguments import checked, flag, whole
 from rstyle.base.memory import require_memory
@@ -74,7 +75,7 @@ def importance(
         ['%IncMSE', 'IncNodePurity']
     """
     require_supervised(x)
-    if np.ndim(type) or isinstance(type, dict):
+    if is_list_like(type):
         raise TypeError("Pass the rows by name, as data=.")
     asks_to_shuffle = any(each is not None for each in (data, truth, measure, nrep, weights))
     if hasattr(x, "own_importance") and not asks_to_shuffle:
@@ -178,7 +179,7 @@ def varImpPlot(
     """
     from rstyle.plots.trees_curves import draw_dot_charts
 
-    if np.ndim(sort):
+    if is_list_like(sort):
         raise TypeError("Pass the rows by name, as data=.")
     sort, n_var = flag("sort", sort), whole("n_var", n_var, 1)
     scoring = {"data": data, "truth": truth, "measure": measure, "nrep": nrep, "weights": weights}

@@ -47,7 +47,7 @@ class Estimator(BaseEstimator):
         return self._fit(X, y, {})
 
     def _fit(self, X: Any, y: Any, per_row: dict[str, Any]) -> Self:
-        vars(self).pop("fit_", None)
+        self.__dict__.pop("fit_", None)
         require_same_order({"X": X, "y": y})
         x = self._read(X, reset=True)
         # Only what was changed, since a model may tell its default from the same value given.
@@ -180,7 +180,7 @@ class Classifier(ClassifierMixin, Estimator):
         return self.classes_[np.where(is_likeliest, shares.argmax(axis=1), codes)]
 
     def _fit(self, X: Any, y: Any, per_row: dict[str, Any]) -> Self:
-        vars(self).pop("classes_", None)
+        self.__dict__.pop("classes_", None)
         try:
             return super()._fit(X, y, per_row)
         except ValueError as error:
