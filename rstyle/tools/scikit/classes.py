@@ -12,12 +12,13 @@ from rstyle.tools.scikit.abilities import Abilities, input_names
 from rstyle.tools.scikit.estimators import Classifier, Regressor, Transformer, Weighted
 
 BASES = {"classifier": Classifier, "regressor": Regressor, "transformer": Transformer}
+ROW_WEIGHTS = (*WEIGHTS, "case_weights")
 # Rows are scikit-learn's to choose, and a cluster cannot be cloned.
 NOT_PARAMETERS = ("data", "subset", "na_action", "xtest", "ytest", "strata", "cl", *PER_ROW)
 
 
 def defaults_of(model: Callable[..., Any]) -> dict[str, Any]:
-    left_out = (*input_names(model), *NOT_PARAMETERS)
+    left_out = (*input_names(model), *NOT_PARAMETERS, *ROW_WEIGHTS)
     return {
         name: None if parameter.default is parameter.empty else parameter.default
         for name, parameter in inspect.signature(model).parameters.items()
@@ -52,7 +53,8 @@ def estimator_class(model: Callable[..., Any], abilities: Abilities) -> type:
     parameters = [slot(name, slot.KEYWORD_ONLY, default=value) for name, value in defaults.items()]
     own = slot("self", slot.POSITIONAL_OR_KEYWORD)
     vars(__init__)["__signature__"] = inspect.Signature([own, *parameters])
-    weights = next((name for name in WEIGHTS if name in inspect.signature(model).parameters), None)
+    taken = inspect.signature(model).parameters
+    weights = next((name for name in ROW_WEIGHTS if name in taken), None)
     members = {
         "__init__": __init__,
         "__reduce__": __reduce__,
