@@ -10,6 +10,7 @@ from rstyle.base.families import Family
 from rstyle.base.text import level_text
 from rstyle.design.context import Context
 from rstyle.fits.snapshots import restored
+from rstyle.fits.stand_ins import SEALED, LeftOut, LeftOutError, SealedVariables
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,10 +29,16 @@ class Call:
 
     def argument(self, name: str) -> Any:
         """The value that was given, or None."""
-        return restored(name, self.arguments.get(name))
+        if isinstance(value := self.arguments.get(name), LeftOut):
+            raise LeftOutError(
+                f"This call needs the fit's {name}, which was left out when the fit was saved. "
+                f"Save it with keep_data=True, or pass {name}= to update()."
+            )
+        return restored(name, value)
 
     def variables(self) -> dict[str, Any]:
-        return {name: restored(name, value) for name, value in self.outside.items()}
+        found = {name: restored(name, value) for name, value in self.outside.items()}
+        return SealedVariables(found) if SEALED in found else found
 
     def context(self) -> Context:
         """Under this, a formula finds what it found when the call was made."""
