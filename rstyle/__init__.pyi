@@ -215,6 +215,8 @@ from .tools.reporting.augmenting import augment as augment
 from .tools.reporting.glancing import glance as glance
 from .tools.reporting.side_by_side import stargazer as stargazer
 from .tools.reporting.tidying import tidy as tidy
+from .tools.saving.files import load_fit as load_fit
+from .tools.saving.files import save_fit as save_fit
 from .tools.scikit.adapter import as_sklearn as as_sklearn
 from .tools.selection.single_terms import add1 as add1
 from .tools.selection.single_terms import drop1 as drop1
