@@ -68,6 +68,7 @@ nav:
       - reference/unsupervised.md
       - reference/text.md
       - reference/resampling.md
+      - reference/explaining.md
       - reference/reporting.md
       - reference/clusters.md
   - Inside:

@@ -26,7 +26,7 @@ NOT_MODELS = {
     *("collapse", "odds_ratio", "recalibrate"),
     *("cv_tree", "prune", "prune_misclass", "prune_tree", "printcp", "plotcp", "gbm_perf"),
     *("getTree", "gbm_more"),
-    *("importance", "varImpPlot", "partialPlot", "rpart_control", "tree_control"),
+    *("rpart_control", "tree_control"),
     *("vcovHC", "vcovCL", "coeftest", "to_statsmodels", "resid", "sigma", "df_residual"),
     *("hatvalues", "rstandard", "rstudent", "cooks_distance", "vif"),
     *("biplot", "kIC", "as_dist", "hclust", "cutree", "acf"),
