@@ -3,16 +3,33 @@
 Arguments broadcast as in numpy, and a Series keeps its labels.
 """
 
-from typing import Any
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, ParamSpec
 
 import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, flag
 from rstyle.base.errors import warn
+from rstyle.base.vectors import require_same_order
 
 # R allows so much rounding in a count.
 COUNT_FUZZ = 1e-7
+P = ParamSpec("P")
+
+
+def _elementwise(function: Callable[P, Any]) -> Callable[P, Any]:
+    """`checked`, for a function that pairs its arguments' values by position."""
+    names = list(inspect.signature(function).parameters)
+
+    @functools.wraps(function)
+    def paired(*args: P.args, **kwargs: P.kwargs) -> Any:
+        require_same_order(dict(zip(names, args, strict=False)) | kwargs)
+        return function(*args, **kwargs)
+
+    return checked(paired)
 
 
 def _scipy(name: str, *parameters: Any) -> Any:
@@ -111,7 +128,7 @@ def _quantile(law: Any, p: Any, lower_tail: Any, log_p: Any) -> Any:
     return _like(p, np.maximum(values, law.support()[0]))
 
 
-@checked
+@_elementwise
 def dnorm(x: Any, mean: Any = 0, sd: Any = 1, log: bool = False) -> Any:
     """The normal density.
 
@@ -129,7 +146,7 @@ def dnorm(x: Any, mean: Any = 0, sd: Any = 1, log: bool = False) -> Any:
     return _density(_normal(mean, sd), x, log)
 
 
-@checked
+@_elementwise
 def pnorm(q: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The normal distribution function.
 
@@ -148,7 +165,7 @@ def pnorm(q: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bo
     return _probability(_normal(mean, sd), q, lower_tail, log_p)
 
 
-@checked
+@_elementwise
 def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The normal quantiles.
 
@@ -173,7 +190,7 @@ def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bo
     return _like(p, law.mean() + law.std() * (z if flag("lower_tail", lower_tail) else -z))
 
 
-@checked
+@_elementwise
 def dt(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     """The t density.
 
@@ -191,7 +208,7 @@ def dt(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     return _density(_student(df, ncp), x, log)
 
 
-@checked
+@_elementwise
 def pt(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The t distribution function.
 
@@ -210,7 +227,7 @@ def pt(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = 
     return _probability(_student(df, ncp), q, lower_tail, log_p)
 
 
-@checked
+@_elementwise
 def qt(p: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The t quantiles.
 
@@ -229,7 +246,7 @@ def qt(p: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = 
     return _quantile(_student(df, ncp), p, lower_tail, log_p)
 
 
-@checked
+@_elementwise
 def dchisq(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     """The chi-squared density.
 
@@ -247,7 +264,7 @@ def dchisq(x: Any, df: Any, ncp: Any = None, log: bool = False) -> Any:
     return _density(_chi_squared(df, ncp), x, log)
 
 
-@checked
+@_elementwise
 def pchisq(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The chi-squared distribution function.
 
@@ -266,7 +283,7 @@ def pchisq(q: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: boo
     return _probability(_chi_squared(df, ncp), q, lower_tail, log_p)
 
 
-@checked
+@_elementwise
 def qchisq(p: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The chi-squared quantiles.
 
@@ -285,7 +302,7 @@ def qchisq(p: Any, df: Any, ncp: Any = None, lower_tail: bool = True, log_p: boo
     return _quantile(_chi_squared(df, ncp), p, lower_tail, log_p)
 
 
-@checked
+@_elementwise
 def dbinom(x: Any, size: Any, prob: Any, log: bool = False) -> Any:
     """The binomial probability of each count.
 
@@ -303,7 +320,7 @@ def dbinom(x: Any, size: Any, prob: Any, log: bool = False) -> Any:
     return _density(_binomial(size, prob), x, log)
 
 
-@checked
+@_elementwise
 def pbinom(q: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The binomial distribution function.
 
@@ -322,7 +339,7 @@ def pbinom(q: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = 
     return _probability(_binomial(size, prob), q, lower_tail, log_p)
 
 
-@checked
+@_elementwise
 def qbinom(p: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The binomial quantiles.
 
@@ -342,7 +359,7 @@ def qbinom(p: Any, size: Any, prob: Any, lower_tail: bool = True, log_p: bool = 
 
 
 # R's fourth argument is the non-centrality, which scipy's beta lacks. Hence the keywords.
-@checked
+@_elementwise
 def dbeta(x: Any, shape1: Any, shape2: Any, *, log: bool = False) -> Any:
     """The beta density.
 
@@ -360,7 +377,7 @@ def dbeta(x: Any, shape1: Any, shape2: Any, *, log: bool = False) -> Any:
     return _density(_beta(shape1, shape2), x, log)
 
 
-@checked
+@_elementwise
 def pbeta(q: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The beta distribution function.
 
@@ -379,7 +396,7 @@ def pbeta(q: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: b
     return _probability(_beta(shape1, shape2), q, lower_tail, log_p)
 
 
-@checked
+@_elementwise
 def qbeta(p: Any, shape1: Any, shape2: Any, *, lower_tail: bool = True, log_p: bool = False) -> Any:
     """The beta quantiles.
 

@@ -82,3 +82,9 @@ def test_a_log_probability_that_underflows_is_not_silently_infinite():
 def test_the_betas_ncp_is_not_read_as_a_flag(name):
     with pytest.raises(TypeError):
         getattr(rstyle, name)(0.3, 2, 3, 1)
+
+
+def test_series_in_different_orders_are_not_paired():
+    values = pd.Series([1.0, 2.0, 3.0])
+    with pytest.raises(ValueError, match="q and mean have the same row labels in different"):
+        pnorm(values, mean=values[::-1])
