@@ -8,7 +8,7 @@ from typing import Any
 from rstyle.base.errors import user_frame
 from rstyle.base.families import Family
 from rstyle.base.text import level_text
-from rstyle.design.context import Context
+from rstyle.design.context import Context, checked_env
 from rstyle.fits.snapshots import restored
 from rstyle.fits.stand_ins import SEALED, LeftOut, LeftOutError, SealedVariables
 
@@ -49,7 +49,10 @@ class Call:
         """The call with some arguments changed. None stands for an argument's default."""
         kept = {name: self.argument(name) for name in self.arguments if name not in changes}
         given = {name: value for name, value in changes.items() if value is not None}
-        return self.function(**kept, **given, _earlier=self.variables())
+        variables = self.variables()
+        if SEALED in self.outside:  # By exact name, so that a formula cannot reach their methods.
+            variables.update(checked_env(given.pop("env", None)))
+        return self.function(**kept, **given, _earlier=variables)
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{name} = {_text(name, v)}" for name, v in self.arguments.items())

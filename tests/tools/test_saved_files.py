@@ -195,6 +195,8 @@ def test_outside_constants_are_kept_and_outside_rows_are_not(tmp_path):
     assert_no_rows(tmp_path / "fit", ROWS, "aby")
     with pytest.raises(ValueError, match="keep_data=True"):
         update(loaded, data=ROWS)
+    again = update(loaded, ". ~ . - residuals(first)", data=ROWS[["y", "a"]], env={"z": ROWS["b"]})
+    assert_allclose(coef(again), coef(lm("y ~ I(a^2) + b", ROWS)))
     kept = reloaded(fit, tmp_path, keep_data=True)
     pd.testing.assert_series_equal(coef(update(kept)), coef(fit))
 
@@ -234,6 +236,8 @@ def test_a_changed_formula_reaches_nothing_of_the_callers(term, path):
     for formula in (None, ". ~ . + b"):
         with pytest.raises(ValueError, match=r"cannot see|neither a column"):
             update(loaded, formula, data=ROWS)
+    with pytest.raises(ValueError, match=r"cannot see|neither a column"):
+        update(loaded, data=ROWS, env={"np": np, "ROWS": ROWS})
     refit = update(loaded, "y ~ b", data=ROWS)
     with pytest.raises(ValueError, match=r"cannot see|neither a column"):
         update(refit, f". ~ {term}")

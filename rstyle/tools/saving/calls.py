@@ -26,7 +26,7 @@ def stored_call(call: Any, record: Any, keep_data: bool) -> dict[str, Any]:
     lengths = {(len(record.index),), *(shape_of(_held(each))[:1] for each in given)} - {()}
 
     def stored(name: str, value: Any, is_per_row: bool | None) -> Any:
-        if isinstance(value, Result) and not isinstance(value, NamedMatrix) and not callable(value):
+        if _is_fit(value):
             return Result()  # The fit in `residuals(fit)`, whose result is a variable of its own.
         if is_per_row is None:
             is_per_row = shape_of(_held(value))[:1] in lengths
@@ -60,6 +60,8 @@ def loaded_call(fields: dict[str, Any], functions: Functions) -> dict[str, Any]:
     hidden = [name for name in fields["arguments"] if name in NOT_RECORDED or name[0] == "_"]
     require(not hidden, "argument")
     outside = {name: v for name, v in fields["outside"].items() if not callable(v)}
+    # A formula can call the methods of a fit that it names, so a file holds only blank ones.
+    require(all(type(v) is Result for v in outside.values() if _is_fit(v)), "variable")
     loaded = fields | {
         "function": _ours(fields["function"]),
         "arguments": _resolved(fields["arguments"], functions),
@@ -70,6 +72,10 @@ def loaded_call(fields: dict[str, Any], functions: Functions) -> dict[str, Any]:
             (pkgutil.resolve_name(PRUNINGS[name]), given) for name, given in fields["prunings"]
         )
     return loaded
+
+
+def _is_fit(value: Any) -> bool:
+    return isinstance(value, Result) and not isinstance(value, NamedMatrix)
 
 
 def _held(value: Any) -> Any:

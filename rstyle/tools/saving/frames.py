@@ -128,7 +128,8 @@ def _text(values: np.ndarray, has_na: bool) -> Any:
 
 def _zoned(times: np.ndarray, zone: datetime.tzinfo) -> Any:
     require(isinstance(zone, datetime.tzinfo), "time zone")  # pandas reads some text as a path.
-    return pd.DatetimeIndex(times, tz="UTC").tz_convert(zone).array
+    # By name, so that each version of pandas uses its own kind of zone.
+    return pd.DatetimeIndex(times, tz="UTC").tz_convert(getattr(zone, "key", zone)).array
 
 
 BUILDERS: dict[str, Callable[..., Any]] = {
