@@ -1,6 +1,5 @@
 """Numbers, named vectors and tables of tests, laid out as R prints them."""
 
-import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rstyle.base.text import level_text
+from rstyle.base.text import level_text, number_texts
 
 WIDTH = 80
 MAX_SHOWN = 500
@@ -51,21 +50,8 @@ def _note(text: str, cells: Cells) -> str:
 
 def aligned_numbers(values: Any, digits: int = 7, missing: str = "NA") -> list[str]:
     """The numbers in one notation, with the decimals that show each to `digits` digits."""
-    numbers = (np.asarray(values, dtype=float).ravel() + 0.0).tolist()
-    finite = list(filter(math.isfinite, numbers))
-    decimals, figures, scientific = 0, 0, f".{digits - 1}e"
-    for number in finite:
-        mantissa, exponent = format(abs(number), scientific).split("e")
-        needed = len(mantissa.rstrip("0")[2:])
-        figures, decimals = max(figures, needed), max(decimals, needed - int(exponent))
-    layouts = (
-        [format(number, form) for number in finite] for form in (f".{decimals}f", f".{figures}e")
-    )
-    texts = min(layouts, key=lambda layout: max(map(len, layout), default=0))
-    if len(finite) == len(numbers):
-        return texts
-    words, remaining = {"nan": missing, "inf": "Inf", "-inf": "-Inf"}, iter(texts)
-    return [next(remaining) if math.isfinite(number) else words[str(number)] for number in numbers]
+    texts = number_texts(np.asarray(values, dtype=float).ravel().tolist(), digits)
+    return [missing if text == "NaN" else text for text in texts]
 
 
 def brief(value: float, digits: int = 4) -> str:

@@ -14,6 +14,7 @@ RESERVED_WORDS = re.compile(
 )
 NAME = r"(?:[^\W\d_]|\.(?!\d))[\w.]*"
 PLAIN_NAME = re.compile(rf"(?!(?:{RESERVED_WORDS.pattern})\Z){NAME}")
+NOT_FINITE = {"nan": "NaN", "inf": "Inf", "-inf": "-Inf"}
 
 
 def collation_key(text: str) -> tuple[Any, ...]:
@@ -31,15 +32,26 @@ def _rank(letter: str) -> int:
     return PUNCTUATION.index(letter) if letter in PUNCTUATION else len(PUNCTUATION) + ord(letter)
 
 
+def number_texts(numbers: list[float], digits: int, scipen: int = 0) -> list[str]:
+    """Doubles as R writes them together, with the decimals that show each to `digits` digits.
+
+    They are in fixed notation, unless scientific is over `scipen` characters shorter.
+    """
+    finite = [number + 0.0 for number in numbers if math.isfinite(number)]
+    decimals = figures = 0
+    for number in finite:
+        mantissa, exponent = f"{abs(number):.{digits - 1}e}".split("e")
+        needed = len(mantissa.rstrip("0")[2:])
+        figures, decimals = max(figures, needed), max(decimals, needed - int(exponent))
+    fixed = [f"{number:.{decimals}f}" for number in finite]
+    scientific = [f"{number:.{figures}e}" for number in finite]
+    is_fixed = not finite or max(map(len, fixed)) <= max(map(len, scientific)) + scipen
+    texts = iter(fixed if is_fixed else scientific)
+    return [next(texts) if math.isfinite(each) else NOT_FINITE[str(each)] for each in numbers]
+
+
 def number_text(value: float, digits: int = 15, scipen: int = 0) -> str:
-    """A double as R writes it: fixed, unless scientific notation is over `scipen` shorter."""
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
-    mantissa, exponent = f"{value + 0.0:.{digits - 1}e}".split("e")
-    figures = mantissa.rstrip("0") if "." in mantissa else mantissa
-    decimals = max(len(figures.partition(".")[2]) - int(exponent), 0)
-    fixed, scientific = f"{value + 0.0:.{decimals}f}", f"{figures.rstrip('.')}e{exponent}"
-    return fixed if len(fixed) <= len(scientific) + scipen else scientific
+    return number_texts([value], digits, scipen)[0]
 
 
 def level_text(level: Any) -> str:
