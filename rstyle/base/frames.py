@@ -44,42 +44,24 @@ def numeric_columns(frame: pd.DataFrame) -> np.ndarray:
 
 def take_columns(frame: pd.DataFrame, positions: Any) -> pd.DataFrame:
     """`frame.iloc[:, positions]`, which is slow on thousands of columns that are stored apart."""
-    if len(frame) < SHORT_COLUMN and _is_most_of_one_array(frame, positions):
-        frame = pd.DataFrame(frame.to_numpy(), frame.index, frame.columns, copy=False)
+    is_most = 2 * len(positions) > frame.shape[1]
+    if len(frame) < SHORT_COLUMN and is_most and is_numeric_frame(frame):
+        dtypes = frame.dtypes.to_numpy()
+        if set(dtypes[positions]) == {np.result_type(*set(dtypes))}:  # They keep their type.
+            frame = pd.DataFrame(frame.to_numpy(), frame.index, frame.columns, copy=False)
     return frame.iloc[:, positions]
-
-
-def _is_most_of_one_array(frame: pd.DataFrame, positions: Any) -> bool:
-    """Whether these are most of the columns, and keep their type in `frame.to_numpy()`."""
-    if 2 * len(positions) <= frame.shape[1] or not is_numeric_frame(frame):
-        return False
-    dtypes = frame.dtypes.to_numpy()
-    return set(dtypes[positions]) == {np.result_type(*set(dtypes))}
-
-
-def _are_stored_together(frame: pd.DataFrame, first: int, last: int) -> bool:
-    one, other = (frame.iloc[:, position].to_numpy().base for position in (first, last))
-    return one is other and one is not None
 
 
 def column_arrays(frame: pd.DataFrame, positions: list[int]) -> dict[int, Any]:
     """The arrays of these columns, of which there may be thousands. Don't write to them."""
-    is_short = len(frame) < 4 * SHORT_COLUMN
-    if is_short and _is_most_of_one_array(frame, positions):
-        first, last = min(positions), max(positions)
-        if _are_stored_together(frame, first, last):  # Then pandas gives a view, and no copy.
-            matrix = frame.iloc[:, first : last + 1].to_numpy()
-        else:
-            matrix = frame.to_numpy()[:, first:]
-        return {position: matrix[:, position - first] for position in positions}
     alike = defaultdict(list)
     dtypes = frame.dtypes.tolist()
     for position in positions:
         alike[dtypes[position] if isinstance(dtypes[position], np.dtype) else None].append(position)
     arrays: dict[int, Any] = {}
     for dtype, places in alike.items():
-        if dtype is not None and is_short:
-            arrays |= zip(places, frame.iloc[:, places].to_numpy().T, strict=True)
+        if dtype is not None and len(frame) < 4 * SHORT_COLUMN:
+            arrays |= zip(places, take_columns(frame, places).to_numpy().T, strict=True)
         elif 2 * len(places) > frame.shape[1]:  # Walking all the columns is quicker than picking.
             columns = [column for _, column in frame.items()]
             arrays |= {place: as_array("x", columns[place]) for place in places}
