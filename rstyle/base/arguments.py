@@ -5,7 +5,7 @@ import inspect
 import math
 from collections.abc import Callable, Collection, Iterable
 from numbers import Real
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, Unpack, get_args, get_origin
 
 import numpy as np
 
@@ -43,11 +43,18 @@ def refuse_unknown(owner: str, given: Iterable[str], known: Collection[str]) -> 
 
 
 def checked(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
-    """Make an unknown keyword argument a TypeError that suggests the right name."""
-    parameters = inspect.signature(function).parameters
-    known = [name for name in parameters if name != "self"]
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-        return function  # It hands its extra arguments to something that checks them.
+    """Make an unknown keyword argument a TypeError that suggests the right name.
+
+    The names in `**options: Unpack[PlotOptions]`, or in any other TypedDict, are known too.
+    """
+    known: list[str] = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind is not parameter.VAR_KEYWORD:
+            known += [name] if name != "self" else []
+        elif get_origin(parameter.annotation) is Unpack:
+            known += get_args(parameter.annotation)[0].__annotations__
+        else:
+            return function  # It hands its extra arguments to something that checks them.
 
     @functools.wraps(function)
     def with_known_names(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Returned:

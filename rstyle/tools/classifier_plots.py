@@ -9,7 +9,7 @@ import pandas as pd
 
 from rstyle.assess import inputs as read
 from rstyle.assess.rows import usable_rows
-from rstyle.base.arguments import number, refuse_unknown, whole
+from rstyle.base.arguments import checked, number, whole
 from rstyle.base.errors import listing
 from rstyle.base.factors import used_levels
 from rstyle.base.printing import brief
@@ -32,9 +32,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MARGIN = 0.04
-PLOT_OPTIONS = list(PlotOptions.__annotations__)
 
 
+@checked
 def fit_plot(
     probabilities: Any,
     truth: Any = None,
@@ -61,7 +61,6 @@ def fit_plot(
         >>> fit_plot(knn_cv(scale(fgl[["RI", "Mg"]]), fgl.type, k=9), fgl.type).get_ylabel()
         'probability of the true class'
     """
-    refuse_unknown("fit_plot", options, ["truth", "data", "positive", "na_rm", *PLOT_OPTIONS])
     names = ("probabilities", "truth")
     if is_fit(probabilities):
         if data is None and np.ndim(truth) == 2:
@@ -88,6 +87,7 @@ def fit_plot(
     return boxes(used_levels(classes), heights, "true class", ylab, options, varwidth=True)
 
 
+@checked
 def decision_regions(
     fit: Any,
     data: Any,
@@ -120,8 +120,6 @@ def decision_regions(
         >>> decision_regions(lambda new: knn(x, new, fgl.type, k=5), x, fgl.type).get_xlabel()
         'Mg'
     """
-    known = ["truth", "inputs", "at", "cutoff", "n", *PLOT_OPTIONS]
-    refuse_unknown("decision_regions", options, known)
     if not (is_fit(fit) or callable(fit)):
         raise TypeError(
             "fit must be a fitted classifier, or a function of new rows such as "
