@@ -1,12 +1,21 @@
 """Refusing numbers so large or small that a model's arithmetic would overflow or vanish."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from rstyle.base.errors import listing
 
 # Beyond this size or its reciprocal, a column's sum or its coefficient would overflow.
 LARGEST_COLUMN = 1e300
+
+
+def largest_magnitude(values: Any) -> float:
+    """Of an array or a sparse matrix, without the copy that `abs` would make. It is 0 if empty."""
+    stored = values.data if sparse.issparse(values) else values
+    return float(max(stored.max(initial=0), -stored.min(initial=0)))
 
 
 def require_scale(what: str, size: float, greatest: float, least: float | None = None) -> None:

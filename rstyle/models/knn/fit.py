@@ -11,16 +11,16 @@ from rstyle.base.printing import named_text
 from rstyle.base.random import stream
 from rstyle.base.results import Section, dropped_note
 from rstyle.design.blueprint import NewData
-from rstyle.design.responses import Classes
 from rstyle.fits.decorator import model
-from rstyle.fits.fit import CLASS_TYPES, Fit
+from rstyle.fits.fit import CLASS_TYPES
 from rstyle.fits.record import Record
+from rstyle.models.classifier import Classifier
 from rstyle.models.knn.inputs import labelled_rows, neighbor_count, queries_of, require_ballots
 from rstyle.solvers.neighbors.voting import neighbor_votes, winners
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Knn3Fit(Fit):
+class Knn3Fit(Classifier):
     """The training rows, which are searched at each prediction.
 
     Attributes:
@@ -33,11 +33,6 @@ class Knn3Fit(Fit):
     _x: Any
     # Each training row's position among the classes that occur.
     _codes: np.ndarray
-
-    @property
-    def classes(self) -> Classes:
-        assert self.record.classes is not None
-        return self.record.classes
 
     def predict_coded(self, new: NewData) -> np.ndarray:
         return _shares(self._votes(new), new)

@@ -7,12 +7,12 @@ import pandas as pd
 
 from rstyle.base.arguments import whole
 from rstyle.base.errors import listing
+from rstyle.base.magnitudes import largest_magnitude
 from rstyle.base.memory import require_memory
 from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes, class_response
 from rstyle.design.sources import columns_where
 from rstyle.design.training import Training, prepare
-from rstyle.solvers.neighbors.search import largest_magnitude
 
 # Beyond this, a sum of squared differences could overflow.
 LARGEST_VALUE = 1e150

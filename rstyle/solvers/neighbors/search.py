@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rstyle.base.magnitudes import largest_magnitude
 from rstyle.jit.kernels import read_only
 from rstyle.parallel.mapping import check_interrupt, parallel_map, stop_flag, thread_count
 from rstyle.solvers.neighbors import kernels
@@ -72,11 +73,6 @@ def count_votes(
         search.tree(tree)
     else:
         search.products(extent)
-
-
-def largest_magnitude(matrix: Any) -> float:
-    values = matrix.data if sparse.issparse(matrix) else matrix
-    return float(max(values.max(initial=0), -values.min(initial=0)))
 
 
 def _same_storage(train: Any, test: Any, scan: bool) -> tuple[Any, Any]:
