@@ -9,7 +9,7 @@ import pandas as pd
 from rstyle.base.arguments import checked, choice, flag, number, refuse_unknown, whole
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import NamedMatrix
-from rstyle.base.vectors import as_numbers, to_pandas
+from rstyle.base.vectors import as_numbers, labelled_like, to_pandas
 from rstyle.plots.canvas import PlotOptions
 from rstyle.plots.inference import plot_discoveries
 
@@ -53,11 +53,7 @@ def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> Any:
         require_memory(48 * tests, f"Adjusting for {tests:,} tests", "Check n.")
         every = np.append(adjusted[known], np.ones(tests - count))
         adjusted[known] = multipletests(every, method=rule)[1][:count]
-    if isinstance(p, pd.Series):
-        return pd.Series(adjusted, p.index, name=p.name)
-    if isinstance(p, pd.DataFrame):
-        return pd.DataFrame(adjusted.reshape(p.shape), p.index, p.columns)
-    return adjusted.reshape(np.shape(p))[()]
+    return labelled_like(p, adjusted.reshape(np.shape(p))[()])
 
 
 def fdr_cut(pvals: Any, q: float, plotit: bool = False, **options: Unpack[PlotOptions]) -> float:

@@ -10,7 +10,7 @@ from rstyle.assess import inputs
 from rstyle.assess.rows import usable_rows
 from rstyle.base.arguments import checked, choice, number
 from rstyle.base.named_matrix import NamedMatrix
-from rstyle.base.vectors import as_vector, to_pandas
+from rstyle.base.vectors import as_vector, labelled_like, to_pandas
 from rstyle.resample.measures import MEASURES, Truth
 from rstyle.stats.families import FAMILIES, as_family
 
@@ -128,7 +128,4 @@ def softmax(x: Any) -> Any:
         raise ValueError("x must have a score for each of two or more classes, in its columns.")
     if np.isinf(values.max(axis=-1)).any():
         raise ValueError("x has a score of +inf, or a row in which every score is -inf.")
-    shares = special.softmax(values, axis=-1)
-    if isinstance(x, pd.DataFrame):
-        return pd.DataFrame(shares, x.index, x.columns)
-    return pd.Series(shares, x.index, name=x.name) if isinstance(x, pd.Series) else shares
+    return labelled_like(x, special.softmax(values, axis=-1))

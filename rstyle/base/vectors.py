@@ -64,6 +64,15 @@ def as_frame(name: str, value: Any) -> pd.DataFrame:
     raise TypeError(f"{name} must be a data frame or a dict, not a {type(value).__name__}.")
 
 
+def labelled_like(given: Any, values: Any) -> Any:
+    """`values` under the labels of `given`, if that is a Series or a frame of the same shape."""
+    if isinstance(given, pd.Series) and np.shape(values) == given.shape:
+        return pd.Series(values, given.index, name=given.name)
+    if isinstance(given, pd.DataFrame) and np.shape(values) == given.shape:
+        return pd.DataFrame(values, given.index, given.columns)
+    return values
+
+
 def require_same_order(inputs: Mapping[Any, Any]) -> None:
     """Refuse inputs, given by name, that have the same distinct row labels in different orders.
 

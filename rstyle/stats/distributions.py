@@ -9,11 +9,10 @@ from collections.abc import Callable
 from typing import Any, ParamSpec
 
 import numpy as np
-import pandas as pd
 
 from rstyle.base.arguments import checked, flag
 from rstyle.base.errors import warn
-from rstyle.base.vectors import require_same_order
+from rstyle.base.vectors import labelled_like, require_same_order
 
 # R allows so much rounding in a count.
 COUNT_FUZZ = 1e-7
@@ -85,11 +84,7 @@ def _counts(x: Any) -> Any:
 
 
 def _like(given: Any, values: Any) -> Any:
-    if isinstance(given, pd.Series) and np.shape(values) == given.shape:
-        return pd.Series(values, given.index, name=given.name)
-    if isinstance(given, pd.DataFrame) and np.shape(values) == given.shape:
-        return pd.DataFrame(values, given.index, given.columns)
-    return float(values) if np.ndim(values) == 0 else values
+    return float(values) if np.ndim(values) == 0 else labelled_like(given, values)
 
 
 def _density(law: Any, x: Any, log: Any) -> Any:
