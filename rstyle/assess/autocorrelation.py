@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from scipy.special import ndtri
 
-from rstyle.base.arguments import choice, flag, number, refuse_unknown, whole
+from rstyle.base.arguments import checked, choice, flag, number, whole
 from rstyle.base.printing import named_text
 from rstyle.base.results import Result, Section
 from rstyle.base.vectors import as_numbers
@@ -57,6 +57,7 @@ class Acf(Result):
         yield named_text(self.lag.tolist(), self.acf if is_covariance else self.acf.round(3), 3)
 
 
+@checked
 def acf(
     x: Any,
     lag_max: int | None = None,
@@ -90,8 +91,6 @@ def acf(
     """
     from statsmodels.tsa.stattools import levinson_durbin
 
-    own = ["x", "lag_max", "type", "plot", "na_action", "demean", "ci"]
-    refuse_unknown("acf", options, [*own, *PlotOptions.__annotations__])
     kind, values = choice("type", type, TYPES), _series(x, na_action)
     first, count = int(kind == "partial"), len(values)
     last = int(10 * math.log10(count)) if lag_max is None else whole("lag_max", lag_max, first)

@@ -15,6 +15,7 @@ from rstyle.base.printing import brief
 from rstyle.base.probabilities import ClassColumn, ScoreTable, remembered_classes
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, as_numbers, as_vector, recode, sorted_factor, to_pandas
+from rstyle.resample.any_fit import is_fit
 
 # One score per row, or a column per class.
 Scores: TypeAlias = pd.Series | pd.DataFrame
@@ -107,7 +108,7 @@ def unwrapped(p: Any) -> Any:
 
 
 def refuse_fit(name: str, p: Any) -> None:
-    if hasattr(type(p), "predict"):
+    if is_fit(p):
         raise TypeError(f"{name} is a fitted model. Pass its predictions: predict(fit, newdata).")
 
 

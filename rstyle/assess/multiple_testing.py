@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice, flag, number, refuse_unknown, whole
+from rstyle.base.arguments import checked, choice, flag, number, whole
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_numbers, labelled_like, to_pandas
@@ -56,6 +56,7 @@ def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> Any:
     return labelled_like(p, adjusted.reshape(np.shape(p))[()])
 
 
+@checked
 def fdr_cut(pvals: Any, q: float, plotit: bool = False, **options: Unpack[PlotOptions]) -> float:
     """The Benjamini and Hochberg cut-off: the largest p-value that is at most q * rank / tests.
 
@@ -72,7 +73,6 @@ def fdr_cut(pvals: Any, q: float, plotit: bool = False, **options: Unpack[PlotOp
         >>> fdr_cut([0.001, 0.03, 0.2, 0.9], q=0.1)
         0.03
     """
-    refuse_unknown("fdr_cut", options, ["pvals", "q", "plotit", *PlotOptions.__annotations__])
     rate, p = number("q", q, 0, 1), _p_values("pvals", _labelled(pvals))
     p = np.sort(p[~np.isnan(p)])
     if not len(p):

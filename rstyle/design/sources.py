@@ -105,8 +105,7 @@ class Table(Mapping[str, Any]):
         """The arrays of these columns of the frame, which for many is quicker than one by one."""
         if len(labels) <= FEW_COLUMNS:
             return {label: self[label] for label in labels}
-        place = self.position if self.repeated else self.positions.__getitem__
-        places = list(map(place, labels))
+        places = list(map(self.position, labels))
         found = column_arrays(self.frame, places)
         self.fetched.update(zip(labels, map(found.__getitem__, places), strict=True))
         return self.fetched

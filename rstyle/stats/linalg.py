@@ -12,6 +12,7 @@ from scipy.linalg import lapack
 from rstyle.base.arguments import checked, flag, whole
 from rstyle.base.errors import listing
 from rstyle.base.frames import numeric_columns
+from rstyle.base.magnitudes import largest_magnitude
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.results import Result, Section
@@ -141,7 +142,7 @@ def _tall_svd(matrix: np.ndarray, left: int, right: int) -> Svd:
     """LAPACK's own plan, QR and then the triangle's SVD, but with its faster, recursive QR."""
     rows, columns = matrix.shape
     # A power of two rounds nothing, and keeps the reflections away from overflow and underflow.
-    exponent = int(np.frexp(max(matrix.max(), -matrix.min()))[1])
+    exponent = int(np.frexp(largest_magnitude(matrix))[1])
     scaled = np.ldexp(matrix, -exponent, order="F")
     reflectors, blocks, _ = lapack.dgeqrt(min(32, columns), scaled, overwrite_a=True)
     small, d, v_rows = linalg.svd(np.triu(reflectors[:columns]), check_finite=False)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from rstyle.assess.rates import share
 from rstyle.base.probabilities import ProbabilityTable
 from rstyle.base.results import dropped_note
 
@@ -42,14 +43,14 @@ class KnnPrediction(pd.Categorical):
     def probs(self) -> pd.DataFrame:
         """Each class's share of the votes: a row per prediction and a column per level."""
         ballot = self._require_ballot()
-        shares = _shares(ballot.votes, ballot.votes.sum(axis=1, keepdims=True))
+        shares = share(ballot.votes, ballot.votes.sum(axis=1, keepdims=True))
         return ProbabilityTable(shares, ballot.index, self.categories, copy=False)
 
     @property
     def prob(self) -> np.ndarray:
         """The winning class's share of the votes: R's `attr(pred, "prob")`."""
         votes = self._require_ballot().votes
-        return _shares(votes.max(axis=1), votes.sum(axis=1))
+        return share(votes.max(axis=1), votes.sum(axis=1))
 
     def _current_ballot(self) -> Ballot | None:
         """None if the classes were derived or edited in a way that the votes did not follow."""
@@ -100,7 +101,3 @@ class KnnPrediction(pd.Categorical):
         if ballot and ballot.dropped:
             lines.append(f"Training data: {dropped_note(ballot.dropped).strip('()')}")
         return "\n".join(lines)
-
-
-def _shares(votes: np.ndarray, voters: np.ndarray) -> np.ndarray:
-    return votes / np.where(voters > 0, voters, np.nan)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from rstyle.base.printing import brief
 
@@ -58,8 +59,6 @@ class Estimate:
 
     def interval(self, kind: str, tails: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
         """The ranks of the replicates used, and the ends. Like `tails`, they are levels × 2."""
-        from scipy.special import ndtri
-
         t0, t = self.t0, self.t
         error = np.sqrt(self.var_t0 or 0)
         if kind == "norm":
@@ -79,8 +78,6 @@ class Estimate:
 
     def bca(self, tails: np.ndarray, acceleration: float) -> tuple[np.ndarray, np.ndarray]:
         """As `interval`, with the tails moved for bias and for a standard error that varies."""
-        from scipy.special import ndtr, ndtri
-
         if not np.isfinite(bias := ndtri(np.mean(self.t < self.t0))):
             raise NoInterval("There is no BCa interval: the replicates all lie on one side of t0.")
         shifted = bias + ndtri(tails)
@@ -89,8 +86,6 @@ class Estimate:
 
 def _quantiles(values: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The ranks (R + 1) × shares, and the values there, interpolated on the normal scale."""
-    from scipy.special import ndtri
-
     places = len(values) + 1
     scores = ndtri(np.arange(1, places) / places)
     return places * shares, np.interp(ndtri(shares), scores, np.sort(values))
