@@ -32,7 +32,7 @@ def require_column_scales(x: np.ndarray, names: pd.Index) -> None:
     # Reading column by column is slow, so a few rows and one dot product clear most of them.
     flat, some_rows = x.ravel("K"), x[:: len(x) // 100 + 1]
     with np.errstate(over="ignore"):
-        may_be_huge = np.isinf(flat @ flat)
+        may_be_huge = np.isinf(np.einsum("i,i", flat, flat))  # BLAS would wake its threads.
     may_be_tiny = np.abs(some_rows).max(axis=0) < 1 / LARGEST_COLUMN
     for column in np.flatnonzero(may_be_tiny | may_be_huge):
         size = np.abs(x[:, column]).max()
