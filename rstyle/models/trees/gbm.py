@@ -22,11 +22,20 @@ from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import Arguments, model
 from rstyle.fits.record import Record
 from rstyle.models.trees.gbm_fit import Gbm
-from rstyle.models.trees.inputs import as_response, coded, require_fit, tree_classes, tree_numbers
+from rstyle.models.trees.inputs import (
+    as_response,
+    coded,
+    level_counts,
+    require_fit,
+    tree_classes,
+    tree_numbers,
+)
 from rstyle.parallel.mapping import check_cluster
 from rstyle.resample.folds import Folds, make_folds
 from rstyle.resample.runner import cross_validate
+from rstyle.solvers.trees.binning import Binned, bin_columns
 from rstyle.solvers.trees.boosting import DISTRIBUTIONS, Boosted, Problem, boost, staged_links
+from rstyle.solvers.trees.layout import MISSING_BIN, Columns
 
 BYTES_PER_NODE = 56
 
@@ -56,6 +65,7 @@ def gbm(
     train_fraction: float = 1,
     cv_folds: int = 0,
     class_stratify_cv: bool | None = None,
+    bins: int | None = None,
     verbose: bool | None = None,
     cl: Any = None,
 ) -> Gbm:
@@ -83,6 +93,8 @@ def gbm(
         cv_folds: The number of folds for `cv_error`; 0 for none.
         class_stratify_cv: Whether each fold gets its share of each class. By default, only for
             the multinomial.
+        bins: For speed on many rows, cut each number only between this many bins (2 to 255) of
+            about equal size. By default every cut is tried, as in R.
         verbose: Whether to show progress. By default, once the work has taken two seconds.
         cl: A cluster for the folds. By default they run on threads.
 
@@ -107,8 +119,9 @@ def gbm(
     offsets = training.total_offset("offset")
     if offsets is not None and (distribution == "multinomial" or offsets.ndim != 1):
         raise ValueError("offset must be one value per row, and the multinomial takes none.")
+    columns, binned = _columns(training.x, training.blueprint, bins)
     problem = Problem(
-        coded(training.x, training.blueprint),
+        columns,
         np.array(response, float),
         row_weights,
         np.zeros(n) if offsets is None else offsets,
@@ -120,6 +133,7 @@ def gbm(
         number("shrinkage", shrinkage, 0, strict=True),
         _fraction("bag_fraction", bag_fraction),
         _monotone(var_monotone, training.blueprint, distribution),
+        binned,
     )
     n_train = int(_fraction("train_fraction", train_fraction) * n)
     labels = (
@@ -191,8 +205,10 @@ def gbm_more(object: Gbm, n_new_trees: int = 100, *, verbose: bool | None = None
     require_fit("object", object, Gbm, "gbm()")
     call, blueprint, n = object.required_call("gbm_more()"), object.blueprint, object.nobs
     weights = None if call.argument("weights") is None else object.model_frame()["(weights)"]
+    x = blueprint.replay(object.fitted_inputs()).x
+    columns, binned = _columns(x, blueprint, call.argument("bins"))
     problem = Problem(
-        coded(blueprint.replay(object.fitted_inputs()).x, blueprint),
+        columns,
         as_response("y", object.observed(), object.classes),
         _row_weights(None if weights is None else weights.to_numpy(float), n),
         np.zeros(n),
@@ -204,11 +220,18 @@ def gbm_more(object: Gbm, n_new_trees: int = 100, *, verbose: bool | None = None
         object.shrinkage,
         object.bag_fraction,
         _monotone(call.argument("var_monotone"), blueprint, object.distribution),
+        binned,
     )
     _require_room(problem, 1)
     longer = object.continued(problem, verbose)
     _warn_if_diverged(longer.train_error.to_numpy())
     return longer
+
+
+def _columns(x: Any, blueprint: Blueprint, bins: Any) -> tuple[Columns, Binned | None]:
+    if bins is None:
+        return coded(x, blueprint), None
+    return bin_columns(np.asarray(x), level_counts(blueprint), whole("bins", bins, 2, MISSING_BIN))
 
 
 def _row_weights(given: np.ndarray | None, n: int) -> np.ndarray:

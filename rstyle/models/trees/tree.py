@@ -328,7 +328,8 @@ def tree(
     target = Target(np.array(response, float), row_weights, len(classes.present) if classes else 0)
     # On a thread of its own, the grower can be stopped with Ctrl-C.
     grow = partial(grow_tree, coded(training.x, training.blueprint), target, control)
-    (structure,) = parallel_map(grow, [np.ones(len(response), bool)], shared=split, verb=False)
+    everything = [np.ones(len(response), bool)]
+    (structure,) = parallel_map(grow, everything, shared=split, description="tree")
     # Incomplete rows are left out of the fit, but can be predicted.
     training = replace(training, blueprint=replace(training.blueprint, keeps_missing=True))
     wording = Wording.of(training.blueprint, (" < ", " > ", ": "), training.x)

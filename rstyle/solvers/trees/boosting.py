@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from rstyle.base.random import Stream
-from rstyle.parallel.mapping import progress
+from rstyle.parallel.crew import Crew
+from rstyle.parallel.mapping import progress, thread_count
+from rstyle.solvers.trees.binning import Binned, bins_for, tally_root
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, preferences_for
 from rstyle.solvers.trees.layout import (
@@ -35,6 +36,8 @@ POISSON_MARGIN = 8.0
 # A Newton step overshoots wildly for a class whose probability is near 0, and never recovers.
 LARGEST_MULTINOMIAL_STEP = 3.0
 UNIFORMS_PER_DRAW = 2**16
+# Threads score the rows in blocks, whose size must not depend on the number of threads.
+BLOCK_ROWS = 2**14
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Problem:
     shrinkage: float
     bag_fraction: float
     monotone: Array
+    binned: Binned | None = None
 
 
 class Ensemble(NamedTuple):
@@ -155,28 +159,38 @@ def boost(
     # R's AdaBoost trees fit the negated gradient, which decides where an unseen level goes.
     sign = -1 if problem.distribution == ADABOOST else 1
     preferences = preferences_for(len(problem.monotone), monotone=sign * problem.monotone)
-    grower = Grower(problem.columns, Target(np.empty(n), weights, 0), rules, preferences)
+    most_splits = min(problem.n_splits, n // problem.min_leaf)
+    bins = problem.binned and bins_for(problem.binned, problem.columns, most_splits)
+    grower = Grower(problem.columns, Target(np.empty(n), weights, 0), rules, preferences, bins)
     values, collector = problem.columns.values, Collector()
     work = workspace_for(1, 3 * problem.n_splits + 1, *values.shape)
-    errors = np.zeros((problem.n_trees, 4))
+    errors, blocks = np.zeros((problem.n_trees, 4)), np.zeros((-(-n // BLOCK_ROWS), 4))
     step_size = problem.shrinkage * (1 if n_links == 1 else (n_links - 1) / n_links)
     scored = np.array([weights * training, weights * held_out])
-    refresh = partial(_refresh, problem.distribution, y, link, gradient, curvature, loss, scored)
-    refresh(np.zeros(n, np.int32), np.zeros(4))
-    bags = progress(_bags(random, problem, training), problem.n_trees, verb, "gbm")
-    for iteration, bag in enumerate(bags):
-        for k in range(n_links):
-            np.multiply(gradient[k], sign, out=grower.target.y)
-            grown = grower.grow(bag)
-            reached = reach(grown.trees, values, work)[0]
-            by_node = np.zeros((6, len(grown.nodes)))
-            _advance(
-                grown.nodes, grown.splits, reached, bag[0], weights, gradient[k], curvature[k],
-                problem.distribution, step_size, problem.min_leaf, limits, training, by_node,
-                link[k],
-            )  # fmt: skip
-            collector.add(grown.trees, value=by_node[0], gain=by_node[1], weight=by_node[2])
-        refresh(bag[0], errors[iteration])
+    state = problem.distribution, y, link, gradient, curvature, loss, scored
+    crew = Crew(thread_count() if len(blocks) > 1 else 1)
+
+    def refresh(bag: Array) -> Array:
+        crew.run(lambda block: _refresh(*state, bag, block, blocks[block]), range(len(blocks)))
+        return blocks.sum(axis=0)
+
+    with crew:
+        refresh(np.zeros(n, np.int32))
+        bags = crew.ahead(_bags(random, problem, training))
+        for iteration, bag in enumerate(progress(bags, problem.n_trees, verb, "gbm")):
+            for k in range(n_links):
+                np.multiply(gradient[k], sign, out=grower.target.y)
+                tally_root(grower, bag[0], crew)
+                grown = grower.grow(bag)
+                reached = reach(grown.trees, values, work)[0]
+                by_node = np.zeros((6, len(grown.nodes)))
+                _advance(
+                    grown.nodes, grown.splits, reached, bag[0], weights, gradient[k], curvature[k],
+                    problem.distribution, step_size, problem.min_leaf, limits, training, by_node,
+                    link[k],
+                )  # fmt: skip
+                collector.add(grown.trees, value=by_node[0], gain=by_node[1], weight=by_node[2])
+            errors[iteration] = refresh(bag[0])
     ensemble = _collected(collector, start)
     with np.errstate(invalid="ignore"):  # With no rows to score, the error is NaN.
         train_error, valid_error = errors[:, :2].T / scored.sum(axis=1, keepdims=True)
@@ -195,15 +209,17 @@ def _refresh(
     loss: Array,
     scored: Array,
     bag: Array,
+    block: int,
     errors: Array,
 ) -> None:
-    """Each row's loss and derivatives at `link`.
+    """The loss and derivatives at `link` of each row in the `block`.
 
     `errors` gets the training and held-out losses, then the fall in loss and the weight of the
     training rows outside `bag`.
     """
     training = held_out = improvement = outside = 0.0
-    for row in range(len(y)):
+    first = block * BLOCK_ROWS
+    for row in range(np.uint64(first), np.uint64(min(first + BLOCK_ROWS, len(y)))):
         f = link[0, row]
         if distribution == GAUSSIAN:
             slope, bend = y[row] - f, 1.0

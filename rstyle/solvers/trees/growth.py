@@ -1,5 +1,6 @@
 """Calling the grower: its memory, and its trees in the form that prediction reads."""
 
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -19,6 +20,7 @@ from rstyle.solvers.trees.layout import (
     NODE,
     SPLIT,
     STEP,
+    Bins,
     Columns,
     Grown,
     Preferences,
@@ -63,6 +65,7 @@ class Grower:
         target: Target,
         rules: Rules,
         preferences: Preferences | None = None,
+        bins: Bins | None = None,
     ) -> None:
         # Every argument gets one fixed type, also after a trip to a worker, so we compile once.
         self.columns = Columns(*map(read_only, columns))
@@ -73,7 +76,7 @@ class Grower:
         cost, monotone, loss, case_weights = preferences or (None,) * 4
         case_weights = weights if case_weights is None or not len(case_weights) else case_weights
         self.preferences = preferences_for(len(columns.span), cost, monotone, loss, case_weights)
-        self.scratch = _scratch(columns, target.n_classes)
+        self.scratch = _scratch(columns, target.n_classes, bins)
         self.storage = self._storage(0, 0, 0)
 
     def grow(
@@ -131,14 +134,17 @@ class Grower:
         return Grown(trees, np.empty(n_nodes, NODE), np.empty((n_nodes, n_classes)), splits)
 
 
-def _scratch(columns: Columns, n_classes: int) -> Scratch:
+def aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
+    """In these, no tally of four spans two cache lines."""
+    cells = np.zeros(math.prod(shape) + 8)
+    return cells[-cells.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
+
+
+def _scratch(columns: Columns, n_classes: int, bins: Bins | None) -> Scratch:
     p, n = columns.codes.shape
     n_levels = int(columns.n_levels.max())
     width = AMOUNTS + max(n_classes, 2)
     n_buckets = max(min(int(5 * n**0.5), MAX_BUCKETS), 256, min(n_levels, n)) + 2
-
-    cells = np.zeros(n_buckets * width + 8)
-    skipped = -cells.ctypes.data % 64 // 8  # No tally of four then spans two cache lines.
 
     def positions(length: int = n + max(SORT_BLOCK, LISTED_LEVELS)) -> np.ndarray:
         return np.empty(length, np.uint32)
@@ -158,7 +164,7 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
         order=positions(),
         spare_order=positions(),
         counters=positions(MAX_BUCKETS + 2),
-        tallies=cells[skipped : skipped + n_buckets * width].reshape(n_buckets, width),
+        tallies=aligned_zeros((n_buckets, width)),
         total=np.empty(width),
         known_total=np.empty(width),
         left=np.empty(width),
@@ -171,6 +177,7 @@ def _scratch(columns: Columns, n_classes: int) -> Scratch:
         waiting=np.empty(n + 1, np.int32),
         random_state=np.empty(1, np.uint64),
         levels_used=np.zeros(1, np.int64),
+        bins=bins,
     )
 
 

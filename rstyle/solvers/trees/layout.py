@@ -20,6 +20,8 @@ MISSING_CODE = 2**32 - 1
 UNLIMITED = 2**31 - 1
 # A split on a factor with no more levels than this lists them all, so a lookup needs no search.
 LISTED_LEVELS = 32
+# A bin's code takes one byte. The tallies of this many variables fit in the nearest cache.
+MISSING_BIN, BUNDLE = 255, 4
 
 
 def _record(**fields: str) -> np.dtype:
@@ -131,6 +133,18 @@ class Grown(NamedTuple):
     splits: np.ndarray  # Nodes × (the split, then its competitors).
 
 
+class Bins(NamedTuple):
+    """For a tree that cuts numbers only between bins: the bins, and each leaf's tallies by bin."""
+
+    codes: np.ndarray  # Bundles × rows × BUNDLE variables.
+    least: np.ndarray  # Variables × bins: each one's least value.
+    greatest: np.ndarray
+    has_factors: bool  # They are searched by their rows, as without bins.
+    tallies: np.ndarray  # Slots × bundles × BUNDLE × bins × a tally.
+    slots: np.ndarray  # Each node's place in `tallies`. The root's is 0.
+    n_slots: np.ndarray
+
+
 class Scratch(NamedTuple):
     """The grower's working memory. Its kernels allocate nothing."""
 
@@ -161,3 +175,4 @@ class Scratch(NamedTuple):
     waiting: np.ndarray
     random_state: np.ndarray
     levels_used: np.ndarray
+    bins: Bins | None

@@ -48,7 +48,7 @@ class Candidate(NamedTuple):
 
 
 @inlined
-def _may_cut(left: Array, total: Array, min_leaf: float, monotone: int) -> bool:
+def may_cut(left: Array, total: Array, min_leaf: float, monotone: int) -> bool:
     is_in_order = monotone * excess_of(left, total) <= 0
     return is_in_order and is_allowed(left[SIZE], left[WEIGHT], total, min_leaf)
 
@@ -66,7 +66,7 @@ def search_cuts(
     purity = 0.0 if criterion == SQUARES else class_purity(criterion, total, zero)
     if lowest[WEIGHT] > TIE * weight:
         gain = gain_of(criterion, lowest, total, zero, purity)
-        if gain > best + tie and _may_cut(lowest, total, min_leaf, monotone):
+        if gain > best + tie and may_cut(lowest, total, min_leaf, monotone):
             best, best_code = gain, 0
         if span == 2:
             return best, best_code
@@ -89,7 +89,7 @@ def search_cuts(
                 through[slot] += below[slot]
             if filled:
                 gain = gain_of(criterion, through, total, zero, purity)
-                if gain > best + tie and _may_cut(through, total, min_leaf, monotone):
+                if gain > best + tie and may_cut(through, total, min_leaf, monotone):
                     best, best_code = gain, ((bucket + 1) << shift) - 1
         if shift == 0:
             return best, best_code

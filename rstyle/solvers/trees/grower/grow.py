@@ -3,9 +3,10 @@
 import numpy as np
 
 from rstyle.solvers.trees.compiling import as_int, entry, inlined, inner
+from rstyle.solvers.trees.grower.bins import load_totals, tally_children
 from rstyle.solvers.trees.grower.ranking import OUT_OF_LEVELS, rank_splits
 from rstyle.solvers.trees.grower.sides import partition, place_others
-from rstyle.solvers.trees.grower.tallies import load_items
+from rstyle.solvers.trees.grower.tallies import load_items, sampled_rows
 from rstyle.solvers.trees.layout import (
     AGREEMENT,
     AMOUNTS,
@@ -78,10 +79,8 @@ def grow(
     sides = Target(work.sides, preferences.surrogate_weights, 2)
     n_nodes = work.levels_used[0] = 0
     for tree in range(len(all_counts)):
-        counts, n_rows = all_counts[tree], 0
-        for row in range(len(counts)):
-            work.rows[np.uint32(n_rows)] = row
-            n_rows += (counts[row] > 0) & (target.weights[row] > 0)
+        counts = all_counts[tree]
+        n_rows = sampled_rows(counts, target.weights, work.rows)
         for variable in range(len(work.variables)):
             work.variables[variable] = variable
         work.random_state[0] = seeds[tree]
@@ -96,9 +95,12 @@ def grow(
             for index in range(unseen, n_nodes):
                 node = nodes[index]
                 rows = work.rows[node.start : node.stop]
-                node.mean, node.squares, reach, ones = load_items(
-                    rows, target, counts, rules, work.items, work.total
-                )
+                node.mean = reach = ones = 0.0
+                node.squares = load_totals(work.bins, index, work.total)
+                if node.squares < 0:
+                    node.mean, node.squares, reach, ones = load_items(
+                        rows, target, counts, rules, work.items, work.total
+                    )
                 node.size, node.weight = work.total[SIZE], work.total[WEIGHT]
                 node.jump = node.n_children = node.n_splits = node.n_surrogates = 0
                 step, detour = trees.steps[index], trees.detours[index]
@@ -116,7 +118,7 @@ def grow(
                 ):
                     scale = node.squares if rules.criterion == SQUARES else node.weight
                     node.n_splits = rank_splits(
-                        columns, rows, rows, target, counts, node.mean, scale, reach,
+                        columns, as_int(index), rows, rows, target, counts, node.mean, scale, reach,
                         -1, rules, preferences, work, grown.splits[index], levels,
                     )  # fmt: skip
                     if node.n_splits < 0:
@@ -156,8 +158,9 @@ def grow(
                 mimic = _surrogate_rules(rules, max(low_weight, high_weight))
                 share = load_items(rows[:n_placed], sides, counts, mimic, work.items, work.total)[0]
                 node.n_surrogates = rank_splits(
-                    columns, rows[:n_placed], rows, sides, counts, share, low_weight + high_weight,
-                    share, as_int(split.variable), mimic, preferences, work, surrogates, levels,
+                    columns, as_int(index), rows[:n_placed], rows, sides, counts, share,
+                    low_weight + high_weight, share, as_int(split.variable), mimic, preferences,
+                    work, surrogates, levels,
                 )  # fmt: skip
                 if node.n_surrogates < 0:
                     return OUT_OF_LEVELS
@@ -192,4 +195,6 @@ def grow(
                 start += length
                 n_nodes += 1
             n_splits += 1
+            is_last = n_splits == rules.max_splits
+            tally_children(work.bins, nodes, as_int(index), target, work, is_last)
     return n_nodes

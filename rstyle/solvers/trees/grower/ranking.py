@@ -3,10 +3,11 @@
 import numpy as np
 
 from rstyle.solvers.trees.compiling import as_int, inlined, inner
+from rstyle.solvers.trees.grower.bins import ends_of_cut, has_bins, search_bins
 from rstyle.solvers.trees.grower.cuts import Candidate, search_cuts
 from rstyle.solvers.trees.grower.sides import side_of
 from rstyle.solvers.trees.grower.subsets import search_subsets
-from rstyle.solvers.trees.grower.tallies import TIE, load_items, set_zeros_aside
+from rstyle.solvers.trees.grower.tallies import TIE, gain_of_missing, load_items, set_zeros_aside
 from rstyle.solvers.trees.layout import (
     AGREEMENT,
     AMOUNTS,
@@ -40,8 +41,10 @@ def _random_below(state: Array, bound: int) -> int:
 
 
 @inner
-def _place_cut(split: np.record, rows: Array, all_rows: Array, codes: Array, values: Array) -> None:
-    """Cut midway between the last LOW value of `rows` and the next value of `all_rows`."""
+def _ends_in_rows(
+    split: np.record, rows: Array, all_rows: Array, codes: Array, values: Array
+) -> tuple[float, float]:
+    """The last LOW value of `rows`, whose code the split gets, and the next one of `all_rows`."""
     # Distances wrap around, so the least one is on the side that we want. Its row rides along.
     low = high = 2**63 - 1
     last_low = as_int(split.code)
@@ -50,14 +53,14 @@ def _place_cut(split: np.record, rows: Array, all_rows: Array, codes: Array, val
     last_low -= low >> 31
     for row in all_rows:
         high = min(high, (codes[row] - last_low - 1 & MISSING_CODE) << 31 | row)
-    below, above = values[low & 0x7FFFFFFF], values[high & 0x7FFFFFFF]
-    middle = below / 2 + above / 2
-    split.code, split.cut = last_low, middle if middle > below else above
+    split.code = last_low
+    return values[low & 0x7FFFFFFF], values[high & 0x7FFFFFFF]
 
 
 @inner
 def rank_splits(
     columns: Columns,
+    node: int,
     rows: Array,
     all_rows: Array,
     target: Target,
@@ -86,7 +89,8 @@ def rank_splits(
             continue
         codes, known_rows = columns.codes[variable], rows
         items, total, known_reach, bonus = work.items[: len(rows)], node_total, reach, 0.0
-        if columns.incomplete[variable]:
+        is_binned = has_bins(work.bins) and not columns.n_levels[variable]
+        if columns.incomplete[variable] and not is_binned:
             n_known = 0
             for row in rows:
                 work.known_rows[np.uint32(n_known)] = row
@@ -99,16 +103,21 @@ def rank_splits(
                 known_mean, _, known_reach, _ = load_items(
                     known_rows, target, counts, rules, items, total
                 )
-                if rules.unplaced == OWN_BRANCH:  # Parting the missing from the rest gains too.
-                    whole, known = node_total[WEIGHT], total[WEIGHT]
-                    bonus = (known_mean - mean) * (known_mean - mean) * known * whole
-                    bonus = bonus / (whole - known) if whole > known else 0.0
+                if rules.unplaced == OWN_BRANCH:
+                    bonus = gain_of_missing(known_mean - mean, total[WEIGHT], node_total[WEIGHT])
         cost = preferences.cost[variable]
         if rules.criterion == AGREEMENT:
             bonus, cost = max(total[AMOUNTS], total[AMOUNTS + 1]), 1.0
         bar = ranked[n_ranked - 1].gain if n_ranked == len(ranked) else rules.min_gain
         to_beat, span, code, n_entries = bar * cost - bonus, columns.span[variable], 0, 0
-        if columns.n_levels[variable]:
+        monotone = preferences.monotone[variable]
+        if is_binned:
+            gain, code = search_bins(
+                work.bins, node, variable, monotone, to_beat, tie, rules.min_leaf, work
+            )
+            if code < 0:
+                continue
+        elif columns.n_levels[variable]:
             gain, n_entries = search_subsets(
                 codes, known_rows, items, total, span, to_beat, tie, rules, work
             )
@@ -126,7 +135,6 @@ def rank_splits(
                 if n_others < len(items):
                     known_rows, items = work.nonzero_rows[:n_others], work.nonzero_items[:n_others]
                     lowest = work.lowest
-            monotone = preferences.monotone[variable]
             candidate = Candidate(
                 codes, span, monotone, known_rows, items, total, lowest, known_reach
             )
@@ -152,7 +160,13 @@ def rank_splits(
         codes = columns.codes[split.variable]
         split.cut, split.flipped = np.nan, False
         if split.first == split.last:
-            _place_cut(split, rows, all_rows, codes, columns.values[split.variable])
+            variable = as_int(split.variable)
+            if has_bins(work.bins):
+                below, above = ends_of_cut(work.bins, node, variable, as_int(split.code))
+            else:
+                below, above = _ends_in_rows(split, rows, all_rows, codes, columns.values[variable])
+            middle = below / 2 + above / 2
+            split.cut = middle if middle > below else above
         if rules.orient:
             low_weight = low_sum = high_weight = high_sum = 0.0
             for i in range(len(rows)):

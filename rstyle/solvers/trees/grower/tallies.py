@@ -25,6 +25,16 @@ TIE = 1e-12
 MAX_BUCKETS = 4096
 
 
+@inlined
+def sampled_rows(counts: Array, weights: Array, rows: Array) -> int:
+    """Put the rows that a tree grows on in `rows`, and count them."""
+    n_rows = 0
+    for row in range(len(counts)):
+        rows[np.uint32(n_rows)] = row
+        n_rows += (counts[row] > 0) & (weights[row] > 0)
+    return n_rows
+
+
 @inner
 def load_items(
     rows: Array, target: Target, counts: Array, rules: Rules, items: Array, total: Array
@@ -149,6 +159,12 @@ def gain_of(criterion: int, left: Array, total: Array, zero: Array, purity: floa
         excess = excess_of(left, total)
         return excess * excess * total[WEIGHT] / (left[WEIGHT] * (total[WEIGHT] - left[WEIGHT]))
     return class_purity(criterion, left, zero) + class_purity(criterion, total, left) - purity
+
+
+@inlined
+def gain_of_missing(shift: float, known: float, whole: float) -> float:
+    """From parting the missing from the `known` weight, whose mean is `shift` above the node's."""
+    return shift * shift * known * whole / (whole - known) if whole > known else 0.0
 
 
 @inlined
