@@ -32,12 +32,14 @@ from rstyle.models.trees.forest_growth import (
 )
 from rstyle.models.trees.inputs import (
     as_response,
-    coded,
+    level_counts,
     positive_per_class,
     refuse_for_regression,
     tree_classes,
     tree_numbers,
 )
+from rstyle.models.trees.levels import score_thin_factors, scored
+from rstyle.solvers.trees.coding import code_columns
 from rstyle.solvers.trees.forest import Plan, Tally, proximities
 from rstyle.solvers.trees.layout import BREADTH_FIRST, DEPTH_FIRST, UNLIMITED, Rules, Target
 from rstyle.solvers.trees.routing import reach
@@ -135,14 +137,18 @@ def randomForest(
     rules = _rules(target.n_classes, p, mtry, nodesize, maxnodes)
     test_x, test_y, test_index = _test_set(training, classes, xtest, ytest)
     n_permutations = whole("nPerm", nPerm, 1) * importance
+    n_levels = level_counts(training.blueprint)
+    values, scores = score_thin_factors(np.asarray(training.x), n_levels, target, chances)
+    n_levels[list(scores)] = 0
     plan = Plan(
-        coded(training.x, training.blueprint), target, rules, groups, sizes, replace, chances,
-        n_permutations, localImp,
+        code_columns(values, n_levels), target, rules, groups, sizes, replace, chances,
+        n_permutations, localImp, needs_all_leaves=proximity and not oob_prox,
     )  # fmt: skip
     advice = "Lower ntree, sampsize or maxnodes, or raise nodesize."
     require_forest_memory(plan, ntree, keep_forest, keep_inbag, advice)
 
     sums = ForestSums(plan, cutoffs, keep_forest, keep_inbag or proximity)
+    test_x = None if xtest is None else scored(test_x, scores)
     test, leaves, n_nodes = Tally(test_y, target.n_classes, cutoffs), [], 0
     for batch in grow_batches(
         plan, ntree, stream(), cl=cl, verb=do_trace, description="randomForest"
@@ -180,6 +186,7 @@ def randomForest(
         if xtest is None
         else scores_of(test, classes, test_index, norm_votes, ytest is not None, "Test"),
         _forest=sums.forest(),
+        _level_scores=scores,
         _cutoff=cutoffs,
         _oob_sums=(out_of_bag.sums, sums.shares),
     )

@@ -16,7 +16,8 @@ from rstyle.design.responses import Classes
 from rstyle.fits.copies import CopiesFields
 from rstyle.fits.fit import Fit
 from rstyle.models.trees.forest_measures import ForestMeasures
-from rstyle.models.trees.inputs import positive_per_class, refuse_for_regression
+from rstyle.models.trees.inputs import factor_levels, positive_per_class, refuse_for_regression
+from rstyle.models.trees.levels import LevelScores, scored
 from rstyle.models.trees.printing import short
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.trees.forest import Forest, Tally, proximities, totals
@@ -195,9 +196,19 @@ class RandomForest(ForestMeasures, ForestScores, Fit):
     inbag: np.ndarray | None
     test: ForestScores | None
     _forest: Forest | None
+    _level_scores: LevelScores
     _cutoff: np.ndarray
     # The out-of-bag votes (or sums), and the sums of the leaves' class shares.
     _oob_sums: tuple[np.ndarray, np.ndarray]
+
+    @property
+    def level_scores(self) -> dict[str, pd.Series]:
+        """For each factor with many small levels, the numbers that the trees cut in their place."""
+        columns, factors = self.blueprint.columns, self.blueprint.factors
+        return {
+            columns[column]: pd.Series(scores, factor_levels(factors[column]), copy=True)
+            for column, scores in self._level_scores.items()
+        }
 
     def kept_forest(self) -> Forest:
         if self._forest is None:
@@ -205,7 +216,7 @@ class RandomForest(ForestMeasures, ForestScores, Fit):
         return self._forest
 
     def predict_coded(self, new: NewData) -> np.ndarray:
-        means = totals(self.kept_forest(), np.asarray(new.x)) / self.ntree
+        means = totals(self.kept_forest(), scored(new.x, self._level_scores)) / self.ntree
         return means if self.classes else means[:, 0]
 
     def expected(self, newdata: Any = None) -> Any:
@@ -259,7 +270,9 @@ class RandomForest(ForestMeasures, ForestScores, Fit):
             new = self.blueprint.replay(newdata)
             if proximity:
                 require_proximity_memory(len(new.index), self.ntree)
-            sums = new.blank(totals(self.kept_forest(), np.asarray(new.x), by_shares))
+            sums = new.blank(
+                totals(self.kept_forest(), scored(new.x, self._level_scores), by_shares)
+            )
             times, index = np.where(new.missing, 0, self.ntree), new.index
         if self.classes is None:
             predicted = per_tree(sums, times)[:, 0]
@@ -277,7 +290,7 @@ class RandomForest(ForestMeasures, ForestScores, Fit):
         self, predicted: Any, new: NewData, individual: bool, proximity: bool, nodes: bool
     ) -> ForestDetails:
         forest = self.kept_forest()
-        leaves, nearness = leaves_of(forest, np.asarray(new.x)), None
+        leaves, nearness = leaves_of(forest, scored(new.x, self._level_scores)), None
         each = each_tree(forest, leaves, new, self.classes) if individual else None
         if proximity:
             nearness = pd.DataFrame(

@@ -17,7 +17,8 @@ def getTree(rfobj: RandomForest, k: int = 1, labelVar: bool = False) -> pd.DataF
     """One tree of a random forest, with a row for each node. As in R, numbers count from 1.
 
     A value at or below the split point goes left. For a factor, the split point's binary digits,
-    from the lowest, are 1 for the levels that go left.
+    from the lowest, are 1 for the levels that go left. For one in `rfobj.level_scores`, it is a
+    cut of those scores.
 
     Args:
         rfobj: A fit by `randomForest`.
@@ -40,10 +41,12 @@ def getTree(rfobj: RandomForest, k: int = 1, labelVar: bool = False) -> pd.DataF
     splits = steps["jump"] > 0
     variables = np.where(splits, steps["variable"].astype(np.intp), -1)
     # Prediction sends a value left if it is below the next float up. Levels count from 1.
-    points = np.nextafter(steps["cut"], -np.inf) + np.isin(variables, list(blueprint.factors))
+    ordered = [column for column, factor in blueprint.factors.items() if factor.ordered]
+    points = np.nextafter(steps["cut"], -np.inf) + np.isin(variables, ordered)
     points = np.where(splits, points, 0).tolist()
     for place in np.flatnonzero(np.isnan(points)):
         points[place] = _left_levels(trees, order[place])
+    has_long_masks = trees.n_levels.max() > np.finfo(float).nmant + 1
     predictions = value[order]
     if classes is not None:
         labels = classes.label(np.where(splits, -1, predictions).astype(np.intp))
@@ -55,7 +58,7 @@ def getTree(rfobj: RandomForest, k: int = 1, labelVar: bool = False) -> pd.DataF
         "split var": pd.Categorical.from_codes(variables, blueprint.columns)
         if flag("labelVar", labelVar)
         else variables + 1,
-        "split point": np.array(points, float),
+        "split point": np.array(points, object if has_long_masks else float),
         "status": np.where(splits, CLASS_SPLIT if classes else REGRESSION_SPLIT, LEAF),
         "prediction": predictions,
     }

@@ -111,7 +111,7 @@ class Ranger(Fit):
         return self._forest._replace(trees=first_trees(self._forest.trees, count))
 
     def _means(self, new: NewData, count: int) -> np.ndarray:
-        x = scored(np.asarray(new.x), self._level_scores)
+        x = scored(new.x, self._level_scores)
         means = totals(self._first(count), x, self.treetype == PROBABILITY) / count
         return means if self.classes else means[:, 0]
 
@@ -171,7 +171,7 @@ class Ranger(Fit):
         forest = self._first(count)
         has_shares = type == "response" and self.treetype == PROBABILITY
         width = len(self.classes.levels) if self.classes and has_shares else 1
-        leaves = leaves_of(forest, scored(np.asarray(new.x), self._level_scores), width)
+        leaves = leaves_of(forest, scored(new.x, self._level_scores), width)
         if type == "terminalNodes":
             return leaf_positions(forest, leaves, new)
         if self.classes is None or not has_shares:

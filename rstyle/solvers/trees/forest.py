@@ -10,7 +10,7 @@ from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, copy_records, node_bytes
 from rstyle.solvers.trees.layout import DETOUR, Columns, Grown, Rules, Target, Trees
-from rstyle.solvers.trees.routing import add_up, map_blocks, reach
+from rstyle.solvers.trees.routing import add_up, map_blocks, reach, reach_out_of_bag
 from rstyle.solvers.trees.shuffling import permutation_losses
 
 Array = np.ndarray
@@ -37,6 +37,8 @@ class Plan:
     casewise: bool
     # Whether shuffling scores the leaves' class shares, and not their votes.
     scores_shares: bool = False
+    # Whether a batch gives the leaves of the rows that a tree drew, as well as of the others.
+    needs_all_leaves: bool = False
 
     def batch_sizes(self, n_trees: int) -> list[int]:
         tree_bytes = len(self.target.y) * node_bytes(self.rules, self.target.n_classes)
@@ -72,7 +74,7 @@ class ForestCollector(Collector):
 class Batch(NamedTuple):
     forest: Forest
     counts: Array  # Trees × rows: how often each row was drawn.
-    leaves: Array  # Trees × rows.
+    leaves: Array  # Trees × rows; see `Plan.needs_all_leaves`.
     purity: Array  # Each variable's total gain.
     # Trees × variables × (classes, then all of them): the rise in error on shuffling.
     rises: Array
@@ -98,7 +100,8 @@ def grow_batch(plan: Plan, task: tuple[int, int]) -> Batch:
     forest = _with_leaf_values(grown, random)
     gains = grown.splits["gain"][inside, 0] * (2 if plan.target.n_classes == 2 else 1)
     purity = np.bincount(steps["variable"][inside], gains, len(plan.columns.span))
-    leaves = reach(forest.trees, plan.columns.values)
+    skipped = np.zeros_like(counts) if plan.needs_all_leaves else counts
+    leaves = reach_out_of_bag(forest.trees, plan.columns.values, skipped)
     return Batch(forest, counts, leaves, purity, *_shuffle(plan, forest, counts, leaves, random))
 
 

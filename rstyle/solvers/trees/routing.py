@@ -55,6 +55,8 @@ class Workspace(NamedTuple):
     cuts: Array  # A gate sends a case LOW if the bits of its key in the mask are below the cut.
     masks: Array
     lanes: Array
+    # Trees × cases, or empty. Where it is not 0, the case's node is not needed, and may be any.
+    skipped: Array
 
 
 def workspace_for(n_trees: int, largest: int, p: int, n: int) -> Workspace:
@@ -71,6 +73,7 @@ def workspace_for(n_trees: int, largest: int, p: int, n: int) -> Workspace:
         np.empty(n_gates, np.uint64),
         np.empty(n_gates, np.uint64),
         np.empty((2, DETOUR_LANES), np.uint32),
+        np.empty((1, 0), np.int32),
     )
 
 
@@ -84,6 +87,11 @@ def reach(trees: Trees, values: Array, work: Workspace | None = None) -> Array:
     nodes = np.empty((len(trees.roots), values.shape[1]), np.uint32)
     _reach(trees, read_only(values), work or _workspace(trees, values), nodes, NO_SUMS)
     return nodes
+
+
+def reach_out_of_bag(trees: Trees, values: Array, counts: Array) -> Array:
+    """As `reach`, but right only where a tree's count of the case is 0."""
+    return reach(trees, values, _workspace(trees, values)._replace(skipped=counts))
 
 
 def add_up(trees: Trees, values: Array, value: Array, width: int, slots: Array | None) -> Array:
@@ -242,13 +250,14 @@ def _descend(
 
 @inlined
 def _descend_with_detours(
-    trees: Trees, values: Array, first: int, last: int, lanes: Array, reached: Array
+    trees: Trees, values: Array, first: int, last: int, lanes: Array, skipped: Array, reached: Array
 ) -> None:
     """Rows go on from `reached`, a level at a time. Those that meet a detour take it together."""
     moving, detoured, steps = lanes[0], lanes[1], trees.steps
-    n_moving = last - first
-    for lane in range(n_moving):
-        moving[lane] = first + lane
+    n_moving = 0
+    for row in range(first, last):
+        moving[n_moving] = row
+        n_moving += skipped[row] == 0 if len(skipped) else True
     while n_moving:
         kept = n_detoured = np.uint64(0)
         for lane in range(n_moving):
@@ -297,9 +306,10 @@ def _route(
             _descend(work, True, tiles, root, end, reached[first:])
     for row in range(gated, last):
         reached[row] = root
+    skipped = work.skipped[tree % len(work.skipped)]
     for row in range(settled, last, DETOUR_LANES):
         _descend_with_detours(
-            trees, values, row, min(row + DETOUR_LANES, last), work.lanes, reached
+            trees, values, row, min(row + DETOUR_LANES, last), work.lanes, skipped, reached
         )
 
 

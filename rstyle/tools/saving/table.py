@@ -196,7 +196,7 @@ TABLE = [
            check=tree_checks.trees),
     Stored("randomForest", "models.trees.forest_fit:RandomForest",
            FIT + SCORES + "type ntree mtry *y *oob_times importance importanceSD *localImportance "
-           "*proximity *inbag test _forest _cutoff *_oob_sums",
+           "*proximity *inbag test _forest _level_scores _cutoff *_oob_sums",
            check=tree_checks.random_forest, made_by="randomForest"),
     Stored("ranger", "models.trees.ranger_fit:Ranger",
            FIT + "treetype num_trees mtry min_node_size splitrule replace importance_mode "

@@ -53,6 +53,23 @@ def may_cut(left: Array, total: Array, min_leaf: float, monotone: int) -> bool:
     return is_in_order and is_allowed(left[SIZE], left[WEIGHT], total, min_leaf)
 
 
+@inlined
+def _gini_bound(below: Array, through: Array, total: Array) -> float:
+    """No cut inside the bucket gains more. It is infinite for the buckets at the ends.
+
+    A class's excess rises most if its own rows come first, and falls most if they come last.
+    """
+    weight, squares = total[WEIGHT], 0.0
+    inside = through[WEIGHT] - below[WEIGHT]
+    for slot in range(np.uint64(AMOUNTS), np.uint64(len(total))):
+        own, whole = through[slot] - below[slot], total[slot]
+        excess = below[slot] * weight - whole * below[WEIGHT]
+        most = max(excess + own * (weight - whole), (inside - own) * whole - excess)
+        squares += most * most
+    above = abs(weight - through[WEIGHT])
+    return squares * (below[WEIGHT] + above) / (weight * weight * below[WEIGHT] * above)
+
+
 @inner
 def search_cuts(
     candidate: Candidate, best: float, tie: float, rules: Rules, work: Scratch
@@ -63,7 +80,7 @@ def search_cuts(
     keys, picked, order, counters = work.keys, work.picked, work.order, work.counters
     tallies, left = work.tallies, work.left[: len(total)]
     n, best_code, weight = len(items), -1, total[WEIGHT]
-    purity = 0.0 if criterion == SQUARES else class_purity(criterion, total, zero)
+    purity = 0.0 if criterion in (SQUARES, GINI) else class_purity(criterion, total, zero)
     if lowest[WEIGHT] > TIE * weight:
         gain = gain_of(criterion, lowest, total, zero, purity)
         if gain > best + tie and may_cut(lowest, total, min_leaf, monotone):
@@ -106,6 +123,8 @@ def search_cuts(
                 most = max(abs(least), abs(greatest)) + drift
                 above = abs(weight - through[WEIGHT])
                 bound = most * (min(most / below[WEIGHT], reach) + min(most / above, reach))
+            elif criterion == GINI:
+                bound = _gini_bound(below, through, total)
             else:  # No cut inside the bucket does better than leaving its rows out.
                 bound = class_purity(criterion, below, zero) - purity
                 bound += class_purity(criterion, total, through)
@@ -129,8 +148,9 @@ def search_cuts(
             keys[i], picked[i] = codes[rows[i]], i
     sort_keys(keys, n_picked, span, order, work.spare_order, counters)
 
-    mean = total[AMOUNTS] / weight
-    current = -1
+    mean, unsplit, current = total[AMOUNTS] / weight, 0.0, -1
+    for slot in range(AMOUNTS, len(total) if criterion == GINI else 0):
+        unsplit += total[slot] * total[slot] / weight
     left_size = left_weight = excess = left_squares = right_squares = 0.0
     for place in range(n_picked - 1):
         key, following = as_int(keys[order[place]]), keys[order[place + 1]]
@@ -156,7 +176,7 @@ def search_cuts(
                 left_squares += amount * (2 * before + amount)
                 right_squares -= amount * (2 * (total[item.slot] - before) - amount)
                 gain = left_squares / left_weight + right_squares / (weight - left_weight)
-                gain -= weight + purity
+                gain -= unsplit
             else:
                 gain = gain_of(criterion, left, total, zero, purity) if key != following else -1.0
         if (

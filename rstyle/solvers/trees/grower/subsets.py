@@ -15,6 +15,7 @@ from rstyle.solvers.trees.grower.tallies import (
 from rstyle.solvers.trees.layout import (
     AGREEMENT,
     AMOUNTS,
+    GINI,
     LISTED_LEVELS,
     MISSING_CODE,
     SIZE,
@@ -94,7 +95,7 @@ def search_subsets(
             share = (scores[place] - lowest) / (highest - lowest) if highest > lowest else 0.0
             work.picked[place] = int(share * 2**31 + 0.5)
         sort_keys(work.picked, n_present, 2**32, order, work.spare_order, work.counters)
-    purity = 0.0 if criterion == SQUARES else class_purity(criterion, total, work.zero)
+    purity = 0.0 if criterion in (SQUARES, GINI) else class_purity(criterion, total, work.zero)
     for slot in range(len(total)):
         left[slot] = tallies[0, slot] if exhaustive else 0.0
     # A level that a surrogate cannot call goes with the majority.

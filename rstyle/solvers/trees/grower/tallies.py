@@ -134,22 +134,20 @@ def excess_of(left: Array, total: Array) -> float:
 
 @inner
 def class_purity(criterion: int, upper: Array, lower: Array) -> float:
-    """Minus the impurity of the rows in tally `upper` but not `lower`. More rows only lower it."""
+    """Minus the entropy, or the disagreement, of the rows in tally `upper` but not `lower`.
+
+    More rows only lower it.
+    """
     weight, score = upper[WEIGHT] - lower[WEIGHT], 0.0
     if weight <= 0:
         return 0.0
-    for label in range(len(upper) - AMOUNTS if criterion == GINI else 0):
-        amount = upper[AMOUNTS + label] - lower[AMOUNTS + label]
-        score += amount * amount
-    for slot in range(AMOUNTS, len(upper) if criterion != GINI else 0):
+    for slot in range(AMOUNTS, len(upper)):
         amount = upper[slot] - lower[slot]
         if criterion == AGREEMENT:
             score = max(score, amount)
         elif amount > 0:
             score += amount * math.log(amount / weight)
-    if criterion == ENTROPY:
-        return score
-    return (score / weight if criterion == GINI else score) - weight
+    return score if criterion == ENTROPY else score - weight
 
 
 @inlined
@@ -158,6 +156,12 @@ def gain_of(criterion: int, left: Array, total: Array, zero: Array, purity: floa
     if criterion == SQUARES:
         excess = excess_of(left, total)
         return excess * excess * total[WEIGHT] / (left[WEIGHT] * (total[WEIGHT] - left[WEIGHT]))
+    if criterion == GINI:  # It is the sum of the squared errors of the classes' indicators.
+        squares, weight, part = 0.0, total[WEIGHT], left[WEIGHT]
+        for slot in range(np.uint64(AMOUNTS), np.uint64(len(total))):
+            excess = left[slot] * weight - total[slot] * part
+            squares += excess * excess
+        return squares / (weight * part * (weight - part))
     return class_purity(criterion, left, zero) + class_purity(criterion, total, left) - purity
 
 
