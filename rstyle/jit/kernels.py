@@ -3,13 +3,18 @@
 import pickle
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from contextvars import ContextVar
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import caching, event
 from numba.core.runtime import rtsys
+
+from rstyle.jit.turns import turn
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,15 +23,28 @@ REORDER_SUMS = {"reassoc", "contract"}
 # What reading a cache file raises if it was cut short, as by a full disk.
 DAMAGED = (EOFError, pickle.UnpicklingError)
 
+_until_saved: ContextVar[ExitStack] = ContextVar("until_saved")
+
 
 class _MachineCodeCache(caching.FunctionCache):
     """numba's own cache sets up the whole compiler before it loads, which takes 0.2 s.
 
-    It also fails for ever on a damaged file, and fails the call if it cannot write.
+    It also fails for ever on a damaged file, and fails the call if it cannot write. And it lets
+    every worker of a pool compile the same kernel at once.
     """
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self.lock_file = Path(self.cache_path, f"{function.__module__}.{function.__name__}.lock")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
+        if (compiled := self._read(signature, context)) is not None:
+            return compiled
+        _until_saved.get().enter_context(turn(self.lock_file))
+        return self._read(signature, context)
+
+    def _read(self, signature: Any, context: Any) -> Any:
         try:
             return self._load_overload(signature, context)
         except DAMAGED:
@@ -41,6 +59,13 @@ class _MachineCodeCache(caching.FunctionCache):
             self._save_overload(signature, compiled)
 
 
+def _load_or_compile(numbas_own: Callable[[Any], Any], signature: Any) -> Any:
+    """Give up any turn that the cache has taken, however the compiling ends."""
+    with ExitStack() as held:
+        held.callback(_until_saved.reset, _until_saved.set(held))
+        return numbas_own(signature)
+
+
 def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
     """`numba.njit` that is cached on disk and releases the GIL; `options` go to numba.
 
@@ -52,6 +77,7 @@ def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Funct
         compiled = numba.njit(**{"_nrt": allocates, **settings})(function)
         with suppress(RuntimeError):  # A read-only install with no cache folder.
             compiled._cache = _MachineCodeCache(function)
+            compiled.compile = partial(_load_or_compile, compiled.compile)
         return cast(Function, compiled)
 
     return compile_on_first_call

@@ -2,10 +2,14 @@
 
 import errno
 import importlib
+import sqlite3
+import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from numba.core import caching
+from numba.core.errors import TypingError
 
 SOURCE = """
 from rstyle.jit.kernels import kernel
@@ -45,3 +49,48 @@ def test_a_full_disk_leaves_a_kernel_uncached(fresh_kernel, monkeypatch):
 
     monkeypatch.setattr(caching.IndexDataCacheFile, "_open_for_write", refuse)
     assert fresh_kernel()(2) == 4
+
+
+RACER = """
+import pathlib, sys, time
+from numba.core import event
+from one_kernel import doubled
+
+class Slow(event.Listener):
+    def on_start(self, _):
+        print("compiled")
+        time.sleep(0.5)
+    def on_end(self, _):
+        pass
+
+event.register("numba:compile", Slow())
+pathlib.Path(sys.argv[1] + ".ready").touch()
+while len(list(pathlib.Path().glob("*.ready"))) < 2:
+    time.sleep(0.01)
+print(doubled(2))
+"""
+
+
+def test_of_processes_that_start_together_only_one_compiles(fresh_kernel, tmp_path):
+    racers = [
+        subprocess.Popen([sys.executable, "-c", RACER, name], cwd=tmp_path, stdout=subprocess.PIPE)
+        for name in "ab"
+    ]
+    assert sorted(racer.communicate()[0].split() for racer in racers) == [
+        [b"4"],
+        [b"compiled", b"4"],
+    ]
+
+
+def test_a_failure_to_compile_gives_up_the_turn(fresh_kernel, tmp_path):
+    with pytest.raises(TypingError):
+        fresh_kernel()(None)
+    (file,) = tmp_path.rglob("*.lock")
+    with closing(sqlite3.connect(file, timeout=0)) as lock:
+        assert lock.execute("BEGIN EXCLUSIVE").connection.in_transaction
+
+
+def test_a_lock_that_cannot_be_taken_stops_nothing(fresh_kernel, tmp_path):
+    doubled = fresh_kernel()
+    (tmp_path / "__pycache__" / "one_kernel.doubled.lock").mkdir()
+    assert doubled(2) == 4
