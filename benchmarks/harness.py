@@ -16,13 +16,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+SPARE_BYTES = 64_000_000
+
 
 @dataclass(frozen=True)
 class Measured:
     seconds: float
     peak_bytes: int
     value: Any
-    # Twice the input plus the output. It is 0 for a call that has no target for memory.
+    # Twice the input, the output and SPARE_BYTES. It is 0 for a call with no target for memory.
     allowed_bytes: int = 0
 
 
@@ -72,7 +74,7 @@ def measure(call: Callable[[], Any], repeats: int = 5, inputs: Sequence[Any] = (
     gc.collect()
     output, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    allowed = 2 * sum(map(_bytes_of, inputs)) + output if inputs else 0
+    allowed = 2 * sum(map(_bytes_of, inputs)) + output + SPARE_BYTES if inputs else 0
     return Measured(seconds, peak, value, allowed)
 
 

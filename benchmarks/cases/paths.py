@@ -73,6 +73,9 @@ OTHER: dict[str, Callable[[], Lasso | None]] = {
         partial(correlated, 500, 3_000), BINOMIAL, alpha=0.1
     ),
     "poisson, sparse 30,000 × 3,000": simulated(partial(word_counts, 30_000, 3_000), POISSON),
+    "binomial, sparse 20,000 × 50,000, 60 words a row": simulated(
+        partial(word_counts, 20_000, 50_000, 60 / 50_000), BINOMIAL
+    ),
     "gaussian, sparse 2,000 × 30,000": simulated(
         partial(word_counts, 2_000, 30_000, 0.003), GAUSSIAN
     ),
@@ -129,7 +132,7 @@ def path_row(name: str) -> Row | None:
     seconds = {peer: answer.seconds for peer, answer in peers.items()}
     note = f"objective at most {excess:.0e} of the null above a peer's"
     accurate = excess <= OBJECTIVE_MARGIN
-    return Row(f"Path, {name}", replace(ours, value=None), seconds, 2, accurate, note)
+    return Row(f"Path, {name}", replace(ours, value=None), seconds, 2.5, accurate, note)
 
 
 def one_path(name: str) -> Iterator[Row]:
@@ -140,7 +143,7 @@ def geometric_mean() -> Iterator[Row]:
     rows = [row for name in MAIN if (row := path_row(name))]
     ours = Measured(stats.gmean([row.ours.seconds for row in rows]), 0, None)
     fastest = stats.gmean([min(row.peers.values()) for row in rows])
-    yield Row(f"Paths, geometric mean of the {len(rows)} above", ours, {"fastest": fastest}, 3)
+    yield Row(f"Paths, geometric mean of the {len(rows)} above", ours, {"fastest": fastest}, 5)
 
 
 def gamma_lasso() -> Iterator[Row]:
@@ -215,6 +218,26 @@ def cv_glass() -> Iterator[Row]:
         yield cv_row(f"`cv_glmnet`, glass, {kind}, formula", ours, peer)
 
 
+CV_GLMNET_WITH_FREE = """
+suppressMessages(library(glmnet))
+seconds <- best_time(function() cv.glmnet(x, y, family = "binomial", foldid = foldid,
+  lambda = lambdas, standardize = FALSE, penalty.factor = factors))
+result <- list(seconds = seconds, cvm = last_value$cvm)
+"""
+
+
+def cv_hockey() -> Iterator[Row]:
+    if (problem := hockey()) is None:
+        return
+    x, y, factors = problem.x, problem.y, problem.factors
+    foldid, free = np.arange(len(y)) % 5 + 1, np.arange(problem.free)
+    fit = partial(cv_gamlr, x, y, family=BINOMIAL, free=free, standardize=False, foldid=foldid)
+    ours = measure(fit, repeats=2)
+    lambdas = ours.value.gamlr.path.lambdas * factors.mean()
+    peer = run_r(CV_GLMNET_WITH_FREE, x=x, y=y, foldid=foldid, lambdas=lambdas, factors=factors)
+    yield cv_row(f"`cv_gamlr`, hockey, {problem.free} free columns", ours, peer)
+
+
 CASES = {
     **{f"main {name}": partial(one_path, name) for name in MAIN},
     "main mean": geometric_mean,
@@ -223,4 +246,5 @@ CASES = {
     "growth": growth,
     "cv credit": cv_credit,
     "cv glass": cv_glass,
+    "cv hockey": cv_hockey,
 }

@@ -4,72 +4,56 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from functools import partial
 
-from benchmarks.harness import Measured, Row, in_turns
+from benchmarks.harness import Measured, Row, best_time
 
-FIT = """
+CREDIT = """
 from rstyle import *
-cv_gamlr("Default ~ .^2", data=data("credit"), family="binomial")
+from matplotlib import pyplot
+plot(cv_gamlr("Default ~ .^2", data=data("credit"), family="binomial"))
+pyplot.gcf().canvas.draw()
 """
-LIST_MODULES = """
-import sys
-print(" ".join(name for name, module in list(sys.modules.items()) if module is not None))
-"""
-LIBRARIES = (
-    "numpy",
-    "pandas",
-    "scipy",
-    "numba",
-    "formulaic",
-    "narwhals",
-    "psutil",
-    "threadpoolctl",
-)
+MOST_SECONDS_FOR_CREDIT = 8
 FIRST_CALLS = {
-    "cv_gamlr": FIT,
     "multinomial glmnet": 'glmnet("type ~ .", data=fgl, family="multinomial")',
     "knn": 'knn("type ~ .", data=fgl, test=fgl)',
     "rpart": 'rpart("type ~ .", data=fgl)',
     "randomForest": 'randomForest("type ~ .", data=fgl)',
     "gbm": 'gbm("RI ~ .", data=fgl, distribution="gaussian")',
 }
-MOST_COMPILE_SECONDS = 15
 
 
-def python(code: str, **environment: str) -> str:
-    command = [sys.executable, "-c", code]
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, check=True)
-    return done.stdout.decode()
+def python(cache: str, *arguments: str) -> Measured:
+    """One run of a new process, with its compiled code in the folder `cache`."""
+    command = [sys.executable, *arguments]
+    environment = os.environ | {"NUMBA_CACHE_DIR": cache, "MPLBACKEND": "Agg"}
+    seconds = best_time(
+        lambda: subprocess.run(command, env=environment, capture_output=True, check=True), 1
+    )
+    return Measured(seconds, 0, None)
 
 
-def warm() -> Iterator[Row]:
-    loaded = python(FIT + LIST_MODULES).split()
-    public = [
-        name
-        for name in loaded
-        if name.startswith(LIBRARIES) and name.count(".") <= 1 and "._" not in name
-    ]
-    importing = "import " + ", ".join(public)
-    programs = (FIT, importing, f"import gc; gc.disable(); {importing}; gc.freeze(); gc.unfreeze()")
-    ours, imports, uncollected = in_turns([partial(python, code) for code in programs], 7)
-    note = f"{ours / imports:.2f} times the imports (limit 1.5)"
-    beside = {"the same with the garbage collector paused, as we pause it": uncollected}
-    case = "A new process that fits credit, warm cache"
-    peers = {"importing its libraries": imports}
-    yield Row(case, Measured(ours, 0, None), peers, 0.667, note=note, beside=beside)
+def credit() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as cache:
+        first, second = (python(cache, "-c", CREDIT) for _ in range(2))
+    case = "A script that fits and plots credit, the first time after installing"
+    note = f"{second.seconds:.1f} s afterwards"
+    yield Row(case, first, {"the limit": MOST_SECONDS_FOR_CREDIT}, 1, note=note)
 
 
 def cold() -> Iterator[Row]:
     for name, call in FIRST_CALLS.items():
-        with tempfile.TemporaryDirectory() as empty_cache:
-            start = time.perf_counter()
-            python(f'from rstyle import *\nfgl = data("fgl")\n{call}', NUMBA_CACHE_DIR=empty_cache)
-            seconds = time.perf_counter() - start
-        note = f"limit about {MOST_COMPILE_SECONDS} s"
-        yield Row(f"First {name} after installing", Measured(seconds, 0, None), {}, None, note=note)
+        with tempfile.TemporaryDirectory() as cache:
+            first = python(cache, "-c", f'from rstyle import *\nfgl = data("fgl")\n{call}')
+        yield Row(f"First {name} after installing", first, {}, None)
 
 
-CASES = {"warm": warm, "cold": cold}
+def compile_all() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as cache:
+        compiling = python(cache, "-m", "rstyle", "--compile")
+        note = f"the credit script then takes {python(cache, '-c', CREDIT).seconds:.1f} s"
+    yield Row("`python -m rstyle --compile`", compiling, {}, None, note=note)
+
+
+CASES = {"credit": credit, "cold": cold, "compile": compile_all}
