@@ -20,6 +20,7 @@ from rstyle.models.penalised.arguments import (
 from rstyle.models.penalised.criteria import one_of
 from rstyle.models.penalised.curve import CrossValidatedPath
 from rstyle.models.penalised.scoring import Scorer
+from rstyle.parallel.bars import is_quiet
 from rstyle.parallel.mapping import check_cluster
 from rstyle.plots import paths
 from rstyle.plots.canvas import PlotOptions
@@ -65,7 +66,9 @@ def cv_gamlr(
     folds = make_folds(len(problem.y), nfold, problem.training.per_row["foldid"], classes=classes)
     require_fold_weights(folds.codes, weights)
     x = problem.training.x
-    lambdas = gamlr_lambdas(x, problem.y, settings, weights=weights, shift=problem.shift)
+    lambdas = gamlr_lambdas(
+        x, problem.y, settings, weights=weights, shift=problem.shift, quiet=is_quiet(verb)
+    )
     path, *scores = cross_validate(
         _fit_or_score, (problem, lambdas), folds, x, with_full_fit=True, cl=cl, verb=verb
     )

@@ -27,6 +27,7 @@ from rstyle.models.penalised.arguments import (
 )
 from rstyle.models.penalised.criteria import one_of
 from rstyle.models.penalised.path_fit import PathFit, kept_offset
+from rstyle.parallel.bars import is_quiet
 from rstyle.plots import paths
 from rstyle.plots.canvas import PlotOptions
 from rstyle.solvers.path import GamlrSettings, Path, gamlr_path
@@ -76,7 +77,7 @@ def gamlr(
         varweight: A multiplier of the penalty, per column.
         tol: The convergence tolerance. The default is tight enough to select as a converged fit.
         maxit: The most passes over the data.
-        verb: True prints each segment when the fit is done.
+        verb: True prints each segment when the fit is done. False hides a long fit's progress bar.
         shift: A value per row that is added to the link. A formula may use `offset()` instead.
         lmr: Short for `lambda_min_ratio`.
         data: The formula's data.
@@ -89,7 +90,7 @@ def gamlr(
         (51, 21)
     """
     problem = GamlrProblem.pose(x, y, locals())
-    fit = problem.result(problem.solve())
+    fit = problem.result(problem.solve(quiet=is_quiet(verb)))
     if verb:
         print(fit.summary().to_string())
     return fit
@@ -157,7 +158,9 @@ class GamlrProblem:
         settings = gamlr_settings(family, training.columns, options)
         return cls(training, response, classes, weights, shift, kept_offset(given, shift), settings)
 
-    def solve(self, rows: np.ndarray | None = None, lambdas: np.ndarray | None = None) -> Path:
+    def solve(
+        self, rows: np.ndarray | None = None, lambdas: np.ndarray | None = None, quiet: bool = False
+    ) -> Path:
         return gamlr_path(
             self.training.x,
             self.y,
@@ -166,6 +169,7 @@ class GamlrProblem:
             shift=self.shift,
             rows=rows,
             lambdas=lambdas,
+            quiet=quiet,
         )
 
     def result(self, path: Path, rows: np.ndarray | None = None) -> "GamlrFit":

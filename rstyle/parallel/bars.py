@@ -2,7 +2,8 @@
 
 import sys
 import threading
-from collections.abc import Generator, Iterable, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from rstyle.parallel.tasks import in_task
@@ -10,6 +11,7 @@ from rstyle.parallel.tasks import in_task
 Item = TypeVar("Item")
 
 SECONDS_BEFORE_BAR = 2.0
+SECONDS_BETWEEN_POLLS = 0.2
 
 
 def progress(
@@ -37,6 +39,44 @@ def progress(
     finally:
         timer.cancel()
         bar.close()
+
+
+@contextmanager
+def polled_progress(
+    count: Callable[[], tuple[int, int | None]], description: str | None
+) -> Iterator[None]:
+    """A bar for work that cannot pause to report. Another thread asks `count` for (done, total).
+
+    It shows when `progress` would by default, and never without a `description`.
+    """
+    if description is None or in_task() or not _someone_is_watching():
+        yield
+        return
+    finished = threading.Event()
+
+    def watch() -> None:
+        if finished.wait(SECONDS_BEFORE_BAR):
+            return
+        from tqdm import tqdm
+
+        done, total = count()
+        with tqdm(desc=description, total=total, initial=done, leave=False, miniters=0) as bar:
+            while not finished.wait(SECONDS_BETWEEN_POLLS):
+                done, bar.total = count()
+                bar.update(done - bar.n)
+
+    watcher = threading.Thread(target=watch, name="rstyle-bar", daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()
+
+
+def is_quiet(verb: int | None) -> bool:
+    """Whether the user has asked for no bar."""
+    return verb is not None and not verb
 
 
 def _someone_is_watching() -> bool:

@@ -27,6 +27,7 @@ from rstyle.models.penalised.arguments import (
     row_weights,
     warn_of_trouble,
 )
+from rstyle.parallel.bars import is_quiet
 from rstyle.parallel.blocks import ColumnBlock, is_dask_array, map_column_blocks, row_totals
 from rstyle.parallel.mapping import check_cluster, parallel_imap, worker_count
 from rstyle.resample.folds import make_folds
@@ -121,7 +122,7 @@ def dmr(
     blocks = _fit_blocks(job, counts, draw_folds, cl, verb)
     selection = Selection.joined([block.selection for block in blocks])
     if exact:
-        selection = _refined(job, counts, blocks, selection)
+        selection = _refined(job, counts, blocks, selection, verb)
     else:
         _warn_of_classes(blocks, classes.levels)
     if not job.keeps_paths:  # Refits must not see what the caller does to its arrays later.
@@ -195,13 +196,17 @@ def _warn_of_classes(blocks: list[BlockFit], names: pd.Index) -> None:
         warn(f"Class {listing(names[failed])}: the fit did not converge. Raise maxit.")
 
 
-def _refined(job: Job, counts: Any, blocks: list[BlockFit], selection: Selection) -> Selection:
+def _refined(
+    job: Job, counts: Any, blocks: list[BlockFit], selection: Selection, verb: Any
+) -> Selection:
     if job.membership is not None:
         counts = job.membership @ counts.compute()
     design = job.design
     penalties = np.concatenate([np.asarray(block.penalties) for block in blocks])
     x = design.x[design.cell_of_row]
-    path = refine_dmr(x, counts, design.settings, penalties, weights=design.weights)
+    path = refine_dmr(
+        x, counts, design.settings, penalties, weights=design.weights, quiet=is_quiet(verb)
+    )
     warn_of_trouble(path)
     slopes = sparse.csc_array(path.coefficients(0))
     return replace(selection, intercepts=path.intercepts[0], slopes=slopes)

@@ -12,8 +12,9 @@ from rstyle.solvers.path.gamlr import Freedom, GamlrSettings, lambda_grid
 from rstyle.solvers.path.glmnet import centre_classes
 from rstyle.solvers.path.problem import pose
 from rstyle.solvers.path.result import Path, Sample
-from rstyle.solvers.path.solver import Penalty, Solver, interruptible
+from rstyle.solvers.path.solver import Penalty, Solver
 from rstyle.solvers.path.standardise import Matrix, weighted_sum
+from rstyle.solvers.path.waiting import interruptible
 
 # The share of the deviance that the last Newton step may gain, for a `tol` of 1.
 TOLERANCE = 0.01
@@ -189,6 +190,7 @@ def refine_dmr(
     penalties: np.ndarray,
     *,
     weights: np.ndarray | None = None,
+    quiet: bool = False,
 ) -> Path:
     """Minimise the multinomial loss + Σ penalties[class, column] |β|, as a path of one segment."""
 
@@ -214,4 +216,4 @@ def refine_dmr(
         intercepts[:, seen], values[:, :, seen] = path.intercepts, path.values
         return replace(path, intercepts=intercepts, values=values)
 
-    return interruptible(x, fit, counts.shape[1])
+    return interruptible(x, fit, counts.shape[1], bar=None if quiet else "dmr, exact")

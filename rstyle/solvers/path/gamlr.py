@@ -8,8 +8,9 @@ from scipy import special
 from rstyle.solvers.path.collinear import find_aliases
 from rstyle.solvers.path.problem import geometric_grid, pose
 from rstyle.solvers.path.result import Path, Sample
-from rstyle.solvers.path.solver import Penalty, Solver, interruptible
+from rstyle.solvers.path.solver import Penalty, Solver
 from rstyle.solvers.path.standardise import Matrix, Standardised
+from rstyle.solvers.path.waiting import interruptible
 
 NEGLIGIBLE = 28.0
 
@@ -38,6 +39,7 @@ def gamlr_path(
     shift: np.ndarray | None = None,
     rows: np.ndarray | None = None,
     lambdas: np.ndarray | None = None,
+    quiet: bool = False,
 ) -> Path:
     """The gamma-lasso path on `rows` of the data, on the settings' grid or on `lambdas`.
 
@@ -67,7 +69,7 @@ def gamlr_path(
         df = freedom.of(path.lambdas, path.df, path.columns, path.values)
         return replace(path, df=df + np.nan if is_fold and freedom.concave.any() else df)
 
-    return interruptible(x, fit)
+    return interruptible(x, fit, bar=None if quiet else "gamlr")
 
 
 def gamlr_lambdas(
@@ -77,9 +79,11 @@ def gamlr_lambdas(
     *,
     weights: np.ndarray | None = None,
     shift: np.ndarray | None = None,
+    quiet: bool = False,
 ) -> np.ndarray:
     """The grid that `gamlr_path` takes, for the cost of its first segment."""
-    first = gamlr_path(x, y, replace(settings, nlambda=1, gamma=0.0), weights=weights, shift=shift)
+    lasso = replace(settings, nlambda=1, gamma=0.0)
+    first = gamlr_path(x, y, lasso, weights=weights, shift=shift, quiet=quiet)
     if first.lambdas[0] == 0:
         return first.lambdas
     return first.lambdas[0] * geometric_grid(settings.nlambda, settings.lambda_min_ratio)

@@ -9,8 +9,9 @@ from rstyle.solvers.path.collinear import find_aliases
 from rstyle.solvers.path.problem import Problem, geometric_grid, pose
 from rstyle.solvers.path.result import Path
 from rstyle.solvers.path.rotation import rotate, rotation_pays
-from rstyle.solvers.path.solver import EarlyStop, Penalty, Solver, interruptible
+from rstyle.solvers.path.solver import EarlyStop, Penalty, Solver
 from rstyle.solvers.path.standardise import Matrix, Standardised, weighted_sum
+from rstyle.solvers.path.waiting import interruptible
 
 EARLY_STOPS = {
     "gaussian": EarlyStop(lag=1, least_gain=1e-5, relative=True, most_explained=0.999),
@@ -89,7 +90,7 @@ def glmnet_path(
             _centre_on_medians(path, settings)
         return centre_classes(path, free)
 
-    return interruptible(x, fit, classes)
+    return interruptible(x, fit, classes, bar="glmnet")
 
 
 def _solve(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,14 +10,12 @@ from rstyle.solvers.path.compiled import records
 from rstyle.solvers.path.compiled.descent import solve_by_descent
 from rstyle.solvers.path.compiled.follow import follow_path
 from rstyle.solvers.path.result import Path
-from rstyle.solvers.path.standardise import Matrix, Standardised, find_twins
+from rstyle.solvers.path.standardise import Standardised, find_twins
+from rstyle.solvers.path.waiting import show_segments_of
 from rstyle.solvers.path.workspace import Workspace
-
-Value = TypeVar("Value")
 
 # A Gram matrix and its factor may take this much, or as much as x if dense, or half if sparse.
 GRAM_BYTES = 16e6
-INSTANT_CELLS = 100_000
 # A path forks once its remaining segments will read this many entries in each sweep, all told.
 FORK_ENTRIES = 1e7
 FORK_SEGMENTS = 24
@@ -54,13 +51,6 @@ class EarlyStop:
     least_gain: float = 0.0
     relative: bool = False
     most_explained: float = 1.0
-
-
-def interruptible(x: Matrix, fit: Callable[[], Value], classes: int = 1) -> Value:
-    """Run `fit` off the main thread, which can then hear Ctrl-C, unless it takes no time."""
-    if x.shape[0] * x.shape[1] * classes**2 <= INSTANT_CELLS:
-        return fit()
-    return parallel_map(lambda _, __: fit(), [None], verb=False)[0]
 
 
 def takes_every_column(n: int, p: int, classes: int, family: str, is_sparse: bool) -> bool:
@@ -206,6 +196,7 @@ class Solver:
         space.output.segments["lam"], space.output.intercepts[0] = lambdas, start
         space.outside.gates[:], space.outside.gradients[:] = self._first_gates, 0.0
         space.output.values[:], space.screen.sizes[:], space.working.class_starts[:] = 0.0, 0, 0
+        show_segments_of(space.state)
         if not self._advance(space, self._may_fork):
             self._finish_in_two_branches()
         return int(self.space.state[0]["segments"])
@@ -257,6 +248,7 @@ class Solver:
         late = early.fork(leap)
         # They overlap until the late branch has the history that the early stop looks back on.
         state["segments"] = min(leap + state["gain_lag"], state["segments"])
+        show_segments_of(early.state, late.state)
 
         def finish(_: None, branch: Workspace) -> None:
             self._advance(branch)
