@@ -1,4 +1,7 @@
-"""`python -m rstyle [FOLDER]` runs the classification lecture's analyses."""
+"""`python -m rstyle [FOLDER]` runs the classification lecture's analyses.
+
+`python -m rstyle --compile` compiles every kernel, so that no first call has to.
+"""
 
 import argparse
 from pathlib import Path
@@ -12,7 +15,19 @@ def main() -> None:
     parser.add_argument(
         "folder", nargs="?", default="figures", help="where the figures go (default: ./figures)"
     )
-    folder = Path(parser.parse_args().folder).absolute()
+    parser.add_argument(
+        "--compile",
+        action="store_true",
+        help="run no analysis, but compile every solver now, so that no first call has to",
+    )
+    arguments = parser.parse_args()
+    if arguments.compile:
+        from rstyle.precompile import compile_all
+
+        compile_all()
+        return
+
+    folder = Path(arguments.folder).absolute()
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
