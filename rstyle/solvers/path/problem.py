@@ -24,6 +24,7 @@ class Problem:
     offset: np.ndarray | None
     level: float
     intercept: bool
+    is_fold: bool
 
     def tolerance(self, tol: float, grouped: bool = False) -> float:
         """The share of the deviance that the last Newton step may gain, for R's `tol`."""
@@ -40,7 +41,14 @@ class Problem:
             )
         start = _starting_intercept(self.family, y, weights, self.offset) if self.intercept else 0.0
         saturated = saturated_loss(self.family, y.T, weights)
-        solver.run(y, lambdas, relative=relative, start=start, saturated=saturated)
+        solver.run(
+            y,
+            lambdas,
+            relative=relative,
+            start=start,
+            saturated=saturated,
+            may_fork=not self.is_fold,
+        )
         path = solver.path(n)
         return replace(path, intercepts=path.intercepts + self.level)
 
@@ -81,7 +89,7 @@ def pose(
     data = standardise(x, weights, rows, centre=intercept, screened=screened)
     if unweighted:  # The intercept's column serves as the weights.
         weights = data.design.values[-len(y) :]
-    return Problem(family, data, y, weights, offset, level, intercept)
+    return Problem(family, data, y, weights, offset, level, intercept, rows is not None)
 
 
 def _starting_intercept(

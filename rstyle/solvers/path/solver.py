@@ -18,6 +18,7 @@ from rstyle.solvers.path.workspace import Workspace
 GRAM_BYTES = 16e6
 # A path forks once its remaining segments will read this many entries in each sweep, all told.
 FORK_ENTRIES = 1e7
+DENSE_ENTRY_COST = 0.25  # beside a sparse entry's
 FORK_SEGMENTS = 24
 # The first branch's share of the segments: the later ones cost more if the working set can grow.
 EARLY_SHARE_GROWING, EARLY_SHARE_FULL = 0.7, 0.52
@@ -116,7 +117,7 @@ class Solver:
             bounded=bounded,
         )
         # The gamma lasso's penalty comes from the segment before, so it cannot leap ahead.
-        self._may_fork = not np.any(penalty.gamma)
+        self._can_leap = not np.any(penalty.gamma)
         stop = early_stop or EarlyStop()
         settings = {
             "family": records.FAMILIES[family],
@@ -180,10 +181,12 @@ class Solver:
         relative: bool,
         start: np.ndarray | float,
         saturated: float,
+        may_fork: bool = False,
     ) -> int:
         """Fit from the intercepts `start`, and return the number of segments.
 
         `relative` lambdas are multiples of the least λ at which all that is penalised is 0.
+        A fork adds work, so only a path that has the cores to itself `may_fork`.
         """
         space = self.space
         # Copying records as bytes is many times quicker than field by field.
@@ -197,7 +200,7 @@ class Solver:
         space.outside.gates[:], space.outside.gradients[:] = self._first_gates, 0.0
         space.output.values[:], space.screen.sizes[:], space.working.class_starts[:] = 0.0, 0, 0
         show_segments_of(space.state)
-        if not self._advance(space, self._may_fork):
+        if not self._advance(space, may_fork and self._can_leap):
             self._finish_in_two_branches()
         return int(self.space.state[0]["segments"])
 
@@ -217,6 +220,7 @@ class Solver:
             elif status == records.NEEDS_DESCENT:
                 if not state["gram_wanted"]:
                     space.release_gram()
+                    space.sort_members()
                 solve_by_descent(
                     design, space.rows, space.working, space.gram, space.panel, space.state,
                     bool(state["grouped"]) or None, stop,
@@ -224,6 +228,7 @@ class Solver:
                 left = state["segments"] - done
                 # A leap costs little when no column is left to be found.
                 reading = state["entries"] * left * (1 if state["outside"] else 4)
+                reading *= 1 if len(design.rows) else DENSE_ENTRY_COST
                 costly = left >= FORK_SEGMENTS and reading >= FORK_ENTRIES
                 if may_fork and done > 0 and costly:
                     return False

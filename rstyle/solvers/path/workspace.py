@@ -13,6 +13,9 @@ from rstyle.solvers.path.standardise import Standardised
 FIRST_CAPACITY = 64
 ENTRY_LAMBDA_CELLS = 50_000
 ROWS_MOVED_AT_ONCE = 16
+FEWEST_TO_SORT = 500
+# With fewer entries than this, finding a column in memory costs much beside reading it.
+SHORT_COLUMN = 150
 
 
 class Workspace:
@@ -106,6 +109,22 @@ class Workspace:
     def _widen_output(self, capacity: int) -> None:
         _enlarge(self.output.values, len(self.output.values), capacity)
         self.output = self.output._replace(variables=np.resize(self.output.variables, capacity))
+
+    def sort_members(self) -> None:
+        """Have a descent read a sparse x from end to end, if its columns are many and short."""
+        state, working, classes = self.state[0], self.working, len(self.variables)
+        scattered = state["size"] >= max(FEWEST_TO_SORT, state["entries"] / SHORT_COLUMN)
+        if not (scattered and len(self.design.rows)) or state["grouped"]:
+            return
+        members = working.members[: state["size"]]
+        rest = members[classes:]  # The intercepts stay first.
+        places = np.argsort(rest["klass"] * self.variables.shape[1] + rest["column"], kind="stable")
+        if np.all(places[1:] > places[:-1]):
+            return
+        as_bytes = rest.view(np.uint8).reshape(len(rest), -1)
+        as_bytes[:] = as_bytes[places]
+        order = np.argsort(members["klass"], kind="stable")
+        working.order[: len(order)], working.columns[: len(order)] = order, members["column"][order]
 
     def release_gram(self) -> None:
         self.state["factor_size"] = 0
