@@ -9,6 +9,7 @@ import pandas as pd
 from rstyle.base.arguments import flag, number, whole
 from rstyle.base.text import number_text
 from rstyle.plots import finishing
+from rstyle.plots.abbreviations import abbreviable
 from rstyle.plots.canvas import layer
 from rstyle.plots.pages import magnification, with_par
 from rstyle.plots.palette import color, paints
@@ -60,6 +61,7 @@ def _aligned(adj: float, names: tuple[str, str] = ("left", "right")) -> str:
     return names[0] if adj < 0.25 else names[1] if adj > 0.75 else "center"
 
 
+@abbreviable()
 def text(
     x: Any,
     y: Any = None,
@@ -87,9 +89,9 @@ def text(
         >>> text([1, 2, 3], [3, 1, 2], ["a", "b", "c"], col="navy")
     """
     if callable(getattr(type(x), "text", None)):
-        return x.text(**options)
+        return x.text(**options, **({} if labels is None else {"label": labels}))
     ax, _ = layer("text", options, "labels", "pos", "offset", "data", "subset", "vfont")
-    labels = flattened(options.pop("lab", labels))  # R's scripts shorten labels to this.
+    labels = flattened(labels)
     is_formula = isinstance(x, str) and "~" in x
     if labels is None and y is not None and not is_formula and is_grouping("y", as_column("y", y)):
         y, labels = None, y
@@ -175,6 +177,7 @@ def _write_outside(ax: "Axes", side: int, label: str, look: Mapping[str, Any]) -
     getattr(figure, name)(f"{earlier}\n{label}" if earlier else label, **look)
 
 
+@abbreviable()
 def mtext(
     text: Any,
     side: int = 3,
@@ -237,6 +240,7 @@ def mtext(
             finishing.raise_title(ax, distance + look["size"] + 4)
 
 
+@abbreviable()
 def axis(
     side: int,
     at: Any = None,
@@ -266,7 +270,7 @@ def axis(
     """
     cosmetic = ("outer", "lwd_ticks", "col_ticks", "hadj", "padj", "gap_axis")
     ax, style = layer("axis", options, "at", "labels", "tick", "line", "pos", *cosmetic)
-    labels, side = options.get("lab", labels), whole("side", side, 1, 4)
+    side = whole("side", side, 1, 4)
     main = ax.xaxis if side in (1, 3) else ax.yaxis
     spots = None if at is None else places(main, at, "at")
     texts = None if labels is None or isinstance(labels, bool | np.bool_) else label_texts(labels)

@@ -9,6 +9,7 @@ import pandas as pd
 from rstyle.base.arguments import flag
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_factor, as_numbers, to_pandas
+from rstyle.plots.abbreviations import abbreviable
 from rstyle.plots.canvas import colors, panel, plain
 from rstyle.plots.distributions import MAX_GROUPS, UNBOXED, label_groups, mosaic, outlined
 from rstyle.plots.legends import legend
@@ -34,6 +35,7 @@ SHADES = {
 }
 
 
+@abbreviable(*BAR_ARGUMENTS)
 def barplot(
     height: Any,
     width: Any = 1,
@@ -63,7 +65,6 @@ def barplot(
         >>> barplot(table(data("credit").history), col="tan").tolist()
         [0.7, 1.9, 3.1]
     """
-    names_arg, legend_text = options.pop("names", names_arg), options.pop("legend", legend_text)
     known = ("width", "space", "names_arg", "legend_text", "beside", "horiz", *BAR_ARGUMENTS)
     check_options(options, "barplot", (*known, *PLOT_PARAMETERS))
     if isinstance(height, str):

@@ -13,6 +13,7 @@ from rstyle.base.results import Result, Section
 from rstyle.base.text import level_text
 from rstyle.base.times import clock_of
 from rstyle.base.vectors import as_factor, as_numbers, to_pandas
+from rstyle.plots.abbreviations import abbreviable
 from rstyle.plots.canvas import panel
 from rstyle.plots.distributions import box_widths, draw_boxes, label_groups, require_few, split
 from rstyle.plots.pages import with_par
@@ -36,6 +37,7 @@ BOX_ARGUMENTS = (
     *("range", "width", "varwidth", "notch", "outline", "names", "border", "horizontal", "at"),
     *("boxwex", "pars", *PART_STYLES),
 )
+GROUPING = ("drop", "sep", "lex_order")
 STATISTICS = ("lower whisker", "lower hinge", "median", "upper hinge", "upper whisker")
 
 
@@ -55,6 +57,7 @@ class BoxStatistics(Result):
         yield pd.DataFrame(self.stats, STATISTICS, self.names)
 
 
+@abbreviable(*BOX_ARGUMENTS, *GROUPING)
 def boxplot(
     x: Any, *more: Any, data: Any = None, subset: Any = None, plot: bool = True, **options: Any
 ) -> BoxStatistics:
@@ -68,20 +71,22 @@ def boxplot(
         plot: False only computes.
         **options: `range` (1.5: how many box lengths a whisker may reach), `varwidth`, `width`,
             `boxwex`, `notch`, `outline`, `names`, `border`, `horizontal`, `at`, `drop` (leave out
-            empty groups), and R's graphical parameters.
+            empty groups), `sep`, `lex_order`, and R's graphical parameters.
 
     Example:
         >>> from rstyle import *
         >>> boxplot("age ~ Default", data("credit"), col=["pink", "lightblue"]).stats[2].tolist()
         [34.0, 31.0]
     """
-    check_options(options, "boxplot", ("data", "subset", "drop", *BOX_ARGUMENTS, *PLOT_PARAMETERS))
-    drop = flag("drop", options.pop("drop", False))
+    check_options(
+        options, "boxplot", ("data", "subset", *GROUPING, *BOX_ARGUMENTS, *PLOT_PARAMETERS)
+    )
+    grouping = {name: options.pop(name) for name in GROUPING if name in options}
     if isinstance(x, str):
         response, factors, options = from_formula(x, more[0] if more else data, subset, options)
         if response is None:
             raise ValueError(f'boxplot() needs a formula like "y ~ group", not {x!r}.')
-        return boxes_by_group(response, factors, options, plot, drop)[0]
+        return boxes_by_group(response, factors, options, plot, **grouping)[0]
     if data is not None or subset is not None:
         raise TypeError('data= and subset= go with a formula, such as "y ~ group".')
     samples = _samples(to_pandas(x), more)
@@ -109,17 +114,24 @@ def boxes_by_group(
     options: Mapping[str, Any],
     plot: bool = True,
     drop: bool = False,
+    sep: str = ".",
+    lex_order: bool = False,
 ) -> tuple[BoxStatistics, Any]:
-    """A box for each combination of levels, the first factor's changing fastest; and the axes."""
+    """A box for each combination of levels, and the axes.
+
+    The first factor changes fastest, or with `lex_order` the last.
+    """
     each, xlab = [as_factor(*factor) for factor in factors], " : ".join(f.name for f in factors)
+    order = -1 if flag("lex_order", lex_order) else 1
+    each = each[::order]
     shape = [len(factor.categories) for factor in each]
     require_few(range(int(np.prod(shape, dtype=float))), xlab)
     codes = np.ravel_multi_index([f.codes for f in each], np.maximum(shape, 1), "clip", order="F")
     codes[np.any([factor.isna() for factor in each], axis=0)] = -1
     combinations = itertools.product(*(factor.categories for factor in each[::-1]))
-    labels = np.array([".".join(map(level_text, levels[::-1])) for levels in combinations])
+    labels = np.array([sep.join(map(level_text, levels[::-order])) for levels in combinations])
     groups = pd.Categorical.from_codes(codes, range(len(labels)))
-    groups = groups.remove_unused_categories() if drop else groups
+    groups = groups.remove_unused_categories() if flag("drop", drop) else groups
     samples = split(groups, as_numbers(*response))
     names, own = (xlab, response.name), colored_by_group(options, groups)
     kept = labels[groups.categories].tolist()

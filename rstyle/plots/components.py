@@ -36,6 +36,8 @@ def scores_and_loadings(
     loadings: pd.DataFrame,
     row_labels: Any,
     column_labels: Any,
+    expand: float,
+    with_arrows: bool,
     options: PlotOptions,
 ) -> "Axes":
     """Each frame has two columns. Labels that are None come from its index."""
@@ -47,7 +49,7 @@ def scores_and_loadings(
     if column_labels is None and len(arrows) > MOST_ARROWS:
         arrows = arrows.iloc[np.argsort(-np.hypot(*arrows.to_numpy().T))[:MOST_ARROWS]]
     reach = np.abs(points.to_numpy()).max()
-    ratio = np.abs(arrows.to_numpy()).max() / reach
+    ratio = np.abs(arrows.to_numpy()).max() / reach / expand
     xlab, ylab = scores.columns
     with panel(options, xlab=xlab, ylab=ylab, inches=(6, 6), restyle=False) as ax:
         if row_labels is None and len(points) > MOST_NAMED_ROWS:
@@ -56,7 +58,7 @@ def scores_and_loadings(
             _write(ax, points, row_color, row_size)
         _write(ax, arrows / ratio, column_color, column_size)
         style = {"arrowstyle": "->", "color": column_color, "shrinkA": 0, "shrinkB": 0}
-        for tip in ARROW_SHARE * arrows.to_numpy() / ratio:
+        for tip in ARROW_SHARE * arrows.to_numpy() / ratio if with_arrows else ():
             ax.annotate("", tuple(tip), (0, 0), arrowprops=style)
         limits = (-1.15 * reach, 1.15 * reach)
         ax.set(xlim=limits, ylim=limits, aspect="equal")

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from rstyle.base.arguments import whole
+from rstyle.base.arguments import flag, whole
 from rstyle.plots.canvas import R_PALETTE, PlotOptions, colors, panel, panel_options, plain
+from rstyle.plots.parameters import PLOT_PARAMETERS, check_options
 from rstyle.stats.binning import normal_scores
 from rstyle.stats.lowess import lowess
 
@@ -20,7 +21,13 @@ TITLES = {
     3: "Scale-Location",
     4: "Cook's distance",
     5: "Residuals vs Leverage",
+    6: "Cook's dist vs Leverage",
 }
+# R's arguments for these plots. Those after the first row have no effect.
+ARGUMENTS = (
+    *("caption", "labels_id", "add_smooth", "qqline"),
+    *("sub_caption", "cex_id", "cex_caption", "cex_oma_main", "label_pos", "cook_levels"),
+)
 COOK_LEVELS = (0.5, 1.0)
 LABEL_POINTS = 8
 MOST_LABELS = 200
@@ -33,25 +40,33 @@ def diagnostic_plots(
     rows: pd.DataFrame, rank: int, is_glm: bool, which: Any, id_n: Any, options: PlotOptions
 ) -> "Axes | list[Axes]":
     """`rows` has the columns fitted, residual, standardized, pearson, leverage and cook."""
+    given: dict[str, Any] = dict(options)
+    check_options(given, "plot", ("which", "id_n", *ARGUMENTS, *PLOT_PARAMETERS))
+    general = {name: value for name, value in given.items() if name not in ARGUMENTS}
+    smooth, qqline = (flag(name, given.get(name, True)) for name in ("add_smooth", "qqline"))
+    captions = dict(enumerate(np.ravel(given.get("caption", list(TITLES.values()))), 1))
+    names = rows.index if given.get("labels_id") is None else pd.Index(given["labels_id"])
+    if len(names) != len(rows):
+        raise ValueError(f"labels_id has {len(names):,} labels, for {len(rows):,} fitted rows.")
     numbers = [whole("which", number, 1, len(TITLES)) for number in np.ravel(which).tolist()]
     labelled = whole("id_n", id_n, 0, MOST_LABELS)
     if len(numbers) > 1 and options.get("ax") is not None and np.ndim(options["ax"]) == 0:
         raise ValueError(f"There are {len(numbers)} plots, but one ax. Choose one, as in which=1.")
     axes = []
-    for number, own in zip(numbers, panel_options(len(numbers), options), strict=True):
+    for number, own in zip(numbers, panel_options(len(numbers), general), strict=True):
         x, y, extremity, xlab, ylab = _coordinates(number, rows, is_glm)
         shown = np.isfinite(x) & np.isfinite(y)
         x, y, extremity = x[shown], y[shown], extremity[shown]
-        with panel(own, main=TITLES[number], xlab=xlab, ylab=ylab) as ax:
+        with panel(own, main=captions.get(number), xlab=xlab, ylab=ylab) as ax:
             ink = colors(own, 1, "black")[0]
             if number == 4:
                 ax.vlines(x, 0, y, color=ink, linewidth=0.8)
             else:
                 ax.plot(x, y, "o", color=ink, markerfacecolor="none", markersize=4, mew=0.6)
             if len(x):
-                _guides(ax, number, x, y, rank, is_glm)
+                _guides(ax, number, x, y, rank, is_glm, qqline if number == 2 else smooth)
                 worst = np.argsort(-extremity)[:labelled]
-                _label(ax, np.column_stack([x, y]), worst, rows.index[shown][worst])
+                _label(ax, np.column_stack([x, y]), worst, names[shown][worst])
         axes.append(ax)
     return axes[0] if len(axes) == 1 else axes
 
@@ -74,17 +89,22 @@ def _coordinates(
         return fitted, np.sqrt(np.abs(pearson)), np.abs(pearson), fitted_name, f"√|{pearson_name}|"
     if number == 4:
         return np.arange(1, len(cook) + 1), cook, cook, "Obs. number", "Cook's distance"
+    if number == 6:
+        odds = leverage / np.where(leverage < 1, 1 - leverage, np.nan)
+        return odds, cook, cook, "Leverage h / (1 − h)", "Cook's distance"
     return leverage, pearson, cook, "Leverage", pearson_name
 
 
-def _guides(ax: "Axes", number: int, x: np.ndarray, y: np.ndarray, rank: int, is_glm: bool) -> None:
+def _guides(
+    ax: "Axes", number: int, x: np.ndarray, y: np.ndarray, rank: int, is_glm: bool, with_line: bool
+) -> None:
     if number in (1, 5):
         ax.axhline(0, **GUIDE)
-    if number in (1, 3, 5) and np.ptp(x) > 1e-10 * np.abs(x).max():
+    if with_line and number in (1, 3, 5, 6) and np.ptp(x) > 1e-10 * np.abs(x).max():
         # Robust smoothing would treat a binary response's rarer class as outliers.
         smooth = lowess(x, y, iter=0 if is_glm else 3)
         ax.plot(smooth.x, smooth.y, color=R_PALETTE[1])
-    if number == 2:
+    if with_line and number == 2:
         ax.axline(
             *zip(special.ndtri([0.25, 0.75]), np.quantile(y, [0.25, 0.75]), strict=True), **GUIDE
         )

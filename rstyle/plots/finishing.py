@@ -93,7 +93,8 @@ def show_ticks(axis: Any, side: str, marks: bool, labels: bool) -> None:
 def style_frame(ax: "Axes", style: Mapping[str, Any]) -> None:
     """The box and the ticks. An axis keeps its line where the box has no side."""
     has_axes = style.get("axes", True)
-    sides = set(BOXES[style.get("bty", "o").lower()] if style.get("frame_plot", has_axes) else ())
+    has_box = style.get("frame", style.get("frame_plot", has_axes))
+    sides = set(BOXES[style.get("bty", "o").lower()] if has_box else ())
     for name, axis in [("x", ax.xaxis), ("y", ax.yaxis)]:
         style_ticks(axis, style)
         if has_axes and not style.get(f"{name}axt", "s").startswith("n"):

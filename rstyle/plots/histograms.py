@@ -13,6 +13,7 @@ from rstyle.base.printing import brief
 from rstyle.base.results import Result, Section
 from rstyle.base.times import Clock, clock_of
 from rstyle.base.vectors import as_numbers
+from rstyle.plots.abbreviations import abbreviable
 from rstyle.plots.annotations import label_texts
 from rstyle.plots.canvas import colors, panel
 from rstyle.plots.distributions import UNBOXED, outlined
@@ -26,6 +27,10 @@ HATCHING = ("density", "angle")
 # Past this, the bars are drawn as one outline: each is narrower than its border.
 MOST_BARS = 1000
 MOST_PRINTED = 12
+# R's units of the calendar, as pandas' periods. Weeks start on Monday.
+CALENDAR = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
+# As a share of the longest. Bins of dates that differ no more count as equal.
+SHORTEST_MONTH = 0.9
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -55,7 +60,9 @@ class Histogram(Result):
         """Draw it. The arguments are those of `hist`."""
         options = {key: value for key, value in options.items() if key not in HATCHING}
         freq = self.equidist if freq is None else flag("freq", freq)
-        if freq and not self.equidist:
+        widths = np.diff(self.breaks)
+        is_calendar = self._clock is not None and widths.min() >= SHORTEST_MONTH * widths.max()
+        if freq and not (self.equidist or is_calendar):
             warn("The bins differ in width, so the bars' areas mislead. Use freq=False.")
         heights, count = self.counts if freq else self.density, len(self.counts)
         main, ylab = f"Histogram of {self.xname}", "Frequency" if freq else "Density"
@@ -73,6 +80,10 @@ class Histogram(Result):
                 ax.bar_label(drawn, recycled(texts, count))
         return ax
 
+    def lines(self, **options: Any) -> None:
+        """Draw it on the current plot, as R's `lines` does."""
+        self.plot(add=True, **options)
+
     def _sections(self) -> Iterator[Section]:
         def first(values: np.ndarray) -> str:
             more = " …" if len(values) > MOST_PRINTED else ""
@@ -81,6 +92,7 @@ class Histogram(Result):
         yield f"breaks: {first(self.breaks)}\ncounts: {first(self.counts)}"
 
 
+@abbreviable("border", "labels", *HATCHING)
 def hist(
     x: Any,
     breaks: Any = "Sturges",
@@ -99,6 +111,7 @@ def hist(
     Args:
         x: Numbers or dates. Missing and infinite values are left out.
         breaks: The edges; about how many bins; "Sturges", "Scott" or "FD"; or a function of x.
+            For dates, also "days", "weeks", "months", "quarters" or "years".
         freq: Counts, or densities if False. By default, counts if the bins are of one width.
         probability: The opposite of `freq`. `prob` will do.
         include_lowest: Close the one open end too.
@@ -114,7 +127,6 @@ def hist(
         breaks: 10 20 30 40 50 60 70 80
         counts: 16 395 315 161 68 39 6
     """
-    probability = options.pop("prob", probability)
     own = ("breaks", "freq", "probability", "right", "plot", "border", "labels", *HATCHING)
     check_options(options, "hist", (*own, *PLOT_PARAMETERS))
     if probability is not None:
@@ -125,6 +137,10 @@ def hist(
     values, clock = as_numbers("x", column), clock_of(column)
     if not (values := values[np.isfinite(values)]).size:
         raise ValueError("x has no finite values to count.")
+    unit = CALENDAR.get(breaks.removesuffix("s")) if isinstance(breaks, str) else None
+    if unit is not None and clock is not None and not clock.is_duration:
+        breaks, right = _calendar_breaks(clock.read(values), unit), False
+        freq = False if freq is None else freq
     if clock is not None and np.ndim(breaks) and clock_of(pd.Series(breaks)):
         breaks = clock.count(pd.Series(breaks))
     edges = histogram_breaks(values, breaks if nclass is None else nclass)
@@ -135,3 +151,11 @@ def hist(
     if flag("plot", plot):
         found.plot(freq, **options)
     return found
+
+
+def _calendar_breaks(times: Any, unit: str) -> pd.DatetimeIndex:
+    """The start of each period that the times span, and of the next."""
+    first, last = (end.tz_localize(None).to_period(unit) for end in (times.min(), times.max()))
+    starts = pd.period_range(first, last + 1).start_time
+    # Where midnight comes twice or never, a day starts at its first moment.
+    return starts.tz_localize(times.tz, np.ones(len(starts), bool), "shift_forward")

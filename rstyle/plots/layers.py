@@ -35,7 +35,8 @@ def lines(x: Any, y: Any = None, type: str = "l", **options: Any) -> None:
     """Join points, in the order given, on the current plot. A missing value leaves a gap.
 
     Args:
-        x: A vector, a formula, two columns, or anything with `x` and `y`, as `lowess` gives.
+        x: A vector, a formula, two columns, or anything with `x` and `y`, as `lowess` gives;
+            or what `hist` returned.
         y: A vector. After a formula, the data.
         type: "l" lines, "p" points, "b" or "o" both, "h" spikes, "s" or "S" steps.
         **options: `col`, `lty`, `lwd` and R's other parameters; `data` and `subset`; `ax`.
@@ -45,7 +46,10 @@ def lines(x: Any, y: Any = None, type: str = "l", **options: Any) -> None:
         >>> ax = plot([3, 1, 2])
         >>> lines([1, 3], [1, 3], col="red", lty=2)
     """
-    _add_marks("lines", x, y, {**options, "type": type})
+    if callable(getattr(x, "lines", None)):
+        x.lines(**options)
+    else:
+        _add_marks("lines", x, y, {**options, "type": type})
 
 
 def points(x: Any, y: Any = None, type: str = "p", **options: Any) -> None:

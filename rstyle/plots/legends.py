@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import choice, flag, whole
+from rstyle.plots.abbreviations import abbreviable
 from rstyle.plots.annotations import label_texts
 from rstyle.plots.canvas import layer
 from rstyle.plots.finishing import lines_of_text
@@ -36,6 +37,7 @@ IGNORED = (
 ASKED_FOR = "rstyle-legend"
 
 
+@abbreviable(*ARGUMENTS, *IGNORED)
 def legend(
     x: Any, y: Any = None, legend: Any = None, fill: Any = None, col: Any = None, **options: Any
 ) -> None:

@@ -10,6 +10,7 @@ from rstyle.base.times import clock_of
 from rstyle.base.vectors import require_same_order
 from rstyle.design.sources import Table
 from rstyle.plots import finishing, pages
+from rstyle.plots.abbreviations import abbreviable
 from rstyle.plots.canvas import panel, plain
 from rstyle.plots.marks import draw_marks, name_classes
 from rstyle.plots.palette import paints
@@ -24,6 +25,7 @@ PAIRS_ARGUMENTS = (*PANELS, "gap", "cex_labels", "font_labels", "label_pos", "li
 DEFAULT_CHARACTERS = "1234567890abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
+@abbreviable(*PAIRS_ARGUMENTS)
 def pairs(
     x: Any,
     labels: Any = None,

@@ -100,6 +100,7 @@ class PlotOptions(Style, total=False):
     asp: float
     axes: bool
     frame_plot: bool
+    frame: bool  # How R's scripts usually write frame_plot.
 
 
 STYLE_PARAMETERS = tuple(reversed(Style.__annotations__))

@@ -30,8 +30,8 @@ def symbol(pch: Any) -> Symbol:
 
     if isinstance(pch, str):
         return _character(pch[:1])
-    number = whole("pch", pch, 0, 127)
-    if number >= len(SHAPES):
+    number = whole("pch", pch, -31, 127)
+    if not 0 <= number < len(SHAPES):
         return _character(chr(number) if number > 32 else "")
     size = SYMBOL_SIZE * SMALLER.get(number, 1)
     fill = "" if number < 15 else "col" if number <= 20 else "bg"

@@ -144,13 +144,15 @@ def from_vectors(x: Any, y: Any) -> tuple[Variable | None, Variable]:
 def index_of(x: Any) -> Variable:
     """What one vector is plotted against: 1, 2, … as in R, unless its index is a scale itself.
 
-    Dates are, and so is a named or fractional index, such as the k of an error curve.
+    Dates are, and so is a named or fractional index, such as the k of an error curve. That
+    must be in order: after `sort_values`, the positions are what is wanted.
     """
     index = x.index if isinstance(x, pd.Series) else pd.RangeIndex(0)
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
     is_named = index.dtype.kind in "iu" and index.name is not None
-    if is_named or index.dtype.kind == "f" or clock_of(index):
+    is_ordered = index.is_monotonic_increasing or index.is_monotonic_decreasing
+    if (is_ordered and (is_named or index.dtype.kind == "f")) or clock_of(index):
         return variable("Index", index)
     return Variable("Index", np.arange(1, len(as_column("x", x)) + 1))
 

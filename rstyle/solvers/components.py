@@ -19,6 +19,8 @@ FEW = 0.2
 MOST_PRODUCTS = 4e6
 # Loadings that differ by less than this share are equally large, for the rule on signs.
 SAME_SIZE = 1e-8
+# A column whose spread is below this share of its centre varies only by rounding.
+CONSTANT = 4 * np.finfo(float).eps
 
 
 def column_means(x: Matrix) -> np.ndarray:
@@ -27,9 +29,10 @@ def column_means(x: Matrix) -> np.ndarray:
     return means + _sums_about(x, means, np.positive) / x.shape[0]
 
 
-def column_squares(x: Matrix, centres: np.ndarray) -> np.ndarray:
-    """Each column's sum of squares about its centre."""
-    return _sums_about(x, centres, np.square)
+def column_spreads(x: Matrix, centres: np.ndarray) -> np.ndarray:
+    """Each column's standard deviation about its centre, and exactly 0 if that is only rounding."""
+    spreads = np.sqrt(_sums_about(x, centres, np.square) / max(x.shape[0] - 1, 1))
+    return np.where(spreads <= CONSTANT * np.abs(centres), 0, spreads)
 
 
 def _sums_about(x: Matrix, centres: np.ndarray, function: np.ufunc) -> np.ndarray:

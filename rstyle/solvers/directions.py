@@ -9,13 +9,11 @@ from rstyle.base.named_matrix import Matrix
 from rstyle.solvers.components import (
     Standardised,
     column_means,
-    column_squares,
+    column_spreads,
     components,
 )
 from rstyle.solvers.triangular import suited_blas
 
-# A column whose spread is below this share of its centre varies only by rounding.
-CONSTANT = 4 * np.finfo(float).eps
 # What is left of a vector is rounding, below this share of it.
 NOTHING_LEFT = 1e-10
 
@@ -48,8 +46,7 @@ class Directions:
 def centres_and_spreads(x: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and standard deviation, which is exactly 0 for a constant column."""
     centres = column_means(x)
-    spreads = np.sqrt(column_squares(x, centres) / max(x.shape[0] - 1, 1))
-    return centres, np.where(spreads <= CONSTANT * np.abs(centres), 0, spreads)
+    return centres, column_spreads(x, centres)
 
 
 def regress(find: Finder, x: Matrix, y: np.ndarray, count: int, scale: bool) -> Directions:

@@ -255,3 +255,8 @@ def test_a_chain_deeper_than_pythons_stack_is_cut_and_drawn():
     tree = hclust(dist(np.arange(1500.0) ** 2), "single")
     assert cutree(tree, 2).tolist() == [1] * 1499 + [2]
     assert len(plot(tree).collections[0].get_segments()) == 1499
+
+
+def test_as_dist_matches_columns_to_rows_by_label():
+    square = pd.DataFrame([[0, 1, 2], [1, 0, 3], [2, 3, 0]], list("abc"), list("abc"))
+    assert_array_equal(as_dist(square[["c", "a", "b"]]).values, [1, 2, 3])

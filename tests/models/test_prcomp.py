@@ -142,3 +142,16 @@ def test_the_biplots_points_and_arrows_multiply_to_the_data():
     assert_allclose(products, x.loc["Ohio"] - x.mean())
     with pytest.raises(ValueError, match="choices must be at least 1"):
         biplot(prcomp(x), (0, 1))
+
+
+def test_scale_may_have_its_dot_as_an_underscore():
+    fit = prcomp(data("USArrests"), scale_=True)
+    assert_allclose(np.sum(fit.sdev**2), 4)
+    assert fit.update(scale=False).scale is False
+
+
+def test_a_biplots_arrows_stretch_or_go():
+    fit = prcomp(data("USArrests"), scale=True)
+    usual, short = biplot(fit), biplot(fit, expand=0.5, var_axes=False, arrow_len=0.1)
+    assert (len(usual.texts), len(short.texts)) == (58, 54)
+    assert_allclose(short.texts[50].get_position(), np.divide(usual.texts[50].get_position(), 2))

@@ -167,3 +167,14 @@ def test_srproj_matches_words_by_name_and_keeps_empty_documents():
 def test_bad_input_is_refused(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+@pytest.mark.parametrize("rule", ["CV", "LOO"])
+def test_pcr_takes_rs_arguments_and_gives_its_held_out_errors(fgl, rule):
+    set_seed(1)
+    fit = pcr("RI ~ Na + Mg + Al + Si + K + Ca", fgl[:47], scale=True, ncomp=4, validation=rule)
+    assert_allclose(fit.cvm, answers("pcr_validation")[rule], rtol=1e-8)
+    assert_allclose(predict(fit, fgl[:47], ncomp=2), fitted(fit)[2])
+    assert_array_equal(coef(fit, ncomp=2), coef(fit, K=2))
+    with pytest.raises(ValueError, match="not both"):
+        pcr("RI ~ Na + Mg", fgl, cv=True, validation=rule)

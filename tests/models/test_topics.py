@@ -166,3 +166,8 @@ def test_the_plots(known):
 def test_bad_input_is_refused(changes, message):
     with pytest.raises((TypeError, ValueError, MemoryError), match=message):
         topics(**{"counts": np.eye(4), "K": 2} | changes)
+
+
+def test_the_summary_takes_n_for_nwrd():
+    fit = topics(np.random.default_rng(1).poisson(2, (20, 8)), K=2)
+    assert repr(summary(fit, n=2)) == repr(summary(fit, nwrd=2)) != repr(summary(fit))

@@ -4,19 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.arguments import flag, whole
+from rstyle.base.arguments import choice, flag, whole
 from rstyle.base.errors import counted, listing, warn
 from rstyle.base.magnitudes import require_scale
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import Matrix
+from rstyle.base.random import stream
 from rstyle.design.responses import numeric_response
 from rstyle.design.training import Training, prepare
-from rstyle.fits.decorator import model
+from rstyle.fits.decorator import Arguments, model
 from rstyle.fits.record import Record
 from rstyle.models.text.directions_fit import DirectionsFit, Validation
 from rstyle.models.unsupervised.inputs import LARGEST_VALUE
 from rstyle.resample.curves import gamlr_mean_and_error
-from rstyle.resample.folds import make_folds
+from rstyle.resample.folds import Folds, make_folds
 from rstyle.resample.measures import MEASURES, Truth
 from rstyle.resample.runner import cross_validate
 from rstyle.solvers.directions import (
@@ -30,6 +31,7 @@ from rstyle.solvers.directions import (
 FINDERS: dict[str, Finder] = {"pls": marginal_loadings, "pcr": principal_loadings}
 # The most directions where K is not given.
 PLS_CANDIDATES, PCR_COMPONENTS = 10, 100
+SEGMENTS = 10
 # Scores of squared errors are squared again for their standard error.
 LARGEST_RESPONSE = 1e70
 
@@ -74,10 +76,15 @@ def pls(
     """
     training = prepare(x, y, data=data, subset=subset, sparse=None, per_row={"foldid": foldid})
     default = PLS_CANDIDATES if flag("cv", cv) else 1
-    return _fit("pls", training, K, default, scale, cv, nfold, cl, verb)
+    return _fit("pls", training, K, default, scale, _folds(training, cv, nfold), cl, verb)
 
 
-@model()
+def _ncomp_is_k(given: Arguments) -> None:
+    if "ncomp" in given:
+        given["K"] = given.pop("ncomp")
+
+
+@model(arrange=_ncomp_is_k)
 def pcr(
     x: Any = None,
     y: Any = None,
@@ -91,6 +98,8 @@ def pcr(
     cl: Any = None,
     data: Any = None,
     subset: Any = None,
+    ncomp: int | None = None,
+    validation: str = "none",
 ) -> DirectionsFit:
     """Regression on the first principal components. The fit has the fields of one from `pls`.
 
@@ -106,6 +115,9 @@ def pcr(
         cl: A cluster for the folds, or None for this machine's cores.
         data: The formula's data.
         subset: The rows to use: positions, names, a mask, or an R expression as text.
+        ncomp: R's name for `K`.
+        validation: In place of `cv`, R's "CV" (its ten folds, seed for seed) or "LOO". `cvm` is
+            then R's MSEP.
 
     Example:
         >>> from rstyle import *
@@ -115,7 +127,27 @@ def pcr(
         (19, True)
     """
     training = prepare(x, y, data=data, subset=subset, sparse=None, per_row={"foldid": foldid})
-    return _fit("pcr", training, K, PCR_COMPONENTS, scale, flag("cv", cv), nfold, cl, verb)
+    folds = _folds(training, flag("cv", cv), nfold)
+    if is_pooled := (rule := choice("validation", validation, ("none", "CV", "LOO"))) != "none":
+        if folds is not None:
+            raise ValueError("Pass cv=True or validation, not both.")
+        folds = _segments(len(training.index), rule)
+    return _fit("pcr", training, K, PCR_COMPONENTS, scale, folds, cl, verb, is_pooled)
+
+
+def _folds(training: Training, cv: bool, nfold: Any) -> Folds | None:
+    foldid = training.per_row["foldid"]
+    if not cv and (foldid is not None or nfold != 5):
+        raise ValueError("nfold and foldid are used only with cv=True.")
+    return make_folds(len(training.index), nfold, foldid) if cv else None
+
+
+def _segments(rows: int, rule: str) -> Folds:
+    """The folds of R's `pcr`, which deals the shuffled rows out in turn."""
+    if rule == "LOO":
+        return make_folds(rows, rows, drawn=np.arange(rows))
+    dealt = np.argsort(stream().indices(rows, rows)) % SEGMENTS
+    return make_folds(rows, SEGMENTS, name="The number of folds", drawn=dealt)
 
 
 def _fit(
@@ -124,24 +156,25 @@ def _fit(
     K: Any,
     default: int,
     scale: Any,
-    cv: bool,
-    nfold: Any,
+    folds: Folds | None,
     cl: Any,
     verb: Any,
+    is_pooled: bool = False,
 ) -> DirectionsFit:
-    x, y, foldid = training.x, numeric_response(training).copy(), training.per_row["foldid"]
-    if not cv and (foldid is not None or nfold != 5):
-        raise ValueError("nfold and foldid are used only with cv=True.")
+    """With `is_pooled`, the held-out error is a mean over the rows, and not over the folds."""
+    x, y = training.x, numeric_response(training).copy()
     count = _count(K, default, x)
     _require_usable(training, y, scale := flag("scale", scale))
     job = FINDERS[method], x, y, count, scale
-    if cv:
-        folds = make_folds(len(y), nfold, foldid)
+    if folds is not None:
         full, *errors = cross_validate(
             _fit_rows, job, folds, x, with_full_fit=True, cl=cl, verb=verb
         )
-        curve = gamlr_mean_and_error(np.array(errors)[:, : len(full.slopes)])
-        validation = Validation(folds, *curve)
+        scores = np.array(errors)[:, : len(full.slopes)]
+        mean, error = gamlr_mean_and_error(scores)
+        if is_pooled:
+            mean = np.average(scores, axis=0, weights=np.bincount(folds.codes))
+        validation = Validation(folds, mean, error)
     else:
         full, validation = _fit_rows(job, None, None), None
     if K is not None and len(full.slopes) < count and np.ptp(y):

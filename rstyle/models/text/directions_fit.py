@@ -115,7 +115,10 @@ class DirectionsFit(Fit):
     def _names(self) -> list[str]:
         return [f"{PREFIXES[self.method]}{k + 1}" for k in range(len(self._model.slopes))]
 
-    def _chosen(self, K: Any) -> int:
+    def _chosen(self, K: Any, ncomp: Any = None) -> int:
+        if K is not None and ncomp is not None:
+            raise TypeError("ncomp is another name for K. Pass one of them.")
+        K = ncomp if K is None else K
         if not isinstance(K, str):
             return self.K if K is None else whole("K", K, 1, len(self._model.slopes))
         if self._validation is None:
@@ -123,16 +126,16 @@ class DirectionsFit(Fit):
         return self.K_min if choice("K", K, ("min", "1se")) == "min" else self.K_1se
 
     @checked
-    def coef(self, K: Any = None) -> pd.Series:
+    def coef(self, K: Any = None, *, ncomp: Any = None) -> pd.Series:
         """The intercept and a slope for each column, in x's own units."""
-        fit, count = self._model, self._chosen(K)
+        fit, count = self._model, self._chosen(K, ncomp)
         slopes = fit.loadings[:, :count] @ fit.slopes[:count]
         names = self.blueprint.columns.insert(0, "intercept")
         return pd.Series(np.append(fit.mean - fit.centres @ slopes, slopes), names)
 
     @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
-        self, newdata: Any = None, type: str = "response", K: Any = None
+        self, newdata: Any = None, type: str = "response", K: Any = None, *, ncomp: Any = None
     ) -> Any:
         """The predicted response, or the directions.
 
@@ -140,8 +143,9 @@ class DirectionsFit(Fit):
             newdata: The rows to predict. By default, the fitted rows.
             type: "response", or "reduction" for a frame of the directions.
             K: How many directions to use.
+            ncomp: The name that R's `pcr` has for `K`.
         """
-        kind, count = choice("type", type, ("response", "reduction")), self._chosen(K)
+        kind, count = choice("type", type, ("response", "reduction")), self._chosen(K, ncomp)
         if newdata is None:
             scores, index = self._scores, self.record.index
         else:

@@ -137,15 +137,16 @@ class TopicsFit(Fit):
         return document_weights(x, self._theta, verb=None)
 
     @checked
-    def summary(self, nwrd: int = 5) -> TopicsSummary:
+    def summary(self, nwrd: int = 5, *, n: int | None = None) -> TopicsSummary:
         """Each topic's words of the greatest lift: their probability over their overall share.
 
         Args:
             nwrd: How many words to list for each topic.
+            n: The same, as R's scripts shorten it.
         """
         used = np.flatnonzero(self._shares)
         lift = self._theta[used] / self._shares[used, None]
-        best = np.argsort(-lift, axis=0, kind="stable")[: whole("nwrd", nwrd)].T
+        best = np.argsort(-lift, axis=0, kind="stable")[: whole("nwrd", nwrd if n is None else n)].T
         topic, word = np.repeat(np.arange(self.K), best.shape[1]), best.ravel()
         phrases = {
             "topic": topic + 1,

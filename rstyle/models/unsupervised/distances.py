@@ -165,7 +165,8 @@ def as_dist(m: Any, diag: bool = False, upper: bool = False) -> Dist:
     """Distances from the lower triangle of a square matrix.
 
     Args:
-        m: A square matrix or data frame, or distances.
+        m: A square matrix or data frame, or distances. Columns that have the rows' labels are
+            matched to them.
         diag: Print the diagonal.
         upper: Print the upper triangle.
 
@@ -183,4 +184,7 @@ def as_dist(m: Any, diag: bool = False, upper: bool = False) -> Dist:
     if not isinstance(matrix, NamedMatrix) or matrix.shape[0] != matrix.shape[1]:
         raise ValueError("m must be a square matrix of numbers. For rows of data, use dist(x).")
     labels = matrix.index if has_names(matrix.index) else matrix.columns
-    return Dist(squareform(as_dense(matrix.values).T, checks=False), labels, **layout)
+    values, columns = as_dense(matrix.values), matrix.columns
+    if columns.is_unique and set(columns) == set(labels):
+        values = values[:, columns.get_indexer(labels)]
+    return Dist(squareform(values.T, checks=False), labels, **layout)

@@ -15,17 +15,15 @@ from rstyle.base.named_matrix import Matrix
 from rstyle.base.printing import matrix_text, named_text
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import NewData
-from rstyle.fits.decorator import model
+from rstyle.fits.decorator import Arguments, model
 from rstyle.fits.fit import Fit
 from rstyle.fits.record import Record
 from rstyle.models.unsupervised.inputs import LARGEST_VALUE, numeric_rows
 from rstyle.plots.canvas import PlotOptions
-from rstyle.solvers.components import Standardised, column_means, column_squares, components
+from rstyle.solvers.components import Standardised, column_means, column_spreads, components
 from rstyle.solvers.triangular import suited_blas
 from rstyle.stats.scaling import scale_columns
 
-# A column whose spread is below this share of its centre varies only by rounding.
-CONSTANT = 4 * np.finfo(float).eps
 MOST_PRINTED = 40
 
 
@@ -148,7 +146,12 @@ class PrcompFit(Fit):
         yield dropped_note(self.dropped)
 
 
-@model()
+def _scale_by_either_name(given: Arguments) -> None:
+    if "scale_" in given:
+        given["scale"] = given.pop("scale_")
+
+
+@model(arrange=_scale_by_either_name)
 def prcomp(
     x: Any = None,
     data: Any = None,
@@ -159,6 +162,7 @@ def prcomp(
     scale: Any = False,
     tol: float | None = None,
     rank_: int | None = None,
+    scale_: Any = None,
 ) -> PrcompFit:
     """Principal components, with the fields `sdev`, `rotation`, `x`, `center` and `scale`.
 
@@ -170,9 +174,10 @@ def prcomp(
         subset: The rows to use: positions, names, a mask, or an R expression as text.
         retx: Whether to keep the scores, as the field `x`.
         center: True for the means, False for none, or a value per column.
-        scale: True for unit variances, False for none, or a value per column. It is R's `scale.`.
+        scale: True for unit variances, False for none, or a value per column.
         tol: Leave out components whose standard deviation is at most this share of the first's.
         rank_: The most components to keep. For sparse x, only these are computed.
+        scale_: The same as `scale`, which R spells `scale.`.
 
     Example:
         >>> from rstyle import *
@@ -210,12 +215,12 @@ def _moments(
     _, centres, scales = scale_columns(np.empty((0, len(columns))), center, scale, columns)
     if _is(center, True):
         centres = column_means(x)
-    spreads = np.sqrt(column_squares(x, centres) / max(x.shape[0] - 1, 1))
+    spreads = column_spreads(x, centres)
     for column in np.flatnonzero(spreads < 1 / LARGEST_VALUE) if _is(scale, True) else ():
         require_scale(
             f"The column {listing(columns[[column]])}", abs(x[:, [column]]).max(), LARGEST_VALUE
         )
-    constant = spreads <= CONSTANT * np.abs(centres)
+    constant = spreads == 0
     if constant.all():
         raise ValueError("Every row of x is the same, so there is no variance to explain.")
     if _is(scale, True):
@@ -251,6 +256,9 @@ def biplot(
     *,
     xlabs: Any = None,
     ylabs: Any = None,
+    expand: float = 1,
+    var_axes: bool = True,
+    arrow_len: Any = None,
     **options: Unpack[PlotOptions],
 ) -> Any:
     """Draw the rows' scores on two components, with an arrow for each column's loadings.
@@ -265,6 +273,9 @@ def biplot(
         pc_biplot: Multiply the scores, and divide the loadings, by the root of the number of rows.
         xlabs: A label for each row. By default their names, or dots if there are over 500.
         ylabs: A label for each column. By default their names; only the 50 longest arrows show.
+        expand: Stretches the arrows, and their scales with them.
+        var_axes: False names the columns without arrows.
+        arrow_len: Has no effect.
         **options: R's common plotting arguments. `col` and `cex` may have one value for the rows
             and one for the columns.
 
@@ -287,4 +298,7 @@ def biplot(
     if flag("pc_biplot", pc_biplot):
         stretch /= np.sqrt(x.nobs)
     scores = x.predict().iloc[:, pair] / stretch
-    return scores_and_loadings(scores, loadings.iloc[:, pair] * stretch, xlabs, ylabs, options)
+    arrows = number("expand", expand, 0, strict=True), flag("var_axes", var_axes)
+    return scores_and_loadings(
+        scores, loadings.iloc[:, pair] * stretch, xlabs, ylabs, *arrows, options
+    )
