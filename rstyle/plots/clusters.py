@@ -31,9 +31,12 @@ def cluster_scatter(
     if points.shape[1] == 1:
         points = np.column_stack([points, numbers[clusters]])
         centres, names = np.column_stack([centres, numbers]), [names[0], "cluster"]
-    shades = to_rgba_array(colors(options, len(centres)))
+    given = options.get("col")
+    is_per_row = np.ndim(given) == 1 and np.size(given) == len(points) != len(centres)
+    shades = to_rgba_array(colors({"col": "black"} if is_per_row else options, len(centres)))
+    inks = colors(options, len(points)) if is_per_row else shades[clusters]
     with panel(options, xlab=names[0], ylab=names[1]) as ax:
-        ax.scatter(points[:, 0], points[:, 1], s=16, c=shades[clusters], alpha=0.7, linewidths=0)
+        ax.scatter(points[:, 0], points[:, 1], s=16, c=inks, alpha=0.7, linewidths=0)
         for cluster in np.unique(clusters):
             ring = {"boxstyle": "circle", "facecolor": "white", "edgecolor": shades[cluster]}
             x, y = centres[cluster]

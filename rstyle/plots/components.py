@@ -60,7 +60,7 @@ def scores_and_loadings(
         style = {"arrowstyle": "->", "color": column_color, "shrinkA": 0, "shrinkB": 0}
         for tip in ARROW_SHARE * arrows.to_numpy() / ratio if with_arrows else ():
             ax.annotate("", tuple(tip), (0, 0), arrowprops=style)
-        limits = (-1.15 * reach, 1.15 * reach)
+        limits = np.array([-1.15, 1.15]) * reach * max(expand, 1)
         ax.set(xlim=limits, ylim=limits, aspect="equal")
         conversions = (lambda at: at * ratio, lambda at: at / ratio)
         ax.secondary_xaxis("top", functions=conversions).tick_params(colors=column_color)

@@ -152,15 +152,25 @@ def _restyle_curve(curve: Any, style: Mapping[str, Any]) -> None:
 
 
 def _restyle_points(points: Any, style: Mapping[str, Any]) -> None:
+    from matplotlib.colors import to_rgba_array
     from matplotlib.markers import MarkerStyle
 
+    def count(key: str) -> int:
+        """A value for each point is used in full. Of any other vector, the first serves all."""
+        given: Any = style.get(key)
+        is_per_point = pd.api.types.is_list_like(given) and len(given) == len(points.get_offsets())
+        return max(len(given), 1) if is_per_point else 1
+
     if "pch" in style:
-        shape = symbol(recycled(style["pch"], 1)[0])
-        marker = MarkerStyle(shape.marker)
-        points.set_paths([marker.get_path().transformed(marker.get_transform())])
-        points.set_sizes(points.get_sizes() * (shape.size / SYMBOL_SIZE) ** 2)
-        if shape.fill != "col":
-            points.set(edgecolor=points.get_facecolor(), linewidth=shape.edge_width)
-            points.set_facecolor(paints(style.get("bg"), 1) if "bg" in style else "none")
+        shapes = [symbol(pch) for pch in recycled(style["pch"], count("pch"))]
+        markers = {id(shape): MarkerStyle(shape.marker) for shape in shapes}
+        paths = {key: m.get_path().transformed(m.get_transform()) for key, m in markers.items()}
+        points.set_paths([paths[id(shape)] for shape in shapes])
+        points.set_sizes(points.get_sizes() * [(each.size / SYMBOL_SIZE) ** 2 for each in shapes])
+        fills = np.array([[shape.fill] for shape in shapes])
+        if (fills != "col").any():
+            ink, inside = points.get_facecolor(), paints(style.get("bg"), count("bg"), 0)
+            points.set(edgecolor=ink, linewidth=[shape.edge_width for shape in shapes])
+            points.set_facecolor(np.where(fills == "col", ink, to_rgba_array(inside)))
     if "cex" in style:
-        points.set_sizes(points.get_sizes() * recycled(style["cex"], 1)[0] ** 2)
+        points.set_sizes(points.get_sizes() * np.square(recycled(style["cex"], count("cex"))))

@@ -3,6 +3,7 @@
 import functools
 import re
 from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -89,8 +90,7 @@ def colors(options: Mapping[str, Any], count: int, default: Any = None) -> list[
     chosen = to_pandas(default if chosen is None else chosen)
     if chosen is None:
         return ["C0"] if count == 1 else list(map(class_color, range(count)))
-    is_rgb = isinstance(chosen, tuple) and all(isinstance(part, float) for part in chosen)
-    if is_rgb or not pd.api.types.is_list_like(chosen):
+    if _is_rgb(chosen) or not pd.api.types.is_list_like(chosen):
         return [color(chosen)] * count
     if (classes := color_classes(chosen)) is not None:
         given = list(map(class_color, classes.codes.tolist()))
@@ -100,6 +100,14 @@ def colors(options: Mapping[str, Any], count: int, default: Any = None) -> list[
     if count and not given:
         raise ValueError("col is empty. Give at least one colour.")
     return [given[number % len(given)] for number in range(count)]
+
+
+def _is_rgb(given: Any) -> bool:
+    """Whether this is one colour, as (1, 0, 0, 0.5) is. (1, 1, 1) is the palette's black thrice."""
+    if not isinstance(given, tuple) or len(given) not in (3, 4):
+        return False
+    are_shares = all(isinstance(part, Real) and 0 <= float(part) <= 1 for part in given)
+    return are_shares and any(isinstance(part, float) or part != 1 for part in given)
 
 
 def paints(given: Any, count: int, default: Any = None) -> list[Any]:

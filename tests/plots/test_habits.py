@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from matplotlib.colors import to_rgba_array
 from numpy.testing import assert_allclose
 
 from rstyle import (
@@ -11,10 +12,12 @@ from rstyle import (
     cooks_distance,
     hatvalues,
     hist,
+    kmeans,
     legend,
     lines,
     lm,
     plot,
+    pls,
     qqnorm,
     text,
     tree,
@@ -86,3 +89,23 @@ def test_a_regressions_plots_take_rs_arguments(seats):
     assert len(ax.lines) == len(plot(fit, 1).lines) - 1
     leverage, drawn = hatvalues(fit), plot(fit, which=6).lines[0].get_xydata()
     assert_allclose(drawn, np.column_stack([leverage / (1 - leverage), cooks_distance(fit)]))
+
+
+@pytest.mark.parametrize(
+    ("col", "expected"),
+    [((1, 0, 0, 0.5), (1, 0, 0, 0.5)), ((0, 0, 1), (0, 0, 1, 1)), ((1, 1, 1), (0, 0, 0, 1))],
+)
+def test_a_tuple_of_shares_is_one_colour(col, expected):
+    hist([1, 2, 3, 4, 5], col=col)
+    assert {bar.get_facecolor() for bar in pyplot.gca().patches} == {expected}
+
+
+def test_a_models_points_take_a_style_for_each_row(seats):
+    fills, is_us = np.where(seats.Urban == "Yes", "red", "blue"), (seats.US == "Yes").to_numpy()
+    ax = plot(pls("Sales ~ Price + Age", seats), pch=21 + is_us, bg=fills, cex=1 + is_us)
+    (drawn,) = ax.collections
+    assert_allclose(drawn.get_facecolor(), to_rgba_array(fills))
+    assert_allclose(drawn.get_sizes() / drawn.get_sizes().min(), (1 + is_us) ** 2)
+    assert [len(path) == 5 for path in drawn.get_paths()] == is_us.tolist()
+    ax = plot(kmeans(seats[["Price", "Age"]], 2), col=fills)
+    assert_allclose(ax.collections[0].get_facecolor()[:, :3], to_rgba_array(fills)[:, :3])
