@@ -254,6 +254,9 @@ def _column_major(
     """Write a term's nonzero values and their rows, column by column. Gives each column's count."""
     pieces = []
     for column, values in slots:
+        if width == 1 and values.all():  # As most numeric variables are.
+            data[: len(values)], indices[: len(values)] = values, np.arange(len(values))
+            return np.array([len(values)])
         if width == 1:
             (rows,) = (values != 0).nonzero()
             data[: len(rows)], indices[: len(rows)] = values[rows], rows
@@ -265,6 +268,6 @@ def _column_major(
     keys, values = pieces[0] if len(pieces) == 1 else map(np.hstack, zip(*pieces, strict=True))
     counts = np.bincount(keys, minlength=width + 1)[:width]
     order = np.argsort(keys, kind="stable")[: counts.sum()]
-    data[: len(order)] = values[order]
+    data[: len(order)] = 1 if values.dtype == bool else values[order]
     indices[: len(order)] = order if len(pieces) == 1 else order % len(pieces[0][0])
     return counts

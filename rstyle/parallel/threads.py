@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import copy_context
 from functools import cache, partial
 from itertools import chain, islice
@@ -54,6 +54,12 @@ def _limit_this_threads_blas() -> None:
 
 
 one_blas_thread = WhileAnyoneNeeds(_limit_blas)
+
+
+def blas_within_quota() -> AbstractContextManager[None]:
+    """BLAS's own threads, unless they outnumber ours: it counts the host's cores, not a quota."""
+    threads = max((each.num_threads for each in _blas_libraries().lib_controllers), default=1)
+    return one_blas_thread if threads > thread_count() else nullcontext()
 
 
 def run_on_threads(

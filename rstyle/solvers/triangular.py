@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from functools import reduce
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from rstyle.parallel.mapping import check_interrupt, parallel_map
-from rstyle.parallel.threads import one_blas_thread
+from rstyle.parallel.threads import blas_within_quota, one_blas_thread
 
 # Gives A's rows in a slice, so that A itself need never exist.
 Block = Callable[[slice], np.ndarray]
@@ -22,6 +22,7 @@ WIDE = 1000
 # With no more columns than this, BLAS's general product is faster than its symmetric one.
 NARROW = 16
 MAX_PARTS = 8
+FEW_CELLS = 1000
 # Cross-products square the condition number; up to these, 14 and 10 digits survive.
 HARMLESS_CONDITION, MAX_CONDITION = 10, 3e3
 # Up to this many multiplications, the most accurate method is over before anyone has waited.
@@ -43,7 +44,8 @@ def is_small(rows: int, width: int) -> bool:
 
 
 def suited_blas(width: int) -> AbstractContextManager[None]:
-    return nullcontext() if width >= WIDE else one_blas_thread
+    """The setting for any dense linear algebra on this many columns. It ends with the block."""
+    return blas_within_quota() if width >= WIDE else one_blas_thread
 
 
 def over_parts(function: Callable[[slice], Any], rows: int, width: int) -> list[Any]:
@@ -137,6 +139,12 @@ def inverse(factor: np.ndarray) -> np.ndarray:
 
 def column_norms(matrix: np.ndarray) -> np.ndarray:
     """Euclidean norms, safe from overflow and underflow."""
+    if matrix.size > FEW_CELLS and matrix.ndim == 2:  # hypot is some twenty times slower.
+        with np.errstate(over="ignore"):
+            norms = np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
+        unsure = ~((norms > 1e-140) & (norms < 1e140))
+        norms[unsure] = np.hypot.reduce(matrix[:, unsure], axis=0, initial=0.0)
+        return norms
     return np.hypot.reduce(matrix, axis=0, initial=0.0)
 
 

@@ -67,7 +67,7 @@ def close(actual, expected, rtol=1e-8):
     assert_allclose(np.asarray(actual, dtype=float), expected, rtol=rtol, atol=rtol * scale / 100)
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def small_is_split(monkeypatch):
     monkeypatch.setattr(split, "FROM_WIDTH", 0)
     monkeypatch.setattr(split, "FROM_WORK", 0)
@@ -102,7 +102,7 @@ TERMS = ["a", "size", "region", "week", "a:region", "size:week", "region:shelf",
 
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.filterwarnings("ignore:HC. is undefined")
-def test_a_formula_gives_what_its_dense_matrix_does(seed, small_is_split):
+def test_a_formula_gives_what_its_dense_matrix_does(seed):
     rng, frame = np.random.default_rng(seed), stores(700, 60)
     terms = rng.permutation(["store", *rng.choice(TERMS, 3, replace=False)])
     is_linear = seed % 3 > 0
@@ -130,7 +130,7 @@ def test_a_formula_gives_what_its_dense_matrix_does(seed, small_is_split):
     assert found[0][1] == found[1][1]
 
 
-def test_what_goes_by_term_is_as_with_dense_columns(monkeypatch, small_is_split):
+def test_what_goes_by_term_is_as_with_dense_columns(monkeypatch):
     frame = stores(900, 30)
 
     def results():

@@ -9,7 +9,7 @@ from rstyle.base.arguments import flag, number, refuse_unknown, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.families import Family
 from rstyle.base.magnitudes import require_column_scales, require_scale
-from rstyle.base.named_matrix import NamedMatrix, as_dense
+from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense
 from rstyle.base.vectors import as_numbers
 from rstyle.design.blueprint import DENSE_ONLY
 from rstyle.design.responses import Classes, binary_response, numeric_response
@@ -17,7 +17,7 @@ from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import Arguments, model
 from rstyle.models.glm.results import GlmFit, LmFit
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
-from rstyle.solvers.glm.split import can_split, repays_splitting
+from rstyle.solvers.glm.split import repays_splitting, should_split
 from rstyle.solvers.triangular import suited_blas
 from rstyle.stats.families import as_family, gaussian, is_family
 
@@ -31,6 +31,8 @@ EDGES = {
 }
 # Beyond these sizes and their reciprocals, a response's squares or its link cannot be held.
 LARGEST_LINEAR, LARGEST_LINKED = 1e135, 1e100
+# The same, for the entries of an x that stays sparse.
+LARGEST_SPARSE = 1e100
 
 
 @model()
@@ -230,13 +232,11 @@ def solve_checked(
     offset, intercept = training.total_offset("offset"), training.blueprint.intercept
     if offset is not None and offset.ndim != 1:
         raise ValueError("offset must be a vector, with one value for each row.")
-    x = training.x if can_split(training.x) else as_dense(training.x, DENSE_ONLY)
     _require_moderate(training.y_name, y, weights, family)
     if offset is not None and family.is_linear:
         _require_moderate(f"{training.y_name}, less the offset,", y - offset, weights, family)
-    with suited_blas(x.shape[1]):
-        if isinstance(x, np.ndarray):
-            require_column_scales(x, training.columns)
+    with suited_blas(training.x.shape[1]):
+        x = checked_columns(training)
         solution = fit_model(x, y, weights, offset, family, intercept, control, start)
     if len(solution.basis.aliased) and not allows_aliases:
         names = training.columns[solution.basis.aliased - intercept]
@@ -245,6 +245,18 @@ def solve_checked(
             "Leave them out, or pass singular_ok=True."
         )
     return solution
+
+
+def checked_columns(training: Training) -> Matrix:
+    """x, which stays sparse if that pays, and if its entries' squares can be held."""
+    x: Any = training.x
+    if should_split(x):
+        sizes = np.abs(x.data)
+        if sizes.max(initial=0) < LARGEST_SPARSE and not sizes[sizes < 1 / LARGEST_SPARSE].any():
+            return x
+    x = as_dense(x, DENSE_ONLY)
+    require_column_scales(x, training.columns)
+    return x
 
 
 def _require_moderate(name: str, y: np.ndarray, weights: np.ndarray | None, family: Family) -> None:

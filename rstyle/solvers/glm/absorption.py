@@ -5,16 +5,14 @@ their means by level. What is left is a problem in those few columns.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import lapack
 
 from rstyle.base.memory import require_memory
 from rstyle.solvers.glm.root import Root
 from rstyle.solvers.glm.split import SplitColumns
-from rstyle.solvers.triangular import MAX_CONDITION, cholesky, inverse, reflected_factor
+from rstyle.solvers.triangular import MAX_CONDITION, cholesky, for_blocks, inverse, reflected_factor
 
 # Cross-products cannot tell a column with a smaller share of its squares left from an aliased one.
 DOUBTFUL_SHARE = 1e-10
@@ -26,89 +24,112 @@ class AbsorbedProblem:
 
     root: Root
     effects: np.ndarray
+    # Of the weighted columns.
+    norms: np.ndarray
 
     def solve(self, right: np.ndarray, transposed: bool = False) -> np.ndarray:
         return self.root.whiten(right) if transposed else self.root.times(right)
 
 
 class Absorption:
-    """The other columns and y, less what the absorbed columns explain.
-
-    They are in the order: sparse, dense, y. Everything here is times the weights' roots.
-    """
+    """The other columns and y, less what the absorbed ones explain: sparse first, then dense."""
 
     def __init__(self, z: SplitColumns, y: np.ndarray, weights: np.ndarray) -> None:
-        layout = self._layout = z.layout
-        self.places = np.concatenate([layout.others, z.places])
-        levels, others, width = len(layout.absorbed), len(layout.others), len(self.places)
+        from rstyle.solvers.glm.tallies import tally_column, tally_sparse
+
+        self._z, layout = z, z.layout
+        self._places = np.concatenate([layout.others, z.places])
+        levels, others, width = len(layout.absorbed), len(layout.others), len(self._places)
         require_memory(
             8 * width * (4 * levels + 8 * width),
             f"A fit to {width:,} columns besides its largest factor",
             "Use fewer columns, or gamlr or glmnet.",
         )
-        roots, codes, given = np.sqrt(weights), layout.codes, layout.entries
-        values = self._values = layout.values * roots
-        scaled = given.data * roots[layout.rows]
-        self._entries = sparse.csr_array((scaled, given.indices, given.indptr), given.shape)
-        self._totals = np.bincount(codes, values * values, levels)
+        self._dense = [np.require(column, float, "CW") for column in (*z.dense.T, y)]
+        self._weights = weights = np.require(weights, float, "CW")
+        totals, products = np.zeros(levels), np.zeros((others, others))
+        table, sums = np.zeros((levels, others)), np.zeros((len(self._dense), levels))
+        by_row, by_entry = (
+            (layout.levels, layout.values),
+            (layout.rows, layout.columns, layout.entries),
+        )
+        tally_sparse(*by_row, *by_entry, weights, totals, table, products)
+        for column, own in zip(self._dense, sums, strict=True):
+            tally_column(*by_row, weights, column, own)
+        products += np.triu(products, 1).T
         # Each column's coefficients on the absorbed ones: for a factor, its means by level.
-        self._means = np.empty((levels, width + 1))
-        table = np.bincount(layout.cells, scaled * values[layout.rows], levels * others)
-        self._means[:, :others] = table.reshape(levels, others) / self._totals[:, None]
-        # Dense columns have their means taken out row by row, so that no digits cancel later.
-        self._left = np.empty((len(y), width + 1 - others), order="F")
-        for place, column in enumerate([*z.dense.T, y]):
-            left = np.multiply(column, roots, out=self._left[:, place])
-            means = np.bincount(codes, values * left, levels) / self._totals
-            explained = means[codes]
-            left -= np.multiply(explained, values, out=explained)
-            self._means[:, others + place] = means
+        divisors = np.where(totals > 0, totals, 1)
+        self._sparse_means, self._dense_means = table / divisors[:, None], sums / divisors
+        table /= np.sqrt(divisors)[:, None]
+        # Dense columns have their means taken out row by row, so that no digits cancel.
+        border = sum(for_blocks(self._dense_products, len(y), len(self._dense)))
+        corner = np.vstack([products - table.T @ table, border[:others, :-1].T])
+        self._products = np.hstack([corner, border])
+        squares = np.empty(z.shape[1])
+        squares[layout.absorbed], squares[layout.others] = totals, products.diagonal()
+        between = np.einsum("ij,ij->i", sums, self._dense_means)
+        squares[z.places] = border[others:].diagonal() + between[:-1]
+        self.norms = np.sqrt(squares)
 
-    @cached_property
-    def _sparse_products(self) -> np.ndarray:
-        entries = self._entries
-        if self._layout.others_are_disjoint:  # As a second factor's are.
-            squares = np.bincount(entries.indices, entries.data**2, entries.shape[1])
-            return np.diag(squares.astype(float))
-        return (entries.T @ entries).toarray()
+    def _dense_left(self, rows: slice, roots: np.ndarray) -> np.ndarray:
+        """What is left of the dense columns and y in these rows, as columns × rows."""
+        from rstyle.solvers.glm.tallies import take_out_means
 
-    @cached_property
-    def _products(self) -> np.ndarray:
-        others, left = self._entries.shape[1], self._left
-        explained = self._means[:, :others] * np.sqrt(self._totals)[:, None]
-        mixed = np.column_stack([self._entries.T @ column for column in left.T])
-        top = np.hstack([self._sparse_products - explained.T @ explained, mixed])
-        return np.vstack([top, np.hstack([mixed.T, left.T @ left])[:-1]])
+        layout, left = self._z.layout, np.empty((len(self._dense), len(roots)))
+        for column, means, own in zip(self._dense, self._dense_means, left, strict=True):
+            take_out_means(
+                layout.levels[rows], layout.values[rows], roots, column[rows], means, own
+            )
+        return left
 
-    def doubtful(self, norms: np.ndarray) -> np.ndarray:
-        """The positions of columns that the others seem to explain. `norms` are z's."""
-        own = norms[self.places]
+    def _dense_products(self, rows: slice) -> np.ndarray:
+        """Of every column with the dense ones and y, in these rows."""
+        from rstyle.solvers.glm.tallies import tally_others
+
+        layout, roots = self._z.layout, np.sqrt(self._weights[rows])
+        left, mixed = (
+            self._dense_left(rows, roots),
+            np.zeros((len(self._dense), len(layout.others))),
+        )
+        own = slice(*layout.rows.searchsorted(np.array([rows.start, rows.stop], layout.rows.dtype)))
+        within = layout.rows[own] - rows.start
+        tally_others(within, layout.columns[own], layout.entries[own], roots, left, mixed)
+        return np.vstack([mixed.T, left[:-1] @ left.T])
+
+    def doubtful(self) -> np.ndarray:
+        """The positions of columns that the others seem to explain."""
+        own = self.norms[self._places]
         shares = self._products[:, :-1] / own / own[:, None]
         if shares.diagonal().max(initial=0) <= DOUBTFUL_SHARE:
-            return np.sort(self.places)
+            return np.sort(self._places)
         _, order, rank, _ = lapack.dpstrf(shares, DOUBTFUL_SHARE)
-        return np.sort(self.places[order[rank:] - 1])
+        return np.sort(self._places[order[rank:] - 1])
 
     def reduced(self) -> AbsorbedProblem:
-        width, absorbed = len(self.places), self._layout.absorbed
+        width, absorbed = len(self._places), self._z.layout.absorbed
         factor = self._factor() if width else np.empty((0, 1))
-        inverted, norms = inverse(factor[:, :width]), np.sqrt(self._totals)
-        general = np.empty((len(absorbed) + width, width))
-        general[self.places], general[absorbed] = inverted, self._means[:, :width] @ -inverted
-        effects = np.append(factor[:, width], self._means[:, width] * norms)
-        return AbsorbedProblem(Root(general, absorbed, 1 / norms), effects)
+        inverted, norms = inverse(factor[:, :width]), self.norms[absorbed]
+        means = np.hstack([self._sparse_means, self._dense_means[:-1].T])
+        general = np.empty((len(self.norms), width))
+        general[self._places], general[absorbed] = inverted, means @ -inverted
+        effects = np.append(factor[:, width], self._dense_means[-1] * norms)
+        return AbsorbedProblem(Root(general, absorbed, 1 / norms), effects, self.norms)
 
     def _factor(self) -> np.ndarray:
-        width, others = len(self.places), self._entries.shape[1]
+        z, width, squares = self._z, len(self._places), self._products.diagonal()
+        absorbed, others = z.layout.absorbed, z.layout.others
         # The rounding in a sparse column's products is a share of all that it was before.
-        before = np.append(self._sparse_products.diagonal(), self._products.diagonal()[others:])
-        if np.all(self._products.diagonal() * MAX_CONDITION**2 > before):
+        before = np.append(self.norms[others] ** 2, squares[len(others) :])
+        if np.all(squares * MAX_CONDITION**2 > before):
             factor = cholesky(self._products, MAX_CONDITION * width**0.5, np.sqrt(before))
             if factor is not None:
                 return factor
-        return reflected_factor(self._block, len(self._left), width, responses=1)
+        leaving = np.zeros((z.shape[1], len(others)))
+        leaving[others], leaving[absorbed] = np.eye(len(others)), -self._sparse_means
 
-    def _block(self, rows: slice) -> np.ndarray:
-        means = self._means[self._layout.codes[rows], : self._entries.shape[1]]
-        left = self._entries[rows].toarray() - means * self._values[rows, None]
-        return np.hstack([left, self._left[rows]])
+        def block(rows: slice) -> np.ndarray:
+            roots = np.sqrt(self._weights[rows])
+            left = z.sparse[rows] @ leaving * roots[:, None]
+            return np.hstack([left, self._dense_left(rows, roots).T])
+
+        return reflected_factor(block, len(z), width, responses=1)

@@ -38,6 +38,11 @@ class Reduced:
     effects: np.ndarray
 
     @property
+    def norms(self) -> np.ndarray:
+        """Of the weighted columns."""
+        return column_norms(self.factor)
+
+    @property
     def root(self) -> Root:
         return Root(inverse(self.factor))
 
@@ -162,7 +167,7 @@ def find_basis(
     centre = means if intercept else np.zeros_like(means)
     z = centred(x, centre, intercept)
     reduced = _reduce_dense(z, _given(y, weights))
-    norms = column_norms(reduced.factor)
+    norms = reduced.norms
     levels = np.abs(np.concatenate([[0.0] * intercept, means])) * math.sqrt(total)
     spreads, sizes = norms, np.hypot(norms, levels)
     if not intercept:

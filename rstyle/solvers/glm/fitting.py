@@ -14,7 +14,7 @@ from rstyle.solvers.glm.basis import AnyReduced, Basis, find_basis, reduce_rows
 from rstyle.solvers.glm.refinement import refined, repays_refining
 from rstyle.solvers.glm.root import Root
 from rstyle.solvers.glm.scoring import Ascent, Point, Problem, ascend, working
-from rstyle.solvers.glm.split import Columns, SplitColumns, can_split
+from rstyle.solvers.glm.split import Columns, SplitColumns, should_split
 from rstyle.solvers.glm.split_basis import SplitBasis, find_split_basis
 from rstyle.solvers.triangular import for_blocks, is_small
 
@@ -148,7 +148,7 @@ def fit_model(
     level = anchor + prior.dot(target - anchor) / prior.sum() if intercept else 0.0
     target -= level
     found: tuple[Basis | SplitBasis, Columns, AnyReduced] | None = None
-    if can_split(x):
+    if should_split(x):
         shares = prior if first_weights is None else first_weights
         found = find_split_basis(x, target, shares, intercept, control.tol)
     if found is None:
@@ -163,7 +163,7 @@ def fit_model(
     beta += reduced.solve(reduced.effects)
     if family.is_linear:
         root, coefficients = reduced.root, basis.uncentre(beta)
-        if repays_refining(z, prior, reduced, root):
+        if repays_refining(reduced, root, len(y)):
             coefficients, deviance = refined(coefficients, x, y - offset, prior, basis, root)
             beta[int(intercept) :] = coefficients[int(intercept) :]
             point = replace(problem.at(beta), deviance=deviance)

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rstyle.solvers.glm.basis import ROW_COST, AnyReduced, KeptColumns, Reduced, centred
+from rstyle.solvers.glm.basis import ROW_COST, AnyReduced, KeptColumns, centred
 from rstyle.solvers.glm.root import Root
-from rstyle.solvers.glm.split import Columns, SplitColumns
-from rstyle.solvers.triangular import column_norms, for_blocks, is_small
+from rstyle.solvers.triangular import for_blocks, is_small
 
 # A large problem is refined only if rounding in a column can grow this much in a coefficient.
 MUCH_GROWTH = 100
@@ -22,15 +21,9 @@ LEADING_BITS = 18
 Halves = Callable[[slice, np.ndarray], tuple[Any, Any, np.ndarray]]
 
 
-def repays_refining(z: Columns, weights: np.ndarray, reduced: AnyReduced, root: Root) -> bool:
-    if isinstance(reduced, Reduced):
-        if is_small(*z.shape):
-            return True
-        norms = column_norms(reduced.factor)
-    else:
-        assert isinstance(z, SplitColumns)
-        norms = np.sqrt(z.squares(weights))
-    return bool(np.any(norms * root.errors() > MUCH_GROWTH))
+def repays_refining(reduced: AnyReduced, root: Root, rows: int) -> bool:
+    is_quick = is_small(rows, len(reduced.effects))
+    return is_quick or bool(np.any(reduced.norms * root.errors() > MUCH_GROWTH))
 
 
 def refined(

@@ -10,78 +10,61 @@ from scipy import sparse
 from rstyle.base.named_matrix import as_dense
 from rstyle.solvers.triangular import column_norms
 
-# With fewer columns or multiplications than these, or more of its cells filled, dense x is faster.
-FROM_WIDTH, FROM_WORK, BELOW_SHARE = 40, 2**26, 0.25
+# With fewer columns, or more of its cells filled, a dense x is faster.
+FROM_WIDTH, BELOW_SHARE = 40, 0.25
+# With fewer cells and multiplications, a dense fit is over too soon to be worth compiling for.
+FROM_CELLS, FROM_WORK = 2**23, 2**32
 # A column with more of its cells filled is held dense.
 DENSE_SHARE = 0.1
-# Within this size and its reciprocal, an entry's square is far from overflowing or vanishing.
-LARGEST_ENTRY = 1e100
 
 
 def repays_splitting(rows: int, width: int, entries: int) -> bool:
-    is_large = width >= FROM_WIDTH and rows * width**2 >= FROM_WORK
-    return is_large and entries < BELOW_SHARE * rows * width
+    cells = rows * width
+    is_large = cells >= FROM_CELLS or cells * width >= FROM_WORK
+    return is_large and width >= FROM_WIDTH and entries < BELOW_SHARE * cells
 
 
-def can_split(x: Any) -> bool:
-    if isinstance(x, np.ndarray) or not repays_splitting(x.shape[0], x.shape[1], x.nnz):
-        return False
-    sizes = np.abs(x.data)
-    tiny = sizes[sizes < 1 / LARGEST_ENTRY]
-    return bool(sizes.max(initial=0) < LARGEST_ENTRY and not tiny.any())
+def should_split(x: Any) -> bool:
+    return sparse.issparse(x) and repays_splitting(x.shape[0], x.shape[1], x.nnz)
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The sparse columns, as their cross-products need them.
-
-    No two `absorbed` columns have an entry in the same row, so their cross-products are diagonal.
-    """
+    """The sparse columns' positions. No two `absorbed` ones have an entry in the same row."""
 
     absorbed: np.ndarray
-    # For each row, which of them it is in, and its value there: 0 if it is in none.
-    codes: np.ndarray
-    values: np.ndarray
-    # The other sparse columns' positions and entries. Each entry's row, and its cell in the
-    # absorbed × others table.
     others: np.ndarray
-    entries: sparse.csr_array
+    # For each row, which absorbed column it is in, and its value there: 0 if it is in none.
+    levels: np.ndarray
+    values: np.ndarray
+    # The other columns' entries, row by row, with the row of each and which of them it is in.
     rows: np.ndarray
-    cells: np.ndarray
+    columns: np.ndarray
+    entries: np.ndarray
 
     @classmethod
-    def of(cls, matrix: sparse.csr_array, is_sparse: np.ndarray) -> Self:
-        count = matrix.shape[0]
-        rows = np.repeat(np.arange(count), np.diff(matrix.indptr))
-        is_absorbed = _longest_disjoint_run(rows, matrix.indices, is_sparse)
+    def of(cls, z: "SplitColumns") -> Self:
+        """Absorbs the longest run of neighbouring columns that it can."""
+        from rstyle.solvers.glm.tallies import find_clashes, find_levels
+
+        width, matrix = z.shape[1], z.sparse
+        starts, columns = (
+            each.view(f"u{each.itemsize}") for each in (matrix.indptr, matrix.indices)
+        )
+        clashes, counts = np.full(width, -1), np.zeros(width, np.intp)
+        find_clashes(starts, columns, clashes, counts)
+        is_sparse = np.ones(width, dtype=bool)
+        is_sparse[z.places] = False
+        firsts, before = np.maximum.accumulate(clashes) + 1, np.append(0, is_sparse.cumsum())
+        last = int(np.argmax(before[1:] - before[firsts]))
+        is_absorbed = is_sparse & (firsts[last] <= np.arange(width)) & (np.arange(width) <= last)
         is_other = is_sparse & ~is_absorbed
-        numbers = np.where(is_absorbed, is_absorbed.cumsum(), is_other.cumsum()) - 1
-        columns = matrix.indices.astype(np.intp)
-        inside = is_absorbed[columns]
-        own, rest = np.flatnonzero(inside), np.flatnonzero(~inside)
-        codes, values, members = np.zeros(count, np.intp), np.zeros(count), rows[own]
-        codes[members], values[members] = numbers[columns[own]], matrix.data[own]
-        rows, columns, width = rows[rest], numbers[columns[rest]], int(is_other.sum())
-        starts = np.zeros(count + 1, np.intp)
-        np.cumsum(np.bincount(rows, minlength=count), out=starts[1:])
-        entries = sparse.csr_array((matrix.data[rest], columns, starts), shape=(count, width))
-        absorbed, others = np.flatnonzero(is_absorbed), np.flatnonzero(is_other)
-        return cls(absorbed, codes, values, others, entries, rows, codes[rows] * width + columns)
-
-    @cached_property
-    def others_are_disjoint(self) -> bool:
-        return not np.any(self.rows[1:] == self.rows[:-1])
-
-
-def _longest_disjoint_run(rows: np.ndarray, columns: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    """A mask of the most neighbouring columns that share no row. Entries go row by row."""
-    last_clash = np.full(len(usable), -1, columns.dtype)
-    np.maximum.at(last_clash, columns[1:], np.where(rows[1:] == rows[:-1], columns[:-1], -1))
-    starts = np.maximum.accumulate(last_clash) + 1
-    counts = np.append(0, usable.cumsum())
-    end = int(np.argmax(counts[1:] - counts[starts]))
-    places = np.arange(len(usable))
-    return usable & (starts[end] <= places) & (places <= end)
+        numbers = np.where(is_absorbed, is_absorbed.cumsum() - 1, -is_other.cumsum())
+        count = counts[is_other].sum()
+        by_row = np.zeros(len(z), columns.dtype), np.zeros(len(z))
+        by_entry = np.empty(count, columns.dtype), np.empty(count, columns.dtype), np.empty(count)
+        find_levels(starts, columns, matrix.data, numbers, *by_row, *by_entry)
+        return cls(np.flatnonzero(is_absorbed), np.flatnonzero(is_other), *by_row, *by_entry)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +94,9 @@ class SplitColumns:
             else:
                 dense[x.indices[own], place] = x.data[own]
         others = np.delete(np.arange(width), places)
-        rest = x[:, others - first]
-        starts = np.zeros(width + 1, rest.indptr.dtype)
-        starts[others + 1] = np.diff(rest.indptr)
-        parts = rest.data, rest.indices, starts.cumsum(dtype=starts.dtype)
+        starts = np.zeros(width + 1, x.indptr.dtype)
+        starts[others + 1] = np.diff(x.indptr)[others - first]
+        parts = *_entries_of(x, others - first), starts.cumsum(dtype=starts.dtype)
         return cls(dense, places, sparse.csc_array(parts, shape=(rows, width)).tocsr())
 
     @property
@@ -126,9 +108,7 @@ class SplitColumns:
 
     @cached_property
     def layout(self) -> Layout:
-        is_sparse = np.ones(self.shape[1], dtype=bool)
-        is_sparse[self.places] = False
-        return Layout.of(self.sparse, is_sparse)
+        return Layout.of(self)
 
     def __getitem__(self, key: Any) -> Any:
         """Some rows, or `[:, columns]` in their order. With no sparse column, that is an array."""
@@ -147,7 +127,7 @@ class SplitColumns:
 
     def __matmul__(self, right: np.ndarray) -> np.ndarray:
         product = self.sparse @ right
-        product += self.dense @ right[self.places]
+        product += np.dot(self.dense, right[self.places])
         return product
 
     def __rmatmul__(self, left: np.ndarray) -> np.ndarray:
@@ -158,16 +138,17 @@ class SplitColumns:
     def __abs__(self) -> "SplitColumns":
         return SplitColumns(np.abs(self.dense), self.places, abs(self.sparse))
 
-    def squares(self, weights: np.ndarray) -> np.ndarray:
-        """Each column's weighted sum of squares."""
-        matrix = self.sparse
-        squared = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
-        sums = squared.T @ weights
-        sums[self.places] = [(weights * column) @ column for column in self.dense.T]
-        return sums
-
 
 Columns: TypeAlias = np.ndarray | SplitColumns
+
+
+def _entries_of(x: sparse.csc_array, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Their values and rows. Neighbouring columns need no copy."""
+    if len(columns) and columns[-1] - columns[0] < len(columns):
+        own = slice(x.indptr[columns[0]], x.indptr[columns[-1] + 1])
+        return x.data[own], x.indices[own]
+    chosen = x[:, columns]
+    return chosen.data, chosen.indices.astype(x.indices.dtype, copy=False)
 
 
 def dense_places(x: sparse.csc_array, intercept: bool) -> np.ndarray:
@@ -185,4 +166,8 @@ def as_array(z: Columns) -> np.ndarray:
 
 
 def norms_of(z: Columns) -> np.ndarray:
-    return column_norms(z) if isinstance(z, np.ndarray) else np.sqrt(z.squares(np.ones(len(z))))
+    if isinstance(z, np.ndarray):
+        return column_norms(z)
+    norms = np.sqrt(z.sparse.power(2).sum(axis=0))
+    norms[z.places] = column_norms(z.dense)
+    return norms

@@ -54,20 +54,23 @@ def find_split_basis(
     centre = np.zeros(width)
     if intercept:
         centre[z.places[1:]] = weights @ z.dense[:, 1:] / total
-        z.dense[:] -= centre[z.places]
-    norms = np.sqrt(z.squares(weights))
+        z.dense[:, 1:] -= centre[z.places[1:]]
+    if len(z.places) == width or _outnumber_the_rows(x, z):
+        return None
+    absorption = Absorption(z, y, weights)
+    norms = absorption.norms
     sizes = np.hypot(norms, centre * total**0.5)
     kept = np.flatnonzero(norms > ROUNDING * sizes)
     columns = z[:, kept]
-    if isinstance(columns, np.ndarray) or len(kept) - len(columns.layout.absorbed) > len(y):
+    if isinstance(columns, np.ndarray):
         return None
     if not 1 / LARGEST_NORM < norms[kept].min() <= sizes.max() < LARGEST_NORM:
         return None
     probes = np.zeros((width, 2))
     empty = np.delete(np.arange(width), kept)
     probes[empty] = _mixtures(len(empty)) / np.where(sizes[empty] > 0, sizes[empty], 1)[:, None]
-    absorption, reduced = Absorption(columns, y, weights), None
-    if len(doubtful := absorption.doubtful(norms[kept])):
+    absorption, reduced = Absorption(columns, y, weights) if len(empty) else absorption, None
+    if len(doubtful := absorption.doubtful()):
         zeros, noise = _zero_combinations(columns, doubtful, weights, norms[kept], sizes[kept])
         probes[kept] = (zeros / norms[kept]).T @ _mixtures(len(zeros))
         kept = np.delete(kept, _last_columns(zeros, max(NO_PART, 100 * noise)))
@@ -85,6 +88,11 @@ def find_split_basis(
         columns,
         reduced,
     )
+
+
+def _outnumber_the_rows(x: sparse.csc_array, z: SplitColumns) -> bool:
+    """Whether the columns that are neither empty nor absorbed do."""
+    return np.count_nonzero(np.diff(x.indptr)) - len(z.layout.absorbed) > len(z)
 
 
 def _mixtures(count: int) -> np.ndarray:

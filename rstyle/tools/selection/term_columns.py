@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.magnitudes import require_column_scales
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import Matrix
 from rstyle.design import columns
@@ -15,17 +14,12 @@ from rstyle.design.training import Training, prepare
 from rstyle.design.variables import Variable
 from rstyle.fits.decorator import COMMON, model
 from rstyle.fits.fit import Fit
+from rstyle.models.glm.fitting import checked_columns
 from rstyle.solvers.glm.split import repays_splitting
 from rstyle.tools.selection.formulas import Formula, Term
 from rstyle.tools.selection.refitting import fitting_changes
 
 ROW_ARGUMENTS = ("data", "subset", "weights", "offset")
-# Dense columns share work between the models, so they are the faster for this many times the rows.
-SHARED_WORK = 8
-
-
-def _is_sparse(rows: int, width: int, entries: int) -> bool:
-    return repays_splitting(rows // SHARED_WORK, width, entries // SHARED_WORK)
 
 
 @model()
@@ -37,7 +31,7 @@ def _prepared(
         x,
         data=data,
         subset=subset,
-        sparse=_is_sparse,
+        sparse=repays_splitting,
         per_row=per_row,
         takes_offset=True,
         needs_x=False,
@@ -65,8 +59,6 @@ class TermColumns:
     def include(self, training: Training) -> None:
         """Add the terms that are new. `training` has the fit's rows, and perhaps more."""
         blueprint, width = training.blueprint, self.x.shape[1]
-        if isinstance(training.x, np.ndarray):
-            require_column_scales(training.x, training.columns)
         assign, new = blueprint.assign, list[int]()
         for position, term in enumerate(blueprint.terms or []):
             if _coding(term) not in self._places:
@@ -74,7 +66,7 @@ class TermColumns:
                 self._places[_coding(term)] = width + len(new) + np.arange(len(own))
                 new.extend(own)
         self._variables = blueprint.variables | self._variables
-        x = training.x[:, new]
+        x = checked_columns(training)[:, new]
         x = x if x.shape[0] == len(self._rows) else x[np.isin(training.rows, self._rows)]
         if sparse.issparse(x) or sparse.issparse(self.x):
             self.x = sparse.hstack([sparse.csc_array(self.x), sparse.csc_array(x)], format="csc")
