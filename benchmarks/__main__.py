@@ -50,8 +50,9 @@ def main() -> None:
     parser.add_argument("--rscript", help="the Rscript that has the R peers")
     parser.add_argument("--adelie", help="the python of an environment that has adelie")
     parser.add_argument("--pyreadr", help="the python of an environment that has pyreadr")
+    parser.add_argument("--glum", help="the python of an environment that has glum and pyfixest")
     arguments = parser.parse_args()
-    for option in ("data", "rscript", "adelie", "pyreadr"):
+    for option in ("data", "rscript", "adelie", "pyreadr", "glum"):
         if value := getattr(arguments, option):
             os.environ[f"RSTYLE_BENCH_{option.upper()}"] = str(Path(value).absolute())
     print(HEADER)

@@ -85,7 +85,7 @@ class Binomial(Distribution):
         return 1 - 2 * mu
 
     def unit_deviances(self, y: Array, mu: Array) -> Array:
-        if not np.any(y * (1 - y)):  # Logarithms are much of a narrow fit's time.
+        if not (y * (1 - y)).any():  # Logarithms are much of a narrow fit's time.
             return -2 * np.log(y * mu + (1 - y) * _failure_rate(mu))
         return 2 * (_log_ratio(y, mu) + _log_ratio(1 - y, _failure_rate(mu)))
 
@@ -275,10 +275,7 @@ class Family:
     def limited(self, eta: Array) -> Array:
         """`eta` within the link's limits: itself, if it is so already."""
         limits = self.limits
-        if (
-            limits is None
-            or limits[0] <= np.min(eta, initial=0) <= np.max(eta, initial=0) <= limits[1]
-        ):
+        if limits is None or _is_within(np.asarray(eta), *limits):
             return eta
         return np.clip(eta, *limits)
 
@@ -310,6 +307,10 @@ class Family:
     def log_likelihood(self, y: Array, mu: Array, weights: Array, trials: Array | None) -> float:
         """The quasi families have none, and give NaN."""
         return np.nan if self.is_quasi else float(self.law.log_likelihood(y, mu, weights, trials))
+
+
+def _is_within(values: Array, low: float, high: float) -> bool:
+    return bool(low <= values.min(initial=0) and values.max(initial=0) <= high)
 
 
 def _failure_rate(mu: Array) -> Array:

@@ -216,7 +216,7 @@ def _alternate(
             return replace(
                 solution, iterations=max(solution.iterations - bool(turn), 1)
             ), fitted_theta
-        start = solution.whole.z @ solution.point.beta
+        start = solution.whole.times(solution.point.beta)
     return replace(solution, converged=False), fitted_theta
 
 

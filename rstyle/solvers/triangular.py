@@ -22,6 +22,8 @@ WIDE = 1000
 # With no more columns than this, BLAS's general product is faster than its symmetric one.
 NARROW = 16
 MAX_PARTS = 8
+# BLAS keeps work on this many cells on one thread unasked, and asking takes longer than the work.
+TINY = 2**13
 FEW_CELLS = 1000
 # Cross-products square the condition number; up to these, 14 and 10 digits survive.
 HARMLESS_CONDITION, MAX_CONDITION = 10, 3e3
@@ -50,6 +52,8 @@ def suited_blas(width: int) -> AbstractContextManager[None]:
 
 def over_parts(function: Callable[[slice], Any], rows: int, width: int) -> list[Any]:
     """`function` of each part of the rows. The parts do not depend on the number of threads."""
+    if rows * width <= TINY:
+        return [function(slice(0, rows))]
     count = min(rows * width // CELLS_FOR_A_THREAD, rows // (4 * width + 1), MAX_PARTS)
     if count < 2:
         with suited_blas(width):

@@ -98,7 +98,7 @@ def _variance_by_term(fit: Regression, test: Any) -> tuple[list[str], pd.DataFra
 
 def _deviance_by_term(fit: Regression, test: Any) -> tuple[list[str], pd.DataFrame]:
     widths = _widths(fit)
-    with suited_blas(fit.rank):
+    with suited_blas(fit.solution.width):
         deviances = np.array([leading_deviance(fit.solution, width) for width in widths])
     df = np.diff(widths, prepend=np.nan)
     gains = np.maximum(-np.diff(deviances, prepend=np.nan), 0)
@@ -139,4 +139,5 @@ def _between_fits(fits: list[Regression], test: Any, is_lm: bool) -> tuple[list[
 def are_nested(small: Regression, large: Regression) -> bool:
     """Whether the large model can match an arbitrary linear predictor of the small one."""
     inner, outer = small.solution.problem, large.solution.problem
-    return is_nested(inner.z, outer.z, inner.offset - outer.offset)
+    with suited_blas(large.solution.width):
+        return is_nested(inner.z, outer.z, inner.offset - outer.offset)

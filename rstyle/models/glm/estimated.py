@@ -21,6 +21,7 @@ from rstyle.fits.record import Record
 from rstyle.solvers.glm.fitting import Solution
 from rstyle.solvers.glm.scoring import working
 from rstyle.solvers.glm.split import Columns, SplitColumns, as_array
+from rstyle.solvers.triangular import suited_blas
 
 RESIDUAL_TYPES = ("deviance", "pearson", "working", "response")
 
@@ -139,7 +140,7 @@ class Estimated(Fit):
         whole, point = self.solution.whole, self.solution.point
         if self.nobs == len(whole.y):
             return point.eta.copy()
-        return whole.z @ point.beta + whole.offset
+        return whole.times(point.beta) + whole.offset
 
     def _row_means(self) -> np.ndarray:
         return self.family.linkinv(self.row_links())
@@ -193,7 +194,8 @@ class Estimated(Fit):
 
     def leverages(self) -> np.ndarray:
         """`hatvalues`, without the padding that na_action="exclude" adds."""
-        return self.solution.leverages(self.weights)
+        with suited_blas(self.solution.width):
+            return self.solution.leverages(self.weights)
 
     def score_sums(self, scores: np.ndarray, groups: np.ndarray | None = None) -> Columns:
         """Each group's sum of scores × centred columns, or each row's product.

@@ -17,7 +17,7 @@ from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import Arguments, model
 from rstyle.models.glm.results import GlmFit, LmFit
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
-from rstyle.solvers.glm.split import repays_splitting, should_split
+from rstyle.solvers.glm.split import dense_width, repays_splitting, should_split
 from rstyle.solvers.triangular import suited_blas
 from rstyle.stats.families import as_family, gaussian, is_family
 
@@ -235,7 +235,7 @@ def solve_checked(
     _require_moderate(training.y_name, y, weights, family)
     if offset is not None and family.is_linear:
         _require_moderate(f"{training.y_name}, less the offset,", y - offset, weights, family)
-    with suited_blas(training.x.shape[1]):
+    with suited_blas(dense_width(training.x)):
         x = checked_columns(training)
         solution = fit_model(x, y, weights, offset, family, intercept, control, start)
     if len(solution.basis.aliased) and not allows_aliases:

@@ -56,7 +56,7 @@ def profile_intervals(fit: Regression, parm: Any, level: Any) -> pd.DataFrame:
     estimated = np.flatnonzero(np.isin(chosen, solution.basis.kept))
     for row in progress(estimated, description="profiles"):
         contrast = solution.basis.contrast(chosen[row])
-        with suited_blas(fit.rank):
+        with suited_blas(fit.solution.width):
             margins[row] = [profile_end(solution, sign * contrast, rise) for sign in (-1, 1)]
     if len(failed := estimated[np.isnan(margins[estimated]).any(axis=1)]):
         warn(

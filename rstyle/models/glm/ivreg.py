@@ -149,7 +149,8 @@ def ivreg(
         spare = len(spanned.basis.kept) - len(ordinary.basis.kept) + len(endogenous)
         raise _unidentified(training.columns[endogenous], spare)
     actual = centred(training.x, solution.basis.centre, solution.basis.intercept)
-    link = actual[:, solution.basis.kept] @ solution.point.beta + solution.whole.offset
+    link = replace(solution.whole, z=actual[:, solution.basis.kept]).times(solution.point.beta)
+    link += solution.whole.offset
     point = solution.problem.at(solution.point.beta, link[solution.used])
     return IvFit.of(
         replace(solution, point=point),

@@ -17,6 +17,7 @@ from rstyle.design.row_arguments import finite_numbers, per_row_value
 from rstyle.design.sources import Table
 from rstyle.fits.fit import CLASS_TYPES, labelled
 from rstyle.models.glm.regression import Regression
+from rstyle.parallel.threads import one_blas_thread
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -114,7 +115,8 @@ def predict_terms(fit: Regression, newdata: Any, terms: Any, se_fit: bool) -> An
     wanted = slice(None) if terms is None else terms
     chosen = resolve_positions("terms", wanted, len(labels), labels, unit="term")
     z, index, missing = solution.whole.z, fit.index, np.zeros(len(fit.index), dtype=bool)
-    means = np.full(len(z), blueprint.intercept / len(z)) @ z
+    with one_blas_thread:
+        means = np.full(len(z), blueprint.intercept / len(z)) @ z
     if newdata is not None:
         new = blueprint.replay(newdata)
         z, doubtful = solution.basis.columns(new.x)
@@ -123,11 +125,12 @@ def predict_terms(fit: Regression, newdata: Any, terms: Any, se_fit: bool) -> An
     values, errors = np.zeros((2, len(z), len(chosen)))
     owners = fit.term_positions
     for place, term in enumerate(chosen):
-        is_own = owners == term
-        beta = solution.point.beta * is_own
-        values[:, place] = z @ beta - means @ beta
+        own = np.flatnonzero(owners == term)
+        part, beta = z[:, own], solution.point.beta[own]
+        with one_blas_thread:
+            values[:, place] = part @ beta - means[own] @ beta
         if se_fit:
-            variances = solution.root.only(is_own).variances(z, means)
+            variances = solution.root.of_columns(own).variances(part, means[own])
             errors[:, place] = np.sqrt(fit.dispersion * variances)
     values[missing] = errors[missing] = np.nan
     table, error_table = (pd.DataFrame(each, index, labels[chosen]) for each in (values, errors))

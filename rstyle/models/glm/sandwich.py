@@ -45,7 +45,7 @@ def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
     if kind == "const":
         return fit.vcov(complete=False)
     scores, undefined = _scores(fit), np.zeros(fit.rank, dtype=bool)
-    with suited_blas(fit.rank):
+    with suited_blas(fit.solution.width):
         if kind == "HC1":
             scores *= np.sqrt(fit.nobs / fit.df_residual)
         elif kind not in ("HC", "HC0"):
@@ -98,7 +98,7 @@ def vcovCL(
     if len(ways) > MAX_WAYS:
         raise ValueError(f"cluster has {len(ways)} variables, over the limit of {MAX_WAYS}.")
     scores, total = _scores(fit), np.zeros((fit.rank, fit.rank))
-    with suited_blas(fit.rank):
+    with suited_blas(fit.solution.width):
         for size in range(1, len(ways) + 1):
             for chosen in combinations(ways, size):
                 if multi0 and size == len(ways) > 1:

@@ -16,13 +16,15 @@ from rstyle.models.glm.wald import given_covariance, joint_statistic
 from rstyle.solvers.glm.basis import centred
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
 from rstyle.solvers.glm.split import as_array
+from rstyle.solvers.triangular import suited_blas
 from rstyle.stats.families import gaussian
 
 
 def least_squares(
     x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, intercept: bool
 ) -> Solution:
-    return fit_model(x, y, weights, None, gaussian(), intercept, Control(LM_TOL))
+    with suited_blas(x.shape[1]):
+        return fit_model(x, y, weights, None, gaussian(), intercept, Control(LM_TOL))
 
 
 def projections(solution: Solution, columns: np.ndarray) -> np.ndarray:
@@ -30,8 +32,9 @@ def projections(solution: Solution, columns: np.ndarray) -> np.ndarray:
     z, weights = as_array(solution.whole.z), solution.whole.weights[:, None]
     root = solution.root.general
     left = columns.copy()
-    for _ in range(2):  # The second pass takes out what rounding left in the first.
-        left -= z @ (root @ (root.T @ (z.T @ (weights * left))))
+    with suited_blas(len(root)):
+        for _ in range(2):  # The second pass takes out what rounding left in the first.
+            left -= z @ (root @ (root.T @ (z.T @ (weights * left))))
     return columns - left
 
 
@@ -68,7 +71,8 @@ class TwoStages(Estimated):
             unweighted = projections(first, actual)
             root = least_squares(projected, actual[:, 0], None, False).root.general
         leverage = np.zeros(len(self.index))
-        leverage[used] = np.einsum("ij,ij->i", actual @ root, unweighted @ root)
+        with suited_blas(self.rank):
+            leverage[used] = np.einsum("ij,ij->i", actual @ root, unweighted @ root)
         return np.where(np.abs(leverage - 1) < 1e-10, 1.0, leverage)
 
     def diagnostic_tests(self, vcov: Any) -> pd.DataFrame:

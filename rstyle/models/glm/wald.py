@@ -10,6 +10,7 @@ from scipy import special
 from rstyle.base.errors import listing, warn
 from rstyle.base.named_matrix import NamedMatrix, has_names
 from rstyle.base.printing import aligned_numbers, p_value_column, table_text
+from rstyle.solvers.triangular import suited_blas
 
 
 def wald_tests(estimates: np.ndarray, errors: np.ndarray, df: float) -> np.ndarray:
@@ -102,7 +103,8 @@ def joint_statistic(estimates: np.ndarray, covariance: pd.DataFrame, tested: np.
     if not (block.size and np.isfinite(block).all() and (block.diagonal() > 0).all()):
         return np.nan
     errors = np.sqrt(block.diagonal())
-    values, vectors = np.linalg.eigh(block / errors / errors[:, None])
+    with suited_blas(len(block)):
+        values, vectors = np.linalg.eigh(block / errors / errors[:, None])
     if values[0] < 1e-14 * values[-1]:
         return np.nan
     return float(np.sum((estimates[tested] / errors @ vectors) ** 2 / values))

@@ -23,7 +23,7 @@ from rstyle.models.likelihood_ratios import RatioTable, ratio_tests
 from rstyle.solvers.glm.basis import Basis
 from rstyle.solvers.glm.nesting import is_nested
 from rstyle.solvers.multinomial import Estimate, class_links
-from rstyle.solvers.triangular import column_norms
+from rstyle.solvers.triangular import column_norms, suited_blas
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +127,8 @@ class MultinomFit(Classifier):
         labels = self.coefnames if self.is_binomial else pd.Index(names)
         root = np.full((len(labels), self.edf), np.nan)
         root[~np.isnan(np.ravel(self.coef()))] = self._root()
-        return pd.DataFrame(root @ root.T, labels, labels)
+        with suited_blas(len(root)):
+            return pd.DataFrame(root @ root.T, labels, labels)
 
     @checked
     def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
@@ -175,7 +176,8 @@ class MultinomFit(Classifier):
         return self._shares(z, class_offsets(shift, self.classes))
 
     def _shares(self, z: np.ndarray, offset: np.ndarray | None) -> np.ndarray:
-        return special.softmax(class_links(z, self.estimate.beta, offset), axis=0).T
+        with suited_blas(z.shape[1]):
+            return special.softmax(class_links(z, self.estimate.beta, offset), axis=0).T
 
     def _predict_as(self, newdata: Any, kind: str, offset: Any = None) -> Any:
         if newdata is None:

@@ -81,9 +81,12 @@ def _reduce_dense(z: np.ndarray, response: Response) -> Reduced:
     def block(chosen: slice) -> np.ndarray:
         y, weights = response(chosen)
         both = np.empty((len(y), width + 1), order="F")
-        both[:, :width], both[:, width] = z[chosen], y
-        if weights is not None:
-            both *= np.sqrt(weights)[:, None]
+        if weights is None:
+            both[:, :width], both[:, width] = z[chosen], y
+        else:
+            roots = np.sqrt(weights)
+            np.multiply(z[chosen], roots[:, None], out=both[:, :width])
+            np.multiply(y, roots, out=both[:, width])
         return both
 
     factor = triangular_factor(block, rows, width, responses=1)
@@ -138,8 +141,7 @@ def centred(x: np.ndarray, centre: np.ndarray, intercept: bool) -> np.ndarray:
 
     def fill(rows: slice) -> None:
         z[rows, : int(intercept)] = 1
-        z[rows, int(intercept) :] = x[rows]
-        z[rows, int(intercept) :] -= centre
+        z[rows, int(intercept) :] = x[rows] - centre
 
     for_blocks(fill, *z.shape)
     return z

@@ -16,7 +16,7 @@ from rstyle.solvers.glm.root import Root
 from rstyle.solvers.glm.scoring import Ascent, Point, Problem, ascend, working
 from rstyle.solvers.glm.split import Columns, SplitColumns, should_split
 from rstyle.solvers.glm.split_basis import SplitBasis, find_split_basis
-from rstyle.solvers.triangular import for_blocks, is_small
+from rstyle.solvers.triangular import for_blocks, is_small, suited_blas
 
 # Residuals this small beside the response are only rounding.
 PERFECT_FIT = 1e-15
@@ -53,9 +53,15 @@ class Solution:
     separated: bool
 
     @property
+    def width(self) -> int:
+        """Of the dense problem that is left once any factor is absorbed."""
+        return self.root.general.shape[1]
+
+    @property
     def own_root(self) -> Root:
         """`root`, for x's own origin."""
-        return replace(self.root, general=self.basis.uncentre(self.root.general))
+        with suited_blas(self.width):
+            return replace(self.root, general=self.basis.uncentre(self.root.general))
 
     def unit_covariance(self) -> np.ndarray:
         """Of `coefficients`, for a dispersion of 1."""
@@ -73,7 +79,8 @@ class Solution:
                 variances[rows] = self.root.variances(z)
 
         if isinstance(self.basis, SplitBasis):
-            fill(slice(None), x)
+            with suited_blas(self.width):
+                fill(slice(None), x)
         else:
             by_row = x if isinstance(x, np.ndarray) else x.tocsr()
             for_blocks(lambda rows: fill(rows, by_row[rows]), *x.shape)
@@ -102,7 +109,8 @@ class Solution:
         if isinstance(problem.z, np.ndarray):
             return np.array([np.sum(self.effects[a:b] ** 2) for a, b in pairwise(widths)])
         fits = pairwise(map(self._leading_fit, widths))
-        return np.array([problem.weights @ (after - before) ** 2 for before, after in fits])
+        with suited_blas(self.width):
+            return np.array([problem.weights @ (after - before) ** 2 for before, after in fits])
 
     def explained(self, width: int) -> float:
         """What a linear model's columns after the first `width` take off its deviance."""

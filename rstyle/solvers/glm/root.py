@@ -10,7 +10,13 @@ from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import as_dense
 from rstyle.parallel.mapping import check_interrupt
 from rstyle.solvers.glm.split import DENSE_SHARE, Columns, SplitColumns
-from rstyle.solvers.triangular import column_norms, for_blocks, inverse, triangular_factor
+from rstyle.solvers.triangular import (
+    column_norms,
+    for_blocks,
+    inverse,
+    suited_blas,
+    triangular_factor,
+)
 
 CELLS_AT_ONCE = 2**21
 
@@ -48,14 +54,16 @@ class Root:
 
     def covariance(self) -> np.ndarray:
         self._require_square()
-        product = self.general @ self.general.T
+        with suited_blas(self.general.shape[1]):
+            product = self.general @ self.general.T
         product[self.absorbed, self.absorbed] += self.scales**2
         return product
 
-    def only(self, is_chosen: np.ndarray) -> "Root":
-        """With zeros in the other rows."""
-        scales = self.scales * is_chosen[self.absorbed]
-        return Root(self.general * is_chosen[:, None], self.absorbed, scales)
+    def of_columns(self, chosen: np.ndarray) -> "Root":
+        """The rows for these columns of z, which are in order. It serves for `variances`."""
+        is_chosen = np.isin(self.absorbed, chosen)
+        absorbed = chosen.searchsorted(self.absorbed[is_chosen])
+        return Root(self.general[chosen], absorbed, self.scales[is_chosen])
 
     def variances(self, z: Columns, origin: np.ndarray | None = None) -> np.ndarray:
         """The squared norm of each whitened row of z, less `origin`."""

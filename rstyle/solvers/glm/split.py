@@ -157,6 +157,11 @@ def dense_places(x: sparse.csc_array, intercept: bool) -> np.ndarray:
     return np.flatnonzero(np.append([True] * intercept, is_full))
 
 
+def dense_width(x: Any) -> int:
+    """The width by which to choose BLAS's threads. Split columns have few dense ones."""
+    return 0 if should_split(x) else x.shape[1]
+
+
 def as_array(z: Columns) -> np.ndarray:
     if isinstance(z, np.ndarray):
         return z

@@ -10,6 +10,7 @@ from rstyle.base.errors import warn
 from rstyle.fits.fit import Fit
 from rstyle.models.glm.fitting import GLM_TOL, LM_TOL, glm, lm
 from rstyle.models.glm.regression import Regression
+from rstyle.solvers.glm.split import dense_width
 from rstyle.solvers.subsets.sparse_submodels import submodels_of
 from rstyle.solvers.subsets.submodels import EXACT, FOR_RANKING, Submodel, Submodels
 from rstyle.solvers.triangular import suited_blas
@@ -78,8 +79,9 @@ class GlmNeighbours(Refitting):
         for formula in [self.formula, *formulas]:
             if self._columns.of(formula.terms) is None:
                 self._columns.include(training_for(self._original, formula))
-        self._submodels = submodels_of(self._solution, self._columns.x, self._tol)
-        self._current = self._submodels.fit(_joined(self._columns.of(self.formula.terms)))
+        with suited_blas(dense_width(self._columns.x)):
+            self._submodels = submodels_of(self._solution, self._columns.x, self._tol)
+            self._current = self._submodels.fit(_joined(self._columns.of(self.formula.terms)))
         self._shifts.clear()
 
     def move(self, change: Change) -> None:
@@ -123,7 +125,7 @@ class GlmNeighbours(Refitting):
             self._build([self.formula.changed(change) for change in unbuilt])
             chosen = [self._columns_after(change, in_step) for change in changes]
         accuracy = FOR_RANKING if in_step and test == "none" else EXACT
-        with suited_blas(self._current.rank):
+        with suited_blas(min(self._current.rank, dense_width(self._columns.x))):
             pairs = zip(changes, map(_joined, chosen), strict=True)
             models = [self._current, *(self._tried(*pair, accuracy) for pair in pairs)]
         with np.errstate(divide="ignore", invalid="ignore"):
