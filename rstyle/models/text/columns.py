@@ -8,7 +8,7 @@ from scipy import sparse
 
 from rstyle.base.arguments import checked, flag
 from rstyle.base.errors import listing, warn
-from rstyle.base.magnitudes import require_scale
+from rstyle.base.magnitudes import largest_magnitude, require_scale
 from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.vectors import require_same_order, to_pandas
 from rstyle.design.sources import as_table_or_matrix, missing_rows
@@ -28,7 +28,7 @@ def complete_matrix(name: str, given: Any, least_rows: int = 0) -> NamedMatrix:
     if x.shape[0] < least_rows:
         raise ValueError(f"{name} must have {least_rows} or more rows.")
     if x.values.size:
-        require_scale(name, max(x.values.max(), -x.values.min()), LARGEST_VALUE)
+        require_scale(name, largest_magnitude(x.values), LARGEST_VALUE)
     return x
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from rstyle.base.arguments import choice, flag, whole
 from rstyle.base.errors import counted, listing, warn
-from rstyle.base.magnitudes import require_scale
+from rstyle.base.magnitudes import largest_magnitude, require_scale
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import Matrix
 from rstyle.base.random import stream
@@ -203,8 +203,8 @@ def _count(given: Any, default: int, x: Matrix) -> int:
 
 def _require_usable(training: Training, y: np.ndarray, scale: bool) -> None:
     x = training.x
-    require_scale("x", max(x.max(), -x.min()), LARGEST_VALUE)
-    require_scale(f"The response {training.y_name}", np.abs(y).max(), LARGEST_RESPONSE)
+    require_scale("x", largest_magnitude(x), LARGEST_VALUE)
+    require_scale(f"The response {training.y_name}", largest_magnitude(y), LARGEST_RESPONSE)
     if scale and (constant := centres_and_spreads(x)[1] == 0).any():
         raise ValueError(
             f"The column {listing(training.columns[constant])} is constant, so it cannot be scaled "

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from rstyle.base.errors import listing
-from rstyle.base.magnitudes import require_scale
+from rstyle.base.magnitudes import largest_magnitude, require_scale
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.results import Result
 from rstyle.base.vectors import to_pandas
@@ -32,6 +30,5 @@ def numeric_rows(function: str, x: Any, data: Any, subset: Any) -> Training:
             f"{function} needs numbers, but {listing(factors)} is text or a factor. Leave it out, "
             "or code it with model_matrix."
         )
-    stored = training.x if isinstance(training.x, np.ndarray) else training.x.data
-    require_scale("x", max(stored.max(initial=0), -stored.min(initial=0)), LARGEST_VALUE)
+    require_scale("x", largest_magnitude(training.x), LARGEST_VALUE)
     return training

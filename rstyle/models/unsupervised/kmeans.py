@@ -10,7 +10,7 @@ import pandas as pd
 
 from rstyle.base.arguments import checked, choice, whole
 from rstyle.base.errors import counted, listing, warn
-from rstyle.base.magnitudes import require_scale
+from rstyle.base.magnitudes import largest_magnitude, require_scale
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.positions import numbered
@@ -103,7 +103,7 @@ class KmeansFit(Fit):
         return pd.Series(labels, new.index, name="cluster")
 
     def predict_coded(self, new: NewData) -> np.ndarray:
-        require_scale("newdata", abs(new.x).max() if new.x.size else 0, LARGEST_VALUE, 0)
+        require_scale("newdata", largest_magnitude(new.x), LARGEST_VALUE, 0)
         return nearest_centres(new.x, self._means) + 1.0
 
     def plot(self, **options: Unpack[PlotOptions]) -> Any:
@@ -220,7 +220,7 @@ def _given_start(centers: Any, blueprint: Blueprint, rows: int) -> np.ndarray:
         raise ValueError(f"centers must have from 1 to {rows:,} rows, not {len(start):,}.")
     if len(equal_rows(start)[0]) < len(start):
         raise ValueError("The starting centres are not distinct.")
-    require_scale("centers", np.abs(start).max(), LARGEST_VALUE, 0)
+    require_scale("centers", largest_magnitude(start), LARGEST_VALUE, 0)
     return start
 
 
