@@ -31,7 +31,7 @@ def cluster_scatter(
     if points.shape[1] == 1:
         points = np.column_stack([points, numbers[clusters]])
         centres, names = np.column_stack([centres, numbers]), [names[0], "cluster"]
-    given = options.get("col")
+    given: Any = options.get("col")
     is_per_row = np.ndim(given) == 1 and np.size(given) == len(points) != len(centres)
     shades = to_rgba_array(colors({"col": "black"} if is_per_row else options, len(centres)))
     inks = colors(options, len(points)) if is_per_row else shades[clusters]
