@@ -1,6 +1,5 @@
 """broom's augment."""
 
-import inspect
 from typing import Any
 
 import numpy as np
@@ -55,7 +54,7 @@ def augment(
     if data is not None and newdata is not None:
         raise TypeError("Pass data= for the fitted rows or newdata= for others, not both.")
     if flag("se_fit", se_fit):
-        if not _has_errors(x):
+        if not can(x, "rstandard"):
             raise TypeError(f"A {type(x).__name__} has no standard errors for its predictions.")
         options["se_fit"] = True
     if type_predict is not None:
@@ -91,7 +90,8 @@ def added_columns(
     added = pd.DataFrame({name: _unlabelled(values) for name, values in columns.items()})
     if newdata is None and fit.record.padding is not None:
         added = added.iloc[fit.record.padding[1]]
-    is_mean = options.get("type", "response") == "response" and not _defaults_to_link(fit)
+    is_glm = getattr(fit, "default_residuals", None) == "deviance"
+    is_mean = options.get("type", "response") == "response" and not is_glm
     if is_mean and fit.classes is None and ".fitted" in added and ".resid" not in added:
         truth = _truth(fit, newdata)
         if np.ndim(truth) == 1:
@@ -103,16 +103,8 @@ def _unlabelled(values: Any) -> Any:
     return values.array if isinstance(values, pd.Series) else values
 
 
-def _has_errors(fit: Fit) -> bool:
-    return "se_fit" in inspect.signature(fit.predict).parameters
-
-
-def _defaults_to_link(fit: Fit) -> bool:
-    return _has_errors(fit) and inspect.signature(fit.predict).parameters["type"].default == "link"
-
-
 def _predictions(fit: Any, newdata: Any, options: dict[str, Any]) -> Columns:
-    if _has_errors(fit) or "type" in options or not has_response(fit):
+    if can(fit, "rstandard") or "type" in options or not has_response(fit):
         values = fit.predict(newdata, **options)
     elif options:
         kind = "response" if fit.classes is None else "prob"

@@ -12,7 +12,7 @@ import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, number, whole
 from rstyle.base.errors import listing
-from rstyle.base.printing import p_value_texts
+from rstyle.base.printing import brief, p_value_texts
 from rstyle.base.text import level_text
 from rstyle.fits.fit import Fit
 from rstyle.models.glm.coeftest import CoefficientTests
@@ -55,7 +55,7 @@ class Style:
     def number(self, value: float) -> str:
         """With `digits` decimals, or more if that would leave under two figures."""
         if not math.isfinite(value):
-            return "NA" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
+            return brief(value)
         size = math.floor(math.log10(abs(value))) if value else 0
         if not -6 < size < 12:
             return f"{value:.{max(self.digits - 1, 1)}e}"
