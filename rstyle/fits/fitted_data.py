@@ -15,9 +15,8 @@ from rstyle.design.row_arguments import per_row_value
 from rstyle.design.sources import Table, as_table_or_matrix, as_value
 from rstyle.design.syntax import Node, deparse
 from rstyle.fits.call import Call
+from rstyle.fits.per_row import WEIGHTS
 from rstyle.fits.record import Record
-
-WEIGHTS = ("weights", "obsweight")
 
 
 def rows_of(values: Any, rows: np.ndarray) -> Any:

@@ -9,11 +9,8 @@ import pandas as pd
 
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.fits.fit import Fit
-from rstyle.fits.fitted_data import WEIGHTS, rows_of
-
-OFFSETS = ("offset", "shift")
-# What models call their arguments that have a value for each row.
-PER_ROW = (*WEIGHTS, *OFFSETS, "foldid", "mu")
+from rstyle.fits.fitted_data import rows_of
+from rstyle.fits.per_row import OFFSETS, PER_ROW
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,11 +10,15 @@ from rstyle.base.arguments import flag
 from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.text import level_text
 from rstyle.base.vectors import to_pandas
+from rstyle.fits.decisions import chosen_codes
 from rstyle.fits.fit import Fit
+from rstyle.models.glmnet import GlmnetFit
+from rstyle.models.trees.ranger_fit import RangerPrediction
 from rstyle.tools.reporting.frames import ReportFrame, can
 
 Columns = dict[str, Any]
 INTERVAL_COLUMNS = {"fit": ".fitted", "lwr": ".lower", "upr": ".upper"}
+BESIDE_FITTED = (".se.fit", ".lower", ".upper", ".resid", ".hat", ".sigma", ".cooksd", ".std.resid")
 OTHER_DATA = "Pass the data that the model was fitted to, in their order, or use newdata=."
 
 
@@ -71,9 +75,16 @@ def augment(
         rows = _fitted_rows(x, whole)
         if padding is not None and len(whole) == len(padding[0]):
             rows, added = whole, x.record.padded(added)
-    kept = rows.drop(columns=added.columns, errors="ignore").reset_index(drop=True)
-    joined = pd.concat([kept, added.reset_index(drop=True)], axis=1)
+    kept = rows.drop(columns=[*added, *_earlier_columns(rows)], errors="ignore")
+    joined = pd.concat([kept.reset_index(drop=True), added.reset_index(drop=True)], axis=1)
     return ReportFrame(joined.set_axis(rows.index))
+
+
+def _earlier_columns(rows: pd.DataFrame) -> list[str]:
+    """Those that came with an earlier `.fitted`, and would be read as belonging to the new one."""
+    if ".fitted" not in rows:
+        return []
+    return [name for name in rows if name in BESIDE_FITTED or str(name).startswith(".prob.")]
 
 
 def has_response(fit: Fit) -> bool:
@@ -104,6 +115,9 @@ def _unlabelled(values: Any) -> Any:
 
 
 def _predictions(fit: Any, newdata: Any, options: dict[str, Any]) -> Columns:
+    is_chosen = any(options.get(name) is not None for name in ("s", "select"))
+    if isinstance(fit, GlmnetFit) and len(fit.lambda_) > 1 and not is_chosen:
+        raise ValueError("A glmnet path has a model for every λ. Choose one with s=.")
     if can(fit, "rstandard") or "type" in options or not has_response(fit):
         values = fit.predict(newdata, **options)
     elif options:
@@ -111,12 +125,14 @@ def _predictions(fit: Any, newdata: Any, options: dict[str, Any]) -> Columns:
         values = fit.predict(newdata, type=kind, **options)
     else:
         values = fit.expected(newdata)
+    values = values.predictions if isinstance(values, RangerPrediction) else values
     if options.get("se_fit"):
-        return _named(fit, values.fit, options) | {".se.fit": np.asarray(values.se_fit)}
-    return _named(fit, values, options)
+        errors = {".se.fit": np.asarray(values.se_fit)}
+        return _named(fit, newdata, values.fit, options) | errors
+    return _named(fit, newdata, values, options)
 
 
-def _named(fit: Fit, values: Any, options: dict[str, Any]) -> Columns:
+def _named(fit: Fit, newdata: Any, values: Any, options: dict[str, Any]) -> Columns:
     if not isinstance(values, pd.DataFrame):
         if np.ndim(values) != 1:
             raise ValueError("augment() needs one prediction for each row. Choose one model.")
@@ -129,10 +145,9 @@ def _named(fit: Fit, values: Any, options: dict[str, Any]) -> Columns:
     are_shares = options.get("type") in (None, "prob", "probs", "response", "raw")
     if fit.classes is None or not are_shares or not values.columns.equals(fit.classes.levels):
         return {f".fitted{name}": column for name, column in columns.items()}
-    shares = values.to_numpy()
-    codes = np.where(np.isnan(shares).any(axis=1), -1, shares.argmax(axis=1))
-    likeliest = pd.Categorical.from_codes(codes, dtype=fit.classes.dtype)
-    return {".fitted": likeliest} | {f".prob.{name}": column for name, column in columns.items()}
+    codes = chosen_codes(fit, newdata, values.to_numpy(), **options)
+    chosen = pd.Categorical.from_codes(codes, dtype=fit.classes.dtype)
+    return {".fitted": chosen} | {f".prob.{name}": column for name, column in columns.items()}
 
 
 def _truth(fit: Fit, newdata: Any) -> Any:

@@ -6,19 +6,17 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from rstyle.base.arguments import refuse_unknown
-from rstyle.fits.fitted_data import WEIGHTS
-from rstyle.resample.refits import PER_ROW
+from rstyle.fits.per_row import ALWAYS_PER_ROW, WEIGHTS
 from rstyle.tools.scikit.abilities import Abilities, input_names
 from rstyle.tools.scikit.estimators import Classifier, Regressor, Transformer, Weighted
 
 BASES = {"classifier": Classifier, "regressor": Regressor, "transformer": Transformer}
-ROW_WEIGHTS = (*WEIGHTS, "case_weights")
 # Rows are scikit-learn's to choose, and a cluster cannot be cloned.
-NOT_PARAMETERS = ("data", "subset", "na_action", "xtest", "ytest", "strata", "cl", *PER_ROW)
+NOT_PARAMETERS = ("data", "subset", "na_action", "xtest", "ytest", "cl", *ALWAYS_PER_ROW)
 
 
 def defaults_of(model: Callable[..., Any]) -> dict[str, Any]:
-    left_out = (*input_names(model), *NOT_PARAMETERS, *ROW_WEIGHTS)
+    left_out = (*input_names(model), *NOT_PARAMETERS)
     return {
         name: None if parameter.default is parameter.empty else parameter.default
         for name, parameter in inspect.signature(model).parameters.items()
@@ -54,7 +52,7 @@ def estimator_class(model: Callable[..., Any], abilities: Abilities) -> type:
     own = slot("self", slot.POSITIONAL_OR_KEYWORD)
     vars(__init__)["__signature__"] = inspect.Signature([own, *parameters])
     taken = inspect.signature(model).parameters
-    weights = next((name for name in ROW_WEIGHTS if name in taken), None)
+    weights = next((name for name in WEIGHTS if name in taken), None)
     members = {
         "__init__": __init__,
         "__reduce__": __reduce__,

@@ -25,6 +25,7 @@ from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.random import private_stream
 from rstyle.base.vectors import require_same_order, to_pandas
 from rstyle.design.syntax import parse
+from rstyle.fits.decisions import chosen_codes
 from rstyle.fits.fit import Fit
 from rstyle.tools.scikit.abilities import Abilities, input_names
 
@@ -173,11 +174,7 @@ class Classifier(ClassifierMixin, Estimator):
         """The class that the model chooses, by its own cutoffs or losses if it was given any."""
         x = self._read(X)
         shares = _complete(self.fit_.expected(x))
-        with private_stream(0):
-            codes = pd.Categorical(self.fit_.predict(x, type="class")).codes
-        # knn3 breaks ties at random. Here a row's class must not depend on the other rows.
-        is_likeliest = shares[np.arange(len(codes)), codes] == shares.max(axis=1)
-        return self.classes_[np.where(is_likeliest, shares.argmax(axis=1), codes)]
+        return self.classes_[chosen_codes(self.fit_, x, shares)]
 
     def _fit(self, X: Any, y: Any, per_row: dict[str, Any]) -> Self:
         self.__dict__.pop("classes_", None)
