@@ -43,10 +43,16 @@ def model(
         own = inspect.signature(function)
         added = [inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY, default=None) for n in COMMON]
         signature = own.replace(parameters=[*own.parameters.values(), *added])
+        data = own.parameters.get("data")
+        # Without a response, no argument's place is free for the data that follows a formula.
+        has_no_place = data and data.kind is data.KEYWORD_ONLY and response not in own.parameters
 
         @functools.wraps(function)
         def fit_and_record(*args: Any, _earlier: Any = None, **kwargs: Any) -> Returned:
             refuse_unknown(function.__name__, kwargs, signature.parameters)
+            follows_formula = len(args) > 1 and isinstance(args[0], str) and "data" not in kwargs
+            if has_no_place and follows_formula and hasattr(args[1], "columns"):
+                args, kwargs["data"] = (args[0], *args[2:]), args[1]
             try:
                 given = dict(signature.bind_partial(*args, **kwargs).arguments)
             except TypeError as problem:
