@@ -39,7 +39,7 @@ def test_every_fit_can_be_reported(model, rows, new):
 
     own = augment(fit, rows, **chosen, **scale)
     assert own.index.equals(fit.record.index) and own.index.equals(augment(fit, **chosen).index)
-    if model.function != "randomForest":  # Its own rows are predicted out of bag.
+    if model.function not in ("randomForest", "ranger"):  # Their own rows are predicted out of bag.
         assert_allclose(predicted(model, own), model.predict(fit, own[rows.columns]))
     with pytest.raises(ValueError, match="differs from what was fitted"):
         augment(fit, rows[::-1].set_axis(rows.index), **chosen)

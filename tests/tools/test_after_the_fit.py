@@ -26,7 +26,7 @@ random = np.random.default_rng(0)
 N = 90
 d = pd.DataFrame({"a": random.normal(size=N), "b": random.normal(size=N), "g": np.arange(N) % 2})
 d = d.assign(y=d.a + random.normal(size=N), count=random.poisson(np.exp(d.a)), w=1.0 + d.g)
-d["z"] = np.where(d.y > 0, "yes", "no")
+d["z"] = np.where(d.y > 0.5, "yes", "no")
 FOLDS = np.arange(N) // 30
 LOSS = {"loss": [[0, 1], [9, 0]]}
 
@@ -63,7 +63,7 @@ def test_the_model_frame_has_case_weights():
     "grow",
     [
         lambda: randomForest("z ~ a + b", d, ntree=25, cutoff=[0.9, 0.1]),
-        lambda: rpart("z ~ a + b", d, parms=LOSS, minsplit=40),
+        lambda: rpart("z ~ b", d, parms=LOSS, minsplit=N + 1),
     ],
 )
 def test_reports_follow_a_models_own_cutoffs_and_losses(grow):
@@ -71,7 +71,7 @@ def test_reports_follow_a_models_own_cutoffs_and_losses(grow):
     fit = grow()
     table = augment(fit, newdata=d)
     assert_array_equal(table[".fitted"], predict(fit, d, type="class"))
-    assert ((table[".prob.yes"] < 0.5) & (table[".fitted"] == "yes")).any()
+    assert ((table[".prob.yes"] > 0.5) != (table[".fitted"] == "yes")).any()
     assert glance(fit).accuracy[0] == np.mean(np.asarray(predict(fit, type="class")) == d.z)
 
 

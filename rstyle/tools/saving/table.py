@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from rstyle.fits.per_row import PER_ROW
 from rstyle.fits.stand_ins import LeftOut
 from rstyle.tools.saving import checks, tree_checks
 from rstyle.tools.saving.stored import Stored
@@ -19,10 +20,7 @@ MIGRATIONS: dict[int, Callable[[str, Fields], tuple[str, Fields]]] = {}
 
 # The arguments that hold training rows, as do a model's predictors and response. So does any other
 # that is as long as the data, unless it is among the SETTINGS.
-ROW_ARGUMENTS = (
-    "data", "subset", "weights", "obsweight", "offset", "shift", "mu", "foldid", "xval", "strata",
-    "d", "y", "instruments", "xtest", "ytest", "centers", "case_weights",
-)  # fmt: skip
+ROW_ARGUMENTS = (*PER_ROW, "data", "subset", "d", "y", "instruments", "xtest", "ytest", "centers")
 SETTINGS = (
     "lambda_", "penalty_factor", "lower_limits", "upper_limits", "exclude", "varweight", "gamma",
     "free", "start", "prior", "cost", "classwt", "cutoff", "sampsize", "var_monotone", "force_in",
