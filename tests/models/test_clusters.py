@@ -260,3 +260,13 @@ def test_a_chain_deeper_than_pythons_stack_is_cut_and_drawn():
 def test_as_dist_matches_columns_to_rows_by_label():
     square = pd.DataFrame([[0, 1, 2], [1, 0, 3], [2, 3, 0]], list("abc"), list("abc"))
     assert_array_equal(as_dist(square[["c", "a", "b"]]).values, [1, 2, 3])
+
+
+def test_the_data_may_follow_a_formula():
+    set_seed(1)
+    expected = kmeans(arrests[["Murder", "Rape"]], 3).cluster
+    for args, named in [((3,), {}), ((), {"centers": 3})]:
+        set_seed(1)
+        assert_array_equal(kmeans("~ Murder + Rape", arrests, *args, **named).cluster, expected)
+    found = dist("~ Murder + Rape", arrests, "manhattan")
+    assert_array_equal(found.values, dist(arrests[["Murder", "Rape"]], "manhattan").values)
