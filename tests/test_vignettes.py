@@ -46,6 +46,16 @@ QUOTED = {
         "BIC chooses K = 8",
     ],
     "text": ["Documents and words: (600, 50)", "Directions: 2", "[4] 'seaweed', 'sushi'"],
+    "workflow": [
+        "'legacy': 10",
+        "n_trees interaction_depth 30 1",
+        "Cutoff: 0.30",
+        "above 0.5 22.6 0.5 0.2 above the cutoff 21.7 1.5 0.4",
+        "Held-out AUC: 0.71",
+        "planlegacy 2.95 0.68 12.01",
+        "calls 1.58",
+        "Same as here: True",
+    ],
 }
 
 
