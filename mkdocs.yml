@@ -70,6 +70,7 @@ nav:
       - reference/resampling.md
       - reference/explaining.md
       - reference/reporting.md
+      - reference/saving.md
       - reference/clusters.md
   - Inside:
       - methods.md

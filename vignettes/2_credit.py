@@ -46,8 +46,9 @@ for rule in ["1se", "min", "aicc", "bic"]:
     print(f"{rule:>4}: {(coef(credscore, select=rule) != 0).sum()} nonzero coefficients")
 
 # %% [markdown]
-# The cautious 1se rule keeps 13 coefficients, counting the intercept. The least cross-validated
-# deviance keeps 19. AICc keeps 21, and needs no folds, so we use it from here on.
+# The cautious 1se rule takes the simplest model within one standard error of the best, and keeps
+# 13 coefficients, counting the intercept. The least cross-validated deviance keeps 19. AICc, which
+# is AIC corrected for small samples, keeps 21. It needs no folds, so we use it from here on.
 
 # %%
 pred = predict(credscore.gamlr, credit, type="response")
