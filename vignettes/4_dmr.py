@@ -22,8 +22,9 @@ plot(glassdmr)  # R: for (k in names(glassdmr)) plot(glassdmr[[k]], main=k)
 print(summary(glassdmr))
 
 # %% [markdown]
-# Each class gets its own path, and AICc picks its own penalty (the dotted lines). The result works
-# like a dict of gamlr fits, so `glassdmr["WinF"]` is R's `glassdmr[["WinF"]]`.
+# Each class gets its own path of models, from a large penalty to a small one, and AICc picks one
+# of them (the dotted lines). The result works like a dict of gamlr fits, so
+# `glassdmr["WinF"]` is R's `glassdmr[["WinF"]]`.
 #
 # The cluster was optional. `cl=None` uses this machine's cores through threads, and
 # `makeCluster("tcp://host:8786")` uses a Dask cluster. All give the same answer.

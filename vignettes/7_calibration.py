@@ -52,7 +52,7 @@ print(pd.DataFrame(rates).set_index(base_rate).round(2))
 #
 # Probabilities are calibrated if about 30% of the messages given 0.3 are spam, and so on. To spoil
 # that, we train on all the spam but only a tenth of the real mail. This is choice-based sampling,
-# as in the credit data.
+# as in `vignette("credit")`.
 
 # %%
 lopsided = train[(train.spam == 1) | (runif(len(train)) < 0.1)]
