@@ -13,7 +13,7 @@ PLUMBING = frozenset(
         # What the regressions share with their intervals, errors and diagnostics.
         *("default_residuals", "has_offset_argument", "offset_text", "is_weighted", "rows"),
         *("leverages", "link_at", "model_columns", "row_residuals", "score_sums", "unit_errors"),
-        *("term_positions", "unwhitened", "warn_of_undetermined", "diagnostic_tests"),
+        *("term_positions", "row_links", "warn_of_undetermined", "diagnostic_tests"),
         # What the single trees share with their pruning.
         *("cases", "structure", "wording", "subtree"),
     ]

@@ -232,6 +232,8 @@ class Blueprint:
         )
 
     def _is_model_matrix(self, newdata: Any) -> bool:
+        if self.coding == "variables" and self.factors:  # A factor's codes are ours alone.
+            return False
         is_matrix = isinstance(newdata, NamedMatrix) and not self.offsets
         return is_matrix and bool(self.columns.isin(newdata.columns).all())
 

@@ -178,6 +178,14 @@ def test_a_nearly_aliased_number_follows_the_columns_order(noise):
     close(coef(lm("y ~ near + store", frame)), coef(lm(x, frame.y)), 1e-6)
 
 
+def test_a_nested_factor_is_aliased_beside_a_barely_new_number():
+    frame = SIM.assign(near=SIM["size"] + 5e-6 * np.cos(np.arange(len(SIM))))
+    formula = "y ~ region + store + near"
+    fit = lm(formula, frame)
+    assert is_split(fit) and coef(fit).isna().sum() == 11
+    close(coef(fit), coef(lm(model_matrix(formula, frame).toarray()[:, 1:], frame.y)), 1e-6)
+
+
 def test_ill_conditioned_columns_keep_their_digits():
     year, level = 1950.0 + np.arange(len(SIM)) % 71, SIM.store.cat.codes.astype(float)
     frame = SIM.assign(t=year, y=1 + year + year**2 + year**3 + level)

@@ -65,9 +65,10 @@ class Diagnosable(Regression):
 
         Args:
             which: 1 residuals against fitted values, 2 normal Q-Q, 3 scale-location, 4 Cook's
-                distances, 5 residuals against leverage.
+                distances, 5 residuals against leverage, 6 Cook's distances against leverage.
             id_n: How many of the most extreme rows to label.
-            **options: R's common plotting arguments.
+            **options: `caption`, `labels_id`, `add_smooth`, `qqline` and R's common plotting
+                arguments.
         """
         from rstyle.plots.diagnostics import diagnostic_plots
 

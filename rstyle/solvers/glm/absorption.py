@@ -12,7 +12,14 @@ from scipy.linalg import lapack
 from rstyle.base.memory import require_memory
 from rstyle.solvers.glm.root import Root
 from rstyle.solvers.glm.split import SplitColumns
-from rstyle.solvers.triangular import MAX_CONDITION, cholesky, for_blocks, inverse, reflected_factor
+from rstyle.solvers.triangular import (
+    MAX_CONDITION,
+    cholesky,
+    for_blocks,
+    inverse,
+    reflected_factor,
+    solve,
+)
 
 # Cross-products cannot tell a column with a smaller share of its squares left from an aliased one.
 DOUBTFUL_SHARE = 1e-10
@@ -96,40 +103,64 @@ class Absorption:
         tally_others(within, layout.columns[own], layout.entries[own], roots, left, mixed)
         return np.vstack([mixed.T, left[:-1] @ left.T])
 
-    def doubtful(self) -> np.ndarray:
-        """The positions of columns that the others seem to explain."""
-        own = self.norms[self._places]
+    def doubtful(self) -> tuple[np.ndarray, np.ndarray]:
+        """The positions of columns that the others seem to explain, and how they do.
+
+        For each there is a column of coefficients, with 1 for itself, that seem to give 0.
+        """
+        places, own = self._places, self.norms[self._places]
         shares = self._products[:, :-1] / own / own[:, None]
-        if shares.diagonal().max(initial=0) <= DOUBTFUL_SHARE:
-            return np.sort(self._places)
-        _, order, rank, _ = lapack.dpstrf(shares, DOUBTFUL_SHARE)
-        return np.sort(self._places[order[rank:] - 1])
+        factor, order, rank = shares, np.arange(len(own)), 0
+        if shares.diagonal().max(initial=0) > DOUBTFUL_SHARE:
+            factor, pivots, rank, _ = lapack.dpstrf(shares, DOUBTFUL_SHARE)
+            order = pivots - 1
+        slopes = solve(factor[:rank, :rank], factor[:rank, rank:])
+        scaled = np.vstack([-slopes, np.eye(len(own) - rank)]) * own[order[rank:]]
+        combinations = np.empty((len(self.norms), len(own) - rank))
+        combinations[places[order]] = scaled / own[order, None]
+        combinations[self._z.layout.absorbed] = self._means() @ -combinations[places]
+        return places[order[rank:]], combinations
+
+    def _means(self) -> np.ndarray:
+        return np.hstack([self._sparse_means, self._dense_means[:-1].T])
 
     def reduced(self) -> AbsorbedProblem:
         width, absorbed = len(self._places), self._z.layout.absorbed
         factor = self._factor() if width else np.empty((0, 1))
         inverted, norms = inverse(factor[:, :width]), self.norms[absorbed]
-        means = np.hstack([self._sparse_means, self._dense_means[:-1].T])
         general = np.empty((len(self.norms), width))
-        general[self._places], general[absorbed] = inverted, means @ -inverted
+        general[self._places], general[absorbed] = inverted, self._means() @ -inverted
         effects = np.append(factor[:, width], self._dense_means[-1] * norms)
         return AbsorbedProblem(Root(general, absorbed, 1 / norms), effects, self.norms)
 
     def _factor(self) -> np.ndarray:
-        z, width, squares = self._z, len(self._places), self._products.diagonal()
+        """By cross-products as far as they are accurate: for all, the sparse or no columns."""
+        z, width = self._z, len(self._places)
         absorbed, others = z.layout.absorbed, z.layout.others
-        # The rounding in a sparse column's products is a share of all that it was before.
-        before = np.append(self.norms[others] ** 2, squares[len(others) :])
-        if np.all(squares * MAX_CONDITION**2 > before):
-            factor = cholesky(self._products, MAX_CONDITION * width**0.5, np.sqrt(before))
-            if factor is not None:
-                return factor
+        if (factor := self._cholesky(width)) is not None:
+            return factor
+        # The sparse columns, less their means, are z.sparse @ leaving.
         leaving = np.zeros((z.shape[1], len(others)))
         leaving[others], leaving[absorbed] = np.eye(len(others)), -self._sparse_means
+        top, count = self._cholesky(len(others)), len(others)
+        if top is not None:  # Now it gives the part of the dense columns that they explain.
+            leaving = leaving @ solve(top[:, :count], top[:, count:])
 
         def block(rows: slice) -> np.ndarray:
             roots = np.sqrt(self._weights[rows])
-            left = z.sparse[rows] @ leaving * roots[:, None]
-            return np.hstack([left, self._dense_left(rows, roots).T])
+            part, left = z.sparse[rows] @ leaving * roots[:, None], self._dense_left(rows, roots).T
+            return np.hstack([part, left]) if top is None else left - part
 
-        return reflected_factor(block, len(z), width, responses=1)
+        if top is None:
+            return reflected_factor(block, len(z), width, responses=1)
+        bottom = reflected_factor(block, len(z), width - count, responses=1)
+        return np.vstack([top, np.hstack([np.zeros((len(bottom), count)), bottom])])
+
+    def _cholesky(self, count: int) -> np.ndarray | None:
+        """The factor's first `count` rows, or None if they would not be accurate."""
+        others, squares = self._z.layout.others, self._products.diagonal()[:count]
+        # The rounding in a sparse column's products is a share of all that it was before.
+        before = np.append(self.norms[others] ** 2, squares[len(others) :])
+        if not count or not np.all(squares * MAX_CONDITION**2 > before):
+            return None
+        return cholesky(self._products[:count], MAX_CONDITION * count**0.5, np.sqrt(before))

@@ -171,7 +171,7 @@ def fit_model(
     beta += reduced.solve(reduced.effects)
     if family.is_linear:
         root, coefficients = reduced.root, basis.uncentre(beta)
-        if repays_refining(reduced, root, len(y)):
+        if repays_refining(reduced, root, len(y), intercept):
             coefficients, deviance = refined(coefficients, x, y - offset, prior, basis, root)
             beta[int(intercept) :] = coefficients[int(intercept) :]
             point = replace(problem.at(beta), deviance=deviance)

@@ -21,9 +21,10 @@ LEADING_BITS = 18
 Halves = Callable[[slice, np.ndarray], tuple[Any, Any, np.ndarray]]
 
 
-def repays_refining(reduced: AnyReduced, root: Root, rows: int) -> bool:
+def repays_refining(reduced: AnyReduced, root: Root, rows: int, intercept: bool) -> bool:
+    """The intercept is not judged: a rare first level makes it uncertain, but not inexact."""
     is_quick = is_small(rows, len(reduced.effects))
-    return is_quick or bool(np.any(reduced.norms * root.errors() > MUCH_GROWTH))
+    return is_quick or bool(np.any((reduced.norms * root.errors())[int(intercept) :] > MUCH_GROWTH))
 
 
 def refined(

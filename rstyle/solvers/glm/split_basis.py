@@ -70,8 +70,10 @@ def find_split_basis(
     empty = np.delete(np.arange(width), kept)
     probes[empty] = _mixtures(len(empty)) / np.where(sizes[empty] > 0, sizes[empty], 1)[:, None]
     absorption, reduced = Absorption(columns, y, weights) if len(empty) else absorption, None
-    if len(doubtful := absorption.doubtful()):
-        zeros, noise = _zero_combinations(columns, doubtful, weights, norms[kept], sizes[kept])
+    doubtful, guesses = absorption.doubtful()
+    if len(doubtful):
+        judge = _Judge(columns, weights, norms[kept], sizes[kept])
+        zeros, noise = judge.zero_combinations(doubtful, guesses)
         probes[kept] = (zeros / norms[kept]).T @ _mixtures(len(zeros))
         kept = np.delete(kept, _last_columns(zeros, max(NO_PART, 100 * noise)))
         columns = z[:, kept]
@@ -79,7 +81,7 @@ def find_split_basis(
     reduced = reduced or absorption.reduced()
     # What all the others leave of a column is no more than what the earlier ones leave.
     floors = np.maximum(norms * (0 if has_distant_column(norms, sizes) else tol), ROUNDING * sizes)
-    if not np.all(reduced.root.errors() * floors[kept] < 0.1):
+    if not np.all((reduced.root.errors() * floors[kept])[first:] < 0.1):
         return None
     aliased = np.delete(np.arange(width), kept)
     slack = 10 * ROUNDING * (sizes @ np.abs(probes)) / total**0.5
@@ -99,31 +101,49 @@ def _mixtures(count: int) -> np.ndarray:
     return 2 + np.cos(np.arange(1, 2 * count + 1) ** 2.0).reshape(count, 2)
 
 
-def _zero_combinations(
-    z: SplitColumns, doubtful: np.ndarray, weights: np.ndarray, norms: np.ndarray, sizes: np.ndarray
-) -> tuple[np.ndarray, float]:
-    """A row for each doubtful column that the others explain exactly, and the most that is left.
+@dataclass(frozen=True, eq=False)
+class _Judge:
+    """Goes back to the rows to see which combinations of the columns are 0."""
 
-    A row has the coefficients, for columns of norm 1, that give 0. Its largest is 1 in size.
-    """
-    sound = np.delete(np.arange(z.shape[1]), doubtful)
-    root = reduce_rows(z[:, sound], np.zeros(len(z)), weights).root
-    found, noise = [], 0.0
-    for chosen in np.array_split(
-        doubtful, min(len(z) * len(doubtful) // CELLS_AT_ONCE + 1, len(doubtful))
-    ):
-        check_interrupt()
-        combinations = np.zeros((z.shape[1], len(chosen)))
-        combinations[chosen, np.arange(len(chosen))] = 1
-        for _ in range(2):  # The second pass takes out what rounding left in the first.
-            products = (z @ combinations).T * weights @ z
-            combinations[sound] -= root.times(root.whiten(products.T[sound]))
-        combinations /= np.abs(combinations * norms[:, None]).max(axis=0)
-        left = np.sqrt(weights @ (z @ combinations) ** 2)
-        is_zero = left <= ROUNDING * (sizes @ np.abs(combinations))
-        found.append(combinations.T[is_zero] * norms)
-        noise = max(noise, left[is_zero].max(initial=0))
-    return np.vstack(found), noise
+    z: SplitColumns
+    weights: np.ndarray
+    # Of the weighted columns, after and before centring.
+    norms: np.ndarray
+    sizes: np.ndarray
+
+    def zero_combinations(
+        self, doubtful: np.ndarray, guesses: np.ndarray
+    ) -> tuple[np.ndarray, float]:
+        """A row for each doubtful column that the others explain exactly, and the most left of any.
+
+        A row has the coefficients, for columns of norm 1, that give 0. Its largest is 1 in size.
+        """
+        guesses = guesses / np.abs(guesses * self.norms[:, None]).max(axis=0)
+        # Mostly they are all exact, as with nested factors, and then two mixtures show it.
+        left, is_zero = self._left(guesses @ _mixtures(len(doubtful)))
+        if not is_zero.all():
+            left, is_zero = self._refine(doubtful, guesses)
+            guesses, left = guesses[:, is_zero], left[is_zero]
+        return guesses.T * self.norms, float(left.max(initial=0))
+
+    def _left(self, combinations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The norm of what each gives, and whether that is only rounding."""
+        left = np.sqrt(self.weights @ (self.z @ combinations) ** 2)
+        return left, left <= ROUNDING * (self.sizes @ np.abs(combinations))
+
+    def _refine(self, doubtful: np.ndarray, guesses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`_left`, once what rounding left in the guesses has been taken out, in place."""
+        z, size, parts = self.z, CELLS_AT_ONCE // len(self.z) + 1, []
+        sound = np.delete(np.arange(z.shape[1]), doubtful)
+        root = reduce_rows(z[:, sound], np.zeros(len(z)), self.weights).root
+        for start in range(0, len(doubtful), size):
+            check_interrupt()
+            chosen = guesses[:, start : start + size]
+            products = (z @ chosen).T * self.weights @ z
+            chosen[sound] -= root.times(root.whiten(products.T[sound]))
+            parts.append(self._left(chosen))
+        left, is_zero = map(np.concatenate, zip(*parts, strict=True))
+        return left, is_zero
 
 
 def _last_columns(zeros: np.ndarray, no_part: float) -> np.ndarray:
