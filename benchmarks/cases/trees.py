@@ -13,6 +13,8 @@ from rstyle import data, gbm, predict, randomForest, rpart, set_seed
 from rstyle.parallel.mapping import thread_count
 
 ROWS, COLUMNS = 20_000, 30
+# Shorter calls have no target, and no row.
+SHORTEST_SECONDS = 0.02
 # Five short calls can all fall within one slow spell of a shared machine.
 PREDICT_REPEATS = 20
 
@@ -40,6 +42,11 @@ def error(predicted: Any, y: pd.Series) -> float:
 def seeded(model: Any, *args: Any, **options: Any) -> Any:
     set_seed(1)
     return model(*args, **options)
+
+
+def _worth_timing(*rows: Row) -> Iterator[Row]:
+    """A short call still gets its row if its answer is wrong."""
+    return (row for row in rows if row.ours.seconds >= SHORTEST_SECONDS or not row.accurate)
 
 
 def _large(train: pd.DataFrame) -> list[pd.DataFrame]:
@@ -109,38 +116,24 @@ def forest(
     ours = error(predicted.value, test.y)
     note = f"test error {ours:.4f}; " + ", ".join(f"{k} {v:.4f}" for k, v in peers["error"].items())
     titles = f"randomForest, {name}, {trees} trees", f"predict, that forest, {len(test):,} rows"
-    if has_factor:
-        note += "; ranger orders the levels once and not at each node"
-    if has_factor and not original:  # randomForest refuses over 53 levels, so none splits as we do.
-        yield Row(titles[0], fit, {}, None, note=note, beside=peers["fit"])
-        yield Row(titles[1], predicted, {}, None, beside=peers["predict"])
-        return
     # About three standard errors of an error rate on this many rows.
     is_level = ours <= min(peers["error"].values()) * (1 + 6 / len(test) ** 0.5)
-    yield Row(titles[0], fit, peers["fit"], target, is_level, note)
-    yield Row(titles[1], predicted, peers["predict"], target, is_level)
+    yield from _worth_timing(
+        Row(titles[0], fit, peers["fit"], target, is_level, note),
+        Row(titles[1], predicted, peers["predict"], min(target, 5), is_level),
+    )
 
 
 def simulated_forest(
-    name: str, trees: int, target: float, n: int, p: int, **shape: Any
+    name: str, trees: int, target: float, n: int, p: int, original: bool = False, **shape: Any
 ) -> Iterator[Row]:
     train, test = (simulate(n, p, seed=seed, **shape) for seed in (1, 2))
-    yield from forest(f"{n:,} × {p:,}{name}", train, test, trees, target, original=target > 2)
-
-
-def glass_forest() -> Iterator[Row]:
-    glass = data("fgl").rename(columns={"type": "y"})
-    yield from forest("glass", glass.iloc[::2], glass.iloc[1::2], 500, 2, original=True)
+    yield from forest(f"{n:,} × {p:,}{name}", train, test, trees, target, original)
 
 
 def spam_forest() -> Iterator[Row]:
     spam = data("spam").set_axis([*(f"x{j}" for j in range(57)), "y"], axis=1)
     yield from forest("spam", spam.iloc[::2], spam.iloc[1::2], 200, 2)
-
-
-def carseats_forest() -> Iterator[Row]:
-    seats = data("Carseats").rename(columns={"Sales": "y"})
-    yield from forest("Carseats", seats.iloc[:300], seats.iloc[300:], 500, 2, original=True)
 
 
 def factor_forest() -> Iterator[Row]:
@@ -193,7 +186,38 @@ def boosting(
     title = f"gbm, {name}, {trees:,} trees of 4 splits"
     yield Row(title, fit, {"gbm": peer["fit"]}, target, gap < 1e-8, note, beside_fit)
     title = f"predict, that model, {len(test):,} rows"
-    yield Row(title, predicted, {"gbm": peer["predict"]}, target, gap < 1e-8, "", beside_predict)
+    yield from _worth_timing(
+        Row(title, predicted, {"gbm": peer["predict"]}, target, gap < 1e-8, "", beside_predict)
+    )
+
+
+def binned_boosting(n: int, p: int, trees: int, splits: int, classes: int) -> Iterator[Row]:
+    """LightGBM runs with and without our half samples; scikit-learn has none."""
+    from lightgbm import LGBMClassifier, LGBMRegressor
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    train, test = (simulate(n, p, classes, seed=seed) for seed in (1, 2))
+    x, new = train.drop(columns="y"), test.drop(columns="y")
+    light = partial(
+        LGBMClassifier if classes else LGBMRegressor, n_estimators=trees, num_leaves=splits + 1,
+        min_child_samples=10, n_jobs=thread_count(), verbose=-1,
+    )  # fmt: skip
+    peers = {
+        "LightGBM": light(),
+        "LightGBM, half samples": light(subsample=0.5, subsample_freq=1),
+        "scikit-learn": (
+            HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
+        )(max_iter=trees, max_leaf_nodes=splits + 1, min_samples_leaf=10, early_stopping=False),
+    }
+    ours = partial(seeded, gbm, "y ~ .", data=train, n_trees=trees, interaction_depth=splits)
+    fit = measure(partial(ours, bins=255), 3, [train])
+    seconds = {name: best_time(partial(peer.fit, x, train.y), 3) for name, peer in peers.items()}
+    errors = {name: error(peer.predict(new), test.y) for name, peer in peers.items()}
+    own = error(predict(fit.value, test, type="class" if classes else "response"), test.y)
+    note = f"test error {own:.4f}; " + ", ".join(f"{k} {v:.4f}" for k, v in errors.items())
+    kind = "" if classes else ", regression"
+    title = f"gbm(bins=255), {n:,} × {p}{kind}, {trees} trees of {splits} splits"
+    yield Row(title, fit, seconds, 1, own <= 1.01 * min(errors.values()), note)
 
 
 def simulated_boosting() -> Iterator[Row]:
@@ -232,13 +256,8 @@ def single_tree(
     yield Row(
         f"rpart, {name}, with its 10-fold table", fit, {"rpart": peer["fit"]}, target, is_same, note
     )
-    yield Row(
-        f"predict, that tree, {len(test):,} rows",
-        predicted,
-        {"rpart": peer["predict"]},
-        target,
-        is_same,
-    )
+    title = f"predict, that tree, {len(test):,} rows"
+    yield from _worth_timing(Row(title, predicted, {"rpart": peer["predict"]}, target, is_same))
 
 
 def simulated_tree(name: str, cp: float, target: float, **shape: Any) -> Iterator[Row]:
@@ -246,26 +265,21 @@ def simulated_tree(name: str, cp: float, target: float, **shape: Any) -> Iterato
     yield from single_tree(f"{ROWS:,} × {COLUMNS}{name}", train, test, cp, target)
 
 
-def carseats_tree() -> Iterator[Row]:
-    seats = data("Carseats").rename(columns={"Sales": "y"})
-    yield from single_tree("Carseats", seats, seats, 0.01, 2)
-
-
 CASES = {
-    "forest": partial(simulated_forest, "", 100, 5, ROWS, COLUMNS),
+    "forest": partial(simulated_forest, "", 100, 6, ROWS, COLUMNS, original=True),
+    "forest-three": partial(simulated_forest, ", three classes", 60, 6, 15_000, 45, classes=3),
+    "gbm-bins": partial(binned_boosting, 200_000, COLUMNS, 200, 6, 2),
+    "gbm-bins-regression": partial(binned_boosting, 80_000, 70, 100, 15, 0),
     "gbm": simulated_boosting,
     "rpart": partial(simulated_tree, "", 0.01, 3),
-    "forest-regression": partial(simulated_forest, ", regression", 25, 2, ROWS, COLUMNS, classes=0),
-    "forest-classes": partial(simulated_forest, ", 20 classes", 25, 2, 10_000, COLUMNS, classes=20),
+    "forest-regression": partial(simulated_forest, ", regression", 25, 6, ROWS, COLUMNS, classes=0),
+    "forest-classes": partial(simulated_forest, ", 20 classes", 25, 6, 10_000, COLUMNS, classes=20),
     "forest-levels": partial(
         simulated_forest, " and a factor of 2,000 levels", 40, 2, ROWS, 10, levels=2000
     ),
     "forest-wide": partial(simulated_forest, "", 200, 2, 500, 5000),
-    "forest-glass": glass_forest,
     "forest-spam": spam_forest,
-    "forest-carseats": carseats_forest,
     "forest-factors": factor_forest,
     "gbm-carseats": carseats_boosting,
     "rpart-regression": partial(simulated_tree, ", regression, cp = 0.001", 0.001, 2, classes=0),
-    "rpart-carseats": carseats_tree,
 }

@@ -20,7 +20,6 @@ from rstyle.base.text import level_text
 from rstyle.design.blueprint import NewData
 from rstyle.fits.fit import Fit, labelled
 from rstyle.models.trees.inputs import (
-    check_plot_options,
     decoded,
     factor_levels,
     variable_positions,
@@ -83,6 +82,11 @@ class Gbm(Fit):
     _seen: dict[int, np.ndarray]
     _offset: np.ndarray | None
     _needs_offset: bool
+
+    @property
+    def family(self) -> str:
+        """The distribution as `glm` names it, by which the tools measure deviance."""
+        return "binomial" if self.distribution in ("bernoulli", "adaboost") else self.distribution
 
     @property
     def var_names(self) -> list[str]:
@@ -236,6 +240,7 @@ class Gbm(Fit):
         variables = first_iterations(self._ensemble, n_iterations).steps["variable"]
         return np.bincount(variables, self._ensemble.gain[: len(variables)], len(self.var_names))
 
+    @checked
     def summary(
         self,
         cBars: int | None = None,
@@ -255,7 +260,6 @@ class Gbm(Fit):
             normalize: Whether the influences add up to 100.
             **options: `main`, `xlab`, `col`, `ax` and the like.
         """
-        check_plot_options(self.summary, options)
         influence = pd.Series(self._influence(self._iterations(n_trees)), self.blueprint.columns)
         if flag("normalize", normalize) and influence.any():
             influence *= 100 / influence.sum()
@@ -269,6 +273,7 @@ class Gbm(Fit):
             )
         return pd.DataFrame({"var": influence.index, "rel_inf": influence})
 
+    @checked
     def plot(
         self,
         i_var: Any = 0,
@@ -290,7 +295,6 @@ class Gbm(Fit):
         """
         from rstyle.plots.trees_curves import draw_dependence, draw_surface
 
-        check_plot_options(self.plot, options)
         type = choice("type", type, ("link", "response"))
         columns = variable_positions("i_var", i_var, self.blueprint)
         if not columns or len(set(columns)) < len(columns):

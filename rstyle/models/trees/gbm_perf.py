@@ -5,9 +5,9 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import choice, flag
+from rstyle.base.arguments import checked, choice, flag
 from rstyle.models.trees.gbm_fit import Gbm
-from rstyle.models.trees.inputs import check_plot_options, require_fit
+from rstyle.models.trees.inputs import require_fit
 from rstyle.plots.canvas import PlotOptions, panel_options
 
 LOSS_NAMES = {
@@ -20,6 +20,7 @@ LOSS_NAMES = {
 NEEDS = {"test": "train_fraction below 1", "cv": "cv_folds above 1", "OOB": "bag_fraction below 1"}
 
 
+@checked
 def gbm_perf(
     object: Gbm,
     plot_it: bool = True,
@@ -45,7 +46,6 @@ def gbm_perf(
         True
     """
     require_fit("object", object, Gbm, "gbm()")
-    check_plot_options(gbm_perf, options)
     best = object.best_iterations()
     if object.oobag_improve.notna().all():
         smooth = _loess(object.oobag_improve.to_numpy())

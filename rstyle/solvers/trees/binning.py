@@ -9,21 +9,20 @@ from rstyle.jit.kernels import read_only
 from rstyle.parallel.crew import Crew
 from rstyle.parallel.mapping import parallel_map
 from rstyle.solvers.trees.compiling import entry
-from rstyle.solvers.trees.grower.bins import TALLY_WIDTH, load_amounts, tally_bundle
+from rstyle.solvers.trees.grower.bins import load_pairs, tally_bundle
 from rstyle.solvers.trees.grower.tallies import sampled_rows
 from rstyle.solvers.trees.growth import Grower, aligned_zeros
 from rstyle.solvers.trees.layout import (
     BUNDLE,
     MISSING_BIN,
     MISSING_CODE,
+    N_BINS,
     Bins,
     Columns,
     Target,
 )
 
 Array = np.ndarray
-
-N_BINS = MISSING_BIN + 1
 
 
 class Binned(NamedTuple):
@@ -39,7 +38,7 @@ def bin_columns(x: Array, n_levels: Array, most: int) -> tuple[Columns, Binned]:
     values, n_levels = read_only(x.T), np.array(n_levels, np.int64)
     p, n = values.shape
     codes, span = np.empty((p, n), np.uint32), n_levels.copy()
-    bundled = np.zeros((-(-p // BUNDLE), n, BUNDLE), np.uint8)
+    bundled = np.zeros((-(-p // BUNDLE), n), np.uint32)
     least, greatest = np.full((2, p, N_BINS), np.inf)
 
     def code_bundle(_: None, bundle: int) -> None:
@@ -52,7 +51,7 @@ def bin_columns(x: Array, n_levels: Array, most: int) -> tuple[Columns, Binned]:
             least[variable, : len(lows)], greatest[variable, : len(lows)] = lows, highs
             span[variable] = max(len(lows), 1)
             _assign_bins(column, greatest[variable], codes[variable])
-            bundled[bundle, :, variable % BUNDLE] = np.minimum(codes[variable], MISSING_BIN)
+            bundled[bundle] |= np.minimum(codes[variable], MISSING_BIN) << 8 * (variable % BUNDLE)
 
     parallel_map(code_bundle, range(len(bundled)), description="bins")
     incomplete = codes.max(axis=1) == MISSING_CODE
@@ -83,10 +82,11 @@ def _assign_bins(column: Array, greatest: Array, codes: Array) -> None:
         codes[row] = code if value == value else MISSING_CODE
 
 
-def bins_for(binned: Binned, columns: Columns, most_splits: int) -> Bins:
+def bins_for(binned: Binned, columns: Columns, weights: Array, most_splits: int) -> Bins:
     """With room for one tree of up to `most_splits` splits."""
     n_leaves = 1 + most_splits * (2 if columns.incomplete.any() else 1)
-    shape = n_leaves, len(binned.codes), BUNDLE, N_BINS, TALLY_WIDTH
+    n_layers = 1 if np.all(weights == 1) else 2
+    shape = n_leaves, len(binned.codes), n_layers, BUNDLE, N_BINS, 2
     require_memory(
         8 * np.prod(shape, dtype=float),
         f"The bins of {len(columns.span):,} predictors in {n_leaves:,} leaves",
@@ -95,6 +95,8 @@ def bins_for(binned: Binned, columns: Columns, most_splits: int) -> Bins:
     return Bins(
         *map(read_only, binned),
         has_factors=bool(columns.n_levels.any()),
+        pairs=np.ones((n_layers, len(weights), 2)),
+        mean_square=np.empty(1),
         tallies=aligned_zeros(shape),
         slots=np.zeros(2 * n_leaves, np.int64),
         n_slots=np.ones(1, np.int64),
@@ -106,21 +108,21 @@ def tally_root(grower: Grower, counts: Array, crew: Crew) -> None:
     work, bins = grower.scratch, grower.scratch.bins
     if bins is None:
         return
-    rows = work.rows[: _load_sample(counts, grower.target, work.rows, work.items)]
+    n_rows, bins.mean_square[0] = _load_sample(counts, grower.target, work.rows, bins.pairs)
+    rows = work.rows[:n_rows]
     bins.n_slots[0] = 1
     crew.run(
-        lambda bundle: _tally_sample(bins.codes[bundle], rows, work.items, bins.tallies[0, bundle]),
+        lambda bundle: _tally_sample(bins.codes[bundle], rows, bins.pairs, bins.tallies[0, bundle]),
         range(len(bins.codes)),
     )
 
 
 @entry
-def _load_sample(counts: Array, target: Target, rows: Array, items: Array) -> int:
+def _load_sample(counts: Array, target: Target, rows: Array, pairs: Array) -> tuple[int, float]:
     n_rows = sampled_rows(counts, target.weights, rows)
-    load_amounts(rows[:n_rows], target, items)
-    return n_rows
+    return n_rows, load_pairs(rows[:n_rows], target, pairs)
 
 
 @entry
-def _tally_sample(codes: Array, rows: Array, items: Array, tallies: Array) -> None:
-    tally_bundle(codes, rows, items, tallies)
+def _tally_sample(codes: Array, rows: Array, pairs: Array, tallies: Array) -> None:
+    tally_bundle(codes, rows, pairs, tallies)

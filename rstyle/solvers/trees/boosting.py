@@ -160,7 +160,7 @@ def boost(
     sign = -1 if problem.distribution == ADABOOST else 1
     preferences = preferences_for(len(problem.monotone), monotone=sign * problem.monotone)
     most_splits = min(problem.n_splits, n // problem.min_leaf)
-    bins = problem.binned and bins_for(problem.binned, problem.columns, most_splits)
+    bins = problem.binned and bins_for(problem.binned, problem.columns, weights, most_splits)
     grower = Grower(problem.columns, Target(np.empty(n), weights, 0), rules, preferences, bins)
     values, collector = problem.columns.values, Collector()
     work = workspace_for(1, 3 * problem.n_splits + 1, *values.shape)

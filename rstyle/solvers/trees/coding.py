@@ -3,6 +3,7 @@
 import numpy as np
 
 from rstyle.jit.kernels import read_only
+from rstyle.parallel.mapping import progress
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.layout import MISSING_CODE, Columns
 
@@ -22,7 +23,7 @@ def code_columns(x: np.ndarray, n_levels: np.ndarray) -> Columns:
     # ends of a variable, so codes are spread out there and the groups come out smaller.
     spread = np.arcsin(np.sqrt((np.arange(n) + 0.5) / n)) * (2 / np.pi)
     step = max(1, CELLS_PER_CALL // n)  # Ctrl-C is heard between calls.
-    for first in range(0, p, step):
+    for first in progress(range(0, p, step), description="ranking"):
         part = slice(first, first + step)
         orders = np.argsort(np.fmin(values[part], np.inf))  # NaN sorts slowly, so it becomes ∞.
         _assign_codes(values[part], orders, n_levels[part], spread, codes[part], span[part])

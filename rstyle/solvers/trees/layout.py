@@ -20,8 +20,8 @@ MISSING_CODE = 2**32 - 1
 UNLIMITED = 2**31 - 1
 # A split on a factor with no more levels than this lists them all, so a lookup needs no search.
 LISTED_LEVELS = 32
-# A bin's code takes one byte. The tallies of this many variables fit in the nearest cache.
-MISSING_BIN, BUNDLE = 255, 4
+# A bin's code takes one byte, and a bundle of variables' codes takes one word.
+N_BINS, MISSING_BIN, BUNDLE = 256, 255, 4
 
 
 def _record(**fields: str) -> np.dtype:
@@ -134,13 +134,19 @@ class Grown(NamedTuple):
 
 
 class Bins(NamedTuple):
-    """For a tree that cuts numbers only between bins: the bins, and each leaf's tallies by bin."""
+    """For a tree that cuts numbers only between bins: the bins, and each leaf's tallies by bin.
 
-    codes: np.ndarray  # Bundles × rows × BUNDLE variables.
+    Here a tally is a pair, which is quicker to add: a weight, and weight × y. Unless every weight
+    is 1, a second layer of pairs counts the rows. So the last layer always does.
+    """
+
+    codes: np.ndarray  # Bundles × rows.
     least: np.ndarray  # Variables × bins: each one's least value.
     greatest: np.ndarray
     has_factors: bool  # They are searched by their rows, as without bins.
-    tallies: np.ndarray  # Slots × bundles × BUNDLE × bins × a tally.
+    pairs: np.ndarray  # Layers × rows × 2: what the rows that are being tallied add.
+    mean_square: np.ndarray  # Of y in the tree's sample.
+    tallies: np.ndarray  # Slots × bundles × layers × BUNDLE × bins × 2.
     slots: np.ndarray  # Each node's place in `tallies`. The root's is 0.
     n_slots: np.ndarray
 

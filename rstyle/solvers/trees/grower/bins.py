@@ -5,14 +5,15 @@ Where `bins` is None, a kernel here compiles to nothing.
 
 import numpy as np
 
-from rstyle.jit.tree_intrinsics import add_item
-from rstyle.solvers.trees.compiling import inlined, inner
+from rstyle.jit.tree_intrinsics import add_pair
+from rstyle.solvers.trees.compiling import as_int, inlined, inner
 from rstyle.solvers.trees.grower.cuts import may_cut
 from rstyle.solvers.trees.grower.tallies import gain_of, gain_of_missing
 from rstyle.solvers.trees.layout import (
     AMOUNTS,
     BUNDLE,
     MISSING_BIN,
+    N_BINS,
     SIZE,
     SQUARES,
     WEIGHT,
@@ -23,8 +24,6 @@ from rstyle.solvers.trees.layout import (
 
 Array = np.ndarray
 
-TALLY_WIDTH = AMOUNTS + 2
-
 
 @inlined
 def has_bins(bins: Bins | None) -> bool:
@@ -32,24 +31,27 @@ def has_bins(bins: Bins | None) -> bool:
 
 
 @inner
-def load_amounts(rows: Array, target: Target, items: Array) -> None:
-    """Unlike `load_items`, it leaves y uncentred, so that different nodes' tallies add up."""
+def load_pairs(rows: Array, target: Target, pairs: Array) -> float:
+    """Gives y's mean square. y is not centred, so that different nodes' tallies add up."""
+    squares = total = 0.0
     for i in range(len(rows)):
-        item, weight = items[i], target.weights[rows[i]]
-        amount = weight * target.y[rows[i]]
-        item.size, item.weight = 1.0, weight
-        item.negative, item.positive = (amount - abs(amount)) / 2, (amount + abs(amount)) / 2
+        weight, y = target.weights[rows[i]], target.y[rows[i]]
+        pairs[0, i, 0], pairs[0, i, 1] = weight, weight * y
+        squares, total = squares + weight * y * y, total + weight
+    return squares / total
 
 
 @inner
-def tally_bundle(codes: Array, rows: Array, items: Array, tallies: Array) -> None:
-    """Sum the items by bin for a few variables at once, so that each item is fetched less often."""
+def tally_bundle(codes: Array, rows: Array, pairs: Array, tallies: Array) -> None:
+    """Sum the pairs by bin for a few variables at once, so that each is fetched less often."""
     for cell in range(tallies.size):
         tallies.flat[cell] = 0
-    for i in range(len(rows)):
-        row, item = rows[i], items[i]
-        for variable in range(BUNDLE):
-            add_item(tallies[variable, codes[row, variable]], item)
+    for layer in range(len(pairs)):
+        sums, added = tallies[layer], pairs[layer]
+        for i in range(len(rows)):
+            word, weight, amount = as_int(codes[rows[i]]), added[i, 0], added[i, 1]
+            for variable in range(BUNDLE):
+                add_pair(sums, N_BINS * variable + (word >> 8 * variable & 255), weight, amount)
 
 
 @inner
@@ -71,30 +73,31 @@ def tally_children(
         bins.slots[child] = bins.n_slots[0]
         bins.n_slots[0] += 1
         rows = work.rows[nodes[child].start : nodes[child].stop]
-        load_amounts(rows, target, work.items)
+        load_pairs(rows, target, bins.pairs)
         for bundle in range(1 if is_last else len(bins.codes)):  # A leaf needs only its totals.
             own, rest = (
                 bins.tallies[bins.slots[child], bundle],
                 bins.tallies[bins.slots[largest], bundle],
             )
-            tally_bundle(bins.codes[bundle], rows, work.items, own)
+            tally_bundle(bins.codes[bundle], rows, bins.pairs, own)
             for cell in range(own.size):
                 rest.flat[cell] -= own.flat[cell]
 
 
-@inner
-def _sum_bins(tallies: Array, total: Array) -> float:
-    """Fill `total` as `load_items` would, and give the sum of the amounts' sizes."""
-    size = weight = negative = positive = 0.0
-    for code in range(len(tallies)):
-        size, weight = size + tallies[code, SIZE], weight + tallies[code, WEIGHT]
-        negative, positive = (
-            negative + tallies[code, AMOUNTS],
-            positive + tallies[code, AMOUNTS + 1],
-        )
-    total[SIZE], total[WEIGHT] = size, weight
-    total[AMOUNTS], total[AMOUNTS + 1] = negative + positive, 0.0
-    return positive - negative
+@inlined
+def _add_bins(tallies: Array, variable: int, first: int, last: int, total: Array) -> None:
+    """Add some bins of a variable in a bundle's `tallies` to a tally of the usual kind."""
+    size, weight, amount = total[SIZE], total[WEIGHT], total[AMOUNTS]
+    sums, sizes = tallies[0, variable % BUNDLE], tallies[-1, variable % BUNDLE]
+    for code in range(np.uint64(first), np.uint64(last)):
+        size, weight, amount = size + sizes[code, 0], weight + sums[code, 0], amount + sums[code, 1]
+    total[SIZE], total[WEIGHT], total[AMOUNTS] = size, weight, amount
+
+
+@inlined
+def _clear(tally: Array) -> None:
+    for slot in range(len(tally)):
+        tally[slot] = 0
 
 
 @inlined
@@ -104,8 +107,9 @@ def load_totals(bins: Bins | None, node: int, total: Array) -> float:
         return -1.0
     if bins.has_factors:
         return -1.0
-    amount = _sum_bins(bins.tallies[bins.slots[node], 0, 0], total)
-    return amount * amount / total[WEIGHT]
+    _clear(total)
+    _add_bins(bins.tallies[bins.slots[node], 0], 0, 0, N_BINS, total)
+    return bins.mean_square[0] * total[WEIGHT]
 
 
 @inlined
@@ -122,20 +126,19 @@ def search_bins(
     """As `search_cuts`. The gain includes that of parting the missing values from the rest."""
     if bins is None:
         return best, -1
-    tallies = bins.tallies[bins.slots[node], variable // BUNDLE, variable % BUNDLE]
-    total, left = work.known_total, work.left
-    _sum_bins(tallies[:MISSING_BIN], total)
-    missing, bonus, best_code = tallies[MISSING_BIN], 0.0, -1
-    if missing[SIZE] > 0:
-        whole = total[WEIGHT] + missing[WEIGHT]
-        mean = (total[AMOUNTS] + missing[AMOUNTS] + missing[AMOUNTS + 1]) / whole
-        bonus = gain_of_missing(total[AMOUNTS] / total[WEIGHT] - mean, total[WEIGHT], whole)
-    for slot in range(TALLY_WIDTH):
-        left[slot] = 0
+    tallies = bins.tallies[bins.slots[node], variable // BUNDLE]
+    total, whole, left = work.known_total, work.total, work.left
+    _clear(total)
+    _clear(left)
+    _add_bins(tallies, variable, 0, MISSING_BIN, total)
+    sizes, bonus, best_code = tallies[-1, variable % BUNDLE, :, 0], 0.0, -1
+    if sizes[MISSING_BIN] > 0:
+        amount = total[AMOUNTS] + tallies[0, variable % BUNDLE, MISSING_BIN, 1]
+        shift = total[AMOUNTS] / total[WEIGHT] - amount / whole[WEIGHT]
+        bonus = gain_of_missing(shift, total[WEIGHT], whole[WEIGHT])
     for code in range(MISSING_BIN):
-        if tallies[code, SIZE] > 0:
-            for slot in range(TALLY_WIDTH):
-                left[slot] += tallies[code, slot]
+        if sizes[code] > 0:
+            _add_bins(tallies, variable, code, code + 1, left)
             gain = gain_of(SQUARES, left, total, work.zero, 0.0) + bonus
             if gain > best + tie and may_cut(left, total, min_leaf, monotone):
                 best, best_code = gain, code
@@ -147,8 +150,8 @@ def ends_of_cut(bins: Bins | None, node: int, variable: int, code: int) -> tuple
     """The greatest value of the bin `code`, and the least of the next bin that the node has."""
     if bins is None:
         return 0.0, 0.0
-    tallies = bins.tallies[bins.slots[node], variable // BUNDLE, variable % BUNDLE]
+    sizes = bins.tallies[bins.slots[node], variable // BUNDLE, -1, variable % BUNDLE, :, 0]
     following = code + 1
-    while tallies[following, SIZE] == 0:
+    while sizes[following] == 0:
         following += 1
     return bins.greatest[variable, code], bins.least[variable, following]
