@@ -91,6 +91,8 @@ def _columns(label: str, value: Any) -> pd.DataFrame:
     if isinstance(value, pd.DataFrame):
         return value
     if isinstance(value, NamedMatrix):
+        # A column with no name, such as the second of cbind(s, n - s), goes by its place.
         names = default_names(value.columns, "")
-        return value.to_frame().set_axis(label + names if len(names) > 1 else [label], axis=1)
+        labels = [f"{label}{name or place}" for place, name in enumerate(names, start=1)]
+        return value.to_frame().set_axis(labels if len(names) > 1 else [label], axis=1)
     return as_frame(label, {label: value})

@@ -9,6 +9,7 @@ from rstyle import (
     augment,
     gbm,
     glance,
+    glm,
     glmnet,
     importance,
     lda,
@@ -52,6 +53,11 @@ def test_tune_gives_each_fold_its_own_rows_of_a_vector(model, name, column, opti
 def test_tune_takes_rparts_own_folds():
     given = tune(rpart, "y ~ a", d, foldid=FOLDS, xval=d.g + 1)
     assert_array_equal(given.scores, tune(rpart, "y ~ a", d, foldid=FOLDS, xval=0).scores)
+
+
+def test_the_model_frame_numbers_a_column_with_no_name():
+    frame = model_frame(glm("cbind(g, 2 - g) ~ a", "binomial", d))
+    assert list(frame) == ["cbind(g, 2 - g)g", "cbind(g, 2 - g)2", "a"]
 
 
 def test_the_model_frame_has_case_weights():
