@@ -61,6 +61,11 @@ def _logistic(
         raise ValueError(
             f"Only the logit link gives odds ratios, and this fit has the {fit.family.link} link."
         )
+    if not fit.blueprint.intercept and fit.blueprint.factors:
+        raise ValueError(
+            "Without an intercept, a factor's coefficients give odds, not odds ratios. Fit with "
+            "one, or use tidy(fit, exponentiate=True)."
+        )
     sign = _direction(fit, numerator, denominator)
     ends = fit.confint(**options)
     ends[:] = sign * ends.to_numpy()[:, ::sign]

@@ -143,3 +143,9 @@ def test_only_a_logit_has_odds_ratios():
         odds_ratio(glm("hit ~ a", data=d, family=r.binomial("probit")))
     with pytest.raises(ValueError, match="same class"):
         odds_ratio(fit("logit"), 1, 1)
+
+
+def test_the_odds_of_a_factors_levels_are_not_given_as_ratios():
+    with pytest.raises(ValueError, match="odds, not odds ratios"):
+        odds_ratio(glm("I(a > 0) ~ f - 1", "binomial", d))
+    assert list(odds_ratio(glm("I(a > 0) ~ b - 1", "binomial", d)).index) == ["b"]

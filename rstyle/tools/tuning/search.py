@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,8 @@ from rstyle.base.arguments import choice, number, whole
 from rstyle.base.factors import cut_points
 from rstyle.base.random import stream
 from rstyle.base.vectors import as_factor, as_frame, require_same_order
+from rstyle.fits.decisions import decisions, has_own_rule
+from rstyle.fits.fit import Fit
 from rstyle.parallel.apply import portable
 from rstyle.parallel.mapping import check_cluster
 from rstyle.resample.curves import best_and_simplest, mean_and_error
@@ -62,9 +65,10 @@ def tune(
             argument's values change fastest.
         cross: How many folds.
         foldid: A fold for each row of the data, instead.
-        measure: For numbers, "mse" (the default), "rmse", "mae" or "R2". For classes,
-            "misclassification" (the default), "deviance", "auc" or "brier". Or a function of the
-            true and the predicted numbers or classes, for which lower is better.
+        measure: For numbers, "mse" (the default), "rmse", "mae", "R2" or the family's
+            "deviance". For classes, "misclassification" (the default), "deviance", "auc" or
+            "brier". Or a function of the true and the predicted numbers or classes, for which
+            lower is better.
         select: "min" chooses the best setting. "1se" chooses the first that is within one standard
             error of it, so list the values from the simplest model to the most complex.
         cutoff: With two classes, the second is predicted where its probability is above this.
@@ -93,13 +97,16 @@ def tune(
     method = Method.of(METHOD, train_x, train_y, data, options)
     refits = method.refits(settings[0])
     y = _response(refits, cutoff)
-    name, chosen = _measure(measure, y, cost, profit, classes)
-    if cutoff is not None and name != "misclassification" and not callable(measure):
+    name, chosen = _measure(measure, refits.fit, y, cost, profit, classes)
+    needs_only_classes = name == "misclassification" or callable(measure)
+    if cutoff is not None and not needs_only_classes:
         raise TypeError(f"cutoff has no effect on the measure {name}. Leave it out.")
     folds = _folds(refits, y, cross, foldid, method.y)
 
     labels = [f"setting {k} ({setting_text(each)})" for k, each in enumerate(settings, start=1)]
     predict = predict_func and portable(cl, predict_func)
+    if predict is None and cutoff is None and needs_only_classes:
+        predict = _by_own_rule
     job = method.for_workers(cl, refits), refits, Problem(refits.inputs, y, False), predict
     named = dict(zip(labels, settings, strict=True))
     parts = cross_validate_each(_try_setting, named, job, folds, refits.stored, cl=cl, verb=verb)
@@ -168,7 +175,9 @@ def _response(refits: Refits, cutoff: float | None) -> Any:
     return read_classes(refits.y, cutoff)
 
 
-def _measure(given: Any, y: Any, cost: Any, profit: Any, classes: Any) -> tuple[str, Measure]:
+def _measure(
+    given: Any, fit: Fit, y: Any, cost: Any, profit: Any, classes: Any
+) -> tuple[str, Measure]:
     levels = y.categories if isinstance(y, pd.Categorical) else None
     if cost is not None or profit is not None:
         if levels is None or given is not None:
@@ -178,9 +187,20 @@ def _measure(given: Any, y: Any, cost: Any, profit: Any, classes: Any) -> tuple[
     if callable(given):
         name = getattr(given, "__name__", "")
         return name if name.isidentifier() else "error", Measure(partial(_scored_by, given, levels))
-    known = FOR_NUMBERS if levels is None else FOR_CLASSES
+    known = (*FOR_NUMBERS, "deviance") if levels is None else FOR_CLASSES
     name = known[0] if given is None else choice("measure", given, known)
+    if levels is None and name == "deviance":
+        return name, Measure(partial(_deviance_of, getattr(fit, "family", "gaussian")))
     return name, MEASURES[name]
+
+
+def _deviance_of(family: Any, truth: Truth, means: np.ndarray) -> np.ndarray:
+    return MEASURES["deviance"].scores(replace(truth, family=family), means)
+
+
+def _by_own_rule(fit: Fit, newdata: Any) -> Any:
+    """As in e1071, a forest's cutoffs and rpart's losses choose the classes that are scored."""
+    return decisions(fit, newdata) if fit.classes is not None and has_own_rule(fit) else fit
 
 
 def _scored_by(function: Any, levels: Any, truth: Truth, means: np.ndarray) -> np.ndarray:
