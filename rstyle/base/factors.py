@@ -78,6 +78,18 @@ def used_levels(x: pd.Categorical) -> pd.Categorical:
     return recode(x.codes, np.cumsum(used) - 1, x.categories[used], bool(x.ordered))
 
 
+def level_numbers(x: pd.Categorical) -> np.ndarray:
+    """R's `as.numeric` of a factor: each value's level, counted from 1, or NaN."""
+    return np.where(x.codes < 0, np.nan, x.codes + 1.0)
+
+
+def combination_codes(factors: list[pd.Categorical]) -> np.ndarray:
+    """Each row's combination of levels, with the first factor's changing fastest, or −1."""
+    shape = [max(len(each.categories), 1) for each in factors]
+    codes = np.ravel_multi_index([each.codes for each in factors], shape, "clip", order="F")
+    return np.where(np.any([each.isna() for each in factors], axis=0), -1, codes)
+
+
 @checked
 def factor(
     x: Any,

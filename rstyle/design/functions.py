@@ -188,12 +188,11 @@ def _cbind(*values: Value, names: list[str]) -> NamedMatrix:
 
 
 def _interaction(*values: Value) -> pd.Categorical:
-    parts = [as_factor("interaction", value) for value in _same_length(*values)][::-1]
+    parts = [as_factor("interaction", value) for value in _same_length(*values)]
     shape = [len(part.categories) for part in parts]
     require_memory(100 * np.prod(shape, dtype=float), "The interaction's levels", "Use f:g.")
-    cells = itertools.product(*(map(level_text, part.categories) for part in parts))
-    codes = np.ravel_multi_index([part.codes for part in parts], shape, mode="clip")
-    codes[np.any([part.isna() for part in parts], axis=0)] = -1
+    cells = itertools.product(*(map(level_text, part.categories) for part in parts[::-1]))
+    codes = factors.combination_codes(parts)
     return pd.Categorical.from_codes(codes, [".".join(cell[::-1]) for cell in cells])
 
 
@@ -340,8 +339,7 @@ def _relevel(remember: Remember, x: Value, ref: Value) -> Value:
 def _as_numeric(remember: Remember, x: Value) -> Value:
     if not isinstance(x, pd.Categorical):
         return numbers(x)
-    codes = _with_fitted_levels(remember, x).codes
-    return np.where(codes < 0, np.nan, codes + 1.0)
+    return factors.level_numbers(_with_fitted_levels(remember, x))
 
 
 def _cut(remember: Remember, x: Value, breaks: Value, labels: Any = None, **options: Any) -> Value:

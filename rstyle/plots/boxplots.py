@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import flag, number
+from rstyle.base.factors import combination_codes
 from rstyle.base.results import Result, Section
 from rstyle.base.text import level_text
 from rstyle.base.times import clock_of
@@ -126,11 +127,9 @@ def boxes_by_group(
     each = each[::order]
     shape = [len(factor.categories) for factor in each]
     require_few(range(int(np.prod(shape, dtype=float))), xlab)
-    codes = np.ravel_multi_index([f.codes for f in each], np.maximum(shape, 1), "clip", order="F")
-    codes[np.any([factor.isna() for factor in each], axis=0)] = -1
     combinations = itertools.product(*(factor.categories for factor in each[::-1]))
     labels = np.array([sep.join(map(level_text, levels[::-order])) for levels in combinations])
-    groups = pd.Categorical.from_codes(codes, range(len(labels)))
+    groups = pd.Categorical.from_codes(combination_codes(each), range(len(labels)))
     groups = groups.remove_unused_categories() if flag("drop", drop) else groups
     samples = split(groups, as_numbers(*response))
     names, own = (xlab, response.name), colored_by_group(options, groups)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from rstyle.base.arguments import number
 from rstyle.plots.canvas import PlotOptions, colors, panel, plain
+from rstyle.plots.scales import whole_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,8 +19,6 @@ ARROW_SHARE = 0.8
 
 
 def scree(variances: np.ndarray, as_lines: bool, options: PlotOptions) -> "Axes":
-    from matplotlib.ticker import MaxNLocator
-
     numbers = np.arange(1, len(variances) + 1)
     with panel(options, xlab="Component", ylab="Variances") as ax:
         if as_lines:
@@ -27,7 +26,7 @@ def scree(variances: np.ndarray, as_lines: bool, options: PlotOptions) -> "Axes"
         else:
             ax.bar(numbers, variances, color=colors(options, len(numbers), "grey70"))
         ax.set_xlim(0.4, len(numbers) + 0.6)
-        ax.xaxis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
+        whole_ticks(ax.xaxis)
     return ax
 
 

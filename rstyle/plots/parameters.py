@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import choice, refuse_unknown, whole
+from rstyle.base.factors import level_numbers
 from rstyle.base.text import level_text
 
 
@@ -165,8 +166,7 @@ def check_options(
 def recycled(value: Any, count: int) -> list[Any]:
     """A value or a vector as `count` values. A factor counts as its codes, from 1."""
     if isinstance(getattr(value, "dtype", None), pd.CategoricalDtype):
-        codes = pd.Categorical(value).codes
-        value = np.where(codes < 0, np.nan, codes + 1.0)
+        value = level_numbers(pd.Categorical(value))
     given = list(value) if pd.api.types.is_list_like(value) else [value]
     return (given * -(-count // len(given)))[:count] if given else [None] * count
 

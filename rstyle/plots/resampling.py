@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.text import level_text
 from rstyle.plots.canvas import PlotOptions, colors, panel, panel_options, plain
 from rstyle.plots.quantiles import normal_scores
 
@@ -56,7 +55,7 @@ def plot_tuning(
             drawn.append(ax.errorbar(place(own.x), own["mean"], own.se, fmt=style, color=ink))
         ax.plot(place([best[0]]), [best[1]], "o", color="black", fillstyle="none", markersize=14)
         if not is_number:
-            ax.set_xticks(range(len(names)), [plain(level_text(name)) for name in names])
+            ax.set_xticks(range(len(names)), [plain(name) for name in names])
         elif x.min() > 0 and x.max() >= WIDE_RANGE * x.min():
             ax.set_xscale("log")
         elif pd.api.types.is_integer_dtype(x):

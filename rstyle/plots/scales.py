@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from rstyle.base.factors import level_numbers
 from rstyle.base.times import DAY, Clock, clock_of
 from rstyle.base.vectors import as_array, as_numbers, as_vector
 
@@ -34,9 +35,7 @@ def is_grouping(name: str, column: Any) -> bool:
 def plain_numbers(name: str, column: Any) -> np.ndarray:
     """As R reads coordinates: a factor counts as its codes, from 1."""
     vector = as_vector(name, column)
-    if isinstance(vector, pd.Categorical):
-        return np.where(vector.codes < 0, np.nan, vector.codes + 1.0)
-    return as_numbers(name, vector)
+    return level_numbers(vector) if isinstance(vector, pd.Categorical) else as_numbers(name, vector)
 
 
 def show_dates(axis: Any, clock: Clock | None) -> None:
@@ -92,6 +91,13 @@ def _day_of_1970() -> float:
 
 def is_log(axis: Any) -> bool:
     return axis.get_scale() == "log"
+
+
+def whole_ticks(axis: Any, most: Any = 12, steps: Any = None) -> None:
+    """Ticks at whole numbers only, with up to `most` gaps, each a multiple of one of `steps`."""
+    from matplotlib.ticker import MaxNLocator
+
+    axis.set_major_locator(MaxNLocator(most, integer=True, steps=steps, min_n_ticks=1))
 
 
 def label_logarithms(axis: Any) -> None:

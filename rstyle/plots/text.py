@@ -7,18 +7,12 @@ import numpy as np
 import pandas as pd
 
 from rstyle.plots.canvas import PlotOptions, colors, panel, plain
+from rstyle.plots.scales import whole_ticks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
 
 MOST_DOCUMENTS = 500
-
-
-def _whole_ticks(axis: "Axis") -> None:
-    from matplotlib.ticker import MaxNLocator
-
-    axis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
 
 
 def topic_weights(omega: np.ndarray, options: PlotOptions) -> "Axes":
@@ -35,7 +29,7 @@ def topic_weights(omega: np.ndarray, options: PlotOptions) -> "Axes":
             extent=extent,
         )  # fmt: skip
         ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.04, 1)), label="Weight")
-        _whole_ticks(ax.xaxis)
+        whole_ticks(ax.xaxis)
     return ax
 
 
@@ -65,7 +59,7 @@ def choice_of_k(
         ax.plot(sizes, values, "o-", markersize=4, color=colors(options, 1, "navy")[0])
         for mark in marks:
             ax.axvline(mark, color="0.25", linestyle=":", linewidth=1.2)
-        _whole_ticks(ax.xaxis)
+        whole_ticks(ax.xaxis)
     return ax
 
 

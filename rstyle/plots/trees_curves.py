@@ -8,10 +8,11 @@ import pandas as pd
 
 from rstyle.base.times import clock_of
 from rstyle.plots.canvas import R_PALETTE, PlotOptions, colors, panel, panel_options, plain
-from rstyle.plots.scales import show_dates
+from rstyle.plots.scales import show_dates, whole_ticks
 
 MAX_TICKS = 12
 MAX_NAMED = 40
+ROUND_STEPS = (1, 2, 5, 10)
 
 
 def _top_axis(ax: Any, places: np.ndarray, texts: Sequence[str], label: str) -> None:
@@ -25,18 +26,12 @@ def _top_axis(ax: Any, places: np.ndarray, texts: Sequence[str], label: str) -> 
     top.set_xlabel(label)
 
 
-def _whole_ticks(axis: Any) -> None:
-    from matplotlib.ticker import MaxNLocator
-
-    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-
-
 def draw_sequence(
     size: np.ndarray, dev: np.ndarray, k: np.ndarray, method: str, options: PlotOptions
 ) -> Any:
     with panel(options, xlab="size", ylab=method) as ax:
         ax.plot(size, dev, "o-", markersize=4, color=colors(options, 1, "black")[0])
-        _whole_ticks(ax.xaxis)
+        whole_ticks(ax.xaxis, "auto", ROUND_STEPS)
         if not options.get("add"):
             _top_axis(ax, size, [f"{float(f'{price:.2g}'):g}" for price in k], "k")
     return ax
@@ -76,7 +71,7 @@ def draw_errors(
         ]
         if best is not None:
             ax.axvline(best, linestyle="--", color="C0")
-        _whole_ticks(ax.xaxis)
+        whole_ticks(ax.xaxis, "auto", ROUND_STEPS)
         _legend(ax, lines, curves.columns)
     return ax
 

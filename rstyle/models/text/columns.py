@@ -27,8 +27,7 @@ def complete_matrix(name: str, given: Any, least_rows: int = 0) -> NamedMatrix:
         raise ValueError(f"{name} has missing values, in row {listing(x.index[missing])}.")
     if x.shape[0] < least_rows:
         raise ValueError(f"{name} must have {least_rows} or more rows.")
-    if x.values.size:
-        require_scale(name, largest_magnitude(x.values), LARGEST_VALUE)
+    require_scale(name, largest_magnitude(x.values), LARGEST_VALUE)
     return x
 
 
