@@ -15,13 +15,10 @@ from scipy import sparse
 import rstyle as r
 from rstyle.parallel.mapping import parallel_map, thread_count
 
-# The longest comes first, and takes about as long as a third of the others.
-MOST_WORKERS = 6
-
 
 def compile_all() -> None:
     """Fill numba's cache, on several processes: one process compiles on one core."""
-    start, workers = time.perf_counter(), min(thread_count(), MOST_WORKERS)
+    start, workers = time.perf_counter(), min(thread_count(), len(CALLS))
     with r.makeCluster(workers) as cl:
         parallel_map(run_quietly, CALLS, cl=cl, verb=True, description="compiling")
     print(f"rstyle's solvers are compiled, in {time.perf_counter() - start:.0f} s.")
@@ -97,4 +94,5 @@ def _regression() -> None:
     r.rbinom(3, 10, 0.5)
 
 
+# The longest come first.
 CALLS = (_paths, _trees, _grouped_paths, _neighbours, _clusters, _regression, _text)

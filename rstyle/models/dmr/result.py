@@ -14,8 +14,7 @@ from rstyle.base.errors import listing, suggestion, warn
 from rstyle.base.positions import LabelError, NumberedFrame
 from rstyle.base.results import Section
 from rstyle.design.blueprint import NewData
-from rstyle.design.responses import Classes
-from rstyle.fits.fit import Fit
+from rstyle.models.classifier import Classifier
 from rstyle.models.cv_gamlr import CvGamlrFit
 from rstyle.models.dmr.blocks import (
     BlockFit,
@@ -40,7 +39,7 @@ MAX_PANELS = 12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
+class DmrFit(Classifier, Mapping[Any, GamlrFit | CvGamlrFit]):
     """`fit["WinF"]` is that class's Poisson gamlr, or cv_gamlr, fit."""
 
     _mu: np.ndarray
@@ -50,11 +49,6 @@ class DmrFit(Fit, Mapping[Any, GamlrFit | CvGamlrFit]):
     _blocks: list[BlockFit]
     # The job and the counts, if the paths were too large to keep.
     _source: tuple[Job, Any] | None
-
-    @property
-    def classes(self) -> Classes:
-        assert self.record.classes is not None
-        return self.record.classes
 
     @property
     def nobs(self) -> int:

@@ -18,7 +18,6 @@ from rstyle.solvers.path.workspace import Workspace
 GRAM_BYTES = 16e6
 # A path forks once its remaining segments will read this many entries in each sweep, all told.
 FORK_ENTRIES = 1e7
-DENSE_ENTRY_COST = 0.25  # beside a sparse entry's
 FORK_SEGMENTS = 24
 # The first branch's share of the segments: the later ones cost more if the working set can grow.
 EARLY_SHARE_GROWING, EARLY_SHARE_FULL = 0.7, 0.52
@@ -228,7 +227,6 @@ class Solver:
                 left = state["segments"] - done
                 # A leap costs little when no column is left to be found.
                 reading = state["entries"] * left * (1 if state["outside"] else 4)
-                reading *= 1 if len(design.rows) else DENSE_ENTRY_COST
                 costly = left >= FORK_SEGMENTS and reading >= FORK_ENTRIES
                 if may_fork and done > 0 and costly:
                     return False
