@@ -160,6 +160,14 @@ def test_what_goes_by_term_is_as_with_dense_columns(monkeypatch):
         close(*pair, 1e-6)
 
 
+def test_a_lone_factor_gives_its_levels_means():
+    fit, by_store = lm("y ~ store - 1", SIM), SIM.groupby("store", observed=True).y
+    assert is_split(fit)
+    close(coef(fit), by_store.mean())
+    close(np.diag(vcovHC(fit, "HC2")), by_store.var() / by_store.size())
+    close(predict(fit, SIM, se_fit=True).se_fit ** 2, fit.dispersion / by_store.transform("size"))
+
+
 def test_a_sparse_x_stays_sparse_and_new_rows_may_overlap():
     rng = np.random.default_rng(1)
     x = sparse.random_array((5000, 120), density=0.02, rng=rng)

@@ -5,6 +5,7 @@ their means by level. What is left is a problem in those few columns.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.linalg import lapack
@@ -69,7 +70,7 @@ class Absorption:
         self._sparse_means, self._dense_means = table / divisors[:, None], sums / divisors
         table /= np.sqrt(divisors)[:, None]
         # Dense columns have their means taken out row by row, so that no digits cancel.
-        border = sum(for_blocks(self._dense_products, len(y), len(self._dense)))
+        border = reduce(np.add, for_blocks(self._dense_products, len(y), len(self._dense)))
         corner = np.vstack([products - table.T @ table, border[:others, :-1].T])
         self._products = np.hstack([corner, border])
         squares = np.empty(z.shape[1])

@@ -85,16 +85,13 @@ def find_split_basis(
         return None
     aliased = np.delete(np.arange(width), kept)
     slack = 10 * ROUNDING * (sizes @ np.abs(probes)) / total**0.5
-    return (
-        SplitBasis(intercept, centre[first:], kept, aliased, z.places, probes, slack),
-        columns,
-        reduced,
-    )
+    basis = SplitBasis(intercept, centre[first:], kept, aliased, z.places, probes, slack)
+    return basis, columns, reduced
 
 
 def _outnumber_the_rows(x: sparse.csc_array, z: SplitColumns) -> bool:
     """Whether the columns that are neither empty nor absorbed do."""
-    return np.count_nonzero(np.diff(x.indptr)) - len(z.layout.absorbed) > len(z)
+    return int(np.count_nonzero(np.diff(x.indptr))) - len(z.layout.absorbed) > len(z)
 
 
 def _mixtures(count: int) -> np.ndarray:

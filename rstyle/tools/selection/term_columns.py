@@ -10,12 +10,11 @@ from scipy import sparse
 from rstyle.base.memory import require_memory
 from rstyle.base.named_matrix import Matrix
 from rstyle.design import columns
-from rstyle.design.training import Training, prepare
+from rstyle.design.training import Training
 from rstyle.design.variables import Variable
 from rstyle.fits.decorator import COMMON, model
 from rstyle.fits.fit import Fit
-from rstyle.models.glm.fitting import checked_columns
-from rstyle.solvers.glm.split import repays_splitting
+from rstyle.models.glm.fitting import checked_columns, regression_training
 from rstyle.tools.selection.formulas import Formula, Term
 from rstyle.tools.selection.refitting import fitting_changes
 
@@ -26,16 +25,7 @@ ROW_ARGUMENTS = ("data", "subset", "weights", "offset")
 def _prepared(
     x: str, *, data: Any = None, subset: Any = None, weights: Any = None, offset: Any = None
 ) -> Training:
-    per_row = {"weights": weights, "offset": offset}
-    return prepare(
-        x,
-        data=data,
-        subset=subset,
-        sparse=repays_splitting,
-        per_row=per_row,
-        takes_offset=True,
-        needs_x=False,
-    )
+    return regression_training(x, None, data, subset, weights, offset)
 
 
 def training_for(fit: Fit, formula: Formula) -> Training:
