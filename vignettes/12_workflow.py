@@ -161,7 +161,7 @@ new.assign(risk=predict(model, new, type="response")).to_csv("workflow_scored.cs
 """
 subprocess.run([sys.executable, "-c", script], check=True)
 
-scored = pd.read_csv("workflow_scored.csv", float_precision="round_trip")
+scored = pd.read_csv("workflow_scored.csv", converters={"risk": float})  # To the last digit.
 print(scored.nlargest(3, "risk").round(2))
 print(f"Rows scored: {scored.risk.count()}, without calls: {scored.calls.isna().sum()}")
 print("Same as here:", np.array_equal(scored.risk, predict(model, arrivals, type="response")))
