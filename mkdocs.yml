@@ -85,7 +85,7 @@ plugins:
       handlers:
         python:
           options:
-            extensions: [docs/examples.py]
+            extensions: [docs/docstrings.py]
             heading_level: 3
             show_root_heading: true
             show_root_full_path: false
