@@ -10,12 +10,14 @@ import pytest
 from rstyle import model_matrix
 
 UNDER_A_CAP = """
-import resource, sys
+import sys
 import numpy as np, pandas as pd
 from scipy import sparse
 from rstyle import *
 
 if sys.platform == "linux":  # Other systems do not enforce the cap.
+    import resource
+
     resource.setrlimit(resource.RLIMIT_AS, (6 * 10**9, 6 * 10**9))
 rng = np.random.default_rng(0)
 wide = pd.DataFrame(rng.normal(size=(50, 200))).add_prefix("x")

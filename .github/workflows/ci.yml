@@ -39,6 +39,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.14"
+          python-version: "3.15"
       - run: python -m pip install -e ".[test]"
       - run: python -m pytest -q -n 2
