@@ -60,6 +60,7 @@ def _trees() -> None:
         forest = r.randomForest(formula, data=glass, ntree=5, importance=True, proximity=True)
         r.predict(forest, glass)
     r.predict(r.gbm("RI ~ .", data=glass, distribution="gaussian", n_trees=5), glass, n_trees=5)
+    r.gbm("RI ~ .", data=glass, n_trees=5, bins=255)
     forest = r.randomForest("type ~ .", data=glass, ntree=5)
     r.predict(forest, glass, type="prob")
     r.partialPlot(forest, glass, "Mg", plot=False)

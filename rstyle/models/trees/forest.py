@@ -148,7 +148,7 @@ def randomForest(
     require_forest_memory(plan, ntree, keep_forest, keep_inbag, advice)
 
     sums = ForestSums(plan, cutoffs, keep_forest, keep_inbag or proximity)
-    test_x = None if xtest is None else scored(test_x, scores)
+    test_x = test_x if xtest is None else scored(test_x, scores)
     test, leaves, n_nodes = Tally(test_y, target.n_classes, cutoffs), [], 0
     for batch in grow_batches(
         plan, ntree, stream(), cl=cl, verb=do_trace, description="randomForest"
@@ -243,6 +243,8 @@ def _strata(
         sizes = [default if sampsize is None else int(number("sampsize", sampsize, 1, UNLIMITED))]
         groups, labels = [np.flatnonzero(drawable)], ["the data"]
     else:
+        if sampsize is None:
+            raise ValueError("strata needs sampsize, a size for each stratum.")
         if strata is None and classes is None:
             raise ValueError("For regression, sampsize must be one number, unless strata is given.")
         factor = used_levels(as_factor("strata", training.y if strata is None else strata))

@@ -37,7 +37,8 @@ def score_thin_factors(
     Each row is scored from other folds' rows. Its own response would make the factor look
     better than it is, both to the trees and in the out-of-bag error.
     """
-    n, scores = len(x), {}
+    n = len(x)
+    scores: LevelScores = {}
     weights = np.ones(n) if weights is None else weights / weights.max()
     weights = weights / weights[weights > 0].mean()
     for column in np.flatnonzero(n_levels > MANY_LEVELS).tolist():

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from rstyle.base.text import level_text
+from rstyle.base.times import DATES
 from rstyle.design.blueprint import Blueprint
 from rstyle.solvers.trees.layout import HIGH, LOW, UNKNOWN, Grown
 from rstyle.solvers.trees.pruning import snip
@@ -121,10 +122,12 @@ class Wording:
         sides[entries >> 2] = entries & 3
         return sides
 
-    def cut_text(self, split: np.void, digits: int) -> str:
+    def cut_text(self, split: np.void, digits: int, sign: str = "<") -> str:
         if (clock := self.blueprint.clocks.get(split["variable"])) is not None:
-            # A cut between two dates may fall at noon.
-            return str(clock.read([split["cut"]])[0]).removesuffix(" 00:00:00")
+            cut = split["cut"]
+            if clock == DATES:  # A cut at noon becomes the day that sends the same dates each way.
+                cut = np.floor(cut) if sign.strip() == ">" else np.ceil(cut)
+            return str(clock.read([cut])[0]).removesuffix(" 00:00:00")
         shared = self.shared_digits[split["variable"]]
         return f"{split['cut']:.{digits + (shared if shared > 1 else 0)}g}"
 
@@ -135,7 +138,7 @@ class Wording:
         split = tree.grown.splits[node, 0]
         name = self.blueprint.columns[split["variable"]]
         if split["variable"] not in self.factors:
-            return f"{name}{self.signs[side]}{self.cut_text(split, digits)}"
+            return f"{name}{self.signs[side]}{self.cut_text(split, digits, self.signs[side])}"
         levels = self.factors[split["variable"]][self.level_sides(tree, split) == side]
         hidden = len(levels) - len(shown := levels[:most_levels])
         return f"{name}{self.signs[2]}{','.join(shown)}" + f" and {hidden:,} more" * (hidden > 0)

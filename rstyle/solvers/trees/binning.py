@@ -93,7 +93,9 @@ def bins_for(binned: Binned, columns: Columns, weights: Array, most_splits: int)
         "Lower interaction_depth, or leave out bins.",
     )
     return Bins(
-        *map(read_only, binned),
+        codes=read_only(binned.codes),
+        least=read_only(binned.least),
+        greatest=read_only(binned.greatest),
         has_factors=bool(columns.n_levels.any()),
         pairs=np.ones((n_layers, len(weights), 2)),
         mean_square=np.empty(1),
