@@ -38,15 +38,16 @@ MEANINGS = {
     "npv": "TN / predicted negatives",
     "fpr": "FP / actual negatives",
     "fnr": "FN / actual positives",
-    "false_discovery_rate": 'FP / predicted positives: the course\'s "false positive rate"',
-    "false_omission_rate": 'FN / predicted negatives: the course\'s "false negative rate"',
+    "false_discovery_rate": 'FP / predicted positives: Taddy\'s "false positive rate"',
+    "false_omission_rate": 'FN / predicted negatives: Taddy\'s "false negative rate"',
     "f1": "harmonic mean of ppv and sensitivity",
     "balanced_accuracy": "mean of sensitivity and specificity",
     "prevalence": "actual positives / all",
 }
-COURSE_NOTE = (
-    'The course\'s "false positive rate" is false_discovery_rate (FP / predicted positives),\n'
-    'and its "false negative rate" is false_omission_rate (FN / predicted negatives).'
+NAMING_NOTE = (
+    'In Taddy\'s Business Data Science, the "false positive rate" is false_discovery_rate\n'
+    '(FP / predicted positives), and the "false negative rate" is false_omission_rate\n'
+    "(FN / predicted negatives)."
 )
 
 
@@ -165,7 +166,7 @@ class ConfusionMatrix(Assessment):
         if self.positive is None:
             yield "Each class against the rest:"
             yield self.byClass.T.round(4)
-            yield COURSE_NOTE
+            yield NAMING_NOTE
         else:
             yield "\n".join(_line(k, value, MEANINGS[k]) for k, value in self.byClass.items())
         yield dropped_note(self.dropped)
@@ -243,8 +244,8 @@ def confusionMatrix(
         positive = levels.tolist()[inputs.find_positive(positive, levels)]
     elif len(levels) == 2:
         raise ValueError(
-            f"Say which class is positive: positive={levels.tolist()[1]!r} (the course's choice, "
-            f"the second level) or positive={levels.tolist()[0]!r} (caret's, the first)."
+            f"Say which class is positive: positive={levels.tolist()[1]!r} (the second level, "
+            f"as in glm) or positive={levels.tolist()[0]!r} (caret's, the first)."
         )
     return ConfusionMatrix(table, positive, None, conf_level, dropped_rows=dropped)
 

@@ -241,7 +241,7 @@ def roc(
         p: Probabilities or any other scores, where higher means more likely positive. A dict of
             them gives a curve per model, and a table of 3 or more classes a curve per class.
             An ordered factor is a score too.
-        y: The true classes. They come second, as in the course; pROC has them first.
+        y: The true classes. They come second; pROC has them first.
         positive: The class that `p` is for, against all the rest. By default the second level.
         data: Where a formula, as in pROC, finds its variables: `roc("y ~ score", data=d)`.
         na_rm: Leave out the rows that have a missing value. Otherwise they are an error.

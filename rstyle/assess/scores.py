@@ -68,7 +68,7 @@ def R2(y: Any, pred: Any, family: Any = "gaussian", *, na_rm: bool = False) -> f
     On new rows this is the out-of-sample R², and it can be negative.
 
     Args:
-        y: The true values. They come first, as in the course.
+        y: The true values. They come first.
         pred: Predictions on the scale of the response (`type="response"`).
         family: "gaussian", "binomial", "poisson" or "multinomial", or one of glm's families.
         na_rm: Leave out the rows that have a missing value. Otherwise they are an error.
