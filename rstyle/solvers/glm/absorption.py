@@ -53,8 +53,8 @@ class Absorption:
             f"A fit to {width:,} columns besides its largest factor",
             "Use fewer columns, or gamlr or glmnet.",
         )
-        self._dense = [np.require(column, float, "CW") for column in (*z.dense.T, y)]
-        self._weights = weights = np.require(weights, float, "CW")
+        self._dense = [np.require(column, float, ["C", "W"]) for column in (*z.dense.T, y)]
+        self._weights = weights = np.require(weights, float, ["C", "W"])
         totals, products = np.zeros(levels), np.zeros((others, others))
         table, sums = np.zeros((levels, others)), np.zeros((len(self._dense), levels))
         by_row, by_entry = (

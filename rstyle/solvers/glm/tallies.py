@@ -18,7 +18,7 @@ def find_clashes(
 ) -> None:
     """Count each column's entries, and find the last earlier column that shares a row with it."""
     for row in range(len(starts) - 1):
-        earlier = -1
+        earlier = np.int64(-1)
         for at in range(starts[row], starts[row + 1]):
             column = columns[at]
             counts[column] += 1
