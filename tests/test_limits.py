@@ -27,7 +27,7 @@ requests = [
     lambda: sparse_model_matrix("~ .^5", wide),
     lambda: gamlr("x0 ~ .*.*.*.", data=wide),
     lambda: model_matrix("y ~ id", ids),
-    lambda: lm("y ~ id", data=ids),
+    lambda: lm("y ~ id + pair", data=ids.assign(pair=pd.Categorical(ids.index // 2))),
     lambda: lda(sparse.eye_array(200_000), ids.y > 0),
     lambda: glmnet("id ~ y", data=ids, family="multinomial"),
     lambda: table(ids.id, ids.id),
@@ -40,6 +40,7 @@ for request in requests:
     except MemoryError as refusal:
         print(type(refusal).__name__, refusal)
 assert sparse_model_matrix("y ~ id", ids).shape == (200_000, 200_000)
+assert np.allclose(lm("y ~ id", data=ids).fitted(), ids.y)
 """
 
 

@@ -51,7 +51,7 @@ class Absorption:
         require_memory(
             8 * width * (4 * levels + 8 * width),
             f"A fit to {width:,} columns besides its largest factor",
-            "Use fewer columns, or gamlr or glmnet.",
+            "Leave a factor out if it is an ID, or use gamlr or glmnet.",
         )
         self._dense = [np.require(column, float, ["C", "W"]) for column in (*z.dense.T, y)]
         self._weights = weights = np.require(weights, float, ["C", "W"])

@@ -192,7 +192,7 @@ def _dense(x: Matrix) -> np.ndarray:
     require_memory(
         8 * width * (rows + SQUARE_COPIES * min(rows, width)),
         f"A fit to {rows:,} rows and {width:,} columns",
-        "Use fewer columns, or gamlr or glmnet, which take sparse data.",
+        "Leave a factor out if it is an ID, use fewer columns, or use gamlr or glmnet.",
     )
     return as_dense(x)
 
