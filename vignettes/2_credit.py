@@ -2,7 +2,8 @@
 # # Credit scoring: the lasso, costs and ROC curves
 #
 # A German bank has 1,000 past loans, and knows which defaulted. We estimate each borrower's
-# probability of default, then turn it into a decision.
+# probability of default, then turn it into a decision. The story follows a lecture of "the course",
+# Matt Taddy's Big Data course.
 
 # %%
 import matplotlib.pyplot as plt
@@ -94,9 +95,8 @@ par(mfrow=(1, 1))
 #
 # ## The slides' numbers
 #
-# This story follows a lecture of Matt Taddy's Big Data course. Its slides use the 1se rule, whose
-# choice depends on the folds. With this seed it picks the slides' model: segment 22, which is the
-# 22nd of the path's 100 models.
+# The lecture's slides use the 1se rule, whose choice depends on the folds. With this seed it picks
+# the slides' model: segment 22, which is the 22nd of the path's 100 models.
 
 # %%
 set_seed(8)
