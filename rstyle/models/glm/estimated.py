@@ -1,5 +1,6 @@
 """What lm, glm and ivreg share: coefficients, their covariance, and values for each row."""
 
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,8 @@ from rstyle.base.arguments import checked, choice, flag
 from rstyle.base.errors import listing, warn
 from rstyle.base.families import Family
 from rstyle.base.memory import require_memory
+from rstyle.base.printing import vector_text
+from rstyle.base.results import Section, dropped_note
 from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes
 from rstyle.design.training import Training
@@ -278,3 +281,13 @@ class Estimated(Fit):
             scales = np.sqrt(problem.weights / self.family.variance(mu))
             values[self.solution.used] = (problem.y - mu) * scales
         return values
+
+    def _coefficient_lines(self) -> str:
+        if not len(self.names):
+            return "No coefficients"
+        return "Coefficients:\n" + vector_text(self.coef(), digits=4, gap=2)
+
+    def _sections(self) -> Iterator[Section]:
+        yield f"Call:\n{self.call_text}"
+        yield self._coefficient_lines()
+        yield dropped_note(self.dropped)

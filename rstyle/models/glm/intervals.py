@@ -18,11 +18,11 @@ from rstyle.solvers.glm.profile import profile_end
 from rstyle.solvers.triangular import suited_blas
 
 
-def _request(fit: Estimated, parm: Any, level: Any) -> tuple[np.ndarray, float]:
+def interval_request(names: pd.Index, parm: Any, level: Any) -> tuple[np.ndarray, float]:
     """The positions of the coefficients, and the probability in each tail."""
     tail = (1 - number("level", level, 0, 1, strict=True)) / 2
     chosen = slice(None) if parm is None else parm
-    return resolve_positions("parm", chosen, len(fit.names), fit.names, unit="coefficient"), tail
+    return resolve_positions("parm", chosen, len(names), names, unit="coefficient"), tail
 
 
 def _table(fit: Estimated, chosen: np.ndarray, tail: float, margins: np.ndarray) -> pd.DataFrame:
@@ -33,7 +33,7 @@ def _table(fit: Estimated, chosen: np.ndarray, tail: float, margins: np.ndarray)
 
 def wald_intervals(fit: Estimated, parm: Any, level: Any, vcov: Any, df: float) -> pd.DataFrame:
     """From the t distribution, which is the normal if `df` is infinite."""
-    chosen, tail = _request(fit, parm, level)
+    chosen, tail = interval_request(fit.names, parm, level)
     errors = np.full(len(fit.names), np.nan)
     kept = fit.solution.basis.kept
     if vcov is None:
@@ -45,7 +45,7 @@ def wald_intervals(fit: Estimated, parm: Any, level: Any, vcov: Any, df: float) 
 
 
 def profile_intervals(fit: Regression, parm: Any, level: Any) -> pd.DataFrame:
-    chosen, tail = _request(fit, parm, level)
+    chosen, tail = interval_request(fit.names, parm, level)
     solution = fit.solution
     if not (solution.converged or solution.separated):
         raise ValueError("The fit did not converge, so it has no profile. Raise maxit.")

@@ -1,6 +1,5 @@
 """AER's ivreg: two-stage least squares."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +8,6 @@ import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag
 from rstyle.base.errors import counted, listing
-from rstyle.base.results import Section, dropped_note
 from rstyle.design.responses import numeric_response
 from rstyle.design.training import Training
 from rstyle.fits import fitted_data
@@ -19,7 +17,6 @@ from rstyle.models.glm.coeftest import degrees_of_freedom
 from rstyle.models.glm.fitting import LM_TOL, solve_checked
 from rstyle.models.glm.instruments import prepare_with_instruments, updated_parts
 from rstyle.models.glm.iv_summary import IvSummary
-from rstyle.models.glm.results import coefficient_lines
 from rstyle.models.glm.two_stages import TwoStages, projections
 from rstyle.models.glm.wald import either_vcov
 from rstyle.solvers.glm.basis import centred
@@ -84,11 +81,6 @@ class IvFit(TwoStages):
         variables = self.blueprint.variables | self.instrument_blueprint.variables
         record = replace(self.record, blueprint=replace(self.blueprint, variables=variables))
         return fitted_data.model_frame(record, self.required_call("model_frame()"))
-
-    def _sections(self) -> Iterator[Section]:
-        yield f"Call:\n{self.call_text}"
-        yield coefficient_lines(self)
-        yield dropped_note(self.dropped)
 
 
 def _place_instruments(given: Arguments) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, number
+from rstyle.fits.fit import Fit
 from rstyle.models.glm.estimated import Estimated
 from rstyle.solvers.glm.fitting import leading_deviance
 
@@ -40,7 +41,7 @@ class Regression(Estimated):
     def AIC(self, *others: "Regression", k: float = 2) -> Any:
         """−2 logLik + k df. With more fits to the same rows, a table of df and AIC."""
         if others:
-            return self._criteria("AIC", others, k)
+            return criteria_table("AIC", comparable("AIC", self, others), k)
         return -2 * self.logLik() + number("k", k, 0) * self.df
 
     @checked
@@ -52,12 +53,23 @@ class Regression(Estimated):
     def BIC(self, *others: "Regression") -> Any:
         """−2 logLik + df log n. With more fits to the same rows, a table of df and BIC."""
         k = np.log(self.nobs)
-        return self._criteria("BIC", others, k) if others else self.AIC(k=k)
+        return (
+            criteria_table("BIC", comparable("BIC", self, others), k) if others else self.AIC(k=k)
+        )
 
-    def _criteria(self, name: str, others: Sequence[Any], k: float) -> pd.DataFrame:
-        fits = comparable(name, self, others)
-        table = {"df": [fit.df for fit in fits], name: [fit.AIC(k=k) for fit in fits]}
-        return pd.DataFrame(table, pd.RangeIndex(1, len(fits) + 1))
+
+def criteria_table(name: str, fits: Sequence[Any], k: float) -> pd.DataFrame:
+    """A row for each fit, with its df and its criterion `name`, which charges k for each."""
+    table = {"df": [fit.df for fit in fits], name: [fit.AIC(k=k) for fit in fits]}
+    return pd.DataFrame(table, pd.RangeIndex(1, len(fits) + 1))
+
+
+def require_same_nobs(fit: Fit, other: Fit) -> None:
+    if other.nobs != fit.nobs:
+        raise ValueError(
+            f"The models were fitted to different rows ({fit.nobs:,} and {other.nobs:,}), "
+            "perhaps because of missing values. Fit them all to the same rows."
+        )
 
 
 def comparable(generic: str, fit: Regression, others: Sequence[Any]) -> list[Regression]:
@@ -68,11 +80,7 @@ def comparable(generic: str, fit: Regression, others: Sequence[Any]) -> list[Reg
                 f"{generic}() compares lm and glm fits, not a {type(other).__name__}. "
                 "Pass its other arguments by name."
             )
-        if other.nobs != fit.nobs:
-            raise ValueError(
-                f"The models were fitted to different rows ({fit.nobs:,} and {other.nobs:,}), "
-                "perhaps because of missing values. Fit them all to the same rows."
-            )
+        require_same_nobs(fit, other)
         if not np.array_equal(fit.solution.problem.y, other.solution.problem.y):
             raise ValueError(
                 f"The models have different responses ({fit.record.y_name} and "

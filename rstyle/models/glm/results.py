@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag
-from rstyle.base.printing import brief, vector_text
+from rstyle.base.printing import brief
 from rstyle.base.results import Section, dropped_note
 from rstyle.fits.fit import CLASS_TYPES
 from rstyle.models.glm import anova, intervals, prediction, summaries
 from rstyle.models.glm.diagnostics import Diagnosable
-from rstyle.models.glm.estimated import Estimated
 from rstyle.models.glm.regression import Regression
 
 
@@ -80,11 +79,6 @@ class LmFit(Diagnosable):
     def anova(self, *others: Regression, test: Any = "F") -> anova.AnovaTable:
         """Test the terms in order, or compare nested fits. `test` is "F", "Chisq" or False."""
         return anova.analyse(self, others, test, is_lm=True)
-
-    def _sections(self) -> Iterator[Section]:
-        yield f"Call:\n{self.call_text}"
-        yield coefficient_lines(self)
-        yield dropped_note(self.dropped)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -175,7 +169,7 @@ class GlmFit(Diagnosable):
 
     def _sections(self) -> Iterator[Section]:
         yield f"Call:  {self.call_text}"
-        yield coefficient_lines(self)
+        yield self._coefficient_lines()
         lines = [
             f"Degrees of Freedom: {self.df_null} Total (i.e. Null);  {self.df_residual} Residual",
             dropped_note(self.dropped),
@@ -184,9 +178,3 @@ class GlmFit(Diagnosable):
             self.notes,
         ]
         yield "\n".join(filter(None, lines))
-
-
-def coefficient_lines(fit: Estimated) -> str:
-    if not len(fit.names):
-        return "No coefficients"
-    return "Coefficients:\n" + vector_text(fit.coef(), digits=4, gap=2)

@@ -11,7 +11,6 @@ from scipy import special
 
 from rstyle.base.arguments import checked, choice, flag, number
 from rstyle.base.errors import listing, warn
-from rstyle.base.positions import resolve_positions
 from rstyle.base.printing import brief, matrix_text, vector_text
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text, number_text
@@ -19,6 +18,8 @@ from rstyle.design.blueprint import NewData
 from rstyle.design.responses import Classes
 from rstyle.fits.fit import CLASS_TYPES, labelled
 from rstyle.models.classifier import Classifier
+from rstyle.models.glm.intervals import interval_request
+from rstyle.models.glm.regression import criteria_table, require_same_nobs
 from rstyle.models.likelihood_ratios import RatioTable, ratio_tests
 from rstyle.solvers.glm.basis import Basis
 from rstyle.solvers.glm.nesting import is_nested
@@ -133,9 +134,8 @@ class MultinomFit(Classifier):
     @checked
     def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
         """Normal intervals for the columns `parm` (names or positions). `.loc[k]` is class k's."""
-        tail, names = (1 - number("level", level, 0, 1, strict=True)) / 2, self.coefnames
-        wanted = slice(None) if parm is None else parm
-        chosen = resolve_positions("parm", wanted, len(names), names, unit="coefficient")
+        names = self.coefnames
+        chosen, tail = interval_request(names, parm, level)
         centres, errors = (
             np.atleast_2d(each)[:, chosen].ravel() for each in (self.coef(), self.standard_errors())
         )
@@ -207,17 +207,17 @@ class MultinomFit(Classifier):
     def AIC(self, *others: "MultinomFit", k: float = 2) -> Any:
         """The deviance + k edf. With more fits to the same rows, a table of df and AIC."""
         if others:
-            return self._criteria("AIC", others, k)
+            return criteria_table("AIC", self._comparable("AIC", others), k)
         return self.deviance + number("k", k, 0) * self.edf
 
     def BIC(self, *others: "MultinomFit") -> Any:
         """AIC with k = log n, where n is the total weight or count."""
         k = np.log(self.rows.totals.sum())
-        return self._criteria("BIC", others, k) if others else self.deviance + k * self.edf
-
-    def _criteria(self, name: str, others: Sequence[Any], k: float) -> pd.DataFrame:
-        rows = [(fit.edf, fit.AIC(k=k)) for fit in self._comparable(name, others)]
-        return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1), ["df", name])
+        return (
+            criteria_table("BIC", self._comparable("BIC", others), k)
+            if others
+            else self.deviance + k * self.edf
+        )
 
     def _comparable(self, generic: str, others: Sequence[Any]) -> list["MultinomFit"]:
         for other in others:
@@ -225,11 +225,7 @@ class MultinomFit(Classifier):
                 raise TypeError(
                     f"{generic}() compares multinom fits, not a {type(other).__name__}."
                 )
-            if other.nobs != self.nobs:
-                raise ValueError(
-                    f"The models were fitted to different rows ({self.nobs:,} and {other.nobs:,}), "
-                    "perhaps because of missing values. Fit them all to the same rows."
-                )
+            require_same_nobs(self, other)
             if not (
                 np.array_equal(other.rows.totals, self.rows.totals)
                 and np.array_equal(_by_class(other), _by_class(self))

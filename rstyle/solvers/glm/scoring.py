@@ -7,6 +7,7 @@ import numpy as np
 
 from rstyle.base.families import Family
 from rstyle.base.links import LINKS
+from rstyle.base.magnitudes import largest_magnitude
 from rstyle.parallel.bars import progress
 from rstyle.solvers.glm.basis import ROW_COST, AnyReduced, reduce_blocks
 from rstyle.solvers.glm.edges import inward_correction
@@ -154,7 +155,7 @@ def ascend(
             bounds = problem.family.link_bounds
             step += inward_correction(problem.z, reduced, point.eta, change, bounds, unit)
             change = problem.times(step)
-        size = _largest(change) / unit
+        size = largest_magnitude(change) / unit
         converged = bool(size <= accuracy or last_size <= size <= NEAR_ROUNDING)
         is_running_away = flat_after is not None and size > max(last_size / 2, 1e-3)
         if not converged and (is_running_away or steps == maxit):
@@ -175,15 +176,11 @@ def ascend(
 
 def link_unit(family: Family, eta: np.ndarray) -> float:
     """What counts as a large change. Logs and probits have no units; the other links have y's."""
-    return 1.0 if family.limits else _largest(eta) or 1.0
+    return 1.0 if family.limits else largest_magnitude(eta) or 1.0
 
 
 def _crosses_an_edge(family: Family, eta: np.ndarray) -> bool:
     return bool(not family.allows(eta) and np.isfinite(eta).all())
-
-
-def _largest(values: np.ndarray) -> float:
-    return max(values.max(), -values.min())
 
 
 def _downhill(
@@ -209,4 +206,4 @@ def _separates(problem: Problem, point: Point, change: np.ndarray) -> bool:
     if (may_fall | may_rise).all() and np.abs(y - point.mu).max() < 1e-6:
         return True
     against = np.where(may_fall, change, np.where(may_rise, -change, np.abs(change)))
-    return bool(against.max() <= 1e-5 * _largest(change))
+    return bool(against.max() <= 1e-5 * largest_magnitude(change))
