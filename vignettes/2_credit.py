@@ -2,8 +2,8 @@
 # # Credit scoring: the lasso, costs and ROC curves
 #
 # A German bank has 1,000 past loans, and knows which defaulted. We estimate each borrower's
-# probability of default, then turn it into a decision. The story follows a lecture of "the course",
-# Matt Taddy's Big Data course.
+# probability of default, then turn it into a decision. The story follows a lecture of Matt Taddy's
+# Big Data course.
 
 # %%
 import matplotlib.pyplot as plt
