@@ -26,7 +26,9 @@ def test_the_error_is_level_with_rangers_and_the_out_of_bag_error_is_honest(effe
     assert error < most * np.mean((predict(peer, test).predictions - test.y) ** 2)
     assert fit.mse[80] == pytest.approx(error, 0.1)
     assert_allclose(fit.test.mse[80], error)
-    assert_allclose(predict(fit, test, predict_all=True).individual.mean(axis=1), fit.test.predicted)
+    assert_allclose(
+        predict(fit, test, predict_all=True).individual.mean(axis=1), fit.test.predicted
+    )
 
 
 def test_a_score_is_a_shrunk_mean_of_the_rows_that_can_be_drawn():

@@ -18,7 +18,8 @@ def seeded(*args, **options):
 
 
 @pytest.mark.parametrize(
-    "name", ["carseats_weighted", "levels", "monotone", "air_poisson", "credit_adaboost", "bagged_folds"]
+    "name",
+    ["carseats_weighted", "levels", "monotone", "air_poisson", "credit_adaboost", "bagged_folds"],
 )
 @pytest.mark.parametrize("with_factors", [True, False])
 def test_with_a_bin_for_each_value_the_fit_is_the_exact_one(name, with_factors):
