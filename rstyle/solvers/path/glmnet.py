@@ -13,6 +13,8 @@ from rstyle.solvers.path.solver import EarlyStop, Penalty, Solver
 from rstyle.solvers.path.standardise import Matrix, Standardised, weighted_sum
 from rstyle.solvers.path.waiting import interruptible
 
+# Coefficients are centred this many at a time: a segment is too few, and a path too many to copy.
+CENTRED_CELLS = 20_000
 EARLY_STOPS = {
     "gaussian": EarlyStop(lag=1, least_gain=1e-5, relative=True, most_explained=0.999),
     "binomial": EarlyStop(lag=1, least_gain=1e-5, relative=False, most_explained=0.999),
@@ -136,11 +138,14 @@ def _centre_on_medians(path: Path, settings: GlmnetSettings) -> None:
         np.broadcast_to(limit, path.ncol)[path.columns]
         for limit in (settings.lower_limits, settings.upper_limits)
     )
-    for values in path.values:
-        median = np.median(values, axis=1)
-        shift = np.clip(median, values.max(axis=1) - upper, values.min(axis=1) - lower)
+    classes, step = path.values.shape[2], 1 + CENTRED_CELLS // max(path.values[0].size, 1)
+    for first in range(0, len(path.values), step):
+        values = path.values[first : first + step]
+        ordered = np.sort(values, axis=2)
+        median = (ordered[..., (classes - 1) // 2] + ordered[..., classes // 2]) / 2
+        shift = np.clip(median, ordered[..., -1] - upper, ordered[..., 0] - lower)
         real = (median != 0) & (np.abs(shift) > 1e-9 * np.abs(median))  # not a limit's rounding
-        values -= np.where(real, shift, 0.0)[:, None]
+        values -= np.where(real, shift, 0.0)[..., None]
 
 
 def _grid(settings: GlmnetSettings, n: int, p: int) -> np.ndarray:
