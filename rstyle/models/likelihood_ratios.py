@@ -40,7 +40,7 @@ def ratio_tests(
     fits = sorted(fits, key=lambda fit: fit.df)
     added = np.diff([fit.df for fit in fits], prepend=np.nan)
     statistics = 2 * np.diff([fit.logLik() for fit in fits], prepend=np.nan)
-    p = special.chdtrc(np.where(added > 0, added, np.nan), np.maximum(statistics, 0))
+    p = np.where(added > 0, special.chdtrc(added, np.maximum(statistics, 0)), np.nan)
     for row, pair in enumerate(pairwise(fits), start=1):
         if not is_nested(*pair):
             warn(f"Models {row} and {row + 1} are not nested, so there is no test. Use AIC.")

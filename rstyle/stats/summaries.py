@@ -52,7 +52,7 @@ def summarise(x: Any) -> pd.Series | pd.DataFrame:
         found = pd.Series([low, first, median, known.mean(), third, high], STATISTICS)
         if clock is not None:
             times = clock.read(found).round("s")
-            found = pd.Series(times.date if clock == DATES else times.astype(object), STATISTICS)
+            found = pd.Series(times.date if clock == DATES else times, STATISTICS, object)
     return pd.concat([found, pd.Series({"NA's": missing.sum()})]) if missing.any() else found
 
 

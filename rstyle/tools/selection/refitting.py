@@ -104,4 +104,4 @@ def gains(changes: Sequence[Change], misfits: np.ndarray) -> np.ndarray:
 
 def chi_squared(name: str, statistics: np.ndarray, df: np.ndarray) -> Columns:
     statistics = np.maximum(statistics, 0)
-    return {name: statistics, "Pr(>Chi)": special.chdtrc(np.where(df > 0, df, np.nan), statistics)}
+    return {name: statistics, "Pr(>Chi)": np.where(df > 0, special.chdtrc(df, statistics), np.nan)}
