@@ -13,7 +13,8 @@ import numpy as np
 from scipy import sparse
 
 import rstyle as r
-from rstyle.parallel.mapping import parallel_map, thread_count
+from rstyle.parallel.mapping import parallel_map
+from rstyle.parallel.tasks import thread_count
 
 
 def compile_all() -> None:

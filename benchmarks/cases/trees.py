@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.harness import Row, best_time, in_turns, measure, run_r
 from rstyle import data, gbm, predict, randomForest, rpart, set_seed
-from rstyle.parallel.mapping import thread_count
+from rstyle.parallel.tasks import thread_count
 
 ROWS, COLUMNS = 20_000, 30
 # Shorter calls have no target, and no row.

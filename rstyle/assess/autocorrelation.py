@@ -12,8 +12,8 @@ from rstyle.base.arguments import checked, choice, flag, number, whole
 from rstyle.base.printing import named_text
 from rstyle.base.results import Result, Section
 from rstyle.base.vectors import as_numbers
-from rstyle.plots.canvas import PlotOptions
 from rstyle.plots.inference import plot_lags
+from rstyle.plots.parameters import PlotOptions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

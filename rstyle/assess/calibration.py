@@ -18,7 +18,7 @@ from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_numbers
 from rstyle.plots import assessment
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.resample.measures import MEASURES, Truth
 from rstyle.stats.ranking import in_parts
 

@@ -16,14 +16,14 @@ from rstyle.assess.rows import Assessment, usable_rows
 from rstyle.base.arguments import checked, number
 from rstyle.base.errors import listing
 from rstyle.base.factors import used_levels
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.printing import brief
 from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import recode
 from rstyle.plots import assessment
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -18,8 +18,8 @@ from rstyle.base.printing import brief
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.plots import assessment
-from rstyle.plots.canvas import PlotOptions
 from rstyle.plots.distributions import bars
+from rstyle.plots.parameters import PlotOptions
 from rstyle.stats.ranking import Ranking
 
 if TYPE_CHECKING:

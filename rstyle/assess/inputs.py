@@ -9,12 +9,20 @@ import pandas as pd
 
 from rstyle.base.errors import listing, suggestion
 from rstyle.base.factors import match_levels, used_levels
-from rstyle.base.named_matrix import NamedMatrix, has_names
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.per_class import match_classes
 from rstyle.base.printing import brief
 from rstyle.base.probabilities import ClassColumn, ScoreTable, remembered_classes
 from rstyle.base.text import level_text
-from rstyle.base.vectors import as_factor, as_numbers, as_vector, recode, sorted_factor, to_pandas
+from rstyle.base.vectors import (
+    as_factor,
+    as_numbers,
+    as_vector,
+    has_names,
+    recode,
+    sorted_factor,
+    to_pandas,
+)
 from rstyle.resample.any_fit import is_fit
 
 # One score per row, or a column per class.

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, number, whole
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_numbers, labelled_like, to_pandas
-from rstyle.plots.canvas import PlotOptions
 from rstyle.plots.inference import plot_discoveries
+from rstyle.plots.parameters import PlotOptions
 
 # R's names for the methods, and statsmodels'.
 METHODS = {

@@ -11,7 +11,7 @@ import pandas as pd
 from rstyle.assess.inputs import find_positive
 from rstyle.base.arguments import choice
 from rstyle.base.errors import listing
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.per_class import match_classes, names_classes
 from rstyle.base.vectors import to_pandas
 from rstyle.resample.measures import Measure, Truth

@@ -25,7 +25,7 @@ from rstyle.design.sources import Table
 from rstyle.design.syntax import Node
 from rstyle.design.terms import expand
 from rstyle.plots import assessment
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.stats.ranking import Ranking, delong_variance, in_parts
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from scipy import special
 from rstyle.assess import inputs
 from rstyle.assess.rows import usable_rows
 from rstyle.base.arguments import checked, choice, number
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.vectors import as_vector, labelled_like, to_pandas
 from rstyle.resample.measures import MEASURES, Truth
 from rstyle.stats.families import FAMILIES, as_family

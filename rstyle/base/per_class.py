@@ -8,9 +8,9 @@ import pandas as pd
 
 from rstyle.base.errors import listing, suggestion
 from rstyle.base.factors import match_levels
-from rstyle.base.named_matrix import NamedMatrix, has_names
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.text import level_text
-from rstyle.base.vectors import to_pandas
+from rstyle.base.vectors import has_names, to_pandas
 
 
 def match_classes(values: Any, levels: Any) -> np.ndarray:

@@ -64,6 +64,24 @@ def as_frame(name: str, value: Any) -> pd.DataFrame:
     raise TypeError(f"{name} must be a data frame or a dict, not a {type(value).__name__}.")
 
 
+def rows_of(values: Any, rows: np.ndarray) -> Any:
+    """Some rows of any kind of data, by position."""
+    values = to_pandas(values)
+    if isinstance(values, dict):
+        return {name: rows_of(column, rows) for name, column in values.items()}
+    if sparse.issparse(values):
+        return values.tocsr()[rows]
+    values = pd.Series(values) if isinstance(values, list | tuple | range) else values
+    return getattr(values, "iloc", values)[rows]
+
+
+def has_names(labels: pd.Index) -> bool:
+    """False for the 0, 1, 2, … that pandas makes up."""
+    if isinstance(labels, pd.RangeIndex):
+        return range(labels.start, labels.stop, labels.step) != range(len(labels))
+    return labels.dtype.kind != "i" or not labels.equals(pd.RangeIndex(len(labels)))
+
+
 def labelled_like(given: Any, values: Any) -> Any:
     """`values` under the labels of `given`, if that is a Series or a frame of the same shape."""
     if isinstance(given, pd.Series) and np.shape(values) == given.shape:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.times import Clock, clock_of
 from rstyle.base.vectors import as_array, as_frame, as_numbers, require_same_order, to_pandas
 from rstyle.design.matching import column_order

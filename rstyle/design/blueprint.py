@@ -12,11 +12,12 @@ import pandas as pd
 from rstyle.base.errors import listing
 from rstyle.base.factors import with_levels_first
 from rstyle.base.frames import numeric_columns, take_columns, time_columns
-from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.base.naref import refilled
 from rstyle.base.text import backticked
 from rstyle.base.times import Clock
-from rstyle.base.vectors import as_factor, as_frame, as_numbers, to_pandas
+from rstyle.base.vectors import as_factor, as_frame, as_numbers, has_names, to_pandas
 from rstyle.design.columns import Term, build, column_names, term_label, term_width
 from rstyle.design.contrasts import LOGICAL_LEVELS
 from rstyle.design.evaluation import Evaluator, Memory

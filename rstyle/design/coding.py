@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.named_matrix import Matrix
+from rstyle.base.matrices.storage import Matrix
 from rstyle.base.text import backticked
 from rstyle.design import columns
 from rstyle.design.blueprint import Blueprint

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from rstyle.base.errors import listing
+from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.base.memory import TooLargeError, require_memory
-from rstyle.base.named_matrix import Matrix, as_dense
 from rstyle.base.text import level_text
 from rstyle.design.contrasts import contrast_matrix
 from rstyle.design.polynomials import MAX_DEGREE

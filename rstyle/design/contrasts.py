@@ -11,8 +11,8 @@ from rstyle.base.arguments import checked, flag, whole
 from rstyle.base.contrasts import SCHEMES, Contrasts, own_contrasts, with_contrasts
 from rstyle.base.errors import listing, suggestion, warn
 from rstyle.base.factors import find_levels
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_numbers, as_vector
 from rstyle.design.polynomials import MAX_DEGREE, Polynomials

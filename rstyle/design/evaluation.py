@@ -14,7 +14,7 @@ import pandas as pd
 
 from rstyle.base.errors import FormulaError, counted, listing, suggestion, warn
 from rstyle.base.factors import UnseenLevelError, with_known_levels
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.results import Result
 from rstyle.base.scopes import ABSENT
 from rstyle.base.times import Clock, clock_of, noted_unit

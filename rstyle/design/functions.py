@@ -16,8 +16,9 @@ from scipy import special
 
 from rstyle.base import factors
 from rstyle.base.errors import listing
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_dense
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.text import level_text
 from rstyle.base.vectors import Vector, as_factor, as_numbers, as_vector, recode
 from rstyle.design.contrasts import MAKERS, C

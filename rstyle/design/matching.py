@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import listing, suggestion
-from rstyle.base.named_matrix import has_names
+from rstyle.base.vectors import has_names
 
 
 def text_labels(labels: pd.Index) -> pd.Index:

@@ -5,7 +5,7 @@ from typing import Any
 
 from rstyle.base.arguments import checked
 from rstyle.base.errors import user_frame
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.design.context import Context, checked_contrasts, checked_env
 from rstyle.design.training import prepare
 

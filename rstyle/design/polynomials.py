@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from rstyle.base.arguments import flag, whole
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix
 
 MAX_DEGREE = 94  # R's limit for an ordered factor's contrasts.
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.vectors import has_long_integers
 from rstyle.design.functions import Value
 from rstyle.design.sources import as_value

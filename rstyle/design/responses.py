@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import listing
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.probabilities import ProbabilityTable, of_class
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, as_numbers

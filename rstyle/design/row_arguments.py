@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from rstyle.base.named_matrix import NamedMatrix, as_dense
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_dense
 from rstyle.base.positions import resolve_positions
 from rstyle.base.vectors import as_numbers, to_pandas
 from rstyle.design.evaluation import Evaluator

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import listing
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.design.functions import Value
 from rstyle.design.sources import columns_where, is_finite, nan_rows, refuse_infinite
 

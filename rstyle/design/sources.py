@@ -18,7 +18,8 @@ from rstyle.base.frames import (
     numeric_columns,
     time_columns,
 )
-from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import Matrix, as_csc
 from rstyle.base.times import DURATION_UNITS, noted_unit
 from rstyle.base.vectors import (
     Vector,

@@ -7,8 +7,8 @@ import numpy as np
 
 from rstyle.base.arguments import flag, whole
 from rstyle.base.errors import warn
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.vectors import as_numbers
 
 MAX_COLUMNS = 5_000

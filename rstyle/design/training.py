@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import listing, warn
-from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.base.naref import fills_in
-from rstyle.base.vectors import as_array, require_same_order, to_pandas
+from rstyle.base.vectors import as_array, has_names, require_same_order, to_pandas
 from rstyle.design import context
 from rstyle.design.blueprint import DENSE_ONLY, Blueprint, default_names, offset_of, tolerates
 from rstyle.design.coding import Coder, SparsityRule

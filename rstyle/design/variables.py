@@ -10,9 +10,10 @@ from pandas.arrays import BooleanArray
 
 from rstyle.base.contrasts import Contrasts
 from rstyle.base.factors import used_levels, with_known_levels
-from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc, has_names
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import Matrix, as_csc
 from rstyle.base.naref import has_reference_level
-from rstyle.base.vectors import as_factor, as_numbers
+from rstyle.base.vectors import as_factor, as_numbers, has_names
 from rstyle.design.contrasts import LOGICAL_LEVELS, usable_contrasts
 from rstyle.design.functions import Value
 from rstyle.design.matching import column_order

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from rstyle.base.named_matrix import NamedMatrix
-from rstyle.base.vectors import as_frame, to_pandas
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.vectors import as_frame, rows_of
 from rstyle.design.blueprint import default_names
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.functions import Value
@@ -17,17 +16,6 @@ from rstyle.design.syntax import Node, deparse
 from rstyle.fits.call import Call
 from rstyle.fits.per_row import WEIGHTS
 from rstyle.fits.record import Record
-
-
-def rows_of(values: Any, rows: np.ndarray) -> Any:
-    """Some rows of any kind of data, by position."""
-    values = to_pandas(values)
-    if isinstance(values, dict):
-        return {name: rows_of(column, rows) for name, column in values.items()}
-    if sparse.issparse(values):
-        return values.tocsr()[rows]
-    values = pd.Series(values) if isinstance(values, list | tuple | range) else values
-    return getattr(values, "iloc", values)[rows]
 
 
 def inputs(record: Record, call: Call) -> Any:

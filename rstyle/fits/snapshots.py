@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 
 # Copying more would take a noticeable share of a quick fit's time and memory.
 MAX_COPIED_BYTES = 16_000_000

@@ -10,8 +10,10 @@ from scipy import sparse
 
 from rstyle.base.arguments import checked, whole
 from rstyle.base.errors import listing
-from rstyle.base.named_matrix import Matrix, NamedMatrix, as_csc, has_names
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import Matrix, as_csc
 from rstyle.base.results import Result, Section
+from rstyle.base.vectors import has_names
 from rstyle.design.responses import Classes, class_response
 from rstyle.design.training import Training, prepare
 from rstyle.models.penalised.arguments import count_matrix

@@ -21,9 +21,9 @@ from rstyle.models.penalised.criteria import one_of
 from rstyle.models.penalised.curve import CrossValidatedPath
 from rstyle.models.penalised.scoring import Scorer
 from rstyle.parallel.bars import is_quiet
-from rstyle.parallel.mapping import check_cluster
+from rstyle.parallel.cluster import check_cluster
 from rstyle.plots import paths
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.resample.curves import gamlr_mean_and_error
 from rstyle.resample.folds import make_folds
 from rstyle.resample.runner import cross_validate

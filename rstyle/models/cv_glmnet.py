@@ -14,8 +14,9 @@ from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
 from rstyle.base.probabilities import ProbabilityTable
 from rstyle.base.results import Section
 from rstyle.fits.decorator import model
-from rstyle.models.glmnet import GlmnetFit, GlmnetProblem, glmnet
+from rstyle.models.glmnet.fit import GlmnetProblem, glmnet
 from rstyle.models.glmnet.interpolation import interpolated
+from rstyle.models.glmnet.result import GlmnetFit
 from rstyle.models.penalised import output
 from rstyle.models.penalised.arguments import (
     classes_for_folds,
@@ -25,9 +26,10 @@ from rstyle.models.penalised.arguments import (
 from rstyle.models.penalised.criteria import one_of, segment_labels
 from rstyle.models.penalised.curve import CrossValidatedPath
 from rstyle.models.penalised.scoring import Scorer
-from rstyle.parallel.mapping import check_cluster, parallel_map
+from rstyle.parallel.cluster import check_cluster
+from rstyle.parallel.mapping import parallel_map
 from rstyle.plots import paths
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.resample.curves import mean_and_error
 from rstyle.resample.folds import Folds, make_folds
 from rstyle.resample.runner import cross_validate

@@ -9,16 +9,15 @@ import pandas as pd
 
 from rstyle.base.arguments import forwards
 from rstyle.base.errors import listing, suggestion, warn
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.text import backticked
-from rstyle.base.vectors import as_frame, to_pandas
+from rstyle.base.vectors import as_frame, rows_of, to_pandas
 from rstyle.design.blueprint import Blueprint
 from rstyle.design.sources import Table, as_table_or_matrix
 from rstyle.design.terms import expand
 from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import model
 from rstyle.fits.fit import Fit
-from rstyle.fits.fitted_data import rows_of
 from rstyle.fits.record import Record
 from rstyle.models.gamlr import GamlrProblem, gamlr, gamlr_settings, prepare_for_gamlr
 from rstyle.models.glm.fitting import LM_TOL, solve_checked
@@ -33,7 +32,7 @@ from rstyle.models.penalised.arguments import (
     vector_response,
 )
 from rstyle.models.penalised.output import inverse_link
-from rstyle.parallel.mapping import check_cluster
+from rstyle.parallel.cluster import check_cluster
 from rstyle.resample.folds import Folds, make_folds
 from rstyle.resample.runner import cross_validate, cross_validate_each
 from rstyle.solvers.glm.fitting import Control

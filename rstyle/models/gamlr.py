@@ -29,7 +29,7 @@ from rstyle.models.penalised.criteria import one_of
 from rstyle.models.penalised.path_fit import PathFit, kept_offset
 from rstyle.parallel.bars import is_quiet
 from rstyle.plots import paths
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.solvers.path import GamlrSettings, Path, gamlr_path
 from rstyle.solvers.path.result import Sample
 

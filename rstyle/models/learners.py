@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.fits.fitted_data import rows_of
+from rstyle.base.vectors import rows_of
 from rstyle.fits.per_row import WEIGHTS
 from rstyle.resample.any_fit import expected, is_fit
 

@@ -11,8 +11,8 @@ from scipy import sparse
 from rstyle.base.arguments import checked, choice, number
 from rstyle.base.errors import listing
 from rstyle.base.magnitudes import require_scale
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.printing import matrix_text, vector_text
 from rstyle.base.results import Section, dropped_note
 from rstyle.base.vectors import to_pandas

@@ -8,9 +8,9 @@ import pandas as pd
 from rstyle.base.arguments import refuse_unknown
 from rstyle.base.factors import find_levels
 from rstyle.models.cv_glmnet import CvGlmnetFit
-from rstyle.models.dmr import DmrFit
+from rstyle.models.dmr.result import DmrFit
 from rstyle.models.glm.results import GlmFit
-from rstyle.models.glmnet import GlmnetFit
+from rstyle.models.glmnet.result import GlmnetFit
 
 
 def odds_ratio(fit: Any, numerator: Any = None, denominator: Any = None, **options: Any) -> Any:

@@ -16,7 +16,7 @@ from rstyle.base.probabilities import Probabilities
 from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.plots import assessment
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.solvers.path import GamlrSettings, gamlr_path
 
 if TYPE_CHECKING:

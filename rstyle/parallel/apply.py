@@ -15,7 +15,8 @@ from rstyle.base.errors import suggestion, user_frame
 from rstyle.base.random import Stream, private_stream, stream
 from rstyle.parallel.backend import Cluster
 from rstyle.parallel.cluster import check_cluster
-from rstyle.parallel.mapping import check_interrupt, labelled, parallel_map, worker_count
+from rstyle.parallel.mapping import parallel_map, worker_count
+from rstyle.parallel.tasks import check_interrupt, labelled
 
 if TYPE_CHECKING:
     from rstyle.parallel.session import Session

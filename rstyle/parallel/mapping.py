@@ -14,25 +14,10 @@ from rstyle.parallel.cluster import check_cluster
 from rstyle.parallel.tasks import (
     Outcome,
     TaskFunction,
-    check_interrupt,
     label_error,
-    labelled,
-    stop_flag,
     thread_count,
 )
 from rstyle.parallel.threads import run_on_threads
-
-__all__ = [
-    "check_cluster",
-    "check_interrupt",
-    "labelled",
-    "parallel_imap",
-    "parallel_map",
-    "progress",
-    "stop_flag",
-    "thread_count",
-    "worker_count",
-]
 
 TASKS_AHEAD_PER_WORKER = 4
 TASKS_AHEAD_PER_WORKER_WHEN_LISTED = 64

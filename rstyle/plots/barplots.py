@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import flag
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.vectors import as_factor, as_numbers, to_pandas
 from rstyle.plots.abbreviations import abbreviable
-from rstyle.plots.canvas import colors, panel, plain
+from rstyle.plots.canvas import panel
 from rstyle.plots.distributions import MAX_GROUPS, UNBOXED, label_groups, mosaic, outlined
 from rstyle.plots.legends import legend
 from rstyle.plots.marks import BESIDE
-from rstyle.plots.palette import greys
-from rstyle.plots.parameters import FONT_SIZE, PLOT_PARAMETERS, check_options
+from rstyle.plots.palette import colors, greys
+from rstyle.plots.parameters import FONT_SIZE, PLOT_PARAMETERS, check_options, plain
 from rstyle.plots.scales import as_column
 from rstyle.plots.variables import from_formula
 from rstyle.stats.tables import table

@@ -1,7 +1,4 @@
-"""What a plot is written with: a panel to draw on, colours and safe text.
-
-matplotlib loads on first use.
-"""
+"""A panel to draw on, which takes R's graphical parameters. matplotlib loads on first use."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -12,14 +9,11 @@ import numpy as np
 
 from rstyle.base.arguments import flag
 from rstyle.plots import finishing, pages
-from rstyle.plots.palette import R_PALETTE, colors
-from rstyle.plots.parameters import STYLE_PARAMETERS, PlotOptions, check_options, plain
+from rstyle.plots.parameters import STYLE_PARAMETERS, PlotOptions, check_options
 from rstyle.plots.scales import is_empty
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-__all__ = ["R_PALETTE", "PlotOptions", "colors", "layer", "panel", "panel_options", "plain"]
 
 
 @contextmanager

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import number
-from rstyle.plots.canvas import PlotOptions, colors, panel, plain
+from rstyle.plots.canvas import panel
+from rstyle.plots.palette import colors
+from rstyle.plots.parameters import PlotOptions, plain
 from rstyle.plots.scales import whole_ticks
 
 if TYPE_CHECKING:

@@ -7,8 +7,9 @@ import pandas as pd
 from scipy import special
 
 from rstyle.base.arguments import flag, whole
-from rstyle.plots.canvas import R_PALETTE, PlotOptions, colors, panel, panel_options, plain
-from rstyle.plots.parameters import PLOT_PARAMETERS, check_options
+from rstyle.plots.canvas import panel, panel_options
+from rstyle.plots.palette import R_PALETTE, colors
+from rstyle.plots.parameters import PLOT_PARAMETERS, PlotOptions, check_options, plain
 from rstyle.stats.binning import normal_scores
 from rstyle.stats.lowess import lowess
 

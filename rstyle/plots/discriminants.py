@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rstyle.plots.canvas import PlotOptions, colors, panel, panel_options, plain
-from rstyle.plots.palette import class_color
+from rstyle.plots.canvas import panel, panel_options
+from rstyle.plots.palette import class_color, colors
+from rstyle.plots.parameters import PlotOptions, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rstyle.plots.canvas import colors, panel, plain
+from rstyle.plots.canvas import panel
 from rstyle.plots.marks import BESIDE, line_styles, point_key
 from rstyle.plots.pages import with_par
-from rstyle.plots.palette import greys, paints
-from rstyle.plots.parameters import recycled
+from rstyle.plots.palette import colors, greys, paints
+from rstyle.plots.parameters import plain, recycled
 from rstyle.stats.binning import Box, box_statistics
 
 if TYPE_CHECKING:

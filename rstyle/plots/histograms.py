@@ -15,8 +15,9 @@ from rstyle.base.times import Clock, clock_of
 from rstyle.base.vectors import as_numbers
 from rstyle.plots.abbreviations import abbreviable
 from rstyle.plots.annotations import label_texts
-from rstyle.plots.canvas import colors, panel
+from rstyle.plots.canvas import panel
 from rstyle.plots.distributions import UNBOXED, outlined
+from rstyle.plots.palette import colors
 from rstyle.plots.parameters import PLOT_PARAMETERS, check_options, recycled
 from rstyle.plots.scales import flattened, places, show_dates
 from rstyle.plots.variables import variable

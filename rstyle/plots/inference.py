@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rstyle.plots.canvas import PlotOptions, colors, panel
+from rstyle.plots.canvas import panel
+from rstyle.plots.palette import colors
+from rstyle.plots.parameters import PlotOptions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -11,10 +11,10 @@ from rstyle.base.vectors import require_same_order
 from rstyle.design.sources import Table
 from rstyle.plots import finishing, pages
 from rstyle.plots.abbreviations import abbreviable
-from rstyle.plots.canvas import panel, plain
+from rstyle.plots.canvas import panel
 from rstyle.plots.marks import draw_marks, name_classes
 from rstyle.plots.palette import paints
-from rstyle.plots.parameters import FONT_SIZE, PLOT_PARAMETERS, check_options, recycled
+from rstyle.plots.parameters import FONT_SIZE, PLOT_PARAMETERS, check_options, plain, recycled
 from rstyle.plots.scales import as_column, places, plain_numbers, show_dates
 from rstyle.plots.variables import Variable, as_columns, chosen_rows, from_formula
 

@@ -4,7 +4,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rstyle.plots.canvas import PlotOptions, colors, panel
+from rstyle.plots.canvas import panel
+from rstyle.plots.palette import colors
+from rstyle.plots.parameters import PlotOptions
 
 MOST_MARKED_POINTS = 60
 

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rstyle.plots.canvas import PlotOptions, colors, panel, plain
+from rstyle.plots.canvas import panel
+from rstyle.plots.palette import colors
+from rstyle.plots.parameters import PlotOptions, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

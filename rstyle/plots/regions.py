@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rstyle.plots.canvas import PlotOptions, colors, panel, plain
+from rstyle.plots.canvas import panel
 from rstyle.plots.finishing import write_titles
+from rstyle.plots.palette import colors
+from rstyle.plots.parameters import PlotOptions, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

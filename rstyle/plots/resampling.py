@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from rstyle.plots.canvas import PlotOptions, colors, panel, panel_options, plain
+from rstyle.plots.canvas import panel, panel_options
+from rstyle.plots.palette import colors
+from rstyle.plots.parameters import PlotOptions, plain
 from rstyle.plots.quantiles import normal_scores
 
 if TYPE_CHECKING:

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.printing import brief
-from rstyle.plots.canvas import PlotOptions, colors, panel, plain
+from rstyle.plots.canvas import panel
+from rstyle.plots.palette import colors
+from rstyle.plots.parameters import PlotOptions, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

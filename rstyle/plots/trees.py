@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rstyle.base.arguments import number
-from rstyle.plots.canvas import PlotOptions, colors, layer, panel, plain
+from rstyle.plots.canvas import layer, panel
+from rstyle.plots.palette import colors
+from rstyle.plots.parameters import PlotOptions, plain
 
 # Lengths are in units of the font size.
 CHARACTER_WIDTH = 0.6

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.times import clock_of
-from rstyle.plots.canvas import R_PALETTE, PlotOptions, colors, panel, panel_options, plain
+from rstyle.plots.canvas import panel, panel_options
+from rstyle.plots.palette import R_PALETTE, colors
+from rstyle.plots.parameters import PlotOptions, plain
 from rstyle.plots.scales import show_dates, whole_ticks
 
 MAX_TICKS = 12

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import counted
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.times import DATES, as_dates, clock_of
 from rstyle.base.vectors import as_factor, require_same_order, to_pandas
 from rstyle.design.evaluation import Evaluator

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.vectors import rows_of
 from rstyle.fits.fit import Fit
-from rstyle.fits.fitted_data import rows_of
 from rstyle.fits.per_row import OFFSETS, PER_ROW
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.named_matrix import Matrix
+from rstyle.base.matrices.storage import Matrix
 from rstyle.jit.kernels import kernel
 from rstyle.solvers.lanczos import greatest_eigen
 from rstyle.solvers.triangular import ROUNDING, is_small, suited_blas

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rstyle.base.named_matrix import Matrix
+from rstyle.base.matrices.storage import Matrix
 from rstyle.solvers.components import (
     Standardised,
     column_means,

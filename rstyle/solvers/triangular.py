@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from rstyle.parallel.mapping import check_interrupt, parallel_map
+from rstyle.parallel.mapping import parallel_map
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.parallel.threads import blas_within_quota, one_blas_thread
 
 # Gives A's rows in a slice, so that A itself need never exist.

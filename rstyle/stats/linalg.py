@@ -13,8 +13,9 @@ from rstyle.base.arguments import checked, flag, whole
 from rstyle.base.errors import listing
 from rstyle.base.frames import numeric_columns
 from rstyle.base.magnitudes import largest_magnitude
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_dense
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.results import Result, Section
 from rstyle.base.vectors import to_pandas
 

@@ -9,8 +9,9 @@ from scipy import sparse
 from rstyle.base.arguments import checked
 from rstyle.base.errors import listing
 from rstyle.base.frames import numeric_columns
-from rstyle.base.named_matrix import NamedMatrix, as_dense, has_names
-from rstyle.base.vectors import as_numbers, to_pandas
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_dense
+from rstyle.base.vectors import as_numbers, has_names, to_pandas
 
 KEPT = ["scaled_center", "scaled_scale"]
 

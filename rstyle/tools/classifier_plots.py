@@ -23,8 +23,8 @@ from rstyle.base.vectors import (
     recode,
     require_same_order,
 )
-from rstyle.plots.canvas import PlotOptions
 from rstyle.plots.distributions import boxes
+from rstyle.plots.parameters import PlotOptions
 from rstyle.plots.regions import regions
 from rstyle.resample.any_fit import class_probabilities, column_of, is_fit, true_classes
 

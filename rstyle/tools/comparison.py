@@ -13,7 +13,7 @@ from rstyle.assess.payoffs import for_classes, labelled_table
 from rstyle.base.arguments import checked, choice, number
 from rstyle.base.errors import counted, listing
 from rstyle.base.factors import used_levels
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.printing import aligned_numbers, brief
 from rstyle.base.probabilities import ProbabilityTable
 from rstyle.base.results import Result, Section, dropped_note
@@ -24,12 +24,12 @@ from rstyle.base.vectors import (
     as_frame,
     as_vector,
     require_same_order,
+    rows_of,
     to_pandas,
 )
-from rstyle.fits.fitted_data import rows_of
-from rstyle.parallel.mapping import check_cluster
+from rstyle.parallel.cluster import check_cluster
 from rstyle.plots import assessment
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.resample.any_fit import column_of
 from rstyle.resample.curves import mean_and_error
 from rstyle.resample.folds import STRATIFIED_NOTE, make_folds

@@ -17,7 +17,7 @@ from rstyle.base.vectors import as_factor
 from rstyle.fits.copies import CopiesFields
 from rstyle.fits.fit import Fit
 from rstyle.models.glm.leaving_out import LeavingOut
-from rstyle.parallel.mapping import check_cluster
+from rstyle.parallel.cluster import check_cluster
 from rstyle.resample.folds import Folds, make_folds
 from rstyle.resample.measures import MEASURES, Truth
 from rstyle.resample.refits import Refits, as_amounts

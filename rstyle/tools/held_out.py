@@ -11,12 +11,11 @@ import pandas as pd
 from rstyle.assess import inputs
 from rstyle.base.errors import listing
 from rstyle.base.factors import UnseenLevelError
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.per_class import match_classes
-from rstyle.base.vectors import Vector, as_factor, as_numbers, require_same_order
-from rstyle.fits.fitted_data import rows_of
+from rstyle.base.vectors import Vector, as_factor, as_numbers, require_same_order, rows_of
 from rstyle.parallel.apply import portable
-from rstyle.parallel.mapping import labelled
+from rstyle.parallel.tasks import labelled
 from rstyle.resample.any_fit import NOT_A_CLASSIFIER, expected, is_fit
 from rstyle.resample.folds import Folds
 from rstyle.resample.runner import cross_validate_each

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rstyle import data, gbm, predict, randomForest, rpart, tree
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 
 
 @pytest.mark.parametrize(

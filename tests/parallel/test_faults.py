@@ -17,7 +17,8 @@ import pytest
 from rstyle import clusterCall, clusterExport, detectCores, makeCluster, parLapply, stopCluster
 from rstyle.parallel import dask_cluster
 from rstyle.parallel.backend import WorkerDied
-from rstyle.parallel.mapping import check_interrupt, parallel_map
+from rstyle.parallel.mapping import parallel_map
+from rstyle.parallel.tasks import check_interrupt
 
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
 FOR_EVER = 3600

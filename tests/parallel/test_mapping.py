@@ -11,16 +11,10 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from rstyle.parallel import bars
+from rstyle.parallel.bars import progress
 from rstyle.parallel.cluster import check_cluster
-from rstyle.parallel.mapping import (
-    labelled,
-    parallel_imap,
-    parallel_map,
-    progress,
-    stop_flag,
-    thread_count,
-    worker_count,
-)
+from rstyle.parallel.mapping import parallel_imap, parallel_map, worker_count
+from rstyle.parallel.tasks import labelled, stop_flag, thread_count
 
 
 def test_results_come_in_order_though_tasks_finish_out_of_it(cl):

@@ -8,7 +8,7 @@ import pytest
 from rstyle import detectCores
 from rstyle.base import quotas
 from rstyle.base.memory import memory_limit
-from rstyle.parallel.mapping import thread_count
+from rstyle.parallel.tasks import thread_count
 
 V1 = "4:memory:/docker/a\n1:cpu,cpuacct:/docker/a\n0::/\n"
 CASES = {

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.contrasts import SCHEMES, with_contrasts
-from rstyle.base.named_matrix import NamedMatrix, as_dense, has_names
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_dense
+from rstyle.base.vectors import has_names
 from rstyle.io.rfiles import times
 from rstyle.io.rfiles.frames import COLUMN_BYTES, as_cells, assembled, row_index
 from rstyle.io.rfiles.matrices import axis_labels, s4_matrix, triplet_matrix

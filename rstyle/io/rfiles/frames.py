@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.frames import mark_matrix_column
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.times import DURATION_UNITS, noted_unit
 from rstyle.io.rfiles.objects import NA_INTEGER, RObject
 from rstyle.io.rfiles.stream import DamagedError, Stream

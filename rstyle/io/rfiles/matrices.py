@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.io.rfiles.objects import Unconverted
 from rstyle.io.rfiles.stream import DamagedError, Stream
 

@@ -15,7 +15,7 @@ from rstyle.base.results import Section
 from rstyle.design.blueprint import NewData
 from rstyle.fits.decorator import model
 from rstyle.models.discriminant.common import Discriminant, Sample
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.solvers.discriminant import (
     discriminants,
     linear_left_out,

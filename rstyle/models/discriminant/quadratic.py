@@ -12,7 +12,7 @@ from rstyle.base.errors import listing
 from rstyle.design.blueprint import NewData
 from rstyle.fits.decorator import model
 from rstyle.models.discriminant.common import Discriminant, Sample
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.solvers.discriminant import posteriors, quadratic_left_out, quadratic_log_densities
 from rstyle.solvers.triangular import (
     ROUNDING,

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from rstyle.base.arguments import choice, whole
-from rstyle.base.named_matrix import as_csc
+from rstyle.base.matrices.storage import as_csc
 from rstyle.models.penalised.criteria import CRITERIA, criterion, information, log_likelihood
 from rstyle.parallel.blocks import ColumnBlock
 from rstyle.resample.curves import best_and_simplest, gamlr_mean_and_error

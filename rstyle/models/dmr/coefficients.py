@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from rstyle.base.arguments import checked, choice
-from rstyle.base.named_matrix import NamedMatrix, as_dense
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_dense
 from rstyle.design.blueprint import Blueprint, NewData
 from rstyle.design.responses import Classes
 from rstyle.models.dmr.blocks import Selection

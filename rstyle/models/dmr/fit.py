@@ -12,8 +12,8 @@ from scipy import sparse
 from rstyle.base.arguments import flag, forwards
 from rstyle.base.errors import listing, warn
 from rstyle.base.magnitudes import require_scale
+from rstyle.base.matrices.storage import as_csc
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import as_csc
 from rstyle.design.training import Training
 from rstyle.fits.decorator import model
 from rstyle.fits.record import Record
@@ -29,7 +29,8 @@ from rstyle.models.penalised.arguments import (
 )
 from rstyle.parallel.bars import is_quiet
 from rstyle.parallel.blocks import ColumnBlock, is_dask_array, map_column_blocks, row_totals
-from rstyle.parallel.mapping import check_cluster, parallel_imap, worker_count
+from rstyle.parallel.cluster import check_cluster
+from rstyle.parallel.mapping import parallel_imap, worker_count
 from rstyle.resample.folds import make_folds
 from rstyle.solvers.path import prepare_dmr, refine_dmr
 

@@ -30,7 +30,8 @@ from rstyle.models.penalised import output
 from rstyle.models.penalised.criteria import log_likelihood, one_of, segment_labels
 from rstyle.parallel.blocks import is_dask_array
 from rstyle.parallel.mapping import parallel_imap
-from rstyle.plots.canvas import PlotOptions, panel_options
+from rstyle.plots.canvas import panel_options
+from rstyle.plots.parameters import PlotOptions
 from rstyle.resample.curves import gamlr_mean_and_error
 from rstyle.resample.folds import Folds
 from rstyle.solvers.path import DmrPaths, GamlrSettings

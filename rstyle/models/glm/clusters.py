@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import counted, suggestion
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.vectors import as_array, require_same_order, to_pandas
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.sources import Table

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rstyle.base.arguments import checked, choice
 from rstyle.models.glm.regression import Regression
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,7 +9,8 @@ from rstyle.base.arguments import flag, number, refuse_unknown, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.families import Family
 from rstyle.base.magnitudes import require_column_scales, require_scale
-from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.base.vectors import as_numbers
 from rstyle.design.blueprint import DENSE_ONLY
 from rstyle.design.responses import Classes, binary_response, numeric_response

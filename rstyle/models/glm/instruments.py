@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.vectors import to_pandas
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.sources import Table, as_table_or_matrix, nan_rows

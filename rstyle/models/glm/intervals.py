@@ -13,7 +13,7 @@ from rstyle.base.text import number_text
 from rstyle.models.glm.estimated import Estimated
 from rstyle.models.glm.regression import Regression
 from rstyle.models.glm.wald import given_covariance, standard_errors
-from rstyle.parallel.mapping import progress
+from rstyle.parallel.bars import progress
 from rstyle.solvers.glm.profile import profile_end
 from rstyle.solvers.triangular import suited_blas
 

@@ -8,8 +8,9 @@ import pandas as pd
 from scipy import special
 
 from rstyle.base.errors import listing, warn
-from rstyle.base.named_matrix import NamedMatrix, has_names
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.printing import aligned_numbers, p_value_column, table_text
+from rstyle.base.vectors import has_names
 from rstyle.solvers.triangular import suited_blas
 
 

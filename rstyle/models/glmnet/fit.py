@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from rstyle.base.arguments import choice, flag, number, whole
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.positions import resolve_positions
 from rstyle.base.vectors import as_numbers
 from rstyle.design.responses import Classes, class_response

@@ -5,8 +5,8 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
+from rstyle.base.matrices.storage import Matrix
 from rstyle.base.memory import TooLargeError
-from rstyle.base.named_matrix import Matrix
 from rstyle.models.penalised.output import add_offset, inverse_link
 from rstyle.solvers.path import GlmnetSettings, Path
 from rstyle.solvers.path.collinear import conditioned, cross_products

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rstyle.base.arguments import choice, flag, forwards
 from rstyle.base.factors import find_levels
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
 from rstyle.base.printing import brief
 from rstyle.base.results import Section
@@ -26,7 +26,8 @@ from rstyle.models.penalised.criteria import one_of, segment_labels
 from rstyle.models.penalised.output import Chosen
 from rstyle.models.penalised.path_fit import PathFit
 from rstyle.plots import paths
-from rstyle.plots.canvas import PlotOptions, panel_options
+from rstyle.plots.canvas import panel_options
+from rstyle.plots.parameters import PlotOptions
 from rstyle.solvers.path import GlmnetSettings, Path
 
 # A λ copied from a printout may be this far outside the path.

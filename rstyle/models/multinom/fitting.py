@@ -8,8 +8,9 @@ import pandas as pd
 from rstyle.base.arguments import flag, whole
 from rstyle.base.errors import warn
 from rstyle.base.magnitudes import require_column_scales
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix, has_names
+from rstyle.base.vectors import has_names
 from rstyle.design.responses import Classes, class_response
 from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import model

@@ -8,9 +8,8 @@ import pandas as pd
 
 from rstyle.base.errors import warn
 from rstyle.base.magnitudes import require_scale
-from rstyle.base.named_matrix import has_names
 from rstyle.base.positions import resolve_positions
-from rstyle.base.vectors import as_numbers
+from rstyle.base.vectors import as_numbers, has_names
 from rstyle.design.responses import Classes, binary_response, numeric_response
 from rstyle.design.training import Training
 from rstyle.solvers.path import Path

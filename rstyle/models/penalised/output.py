@@ -10,8 +10,9 @@ from scipy import sparse, special
 
 from rstyle.base.arguments import flag
 from rstyle.base.links import LINKS
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_dense
 from rstyle.base.memory import TooLargeError, require_memory
-from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.positions import NumberedFrame
 from rstyle.base.probabilities import CLASS_LEVEL, ProbabilityTable
 from rstyle.base.results import Section, dropped_note

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse, special
 
-from rstyle.base.named_matrix import Matrix
+from rstyle.base.matrices.storage import Matrix
 from rstyle.models.penalised.output import add_offset, inverse_link
 from rstyle.resample.measures import MEASURES, Truth
 from rstyle.solvers.path import Path, mean_deviance

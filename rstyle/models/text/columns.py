@@ -9,7 +9,8 @@ from scipy import sparse
 from rstyle.base.arguments import checked, flag
 from rstyle.base.errors import listing, warn
 from rstyle.base.magnitudes import largest_magnitude, require_scale
-from rstyle.base.named_matrix import NamedMatrix, as_dense
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_dense
 from rstyle.base.vectors import require_same_order, to_pandas
 from rstyle.design.sources import as_table_or_matrix, missing_rows
 from rstyle.models.penalised.arguments import count_matrix

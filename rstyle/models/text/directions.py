@@ -7,8 +7,8 @@ import numpy as np
 from rstyle.base.arguments import choice, flag, whole
 from rstyle.base.errors import counted, listing, warn
 from rstyle.base.magnitudes import largest_magnitude, require_scale
+from rstyle.base.matrices.storage import Matrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import Matrix
 from rstyle.base.random import stream
 from rstyle.design.responses import numeric_response
 from rstyle.design.training import Training, prepare

@@ -14,8 +14,9 @@ from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
 from rstyle.base.results import Section, dropped_note
 from rstyle.design.blueprint import NewData
 from rstyle.fits.fit import Fit
-from rstyle.models.glm import lm
-from rstyle.plots.canvas import PlotOptions, panel_options
+from rstyle.models.glm.fitting import lm
+from rstyle.plots.canvas import panel_options
+from rstyle.plots.parameters import PlotOptions
 from rstyle.resample.curves import best_and_simplest
 from rstyle.resample.folds import Folds
 from rstyle.solvers.directions import Directions

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from rstyle.base.arguments import checked, flag, number, refuse_unknown, whole
 from rstyle.base.errors import listing, warn
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.vectors import sorted_factor, to_pandas
 from rstyle.models.text.columns import complete_matrix
 from rstyle.models.text.tokens import Tokenizer, canonical, english_stopwords

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import refuse_unknown
-from rstyle.base.named_matrix import NamedMatrix, as_dense
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_dense
 from rstyle.base.positions import resolve_positions
 from rstyle.design.matching import column_order
-from rstyle.models.dmr import dmr
+from rstyle.models.dmr.fit import dmr
 from rstyle.models.dmr.result import DmrFit
 from rstyle.models.penalised.arguments import count_matrix
 from rstyle.models.text.columns import complete_matrix

@@ -12,11 +12,13 @@ from scipy import sparse
 from rstyle.base.arguments import checked, choice, flag, number, whole
 from rstyle.base.errors import counted, warn
 from rstyle.base.magnitudes import require_scale
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import Matrix, NamedMatrix, as_dense, has_names
 from rstyle.base.positions import NumberedSeries
 from rstyle.base.printing import vector_text
 from rstyle.base.results import Result, Section, dropped_note
+from rstyle.base.vectors import has_names
 from rstyle.design.blueprint import NewData
 from rstyle.design.matching import column_order
 from rstyle.design.sources import as_table_or_matrix
@@ -26,8 +28,8 @@ from rstyle.fits.fit import Fit
 from rstyle.fits.record import Record
 from rstyle.models.penalised.arguments import count_matrix
 from rstyle.models.unsupervised.inputs import numeric_rows
-from rstyle.parallel.mapping import progress
-from rstyle.plots.canvas import PlotOptions
+from rstyle.parallel.bars import progress
+from rstyle.plots.parameters import PlotOptions
 from rstyle.solvers.topics.curvature import document_weights, log_bayes_factor, log_likelihood
 from rstyle.solvers.topics.search import MOST_PASSES, find_mode, memory_needed
 

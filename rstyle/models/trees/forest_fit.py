@@ -19,7 +19,7 @@ from rstyle.models.trees.forest_measures import ForestMeasures
 from rstyle.models.trees.inputs import factor_levels, positive_per_class, refuse_for_regression
 from rstyle.models.trees.levels import LevelScores, scored
 from rstyle.models.trees.printing import short
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.solvers.trees.forest import Forest, Tally, proximities, totals
 from rstyle.solvers.trees.routing import reach
 

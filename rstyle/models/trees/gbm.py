@@ -30,7 +30,7 @@ from rstyle.models.trees.inputs import (
     tree_classes,
     tree_numbers,
 )
-from rstyle.parallel.mapping import check_cluster
+from rstyle.parallel.cluster import check_cluster
 from rstyle.resample.folds import Folds, make_folds
 from rstyle.resample.runner import cross_validate
 from rstyle.solvers.trees.binning import Binned, bin_columns

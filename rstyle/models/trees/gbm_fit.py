@@ -24,7 +24,8 @@ from rstyle.models.trees.inputs import (
     factor_levels,
     variable_positions,
 )
-from rstyle.plots.canvas import PlotOptions, panel_options
+from rstyle.plots.canvas import panel_options
+from rstyle.plots.parameters import PlotOptions
 from rstyle.solvers.trees.boosting import (
     Ensemble,
     Problem,

@@ -8,7 +8,8 @@ import pandas as pd
 from rstyle.base.arguments import checked, choice, flag
 from rstyle.models.trees.gbm_fit import Gbm
 from rstyle.models.trees.inputs import require_fit
-from rstyle.plots.canvas import PlotOptions, panel_options
+from rstyle.plots.canvas import panel_options
+from rstyle.plots.parameters import PlotOptions
 
 LOSS_NAMES = {
     "gaussian": "Squared error loss",

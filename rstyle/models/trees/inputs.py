@@ -19,7 +19,7 @@ from rstyle.design.blueprint import Blueprint
 from rstyle.design.responses import Classes, class_response, numeric_response
 from rstyle.design.training import Training
 from rstyle.fits.record import Record
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.resample.folds import Folds
 from rstyle.solvers.trees.coding import code_columns
 from rstyle.solvers.trees.layout import Columns

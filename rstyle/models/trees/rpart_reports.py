@@ -10,7 +10,7 @@ from rstyle.base.text import collation_key
 from rstyle.models.trees.inputs import require_fit
 from rstyle.models.trees.printing import name_list, short
 from rstyle.models.trees.rpart_fit import Rpart, size_line
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 
 SOURCE = "rpart(). For a fit by tree(), use prune_tree and cv_tree"
 

@@ -16,7 +16,7 @@ from rstyle.fits.snapshots import snapshot
 from rstyle.models.trees.inputs import check_plot_options, loss_matrix
 from rstyle.models.trees.printing import signif
 from rstyle.models.trees.structure import Structure, Wording
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 
 
 class Cases(NamedTuple):

@@ -24,7 +24,7 @@ from rstyle.models.trees.inputs import (
 from rstyle.models.trees.single import Cases
 from rstyle.models.trees.structure import Structure
 from rstyle.models.trees.tree import Tree, TreeControl, grow_tree
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.resample.runner import cross_validate
 from rstyle.solvers.trees.layout import Target
 from rstyle.solvers.trees.pruning import merge_ties, pruned_losses, sum_above, weakest_links

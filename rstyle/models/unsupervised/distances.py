@@ -9,11 +9,13 @@ import pandas as pd
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from rstyle.base.arguments import checked, choice, flag, number
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_dense
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix, as_dense, has_names
 from rstyle.base.printing import aligned_numbers, table_text
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
+from rstyle.base.vectors import has_names
 from rstyle.design.sources import as_table_or_matrix
 from rstyle.fits.decorator import model
 from rstyle.models.unsupervised.inputs import numeric_rows

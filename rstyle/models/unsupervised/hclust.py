@@ -14,7 +14,7 @@ from rstyle.base.vectors import as_numbers
 from rstyle.models.unsupervised.distances import Dist
 from rstyle.models.unsupervised.inputs import LARGEST_VALUE
 from rstyle.parallel.mapping import parallel_map
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.solvers.clusters.agglomeration import METHODS, agglomerate
 
 # A height may fall below the one before by this share, through rounding alone.

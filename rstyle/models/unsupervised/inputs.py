@@ -4,7 +4,7 @@ from typing import Any
 
 from rstyle.base.errors import listing
 from rstyle.base.magnitudes import largest_magnitude, require_scale
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.results import Result
 from rstyle.base.vectors import to_pandas
 from rstyle.design.training import Training, prepare

@@ -11,8 +11,9 @@ import pandas as pd
 from rstyle.base.arguments import checked, choice, whole
 from rstyle.base.errors import counted, listing, warn
 from rstyle.base.magnitudes import largest_magnitude, require_scale
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_dense
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix, as_dense
 from rstyle.base.positions import numbered
 from rstyle.base.printing import matrix_text, vector_text
 from rstyle.base.random import stream
@@ -22,7 +23,7 @@ from rstyle.fits.decorator import model
 from rstyle.fits.fit import Fit
 from rstyle.fits.record import Record
 from rstyle.models.unsupervised.inputs import LARGEST_VALUE, numeric_rows
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.solvers.clusters.geometry import by_rows
 from rstyle.solvers.clusters.hartigan_wong import (
     MOST_QUICK_PASSES,

@@ -10,8 +10,8 @@ import pandas as pd
 from rstyle.base.arguments import checked, choice, flag, number, whole
 from rstyle.base.errors import listing
 from rstyle.base.magnitudes import require_scale
+from rstyle.base.matrices.storage import Matrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import Matrix
 from rstyle.base.printing import matrix_text, named_text
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import NewData
@@ -19,7 +19,7 @@ from rstyle.fits.decorator import Arguments, model
 from rstyle.fits.fit import Fit
 from rstyle.fits.record import Record
 from rstyle.models.unsupervised.inputs import LARGEST_VALUE, numeric_rows
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.solvers.components import Standardised, column_means, column_spreads, components
 from rstyle.solvers.triangular import suited_blas
 from rstyle.stats.scaling import scale_columns

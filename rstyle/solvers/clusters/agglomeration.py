@@ -6,7 +6,7 @@ R's, with other heights. Here, as in R, the first of the closest pairs is always
 
 import numpy as np
 
-from rstyle.parallel.mapping import check_interrupt, stop_flag
+from rstyle.parallel.tasks import check_interrupt, stop_flag
 from rstyle.solvers.clusters.geometry import entry, inlined
 
 METHODS = ("ward.D", "ward.D2", "single", "complete", "average", "mcquitty", "median", "centroid")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.named_matrix import Matrix
+from rstyle.base.matrices.storage import Matrix
 from rstyle.jit.distances import BLOCK, block_distances, products_below
 from rstyle.jit.kernels import kernel
 from rstyle.jit.lanes import trailing_zeros

@@ -13,7 +13,7 @@ import numpy as np
 
 from rstyle.jit.distances import BLOCK, products_below
 from rstyle.jit.lanes import trailing_zeros
-from rstyle.parallel.mapping import check_interrupt
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.solvers.clusters.geometry import (
     SAFE,
     Centres,

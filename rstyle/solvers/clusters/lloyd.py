@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rstyle.jit.distances import TILE, rank_centre
-from rstyle.parallel.mapping import check_interrupt
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.solvers.clusters.geometry import (
     SAFE,
     Centres,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.named_matrix import Matrix, as_dense
+from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.parallel.mapping import parallel_imap
 from rstyle.solvers.clusters.geometry import (
     Rows,

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from rstyle.base.named_matrix import Matrix, as_dense
+from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.solvers.glm.absorption import AbsorbedProblem, Absorption
 from rstyle.solvers.glm.root import Root
 from rstyle.solvers.glm.split import Columns, SplitColumns

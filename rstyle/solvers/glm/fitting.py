@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from rstyle.base.families import Family
+from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import Matrix, as_dense
 from rstyle.solvers.glm.basis import AnyReduced, Basis, find_basis, reduce_rows
 from rstyle.solvers.glm.refinement import refined, repays_refining
 from rstyle.solvers.glm.root import Root

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rstyle.base.matrices.storage import as_dense
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import as_dense
-from rstyle.parallel.mapping import check_interrupt
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.solvers.glm.split import DENSE_SHARE, Columns, SplitColumns
 from rstyle.solvers.triangular import (
     column_norms,

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.named_matrix import as_dense
+from rstyle.base.matrices.storage import as_dense
 from rstyle.solvers.triangular import column_norms
 
 # With fewer columns, or more of its cells filled, a dense x is faster.

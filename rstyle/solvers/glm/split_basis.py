@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rstyle.parallel.mapping import check_interrupt
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.solvers.glm.absorption import Absorption
 from rstyle.solvers.glm.basis import AnyReduced, KeptColumns, has_distant_column, reduce_rows
 from rstyle.solvers.glm.root import CELLS_AT_ONCE

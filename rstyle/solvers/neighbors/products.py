@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from rstyle.jit.lanes import LANES
-from rstyle.parallel.mapping import parallel_map, stop_flag
+from rstyle.parallel.mapping import parallel_map
+from rstyle.parallel.tasks import stop_flag
 from rstyle.solvers.neighbors.kernels import TIE_FACTOR, shortlist_by_products
 
 QUERIES_PER_PRODUCT = 512

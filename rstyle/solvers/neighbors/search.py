@@ -10,7 +10,8 @@ from scipy import sparse
 
 from rstyle.base.magnitudes import largest_magnitude
 from rstyle.jit.kernels import read_only
-from rstyle.parallel.mapping import check_interrupt, parallel_map, stop_flag, thread_count
+from rstyle.parallel.mapping import parallel_map
+from rstyle.parallel.tasks import check_interrupt, stop_flag, thread_count
 from rstyle.solvers.neighbors import kernels
 from rstyle.solvers.neighbors.kdtree import Tree, build_tree, nearby_order
 from rstyle.solvers.neighbors.products import QUERIES_PER_PRODUCT, Tiles, rounding_allowance

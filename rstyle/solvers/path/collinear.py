@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.named_matrix import Matrix, as_dense
+from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.solvers.path.result import Path
 
 # The cross-products of more columns would take longer to factor than the path does to fit.

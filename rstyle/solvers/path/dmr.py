@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from rstyle.base.named_matrix import as_csc
-from rstyle.parallel.mapping import check_interrupt
+from rstyle.base.matrices.storage import as_csc
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.solvers.path.dmr_design import Cells, DmrDesign, FittedCells
 from rstyle.solvers.path.gamlr import Freedom, GamlrSettings, lambda_grid
 from rstyle.solvers.path.glmnet import centre_classes

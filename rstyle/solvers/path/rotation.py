@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rstyle.parallel.mapping import check_interrupt
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.parallel.threads import one_blas_thread
 from rstyle.solvers.path.problem import Problem
 from rstyle.solvers.path.result import Path

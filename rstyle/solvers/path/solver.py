@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rstyle.parallel.mapping import check_interrupt, parallel_map, stop_flag
+from rstyle.parallel.mapping import parallel_map
+from rstyle.parallel.tasks import check_interrupt, stop_flag
 from rstyle.solvers.path.compiled import records
 from rstyle.solvers.path.compiled.descent import solve_by_descent
 from rstyle.solvers.path.compiled.follow import follow_path

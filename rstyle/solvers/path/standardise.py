@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from rstyle.jit.kernels import read_only
-from rstyle.parallel.mapping import parallel_map, thread_count
+from rstyle.parallel.mapping import parallel_map
+from rstyle.parallel.tasks import thread_count
 from rstyle.solvers.path.compiled.records import FEATURE, Design
 from rstyle.solvers.path.compiled.scaling import copy_rows, mark_twins, scale_columns
 from rstyle.solvers.path.compiled.screening import COARSE_STEPS

@@ -7,7 +7,7 @@ Each search takes the triangle of the free columns and the response, and the col
 import numpy as np
 
 from rstyle.base.memory import require_memory
-from rstyle.parallel.mapping import check_interrupt
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.solvers.triangular import column_norms, inverse
 
 # The operations between two looks for an interrupt: about a tenth of a second.

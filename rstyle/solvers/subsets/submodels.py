@@ -9,8 +9,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rstyle.base.families import Family
-from rstyle.base.named_matrix import Matrix
-from rstyle.parallel.mapping import check_interrupt
+from rstyle.base.matrices.storage import Matrix
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.solvers.glm.basis import centred
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
 from rstyle.solvers.glm.scoring import Point, Problem, working

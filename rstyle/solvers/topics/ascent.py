@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from rstyle.jit.kernels import read_only
-from rstyle.parallel.mapping import check_interrupt, parallel_imap
+from rstyle.parallel.mapping import parallel_imap
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.solvers.topics.kernels import add_gradients, push_on
 
 # A block has enough products to pay for a thread, and enough counts to pay for its own gradient.

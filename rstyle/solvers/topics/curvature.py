@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from rstyle.parallel.mapping import check_interrupt, parallel_map
+from rstyle.parallel.mapping import parallel_map
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.parallel.threads import one_blas_thread
 from rstyle.solvers.topics.ascent import Block, normalise
 from rstyle.solvers.topics.kernels import share_products

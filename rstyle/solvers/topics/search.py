@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rstyle.parallel.mapping import parallel_imap, progress, thread_count
+from rstyle.parallel.bars import progress
+from rstyle.parallel.mapping import parallel_imap
+from rstyle.parallel.tasks import thread_count
 from rstyle.solvers.topics.ascent import Ascent, Block, block_count, document_blocks, normalise
 
 # Each stage's topics as a multiple of K, its prior as a share of the mean count, and its passes.

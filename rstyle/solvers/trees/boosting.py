@@ -9,8 +9,9 @@ import numpy as np
 from scipy.special import expit
 
 from rstyle.base.random import Stream
+from rstyle.parallel.bars import progress
 from rstyle.parallel.crew import Crew
-from rstyle.parallel.mapping import progress, thread_count
+from rstyle.parallel.tasks import thread_count
 from rstyle.solvers.trees.binning import Binned, bins_for, tally_root
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, preferences_for

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rstyle.jit.kernels import read_only
-from rstyle.parallel.mapping import progress
+from rstyle.parallel.bars import progress
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.layout import MISSING_CODE, Columns
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rstyle.jit.kernels import read_only
-from rstyle.parallel.mapping import check_interrupt
+from rstyle.parallel.tasks import check_interrupt
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, copy_records, node_bytes
 from rstyle.solvers.trees.layout import DETOUR, Columns, Grown, Rules, Target, Trees

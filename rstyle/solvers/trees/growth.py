@@ -7,7 +7,7 @@ import numpy as np
 
 from rstyle.base.memory import require_memory
 from rstyle.jit.kernels import read_only
-from rstyle.parallel.mapping import check_interrupt, stop_flag
+from rstyle.parallel.tasks import check_interrupt, stop_flag
 from rstyle.solvers.trees.grower.grow import OUT_OF_NODES, grow
 from rstyle.solvers.trees.grower.sorting import SORT_BLOCK
 from rstyle.solvers.trees.grower.tallies import MAX_BUCKETS

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rstyle.jit.kernels import read_only
-from rstyle.parallel.mapping import parallel_map, thread_count
+from rstyle.parallel.mapping import parallel_map
+from rstyle.parallel.tasks import thread_count
 from rstyle.solvers.trees.compiling import as_int, entry, inlined, inner
 from rstyle.solvers.trees.grower.sides import side_of_level
 from rstyle.solvers.trees.layout import GATE, HIGH, LOW, UNKNOWN, Trees

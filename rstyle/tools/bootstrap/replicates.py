@@ -16,8 +16,9 @@ from rstyle.base.text import level_text
 from rstyle.base.vectors import require_same_order, to_pandas
 from rstyle.fits.copies import CopiesFields
 from rstyle.parallel.apply import parLapply
-from rstyle.parallel.mapping import check_cluster, progress
-from rstyle.plots.canvas import PlotOptions
+from rstyle.parallel.bars import progress
+from rstyle.parallel.cluster import check_cluster
+from rstyle.plots.parameters import PlotOptions
 from rstyle.plots.resampling import plot_replicates
 from rstyle.resample.any_fit import column_of
 from rstyle.tools.bootstrap.resamples import Statistic, Strata, on_resample, on_simulated, own_copy

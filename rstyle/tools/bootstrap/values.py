@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import counted, listing, warn
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.vectors import to_pandas
 
 

@@ -13,7 +13,7 @@ from rstyle.base.positions import resolve_positions
 from rstyle.base.text import level_text
 from rstyle.design.blueprint import NewData
 from rstyle.parallel.mapping import parallel_map
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.tools.explaining.grids import Grid, grid_of
 from rstyle.tools.explaining.inputs import (
     Inputs,

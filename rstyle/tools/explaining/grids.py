@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.times import DAY, Clock, is_whole
 from rstyle.base.vectors import as_factor, as_numbers
 from rstyle.design.blueprint import Blueprint

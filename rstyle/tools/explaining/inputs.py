@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from rstyle.base.errors import listing
-from rstyle.base.named_matrix import NamedMatrix, as_csc, as_dense
+from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.storage import as_csc, as_dense
 from rstyle.base.per_class import match_classes
 from rstyle.design.blueprint import NewData
 from rstyle.design.sources import as_value

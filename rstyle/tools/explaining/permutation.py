@@ -11,7 +11,7 @@ from rstyle.base.memory import require_memory
 from rstyle.base.random import stream
 from rstyle.design.row_arguments import per_row_value
 from rstyle.parallel.mapping import parallel_map
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.resample.measures import MEASURES
 from rstyle.tools.explaining.inputs import (
     Inputs,

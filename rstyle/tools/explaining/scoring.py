@@ -8,9 +8,9 @@ import pandas as pd
 
 from rstyle.base.arguments import choice
 from rstyle.base.errors import listing
-from rstyle.base.named_matrix import NamedMatrix, has_names
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.per_class import match_classes
-from rstyle.base.vectors import as_factor, as_numbers
+from rstyle.base.vectors import as_factor, as_numbers, has_names
 from rstyle.design.blueprint import NewData
 from rstyle.design.row_arguments import finite_numbers, per_row_value
 from rstyle.fits.fit import Fit

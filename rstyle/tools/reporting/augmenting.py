@@ -7,12 +7,12 @@ import pandas as pd
 from scipy import sparse
 
 from rstyle.base.arguments import flag
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.text import level_text
 from rstyle.base.vectors import to_pandas
 from rstyle.fits.decisions import chosen_codes
 from rstyle.fits.fit import Fit
-from rstyle.models.glmnet import GlmnetFit
+from rstyle.models.glmnet.result import GlmnetFit
 from rstyle.models.trees.ranger_fit import RangerPrediction
 from rstyle.tools.reporting.frames import ReportFrame, can
 

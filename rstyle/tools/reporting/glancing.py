@@ -18,7 +18,7 @@ from rstyle.models.glm.coeftest import CoefficientTests
 from rstyle.models.glm.ivreg import IvFit
 from rstyle.models.glm.results import LmFit
 from rstyle.models.glm.summaries import LmSummary
-from rstyle.models.glmnet import GlmnetFit
+from rstyle.models.glmnet.result import GlmnetFit
 from rstyle.models.multinom.results import MultinomFit
 from rstyle.models.penalised.curve import CrossValidatedPath
 from rstyle.models.unsupervised.kmeans import KmeansFit

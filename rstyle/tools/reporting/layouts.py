@@ -17,7 +17,7 @@ from rstyle.models.glm.anova import AnovaTable
 from rstyle.models.glm.coeftest import CoefficientTests
 from rstyle.models.glm.iv_summary import IvSummary
 from rstyle.models.glm.summaries import GlmSummary, LmSummary
-from rstyle.models.glmnet import GlmnetFit
+from rstyle.models.glmnet.result import GlmnetFit
 from rstyle.models.likelihood_ratios import RatioTable
 from rstyle.models.multinom.results import MultinomFit, MultinomSummary
 from rstyle.models.regsubsets.results import RegsubsetsFit

@@ -4,7 +4,7 @@ import pkgutil
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.results import Result
 from rstyle.fits.decorator import NOT_RECORDED
 from rstyle.fits.snapshots import Borrowed, restored

@@ -21,7 +21,7 @@ from sklearn.utils.validation import (
 )
 
 from rstyle.base.errors import counted
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.random import private_stream
 from rstyle.base.vectors import require_same_order, to_pandas
 from rstyle.design.syntax import parse

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rstyle.base.matrices.storage import Matrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import Matrix
 from rstyle.design import columns
 from rstyle.design.training import Training
 from rstyle.design.variables import Variable

@@ -11,11 +11,11 @@ import numpy as np
 from rstyle.assess.inputs import unwrapped
 from rstyle.base.random import private_stream
 from rstyle.base.results import Section
+from rstyle.base.vectors import rows_of
 from rstyle.design.responses import class_response
 from rstyle.design.training import prepare
 from rstyle.fits.decorator import model
 from rstyle.fits.fit import Fit
-from rstyle.fits.fitted_data import rows_of
 from rstyle.fits.record import Record
 from rstyle.parallel.apply import portable
 from rstyle.resample.refits import Refits

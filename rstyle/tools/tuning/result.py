@@ -13,7 +13,7 @@ from rstyle.base.results import Result, Section
 from rstyle.base.text import level_text
 from rstyle.fits.copies import CopiesFields
 from rstyle.fits.fit import Fit
-from rstyle.plots.canvas import PlotOptions
+from rstyle.plots.parameters import PlotOptions
 from rstyle.plots.resampling import plot_tuning
 
 

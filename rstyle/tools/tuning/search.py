@@ -18,7 +18,7 @@ from rstyle.base.vectors import as_factor, as_frame, require_same_order
 from rstyle.fits.decisions import decisions, has_own_rule
 from rstyle.fits.fit import Fit
 from rstyle.parallel.apply import portable
-from rstyle.parallel.mapping import check_cluster
+from rstyle.parallel.cluster import check_cluster
 from rstyle.resample.curves import best_and_simplest, mean_and_error
 from rstyle.resample.folds import STRATIFIED_NOTE, Folds, make_folds
 from rstyle.resample.measures import FOR_CLASSES, FOR_NUMBERS, MEASURES, Measure, Truth

@@ -1,33 +1,21 @@
 """A dense or sparse matrix that keeps the names of its rows and columns."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from rstyle.base.arguments import checked
-from rstyle.base.elementwise import as_dense as as_dense
-from rstyle.base.elementwise import elementwise, widened
 from rstyle.base.errors import listing
-from rstyle.base.matrix_axes import axis_labels, chosen_positions, is_per_row, kept_positions
-from rstyle.base.matrix_axes import has_names as has_names
+from rstyle.base.matrices.axes import axis_labels, chosen_positions, is_per_row, kept_positions
+from rstyle.base.matrices.elementwise import elementwise, widened
+from rstyle.base.matrices.storage import as_csc, as_dense
 from rstyle.base.results import Result, Section, dropped_note
-from rstyle.base.vectors import as_numbers, require_same_order, to_pandas
-
-Matrix: TypeAlias = np.ndarray | sparse.csc_array
+from rstyle.base.vectors import as_numbers, has_names, require_same_order, to_pandas
 
 CORNER = (6, 8)
-
-
-def as_csc(matrix: Any) -> sparse.csc_array:
-    """Any scipy sparse matrix as float64 CSC, sorted and without repeats. It may share memory."""
-    columns = sparse.csc_array(matrix, dtype=float)
-    if not columns.has_canonical_format:
-        columns = columns.copy()
-        columns.sum_duplicates()
-    return columns
 
 
 def _operator(function: Callable[..., Any], reflected: bool = False) -> Any:

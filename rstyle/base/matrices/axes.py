@@ -7,7 +7,7 @@ import pandas as pd
 
 from rstyle.base.errors import counted
 from rstyle.base.positions import resolve_positions
-from rstyle.base.vectors import require_same_order
+from rstyle.base.vectors import has_names, require_same_order
 
 
 def axis_labels(given: Any, count: int, unit: str) -> pd.Index:
@@ -18,13 +18,6 @@ def axis_labels(given: Any, count: int, unit: str) -> pd.Index:
     if len(labels) != count:
         raise ValueError(f"There are {counted(len(labels), 'name')}, for {counted(count, unit)}.")
     return labels
-
-
-def has_names(labels: pd.Index) -> bool:
-    """False for the 0, 1, 2, … that pandas makes up."""
-    if isinstance(labels, pd.RangeIndex):
-        return range(labels.start, labels.stop, labels.step) != range(len(labels))
-    return labels.dtype.kind != "i" or not labels.equals(pd.RangeIndex(len(labels)))
 
 
 def chosen_positions(key: Any, labels: pd.Index, unit: str) -> slice | np.ndarray:

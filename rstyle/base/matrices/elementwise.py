@@ -7,21 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rstyle.base.matrices.storage import as_dense
 from rstyle.base.memory import require_memory
 
 LOGICAL = (np.logical_and, np.logical_or, np.logical_xor, np.logical_not, np.invert)
 LOGICAL += (np.bitwise_and, np.bitwise_or, np.bitwise_xor)  # type: ignore[assignment]
 # scipy is several times quicker at these, between two sparse matrices.
 SCIPY_HAS = {np.add: operator.add, np.subtract: operator.sub, np.multiply: operator.mul}
-
-
-def as_dense(matrix: Any, way_out: str = "Keep it sparse, or take fewer columns.") -> np.ndarray:
-    """An array or a sparse matrix as an array, if that fits in memory."""
-    if not sparse.issparse(matrix):
-        return matrix
-    rows, columns = matrix.shape
-    require_memory(8 * rows * columns, f"A dense {rows:,} × {columns:,} matrix", way_out)
-    return matrix.toarray()
 
 
 def widened(values: Any) -> Any:

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from rstyle.base.arguments import checked, whole
 from rstyle.base.errors import counted, warn
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.memory import require_memory
-from rstyle.base.named_matrix import NamedMatrix
 from rstyle.base.positions import PositionError
 from rstyle.base.vectors import as_numbers, as_vector, require_same_order
 

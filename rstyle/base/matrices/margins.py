@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, flag
-from rstyle.base.elementwise import elementwise
 from rstyle.base.frames import numeric_columns
-from rstyle.base.named_matrix import NamedMatrix
+from rstyle.base.matrices.elementwise import elementwise
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.vectors import to_pandas
 
 

@@ -10,9 +10,9 @@ from scipy import sparse
 from rstyle.base.arguments import checked
 from rstyle.base.errors import listing
 from rstyle.base.frames import numeric_columns
-from rstyle.base.named_matrix import NamedMatrix, has_names
+from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.positions import resolve_positions
-from rstyle.base.vectors import as_frame, as_vector, require_same_order, to_pandas
+from rstyle.base.vectors import as_frame, as_vector, has_names, require_same_order, to_pandas
 
 
 @checked

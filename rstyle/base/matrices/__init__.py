@@ -1,0 +1,1 @@
+"""NamedMatrix, and R's functions that make, join and sum matrices."""
