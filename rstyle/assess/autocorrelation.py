@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from scipy.special import ndtri
@@ -13,10 +13,7 @@ from rstyle.base.printing import named_text
 from rstyle.base.results import Result, Section
 from rstyle.base.vectors import as_numbers
 from rstyle.plots.inference import plot_lags
-from rstyle.plots.parameters import PlotOptions
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rstyle.plots.parameters import Axes, PlotOptions
 
 # For each type, the printout's heading and the plot's axis.
 TYPES = {
@@ -44,7 +41,7 @@ class Acf(Result):
     n_used: int
     series: str
 
-    def plot(self, ci: float = 0.95, **options: Unpack[PlotOptions]) -> "Axes":
+    def plot(self, ci: float = 0.95, **options: Unpack[PlotOptions]) -> Axes:
         """A bar at each lag. White noise stays between the dashed lines with probability `ci`."""
         level = number("ci", ci, 0, 1)
         has_band = 0 < level < 1 and self.type != "covariance"

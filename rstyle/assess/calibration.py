@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,12 +18,9 @@ from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_numbers
 from rstyle.plots import assessment
-from rstyle.plots.parameters import PlotOptions
+from rstyle.plots.parameters import Axes, PlotOptions
 from rstyle.resample.measures import MEASURES, Truth
 from rstyle.stats.ranking import in_parts
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_BINS = 10_000
 # Up to this many, comparing with every edge is quicker than a binary search.
@@ -46,7 +43,7 @@ class Calibration(Assessment):
         gaps = (self.table.observed - self.table.predicted).abs()
         return float((gaps * self.table.n).sum() / self.table.n.sum())
 
-    def plot(self, label: Any = None, **options: Unpack[PlotOptions]) -> "Axes":
+    def plot(self, label: Any = None, **options: Unpack[PlotOptions]) -> Axes:
         """Observed against predicted rates, with intervals. Good ones lie on the diagonal."""
         return assessment.reliability(self.table[self.table.n > 0], label, options)
 

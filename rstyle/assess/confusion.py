@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -23,10 +23,7 @@ from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.base.vectors import recode
 from rstyle.plots import assessment
-from rstyle.plots.parameters import PlotOptions
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rstyle.plots.parameters import Axes, PlotOptions
 
 NAMES = ("predicted", "truth")
 # What R and pandas call a table's margins and missing values.
@@ -142,7 +139,7 @@ class ConfusionMatrix(Assessment):
             return table
         return table.iloc[inputs.find_positive(self.positive, table.index)]
 
-    def plot(self, **options: Unpack[PlotOptions]) -> "Axes":
+    def plot(self, **options: Unpack[PlotOptions]) -> Axes:
         """The counts, shaded by their share of each true class."""
         return assessment.count_grid(self.table, options)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,7 @@ from rstyle.base.positions import LabelError
 from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.plots.palette import class_color, colors
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rstyle.plots.parameters import Axes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,7 +46,7 @@ class Curves(Assessment, Mapping[Any, Any]):
         """The area under each ROC curve."""
         return pd.Series([curve.auc for curve in self.values()], list(self), name="auc")
 
-    def plot(self, *args: Any, **options: Any) -> "Axes":
+    def plot(self, *args: Any, **options: Any) -> Axes:
         """All the curves on one panel. `col` gives a colour each; the rest is as for one curve."""
         palette = list(map(class_color, self.codes)) or None
         if options.get("col") is not None:

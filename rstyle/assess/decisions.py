@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -19,11 +19,8 @@ from rstyle.base.results import Result, Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.plots import assessment
 from rstyle.plots.distributions import bars
-from rstyle.plots.parameters import PlotOptions
+from rstyle.plots.parameters import Axes, PlotOptions
 from rstyle.stats.ranking import Ranking
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 ROWS_SHOWN = 6
 
@@ -68,7 +65,7 @@ class Decision(Result):
             )
         return np.where(action.isna(), np.nan, table.to_numpy()[rows, action.codes])
 
-    def plot(self, **options: Unpack[PlotOptions]) -> "Axes":
+    def plot(self, **options: Unpack[PlotOptions]) -> Axes:
         """With two classes, each action's expected value by probability; else counts of actions."""
         if len(self._payoffs.table) > 2:
             return bars(self.action.value_counts(), "best action", options)
@@ -224,7 +221,7 @@ class ProfitCurve(Assessment):
             return float(totals[0])
         return pd.Series(totals, pd.Index(values, name="cutoff"), name=self._payoffs.kind)
 
-    def plot(self, label: Any = None, **options: Unpack[PlotOptions]) -> "Axes":
+    def plot(self, label: Any = None, **options: Unpack[PlotOptions]) -> Axes:
         """The total by cutoff, with a line at the implied cutoff and a point at the best."""
         cutoffs = np.union1d(self._ranking.drawn_cutoffs().clip(0, 1), [0, self.best_cutoff, 1])
         return assessment.payoff_curve(

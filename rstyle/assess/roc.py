@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -25,11 +25,8 @@ from rstyle.design.sources import Table
 from rstyle.design.syntax import Node
 from rstyle.design.terms import expand
 from rstyle.plots import assessment
-from rstyle.plots.parameters import PlotOptions
+from rstyle.plots.parameters import Axes, PlotOptions
 from rstyle.stats.ranking import Ranking, delong_variance, in_parts
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -98,9 +95,7 @@ class Roc(_Ranked):
         bounds = np.clip([self.auc - margin, self.auc, self.auc + margin], 0, 1)
         return pd.Series(bounds, ["lower", "auc", "upper"])
 
-    def plot(
-        self, cutoffs: Any = None, label: Any = None, **options: Unpack[PlotOptions]
-    ) -> "Axes":
+    def plot(self, cutoffs: Any = None, label: Any = None, **options: Unpack[PlotOptions]) -> Axes:
         """The curve and the diagonal, with `cutoffs` marked. `label` names it in the legend."""
         tp, fp, fn, tn = self._ranking.counts(self._ranking.drawn_cutoffs())
         marks = self._marks(cutoffs, "fpr", "sensitivity")
@@ -151,9 +146,7 @@ class PrecisionRecall(_Ranked):
         """The precision of guessing."""
         return float(self._points(-np.inf)[1])
 
-    def plot(
-        self, cutoffs: Any = None, label: Any = None, **options: Unpack[PlotOptions]
-    ) -> "Axes":
+    def plot(self, cutoffs: Any = None, label: Any = None, **options: Unpack[PlotOptions]) -> Axes:
         """The curve, with `cutoffs` marked and a line at the precision of guessing."""
         recall, precision = self._points(self._ranking.drawn_cutoffs())
         marks = self._marks(cutoffs, "sensitivity", "ppv")

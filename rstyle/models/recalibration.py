@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,8 @@ from rstyle.base.probabilities import Probabilities
 from rstyle.base.results import Section, dropped_note
 from rstyle.base.text import level_text
 from rstyle.plots import assessment
-from rstyle.plots.parameters import PlotOptions
+from rstyle.plots.parameters import Axes, PlotOptions
 from rstyle.solvers.path import GamlrSettings, gamlr_path
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,7 +51,7 @@ class Recalibration(Assessment):
             return link
         return Probabilities.of(expit(link), self.positive, self.negative)
 
-    def plot(self, **options: Unpack[PlotOptions]) -> "Axes":
+    def plot(self, **options: Unpack[PlotOptions]) -> Axes:
         """The corrected probability against the score."""
         scores = np.linspace(*self.range, 200)
         return assessment.correction(scores, self.predict(scores), options)

@@ -1,7 +1,7 @@
 """Text, titles and axes, added to the current panel."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,9 @@ from rstyle.plots.abbreviations import abbreviable
 from rstyle.plots.canvas import layer
 from rstyle.plots.pages import magnification, with_par
 from rstyle.plots.palette import color, paints
-from rstyle.plots.parameters import FONT_SIZE, font_style, plain, recycled
+from rstyle.plots.parameters import FONT_SIZE, Axes, font_style, plain, recycled
 from rstyle.plots.scales import as_column, flattened, is_grouping, places, share_scale
 from rstyle.plots.variables import coordinates
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # R's sides 1 to 4, and the way out of the panel from each.
 SIDES = {1: "bottom", 2: "left", 3: "top", 4: "right"}
@@ -115,7 +112,7 @@ def text(
 
 
 def _write(
-    ax: "Axes", label: str, place: Any, shift: Any, look: Mapping[str, Any], is_free: bool
+    ax: Axes, label: str, place: Any, shift: Any, look: Mapping[str, Any], is_free: bool
 ) -> None:
     from matplotlib.transforms import offset_copy
 
@@ -166,7 +163,7 @@ def title(
             )
 
 
-def _write_outside(ax: "Axes", side: int, label: str, look: Mapping[str, Any]) -> None:
+def _write_outside(ax: Axes, side: int, label: str, look: Mapping[str, Any]) -> None:
     figure: Any = ax.figure
     if side == 4:
         figure.get_layout_engine().set(rect=(0, 0, 0.96, 1))
@@ -298,7 +295,7 @@ def axis(
         drawn.set_tick_params(color=color(style.get("col_ticks", style["col"])))
 
 
-def _free_axis(ax: "Axes", side: int, line: Any, pos: Any) -> Any:
+def _free_axis(ax: Axes, side: int, line: Any, pos: Any) -> Any:
     """The panel's own axis, if its ticks are hidden, or else one more."""
     is_level = side in (1, 3)
     main, other = (ax.xaxis, ax.yaxis) if is_level else (ax.yaxis, ax.xaxis)

@@ -1,6 +1,6 @@
 """The plots that judge a classifier: ROC, precision, calibration, payoffs and comparisons."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,7 @@ import pandas as pd
 from rstyle.base.printing import brief
 from rstyle.plots.canvas import panel, panel_options
 from rstyle.plots.palette import class_color, colors
-from rstyle.plots.parameters import PlotOptions, plain
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rstyle.plots.parameters import Axes, PlotOptions, plain
 
 SQUARE = (5.0, 4.8)
 UNIT = (-0.02, 1.02)
@@ -24,19 +21,19 @@ FEW_CURVES = 3
 INTERVALS, CUTOFF = "rstyle-intervals", "rstyle-cutoff"
 
 
-def _next_color(ax: "Axes", options: PlotOptions) -> Any:
+def _next_color(ax: Axes, options: PlotOptions) -> Any:
     """The user's colour, or one that the curves already on these axes do not have."""
     drawn = sum(line.get_gid() == LISTED for line in ax.lines)
     return colors(options, 1, class_color(drawn))[0]
 
 
-def _curve(ax: "Axes", x: Any, y: Any, label: Any, color: Any, where: str, **style: Any) -> None:
+def _curve(ax: Axes, x: Any, y: Any, label: Any, color: Any, where: str, **style: Any) -> None:
     text = "" if label is None else plain(label)
     ax.plot(x, y, color=color, gid=LISTED, **style)[0].set_label(text)
     _legend(ax, where)
 
 
-def _legend(ax: "Axes", where: str) -> None:
+def _legend(ax: Axes, where: str) -> None:
     curves = [line for line in ax.lines if line.get_gid() == LISTED and line.get_label()]
     place: dict[str, Any] = {"loc": where}
     if len(curves) > FEW_CURVES and where != "lower right":  # That corner of a ROC plot is empty.
@@ -46,13 +43,13 @@ def _legend(ax: "Axes", where: str) -> None:
         ax.legend(named, texts, **place, fontsize="small", framealpha=0.85, edgecolor="none")
 
 
-def _unit_square(ax: "Axes", guide: tuple[float, float] = (0, 1)) -> None:
+def _unit_square(ax: Axes, guide: tuple[float, float] = (0, 1)) -> None:
     if not any(line.get_gid() == LISTED for line in ax.lines):
         ax.set(xlim=UNIT, ylim=UNIT)
     ax.plot([0, 1], guide, **GUIDE)
 
 
-def _mark(ax: "Axes", marks: pd.DataFrame | None, color: Any, offset: tuple[int, int]) -> None:
+def _mark(ax: Axes, marks: pd.DataFrame | None, color: Any, offset: tuple[int, int]) -> None:
     if marks is None:
         return
     for cutoff, x, y in marks.dropna().itertuples():
@@ -72,7 +69,7 @@ def _mark(ax: "Axes", marks: pd.DataFrame | None, color: Any, offset: tuple[int,
 
 def roc_curve(
     fpr: np.ndarray, tpr: np.ndarray, marks: pd.DataFrame | None, label: str, options: PlotOptions
-) -> "Axes":
+) -> Axes:
     """`marks` has the x and y of each cutoff in its index."""
     with panel(options, xlab="1 − specificity", ylab="sensitivity", inches=SQUARE) as ax:
         _unit_square(ax)
@@ -89,7 +86,7 @@ def precision_curve(
     marks: pd.DataFrame | None,
     label: str,
     options: PlotOptions,
-) -> "Axes":
+) -> Axes:
     """Points come with falling recall. They are joined by steps, since a slope would flatter."""
     with panel(options, xlab="recall (sensitivity)", ylab="precision (ppv)", inches=SQUARE) as ax:
         _unit_square(ax, (prevalence, prevalence))
@@ -101,7 +98,7 @@ def precision_curve(
     return ax
 
 
-def reliability(bins: pd.DataFrame, label: Any, options: PlotOptions) -> "Axes":
+def reliability(bins: pd.DataFrame, label: Any, options: PlotOptions) -> Axes:
     """A point per bin, with its interval and an area that grows with its count."""
     with panel(options, xlab="predicted probability", ylab="observed rate", inches=SQUARE) as ax:
         _unit_square(ax)
@@ -115,7 +112,7 @@ def reliability(bins: pd.DataFrame, label: Any, options: PlotOptions) -> "Axes":
     return ax
 
 
-def correction(scores: np.ndarray, corrected: np.ndarray, options: PlotOptions) -> "Axes":
+def correction(scores: np.ndarray, corrected: np.ndarray, options: PlotOptions) -> Axes:
     with panel(options, xlab="score", ylab="recalibrated probability", inches=SQUARE) as ax:
         if scores.min() >= 0 and scores.max() <= 1:
             _unit_square(ax)
@@ -123,14 +120,14 @@ def correction(scores: np.ndarray, corrected: np.ndarray, options: PlotOptions) 
     return ax
 
 
-def _cutoff_line(ax: "Axes", cutoff: float, text: str) -> None:
+def _cutoff_line(ax: Axes, cutoff: float, text: str) -> None:
     ax.axvline(cutoff, **GUIDE, gid=CUTOFF, label=text)
     _legend(ax, "best")
 
 
 def payoff_lines(
     table: pd.DataFrame, measure: str, cutoff: float | None, options: PlotOptions
-) -> "Axes":
+) -> Axes:
     """A line per action (column), from its payoff for the first class to that for the second."""
     with panel(options, ylab=measure) as ax:
         ax.set_xlabel(f"probability of {plain(table.index[-1])}")
@@ -145,7 +142,7 @@ def payoff_lines(
 
 def payoff_curve(
     totals: pd.Series, implied: float, best: float, label: Any, options: PlotOptions
-) -> "Axes":
+) -> Axes:
     with panel(options, xlab="cutoff", ylab=f"total {totals.name}") as ax:
         if not options.get("add"):
             _cutoff_line(ax, implied, f"implied cutoff {brief(implied, 3)}")
@@ -158,7 +155,7 @@ def payoff_curve(
     return ax
 
 
-def count_grid(counts: pd.DataFrame, options: PlotOptions) -> "Axes":
+def count_grid(counts: pd.DataFrame, options: PlotOptions) -> Axes:
     from matplotlib.colors import LinearSegmentedColormap
 
     size = len(counts)
@@ -178,7 +175,7 @@ def count_grid(counts: pd.DataFrame, options: PlotOptions) -> "Axes":
     return ax
 
 
-def score_panels(means: pd.DataFrame, errors: pd.DataFrame, options: PlotOptions) -> list["Axes"]:
+def score_panels(means: pd.DataFrame, errors: pd.DataFrame, options: PlotOptions) -> list[Axes]:
     """A panel per measure (column), with each model's mean and one standard error either side."""
     axes = []
     places = np.arange(len(means))

@@ -3,17 +3,14 @@
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from rstyle.base.arguments import flag
 from rstyle.plots import finishing, pages
-from rstyle.plots.parameters import STYLE_PARAMETERS, PlotOptions, check_options
+from rstyle.plots.parameters import STYLE_PARAMETERS, Axes, PlotOptions, check_options
 from rstyle.plots.scales import is_empty
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @contextmanager
@@ -25,7 +22,7 @@ def panel(
     ylab: Any = None,
     inches: tuple[float, float] | None = None,
     restyle: bool = True,
-) -> Iterator["Axes"]:
+) -> Iterator[Axes]:
     """The axes to draw on. Afterwards they get the user's parameters, or these default labels.
 
     The plot reads `col` itself, with `colors`. With `restyle=False`, so it does `pch`, `lty` and
@@ -80,7 +77,7 @@ def panel_options(count: int, options: Mapping[str, Any]) -> Iterator[PlotOption
         yield own
 
 
-def layer(owner: str, options: Mapping[str, Any], *own: str) -> tuple["Axes", dict[str, Any]]:
+def layer(owner: str, options: Mapping[str, Any], *own: str) -> tuple[Axes, dict[str, Any]]:
     """The panel that `owner` adds to, and its parameters. `own` names its other arguments.
 
     As in R, what is added does not move the limits.

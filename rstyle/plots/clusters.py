@@ -1,17 +1,14 @@
 """The dendrogram, and rows by cluster."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from rstyle.base.arguments import number
 from rstyle.plots.canvas import panel
 from rstyle.plots.palette import colors
-from rstyle.plots.parameters import PlotOptions, plain
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rstyle.plots.parameters import Axes, PlotOptions, plain
 
 MOST_NAMED_LEAVES = 200
 LABEL_POINTS = 9
@@ -25,7 +22,7 @@ def cluster_scatter(
     centres: np.ndarray,
     names: Sequence[str],
     options: PlotOptions,
-) -> "Axes":
+) -> Axes:
     """`clusters` count from 0. With one column, each cluster gets a line of its own."""
     from matplotlib.colors import to_rgba_array
 
@@ -54,7 +51,7 @@ def dendrogram(
     hang: float,
     caption: str,
     options: PlotOptions,
-) -> "Axes":
+) -> Axes:
     """`merge` is in R's numbering. scipy's drawing cannot hang leaves, and recurses too deeply."""
     from matplotlib.collections import LineCollection
 

@@ -1,6 +1,6 @@
 """The scree plot and the biplot."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,11 +8,8 @@ import pandas as pd
 from rstyle.base.arguments import number
 from rstyle.plots.canvas import panel
 from rstyle.plots.palette import colors
-from rstyle.plots.parameters import PlotOptions, plain
+from rstyle.plots.parameters import Axes, PlotOptions, plain
 from rstyle.plots.scales import whole_ticks
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_NAMED_ROWS, MOST_ARROWS = 500, 50
 LABEL_POINTS = 8
@@ -20,7 +17,7 @@ LABEL_POINTS = 8
 ARROW_SHARE = 0.8
 
 
-def scree(variances: np.ndarray, as_lines: bool, options: PlotOptions) -> "Axes":
+def scree(variances: np.ndarray, as_lines: bool, options: PlotOptions) -> Axes:
     numbers = np.arange(1, len(variances) + 1)
     with panel(options, xlab="Component", ylab="Variances") as ax:
         if as_lines:
@@ -40,7 +37,7 @@ def scores_and_loadings(
     expand: float,
     with_arrows: bool,
     options: PlotOptions,
-) -> "Axes":
+) -> Axes:
     """Each frame has two columns. Labels that are None come from its index."""
     sizes = np.resize(options.get("cex", 1), 2).tolist()
     row_size, column_size = (LABEL_POINTS * number("cex", each, 0) for each in sizes)
@@ -75,6 +72,6 @@ def _labelled(name: str, places: pd.DataFrame, labels: Any) -> pd.DataFrame:
     return places if labels is None else places.set_axis(list(labels))
 
 
-def _write(ax: "Axes", places: pd.DataFrame, color: Any, size: float) -> None:
+def _write(ax: Axes, places: pd.DataFrame, color: Any, size: float) -> None:
     for label, x, y in places.itertuples():
         ax.text(x, y, plain(label), color=color, size=size, ha="center", va="center", clip_on=True)

@@ -1,6 +1,6 @@
 """R's diagnostic plots of a regression."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,9 @@ from scipy import special
 from rstyle.base.arguments import flag, whole
 from rstyle.plots.canvas import panel, panel_options
 from rstyle.plots.palette import R_PALETTE, colors
-from rstyle.plots.parameters import PLOT_PARAMETERS, PlotOptions, check_options, plain
+from rstyle.plots.parameters import PLOT_PARAMETERS, Axes, PlotOptions, check_options, plain
 from rstyle.stats.binning import normal_scores
 from rstyle.stats.lowess import lowess
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 TITLES = {
     1: "Residuals vs Fitted",
@@ -97,7 +94,7 @@ def _coordinates(
 
 
 def _guides(
-    ax: "Axes", number: int, x: np.ndarray, y: np.ndarray, rank: int, is_glm: bool, with_line: bool
+    ax: Axes, number: int, x: np.ndarray, y: np.ndarray, rank: int, is_glm: bool, with_line: bool
 ) -> None:
     if number in (1, 5):
         ax.axhline(0, **GUIDE)
@@ -122,7 +119,7 @@ def _guides(
         ax.set(xlim=(0, None), ylim=(low - 0.12 * (high - low), high))  # Room for the legend.
 
 
-def _label(ax: "Axes", points: np.ndarray, chosen: np.ndarray, labels: pd.Index) -> None:
+def _label(ax: Axes, points: np.ndarray, chosen: np.ndarray, labels: pd.Index) -> None:
     """Name the chosen points, each where it covers no other name, and the fewest points."""
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
     room = np.array(ax.bbox.size) * 72 / ax.figure.dpi

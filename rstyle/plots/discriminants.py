@@ -1,17 +1,14 @@
 """Scores by class: histograms for one, and scatter plots for each pair of several."""
 
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rstyle.plots.canvas import panel, panel_options
 from rstyle.plots.palette import class_color, colors
-from rstyle.plots.parameters import PlotOptions, plain
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rstyle.plots.parameters import Axes, PlotOptions, plain
 
 MARKERS = "o^sDvP"
 MAX_IN_LEGEND = 20
@@ -47,7 +44,7 @@ def score_plots(
     return axes[0] if len(axes) == 1 else axes
 
 
-def _legend(ax: "Axes", handles: Any, classes: pd.Categorical, title: str) -> None:
+def _legend(ax: Axes, handles: Any, classes: pd.Categorical, title: str) -> None:
     if len(classes.categories) <= MAX_IN_LEGEND:
         labels = [plain(level) for level in classes.categories]
         place: Any = "best" if len(classes) < 5000 else "upper right"  # The search is slow.
@@ -56,7 +53,7 @@ def _legend(ax: "Axes", handles: Any, classes: pd.Categorical, title: str) -> No
 
 def _histograms(
     scores: pd.Series, classes: pd.Categorical, title: str, options: PlotOptions
-) -> "Axes":
+) -> Axes:
     values = scores.to_numpy()
     edges = np.histogram_bin_edges(values, int(np.clip(np.sqrt(len(values)), 10, 50)))
     with panel(options, xlab=scores.name, ylab="density") as ax:
@@ -71,7 +68,7 @@ def _histograms(
 
 def _scatter(
     pair: pd.DataFrame, classes: pd.Categorical, options: PlotOptions, ellipses: bool
-) -> "Axes":
+) -> Axes:
     with panel(options, xlab=pair.columns[0], ylab=pair.columns[1]) as ax:
         for code, color in enumerate(colors(options, len(classes.categories))):
             points = pair.to_numpy()[classes.codes == code]

@@ -1,7 +1,7 @@
 """Boxes, bars and mosaics of groups, for `plot` and for the functions of those names."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,8 @@ from rstyle.plots.canvas import panel
 from rstyle.plots.marks import BESIDE, line_styles, point_key
 from rstyle.plots.pages import with_par
 from rstyle.plots.palette import colors, greys, paints
-from rstyle.plots.parameters import plain, recycled
+from rstyle.plots.parameters import Axes, plain, recycled
 from rstyle.stats.binning import Box, box_statistics
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_GROUPS = 200
 # Histograms, bars and mosaics have no box unless it is asked for.
@@ -54,7 +51,7 @@ def split(groups: pd.Categorical, y: np.ndarray) -> list[np.ndarray]:
 
 
 def draw_boxes(
-    ax: "Axes",
+    ax: Axes,
     found: Sequence[Box],
     at: np.ndarray,
     widths: np.ndarray,
@@ -105,7 +102,7 @@ def boxes(
     ylab: str,
     options: Mapping[str, Any],
     varwidth: bool = False,
-) -> "Axes":
+) -> Axes:
     """A model's box plot."""
     require_few(groups.categories, xlab)
     found = [box_statistics(sample, 1.5) for sample in split(groups, y)]
@@ -117,7 +114,7 @@ def boxes(
     return ax
 
 
-def bars(counts: pd.Series, xlab: str, options: Mapping[str, Any]) -> "Axes":
+def bars(counts: pd.Series, xlab: str, options: Mapping[str, Any]) -> Axes:
     """A bar for each level, where R's `barplot` puts it."""
     require_few(counts.index, xlab)
     with panel({**UNBOXED, **options}, xlab=xlab, ylab="count") as ax:
@@ -130,7 +127,7 @@ def bars(counts: pd.Series, xlab: str, options: Mapping[str, Any]) -> "Axes":
 
 def mosaic(
     counts: pd.DataFrame, xlab: str, ylab: str, options: Mapping[str, Any], border: Any = None
-) -> "Axes":
+) -> Axes:
     """A column per row of `counts`, as wide as its share, split by the shares within it."""
     require_few(counts.index, xlab)
     require_few(counts.columns, ylab)

@@ -1,19 +1,16 @@
 """Graphical parameters applied to a panel that has been drawn, whichever plot drew it."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rstyle.plots.pages import magnification
 from rstyle.plots.palette import CLEAR, color, paints
-from rstyle.plots.parameters import BOXES, FONT_SIZE, font_style, line_type, plain, recycled
+from rstyle.plots.parameters import BOXES, FONT_SIZE, Axes, font_style, line_type, plain, recycled
 from rstyle.plots.scales import is_log, label_logarithms, places
 from rstyle.plots.symbols import SYMBOL_SIZE, symbol
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # The side on which each axis has its ticks.
 HOME_SIDE = {"x": "bottom", "y": "left"}
@@ -35,7 +32,7 @@ def lines_of_text(text: Any) -> str:
     return "\n".join(map(plain, text)) if pd.api.types.is_list_like(text) else plain(text)
 
 
-def write_titles(ax: "Axes", titles: Mapping[str, Any], style: Mapping[str, Any]) -> None:
+def write_titles(ax: Axes, titles: Mapping[str, Any], style: Mapping[str, Any]) -> None:
     """`titles` may have main, sub, xlab and ylab."""
     texts = {key: lines_of_text(text) for key, text in titles.items() if text is not None}
     for key, label in [("main", ax.title), ("xlab", ax.xaxis.label), ("ylab", ax.yaxis.label)]:
@@ -47,13 +44,13 @@ def write_titles(ax: "Axes", titles: Mapping[str, Any], style: Mapping[str, Any]
         ax.annotate(texts["sub"], (0.5, 0), (0, -4), gid=SUBTITLE, **below)
 
 
-def raise_title(ax: "Axes", points: float) -> None:
+def raise_title(ax: Axes, points: float) -> None:
     """Leave room under the title, whether or not it is written yet."""
     font = {"fontproperties": ax.title.get_fontproperties().copy(), "color": ax.title.get_color()}
     ax.set_title(ax.get_title(), pad=points).set(**font)
 
 
-def set_limits(ax: "Axes", style: Mapping[str, Any]) -> None:
+def set_limits(ax: Axes, style: Mapping[str, Any]) -> None:
     for name, axis in [("x", ax.xaxis), ("y", ax.yaxis)]:
         if style.get(f"{name}axs") == "i":
             ax.set(**{f"{name}margin": 0})
@@ -90,7 +87,7 @@ def show_ticks(axis: Any, side: str, marks: bool, labels: bool) -> None:
     axis.offsetText.set_visible(labels)
 
 
-def style_frame(ax: "Axes", style: Mapping[str, Any]) -> None:
+def style_frame(ax: Axes, style: Mapping[str, Any]) -> None:
     """The box and the ticks. An axis keeps its line where the box has no side."""
     has_axes = style.get("axes", True)
     has_box = style.get("frame", style.get("frame_plot", has_axes))
@@ -108,7 +105,7 @@ def style_frame(ax: "Axes", style: Mapping[str, Any]) -> None:
         ax.tick_params(color=color(style["fg"]))
 
 
-def restyle_marks(ax: "Axes", artists: Iterable[Any], style: Mapping[str, Any]) -> None:
+def restyle_marks(ax: Axes, artists: Iterable[Any], style: Mapping[str, Any]) -> None:
     """Give a model's curves `lty`, `lwd` and `type`, and its points `pch`, `cex` and `bg`."""
     from matplotlib.collections import LineCollection, PathCollection
     from matplotlib.lines import Line2D

@@ -1,15 +1,11 @@
 """The plots of `acf` and `fdr_cut`."""
 
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rstyle.plots.canvas import panel
 from rstyle.plots.palette import colors
-from rstyle.plots.parameters import PlotOptions
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rstyle.plots.parameters import Axes, PlotOptions
 
 
 def plot_lags(
@@ -19,7 +15,7 @@ def plot_lags(
     series: str,
     ylab: str,
     options: PlotOptions,
-) -> "Axes":
+) -> Axes:
     with panel(options, main=f"Series {series}", xlab="Lag", ylab=ylab) as ax:
         ax.vlines(lags, 0, values, colors(options, len(lags), "black"))
         ax.axhline(0, color="black", linewidth=0.8)
@@ -29,7 +25,7 @@ def plot_lags(
     return ax
 
 
-def plot_discoveries(p: np.ndarray, rate: float, cut: float, options: PlotOptions) -> "Axes":
+def plot_discoveries(p: np.ndarray, rate: float, cut: float, options: PlotOptions) -> Axes:
     """Sorted p-values on log scales, where a 0 is drawn as a triangle at the foot."""
     ranks = np.arange(1, len(p) + 1)
     line = rate * ranks / len(p)

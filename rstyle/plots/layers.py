@@ -1,7 +1,7 @@
 """Lines, points and curves, added to the current panel."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,9 @@ from rstyle.design.syntax import parse
 from rstyle.plots.canvas import layer, panel
 from rstyle.plots.marks import draw_marks, draw_segments, is_clipped, line_styles
 from rstyle.plots.pages import with_par
-from rstyle.plots.parameters import PLOT_PARAMETERS, check_options
+from rstyle.plots.parameters import PLOT_PARAMETERS, Axes, check_options
 from rstyle.plots.scales import is_log, places, r_limits
 from rstyle.plots.variables import Points, coordinates, evaluated
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 CURVE_POINTS = 101
 
@@ -150,7 +147,7 @@ def _intercept_and_slope(line: Any, slope: Any) -> tuple[float, float]:
     return number("a", values[0]), number("b", values[1])
 
 
-def _sloping_line(ax: "Axes", a: float, b: float, untf: bool, style: Mapping[str, Any]) -> None:
+def _sloping_line(ax: Axes, a: float, b: float, untf: bool, style: Mapping[str, Any]) -> None:
     log_x, log_y = is_log(ax.xaxis), is_log(ax.yaxis)
     x = _spaced(r_limits(ax.xaxis), CURVE_POINTS if untf and (log_x or log_y) else 2, log_x)
     y = a + b * (np.log10(x) if log_x and not untf else x)

@@ -1,7 +1,7 @@
 """R's `legend`."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,8 @@ from rstyle.plots.finishing import lines_of_text
 from rstyle.plots.marks import CLASS_LEGEND, line_styles, point_key
 from rstyle.plots.pages import magnification
 from rstyle.plots.palette import R_PALETTE, class_color, color, paints
-from rstyle.plots.parameters import FONT_SIZE, font_style, recycled
+from rstyle.plots.parameters import FONT_SIZE, Axes, font_style, recycled
 from rstyle.plots.scales import places
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Each place, as shares of the panel's width and height.
 PLACES = {
@@ -141,7 +138,7 @@ def _keys(style: Mapping[str, Any], count: int) -> list[Any]:
     return list(zip(boxes, keys, strict=True)) if has_more else boxes
 
 
-def _position(ax: "Axes", x: Any, y: Any, style: Mapping[str, Any]) -> dict[str, Any]:
+def _position(ax: Axes, x: Any, y: Any, style: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(x, str) and y is None:
         corner = np.array(PLACES[choice("The legend's place", x, PLACES)])
         anchor = corner + np.resize(style.get("inset", 0), 2) * (1 - 2 * corner)

@@ -1,7 +1,7 @@
 """Points and lines, by R's `type`, and the legend of their classes."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,9 @@ from rstyle.base.errors import counted, warn
 from rstyle.base.vectors import as_numbers
 from rstyle.plots.pages import magnification
 from rstyle.plots.palette import CLASS_PALETTE, CLEAR, color_classes, paints
-from rstyle.plots.parameters import LINE_WIDTH, line_type, plain, recycled
+from rstyle.plots.parameters import LINE_WIDTH, Axes, line_type, plain, recycled
 from rstyle.plots.scales import is_log
 from rstyle.plots.symbols import symbol
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 STEP_STYLES = {"s": "steps-post", "S": "steps-pre"}
 # Marks a legend that nobody asked for, which `legend` replaces.
@@ -46,7 +43,7 @@ def is_clipped(style: Mapping[str, Any]) -> bool:
     return not style.get("xpd", False)
 
 
-def draw_segments(ax: "Axes", ends: np.ndarray, style: Mapping[str, Any]) -> None:
+def draw_segments(ax: Axes, ends: np.ndarray, style: Mapping[str, Any]) -> None:
     """`ends` has a row of x0, y0, x1, y1 for each segment."""
     from matplotlib.collections import LineCollection
 
@@ -62,9 +59,7 @@ def draw_segments(ax: "Axes", ends: np.ndarray, style: Mapping[str, Any]) -> Non
     ax.add_collection(segments, autolim=False)
 
 
-def draw_marks(
-    ax: "Axes", x: np.ndarray, y: np.ndarray, kind: str, style: Mapping[str, Any]
-) -> None:
+def draw_marks(ax: Axes, x: np.ndarray, y: np.ndarray, kind: str, style: Mapping[str, Any]) -> None:
     """`kind` is R's `type`. x and y are places on the axes."""
     x, y = (_drawable(axis, values) for axis, values in [(ax.xaxis, x), (ax.yaxis, y)])
     ax.update_datalim(np.column_stack([x, y]))
@@ -86,7 +81,7 @@ def _drawable(axis: Any, values: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _draw_points(ax: "Axes", x: np.ndarray, y: np.ndarray, style: Mapping[str, Any]) -> None:
+def _draw_points(ax: Axes, x: np.ndarray, y: np.ndarray, style: Mapping[str, Any]) -> None:
     from matplotlib.colors import to_rgba_array
     from matplotlib.transforms import Bbox, TransformedBbox
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,12 @@ import pandas as pd
 from rstyle.base.arguments import choice, refuse_unknown, whole
 from rstyle.base.factors import level_numbers
 from rstyle.base.text import level_text
+
+if TYPE_CHECKING:
+    import matplotlib.axes
+
+# For annotations, which would otherwise load matplotlib before anything is drawn.
+Axes: TypeAlias = "matplotlib.axes.Axes"
 
 
 class Ignored(TypedDict, total=False):

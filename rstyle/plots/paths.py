@@ -1,16 +1,13 @@
 """Coefficient paths and cross-validation curves."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from rstyle.plots.canvas import panel
 from rstyle.plots.palette import colors
-from rstyle.plots.parameters import PlotOptions, plain
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rstyle.plots.parameters import Axes, PlotOptions, plain
 
 TOP_TICKS = 5
 MAX_LABELS = 15
@@ -34,7 +31,7 @@ def coefficient_paths(
     main: Any = None,
     color: Any = "navy",
     labels: Sequence[Any] | None = None,
-) -> "Axes":
+) -> Axes:
     """A line for each column of `values` (segments × coefficients). `top` labels the segments."""
     from matplotlib.collections import LineCollection
 
@@ -53,7 +50,7 @@ def coefficient_paths(
 
 
 def _label_ends(
-    ax: "Axes", position: np.ndarray, ends: np.ndarray, labels: Sequence[Any], ink: list[Any]
+    ax: Axes, position: np.ndarray, ends: np.ndarray, labels: Sequence[Any], ink: list[Any]
 ) -> None:
     """Name the largest coefficients, skipping names that would overlap."""
     side = 1 if position[-1] >= position[0] else -1
@@ -87,7 +84,7 @@ def error_curve(
     top: np.ndarray | None,
     marks: Sequence[int],
     color: str = "navy",
-) -> "Axes":
+) -> Axes:
     position = log_lambda(lambdas)
     with panel(options, xlab="log lambda", ylab=ylab) as ax:
         ax.vlines(position, mean - error, mean + error, color="0.72", linewidth=1)
@@ -97,7 +94,7 @@ def error_curve(
 
 
 def _annotate(
-    ax: "Axes", position: np.ndarray, top: np.ndarray | None, marks: Sequence[float]
+    ax: Axes, position: np.ndarray, top: np.ndarray | None, marks: Sequence[float]
 ) -> None:
     for mark in marks:
         ax.axvline(mark, color="0.25", linestyle=":", linewidth=1.2)

@@ -1,6 +1,6 @@
 """A plane coloured by predicted class, with the data on top."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,7 @@ import pandas as pd
 from rstyle.plots.canvas import panel
 from rstyle.plots.finishing import write_titles
 from rstyle.plots.palette import colors
-from rstyle.plots.parameters import PlotOptions, plain
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rstyle.plots.parameters import Axes, PlotOptions, plain
 
 MARKERS = "o^sDvP*X<>"
 MAX_CLASSES = 30
@@ -25,7 +22,7 @@ def regions(
     classes: pd.Categorical,
     note: str,
     options: PlotOptions,
-) -> "Axes":
+) -> Axes:
     """Colour the grid `xs` by `ys` with `codes` of the levels (a row per y; −1 is blank).
 
     The two columns of `points` are drawn over it, except where their class is missing.

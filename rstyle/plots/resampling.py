@@ -1,25 +1,22 @@
 """The plots of `boot` and `tune`."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rstyle.plots.canvas import panel, panel_options
 from rstyle.plots.palette import colors
-from rstyle.plots.parameters import PlotOptions, plain
+from rstyle.plots.parameters import Axes, PlotOptions, plain
 from rstyle.plots.quantiles import normal_scores
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Positive settings that span this factor go on a log scale.
 WIDE_RANGE = 50
 MOST_IN_A_LEGEND = 12
 
 
-def plot_replicates(t: np.ndarray, t0: float, name: str, options: PlotOptions) -> list["Axes"]:
+def plot_replicates(t: np.ndarray, t0: float, name: str, options: PlotOptions) -> list[Axes]:
     left, right = panel_options(2, options)
     with panel(left, main=f"Histogram of {name}", xlab="t*", ylab="Density") as bars:
         bins = int(np.clip(len(t) // 25, 10, 100))
@@ -39,7 +36,7 @@ def plot_tuning(
     best: tuple[Any, float],
     titles: tuple[str, str, str],
     options: PlotOptions,
-) -> "Axes":
+) -> Axes:
     """Each curve has `x` (numbers or text), `mean` and `se`. `best` is the point to ring."""
     main, xlab, ylab = titles
     x = pd.concat(curves.values()).x

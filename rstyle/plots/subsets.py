@@ -1,6 +1,5 @@
 """The table of best subsets."""
 
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -8,10 +7,7 @@ import pandas as pd
 from rstyle.base.printing import brief
 from rstyle.plots.canvas import panel
 from rstyle.plots.palette import colors
-from rstyle.plots.parameters import PlotOptions, plain
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rstyle.plots.parameters import Axes, PlotOptions, plain
 
 GREYS = [f"grey{level}" for level in range(0, 100, 10)]
 MOST_ROW_LABELS, MOST_COLUMN_LABELS = 25, 60
@@ -19,7 +15,7 @@ MOST_ROW_LABELS, MOST_COLUMN_LABELS = 25, 60
 
 def ranked_models(
     which: pd.DataFrame, values: np.ndarray, is_loss: bool, name: str, options: PlotOptions
-) -> "Axes":
+) -> Axes:
     """`which` has a row for each value. With `is_loss`, the least value is the best."""
     from matplotlib.colors import ListedColormap
 

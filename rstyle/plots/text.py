@@ -1,23 +1,19 @@
 """Plots of topics, of fits on a few directions, and of the choice of K."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from rstyle.plots.canvas import panel
 from rstyle.plots.palette import colors
-from rstyle.plots.parameters import PlotOptions, plain
+from rstyle.plots.parameters import Axes, PlotOptions, plain
 from rstyle.plots.scales import whole_ticks
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MOST_DOCUMENTS = 500
 
 
-def topic_weights(omega: np.ndarray, options: PlotOptions) -> "Axes":
+def topic_weights(omega: np.ndarray, options: PlotOptions) -> Axes:
     """Documents × topics in shades, with the documents grouped by their main topic."""
     from matplotlib.colors import LinearSegmentedColormap
 
@@ -35,7 +31,7 @@ def topic_weights(omega: np.ndarray, options: PlotOptions) -> "Axes":
     return ax
 
 
-def topic_usage(usage: np.ndarray, words: Sequence[str], options: PlotOptions) -> "Axes":
+def topic_usage(usage: np.ndarray, words: Sequence[str], options: PlotOptions) -> Axes:
     numbers = np.arange(1, len(usage) + 1)
     inches = (7, max(3, 1 + 0.28 * len(usage)))
     with panel(options, xlab="Usage (%)", ylab="Topic", inches=inches) as ax:
@@ -52,7 +48,7 @@ def choice_of_k(
     marks: Sequence[int],
     ylab: str,
     options: PlotOptions,
-) -> "Axes":
+) -> Axes:
     """A score for each K in the index, with dotted lines at `marks`."""
     sizes, values = scores.index.to_numpy(), scores.to_numpy()
     with panel(options, xlab="K", ylab=ylab) as ax:
@@ -65,9 +61,7 @@ def choice_of_k(
     return ax
 
 
-def fitted_by_response(
-    y: np.ndarray, fitted: np.ndarray, main: str, options: PlotOptions
-) -> "Axes":
+def fitted_by_response(y: np.ndarray, fitted: np.ndarray, main: str, options: PlotOptions) -> Axes:
     with panel(options, main=main, xlab="Response", ylab="Fitted") as ax:
         ax.scatter(y, fitted, s=10, color=colors(options, len(y), "navy"), linewidths=0)
     return ax

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,9 @@ from rstyle.base.vectors import (
     require_same_order,
 )
 from rstyle.plots.distributions import boxes
-from rstyle.plots.parameters import PlotOptions
+from rstyle.plots.parameters import Axes, PlotOptions
 from rstyle.plots.regions import regions
 from rstyle.resample.any_fit import class_probabilities, column_of, is_fit, true_classes
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MARGIN = 0.04
 
@@ -43,7 +40,7 @@ def fit_plot(
     positive: Any = None,
     na_rm: bool = False,
     **options: Unpack[PlotOptions],
-) -> "Axes":
+) -> Axes:
     """Boxes of the probability given to the true class, by class. Wider boxes have more rows.
 
     Args:
@@ -98,7 +95,7 @@ def decision_regions(
     cutoff: float | None = None,
     n: int = 300,
     **options: Unpack[PlotOptions],
-) -> "Axes":
+) -> Axes:
     """Colour a plane by the class that a classifier predicts, and draw the data on top.
 
     Args:

@@ -1,17 +1,14 @@
 """How much each row matters to a regression, and the plots of that."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice
 from rstyle.models.glm.regression import Regression
-from rstyle.plots.parameters import PlotOptions
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from rstyle.plots.parameters import Axes, PlotOptions
 
 
 @dataclass(frozen=True, repr=False, eq=False)
