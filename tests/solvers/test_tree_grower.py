@@ -144,14 +144,16 @@ def test_neighbouring_doubles_and_huge_values_are_told_apart():
     np.testing.assert_array_equal(grown.nodes["mean"][reach(grown.trees, x[None])[0]], np.arange(6))
 
 
-@pytest.mark.parametrize("n", [1, 2, 150, 193, 3000])
+@pytest.mark.parametrize("n", [1, 2, 40, 41, 193, 9000])
 def test_codes_are_in_the_order_of_the_values(n):
     random = np.random.default_rng(n)
     z = random.normal(size=n)
     extremes = [-np.nan, np.nan, -0.0, 0.0, 5e-324, -5e-324, 1.7e308, -1.7e308, -1.0]
     x = np.c_[z, 1e9 + z, -1 - 1e-15 * abs(z), z.round(1), z > 1, random.choice(extremes, n)]
+    x = np.c_[x, z.round(3), np.maximum(z, 1), np.full(n, np.nan)]
     x[::7, 1] = np.nan
-    columns = code_columns(x, np.zeros(6))
+    columns = code_columns(x, np.zeros(9))
+    np.testing.assert_array_equal(columns.incomplete, np.isnan(x).any(axis=0))
     for column, codes, span in zip(x.T, columns.codes, columns.span, strict=True):
         known = ~np.isnan(column)
         ranks = [np.unique(part[known], return_inverse=True)[1] for part in (column, codes)]

@@ -1,70 +1,153 @@
 """Rank codes for the predictors, made once and shared by every tree."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rstyle.jit.kernels import read_only
-from rstyle.parallel.bars import progress
-from rstyle.solvers.trees.compiling import entry
+from rstyle.parallel.mapping import parallel_map
+from rstyle.solvers.trees.compiling import as_int, entry, inner
+from rstyle.solvers.trees.grower.sorting import ALL_BITS, ordered_bits
 from rstyle.solvers.trees.layout import MISSING_CODE, Columns
+
+Array = np.ndarray
 
 # A variable with no more values than this gets the codes 0, 1, 2, ...
 FEW_VALUES = 256
-CELLS_PER_CALL = 2**20
+CELLS_PER_CALL = 2**18
 MOST_NONZERO = 0.6
+RECENT_BITS = 11
+FEW_WORDS = 40
+HALF, LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)
 
 
-def code_columns(x: np.ndarray, n_levels: np.ndarray) -> Columns:
+class Entries(NamedTuple):
+    """Working memory for one variable. Most rows that repeat a value share its entry."""
+
+    keys: Array
+    sizes: Array  # Each entry's number of rows, and in the end its code.
+    words: Array  # Half of an entry's key, then the entry's number.
+    spare_words: Array
+    recent: Array  # By a key's hash, the last entry that had it.
+    counters: Array
+
+
+def code_columns(x: Array, n_levels: Array) -> Columns:
     """Code `x` (rows × variables, NaN where missing). Factors already hold their level's number."""
-    values = read_only(x.T)
+    values, n_levels = read_only(x.T), np.array(n_levels, np.int64)
     p, n = values.shape
-    codes, span = np.empty((p, n), np.uint32), np.empty(p, np.int64)
-    n_levels = np.array(n_levels, np.int64)
+    codes, flags = np.empty((p, n), np.uint32), np.zeros((2, p), bool)
+    columns = Columns(values, codes, n_levels.copy(), n_levels, *flags)
     # The search groups rows by their codes' leading bits. A cut's gain changes fastest near the
     # ends of a variable, so codes are spread out there and the groups come out smaller.
     spread = np.arcsin(np.sqrt((np.arange(n) + 0.5) / n)) * (2 / np.pi)
-    step = max(1, CELLS_PER_CALL // n)  # Ctrl-C is heard between calls.
-    for first in progress(range(0, p, step), description="ranking"):
-        part = slice(first, first + step)
-        orders = np.argsort(np.fmin(values[part], np.inf))  # NaN sorts slowly, so it becomes ∞.
-        _assign_codes(values[part], orders, n_levels[part], spread, codes[part], span[part])
-    sparse = (np.count_nonzero(codes, axis=1) <= MOST_NONZERO * n) & (n_levels == 0)
-    return Columns(values, codes, span, n_levels, codes.max(axis=1) == MISSING_CODE, sparse)
+    step = max(1, CELLS_PER_CALL // n)
+
+    def code_from(_: None, first: int) -> None:
+        lengths = n, n, n, n, 2**RECENT_BITS, 256
+        entries = Entries(*(np.empty(length, np.uint64) for length in lengths))
+        _assign_codes(columns, first, min(first + step, p), spread, entries)
+
+    parallel_map(code_from, range(0, p, step), description="ranking")
+    return columns
+
+
+@inner
+def _list_entries(column: Array, entry_of: Array, entries: Entries) -> int:
+    """Fill in each row's entry, and count the entries. Missing values have the last key."""
+    keys, sizes, recent, count = entries.keys, entries.sizes, entries.recent, 0
+    for slot in range(len(recent)):
+        recent[slot] = 0
+    for row in range(len(column)):
+        key = ordered_bits(column[row]) if column[row] == column[row] else ALL_BITS
+        slot = (key ^ key >> HALF) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - RECENT_BITS)
+        found = recent[slot]
+        if keys[found] != key or row == 0:
+            found = recent[slot] = np.uint64(count)
+            keys[found], sizes[found] = key, 0
+            count += 1
+        entry_of[row] = found
+        sizes[found] += np.uint64(1)
+    return count
+
+
+@inner
+def _sort_words(words: Array, spare: Array, counters: Array) -> None:
+    """Sort by the upper halves: by insertion, or a byte at a time."""
+    if len(words) <= FEW_WORDS:
+        for place in range(1, len(words)):
+            word, hole = words[place], place
+            while hole and words[hole - 1] > word:
+                words[hole] = words[hole - 1]
+                hole -= 1
+            words[hole] = word
+        return
+    spare, byte = spare[: len(words)], np.uint64(255)
+    for shift in range(HALF, np.uint64(64), np.uint64(8)):
+        for digit in range(256):
+            counters[digit] = 0
+        for word in words:
+            counters[word >> shift & byte] += np.uint64(1)
+        below = np.uint64(0)
+        for digit in range(256):
+            counters[digit], below = below, below + counters[digit]
+        for word in words:
+            spare[counters[word >> shift & byte]] = word
+            counters[word >> shift & byte] += np.uint64(1)
+        words, spare = spare, words
+
+
+@inner
+def _sort_entries(words: Array, entries: Entries) -> int:
+    """Put the entries in `words`, in order, and count the distinct numbers."""
+    keys, first, distinct, previous = entries.keys, 0, 0, ALL_BITS
+    for place in range(len(words)):
+        words[place] = keys[place] & ~LOW_HALF | np.uint64(place)
+    _sort_words(words, entries.spare_words, entries.counters)
+    for end in range(1, len(words) + 1):  # The keys' lower halves settle the ties.
+        if end == len(words) or words[end] >> HALF != words[first] >> HALF:
+            if end - first > 1:
+                for place in range(first, end):
+                    number = words[place] & LOW_HALF
+                    words[place] = keys[number] << HALF | number
+                _sort_words(words[first:end], entries.spare_words, entries.counters)
+            first = end
+    for word in words:
+        key = keys[word & LOW_HALF]
+        distinct += key != previous and key != ALL_BITS
+        previous = key
+    return distinct
 
 
 @entry
-def _assign_codes(
-    values: np.ndarray,
-    orders: np.ndarray,
-    n_levels: np.ndarray,
-    spread: np.ndarray,
-    codes: np.ndarray,
-    span: np.ndarray,
-) -> None:
-    p, n = values.shape
-    for variable in range(p):
-        order, distinct, previous = orders[variable], 0, np.nan
-        for row in order:
-            value = values[variable, row]
-            distinct += value != previous and value == value
-            previous = value
+def _assign_codes(columns: Columns, first: int, last: int, spread: Array, entries: Entries) -> None:
+    n, keys, sizes = len(spread), entries.keys, entries.sizes
+    for variable in range(first, last):
+        column, codes = columns.values[variable], columns.codes[variable]
+        if columns.n_levels[variable]:
+            for row in range(n):
+                codes[row] = int(column[row]) if column[row] == column[row] else MISSING_CODE
+                columns.incomplete[variable] |= column[row] != column[row]
+            continue
+        words = entries.words[: _list_entries(column, codes, entries)]
+        distinct = _sort_entries(words, entries)
         width = max(distinct, 1)
         if distinct > FEW_VALUES:
             width = 2 * FEW_VALUES
             while width < min(3 * distinct, 2**31):
                 width *= 2
-        span[variable] = n_levels[variable] if n_levels[variable] else width
-        rank, code, n_lowest, previous = 0, 0, 0, np.nan
-        for place in range(n):
-            row = order[place]
-            value = values[variable, row]
-            if value != value:
+        rank, code, place, n_lowest, previous = 0, 0, 0, 0, ALL_BITS
+        for word in words:
+            key, size = keys[word & LOW_HALF], as_int(sizes[word & LOW_HALF])
+            if key == ALL_BITS:
                 code = MISSING_CODE
-            elif n_levels[variable]:
-                code = int(value)
-            elif value != previous:
-                n_lowest = place if rank == 1 else n_lowest  # However many, they need one code.
+            elif key != previous:
                 share = spread[(place - n_lowest) * n // (n - n_lowest)] if rank else 0.0
                 code = rank + int(share * (width - distinct))
                 rank += 1
-            codes[variable, row] = code
-            previous = value
+            n_lowest += size * (code == 0)  # However many, they need one code.
+            sizes[word & LOW_HALF], place, previous = code, place + size, key
+        for row in range(n):
+            codes[row] = sizes[codes[row]]
+        columns.span[variable], columns.incomplete[variable] = width, code == MISSING_CODE
+        columns.sparse[variable] = n - n_lowest <= MOST_NONZERO * n

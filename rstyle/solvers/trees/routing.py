@@ -16,6 +16,7 @@ from rstyle.parallel.mapping import parallel_map
 from rstyle.parallel.tasks import thread_count
 from rstyle.solvers.trees.compiling import as_int, entry, inlined, inner
 from rstyle.solvers.trees.grower.sides import side_of_level
+from rstyle.solvers.trees.grower.sorting import ALL_BITS, ordered_bits
 from rstyle.solvers.trees.layout import GATE, HIGH, LOW, UNKNOWN, Trees
 
 Array = np.ndarray
@@ -30,7 +31,6 @@ MAX_BLOCK_ROWS = 10_000
 MAX_BLOCK_CELLS = 2**20
 MAX_KEYS_PER_TREE, MAX_BLOCK_KEYS = 2**15, 300_000
 MASK_BITS = 64
-ALL_BITS, SIGN_BIT = np.uint64(2**64 - 1), np.uint64(2**63)
 
 
 class Sums(NamedTuple):
@@ -167,13 +167,6 @@ def _sweep(trees: Trees, root: int, end: int, values: Array, first: int, reached
             reached[row] = after if before == here else before
 
 
-@inlined
-def _ordered_bits(number: float) -> np.uint64:
-    """Integers that are in the same order as the numbers."""
-    bits = np.float64(number + 0.0).view(np.uint64)  # The sum makes 0 of −0.
-    return bits ^ (np.uint64(as_int(bits) >> 63) | SIGN_BIT)
-
-
 @inner
 def _fill_tiles(values: Array, first: int, n_levels: Array, tiles: Array, has_keys: Array) -> bool:
     """Gives True if the block has only numbers, with none missing."""
@@ -186,7 +179,7 @@ def _fill_tiles(values: Array, first: int, n_levels: Array, tiles: Array, has_ke
                 value = column[np.uint64(tile * LANES + lane)]
                 is_complete &= value == value
                 bit = np.uint64(1) << np.uint64(as_int(value) % MASK_BITS)
-                key = bit if is_factor else _ordered_bits(value)
+                key = bit if is_factor else ordered_bits(value)
                 tiles[tile, np.uint64(variable * LANES + lane)] = key
         has_keys[variable] = is_complete and n_levels[variable] <= MASK_BITS
         is_plain &= is_complete and not is_factor
@@ -201,7 +194,7 @@ def _fill_gates(trees: Trees, root: int, end: int, is_plain: bool, work: Workspa
     for node in range(len(steps)):
         step, gate = steps[node], gates[node]
         # A leaf's cut is 0, which no key is below.
-        cuts[node] = _ordered_bits(step.cut) * np.uint64(step.jump != 0)
+        cuts[node] = ordered_bits(step.cut) * np.uint64(step.jump != 0)
         gate.place, gate.high = step.variable * LANES, node + step.jump
     for node in range(0 if is_plain else len(steps)):
         step, gate = steps[node], gates[node]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rstyle.solvers.trees.compiling import inner
+from rstyle.solvers.trees.compiling import as_int, inlined, inner
 from rstyle.solvers.trees.layout import MISSING_CODE
 
 Array = np.ndarray
@@ -10,6 +10,14 @@ Array = np.ndarray
 SMALL_NODE = 96
 SORT_BLOCK = 32
 RADIX_BITS = 9
+ALL_BITS, SIGN_BIT = np.uint64(2**64 - 1), np.uint64(2**63)
+
+
+@inlined
+def ordered_bits(number: float) -> np.uint64:
+    """Integers that are in the same order as the numbers."""
+    bits = np.float64(number + 0.0).view(np.uint64)  # The sum makes 0 of −0.
+    return bits ^ (np.uint64(as_int(bits) >> 63) | SIGN_BIT)
 
 
 @inner
