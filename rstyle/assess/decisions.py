@@ -46,7 +46,6 @@ class Decision(Result):
         rule = self._payoffs.rule()
         return rule[0] if rule else None
 
-    @checked
     def realised(self, truth: Any, *, na_rm: bool = False) -> np.ndarray:
         """What each row's action in fact cost or earned, given its true class.
 
@@ -207,7 +206,6 @@ class ProfitCurve(Assessment):
         """The lowest cutoff that did best on these rows. Expect less from it on new ones."""
         return float(self.curve.idxmin() if self._payoffs.kind == "cost" else self.curve.idxmax())
 
-    @checked
     def at(self, cutoffs: Any) -> Any:
         """The total at one cutoff, or a Series for several."""
         values = inputs.read_cutoffs(cutoffs)

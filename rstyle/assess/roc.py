@@ -46,7 +46,6 @@ class _Ranked(Assessment):
         middles = np.where(middles < scores[1:], middles, scores[:-1])
         return np.concatenate([[-np.inf], middles, [np.inf]])
 
-    @checked
     def at(self, cutoffs: Any) -> pd.Series | pd.DataFrame:
         """The counts and rates at one cutoff, or a row for each of several."""
         values = inputs.read_cutoffs(cutoffs)
@@ -88,7 +87,6 @@ class Roc(_Ranked):
         """DeLong's variance of the AUC."""
         return delong_variance(*self._ranking.placements())
 
-    @checked
     def ci(self, conf_level: float = 0.95) -> pd.Series:
         """DeLong's interval: lower, auc and upper."""
         margin = _normal_margin(conf_level) * np.sqrt(self.var)

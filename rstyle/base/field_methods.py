@@ -4,16 +4,12 @@ import functools
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from rstyle.base.refusing import Refusing
+
 R_FIELDS = ("coef", "fitted", "residuals", "vcov")
-ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "pow", "matmul", "mod")
-USES_OF_A_VALUE = (
-    *ARITHMETIC,
-    *(f"r{name}" for name in ARITHMETIC),
-    *("neg", "abs", "round", "float", "lt", "le", "gt", "ge", "getitem", "iter", "len", "array"),
-)
 
 
-class FieldMethod:
+class FieldMethod(Refusing):
     """Wraps such a method, so that using it as a value says what to write."""
 
     def __init__(self, method: Callable[..., Any]) -> None:
@@ -36,10 +32,5 @@ class FieldMethod:
     def __getattr__(self, name: str) -> NoReturn:
         raise AttributeError(name if name.startswith("_") else repr(self))
 
-
-def _refuse(method: FieldMethod, *args: Any, **kwargs: Any) -> NoReturn:
-    raise TypeError(repr(method))
-
-
-for _use in USES_OF_A_VALUE:
-    setattr(FieldMethod, f"__{_use}__", _refuse)
+    def refuse(self) -> NoReturn:
+        raise TypeError(repr(self))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
+from rstyle.base.arguments import checked
 from rstyle.base.errors import counted, name_advice
 from rstyle.base.field_methods import R_FIELDS, FieldMethod
 from rstyle.base.plumbing import is_plumbing
@@ -22,12 +23,18 @@ NOT_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 
 
 class Result:
-    """A subclass gives `_sections`. As a dataclass, it needs `repr=False, eq=False`."""
+    """A subclass gives `_sections`. As a dataclass, it needs `repr=False, eq=False`.
+
+    Its public methods are `checked`, unless they take `**options`.
+    """
 
     def __init_subclass__(cls) -> None:
-        for name in R_FIELDS:
-            if inspect.isfunction(method := vars(cls).get(name)):
-                setattr(cls, name, FieldMethod(method))
+        for name, method in vars(cls).items():
+            if inspect.isfunction(method) and not name.startswith("_"):
+                spec = inspect.getfullargspec(method)
+                if spec.varkw is None and len(spec.args + spec.kwonlyargs) > 1:
+                    method = checked(method)
+                setattr(cls, name, FieldMethod(method) if name in R_FIELDS else method)
 
     def _sections(self) -> Iterable[Section]:
         """The printout: paragraphs and tables, in order. Long tables are shortened when shown."""

@@ -4,14 +4,11 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from rstyle.base.errors import FormulaError
+from rstyle.base.refusing import Refusing
 
 # This key among a call's outside variables says that they are the only ones that it may see. No
 # formula can spell it, and every refit inherits it with the variables.
 SEALED = ""
-_USES = (
-    "array iter getitem setitem contains bool float int index neg abs invert eq ne lt le gt ge "
-    "add sub mul truediv floordiv pow matmul radd rsub rmul rtruediv rfloordiv rpow rmatmul"
-)
 
 
 class LeftOutError(ValueError):
@@ -24,7 +21,7 @@ class LeftOutError(ValueError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LeftOut:
+class LeftOut(Refusing):
     """Values of the training rows that were not saved. Any use but of their shape is an error."""
 
     shape: tuple[int, ...]
@@ -34,7 +31,7 @@ class LeftOut:
         return len(self.shape)
 
     def __len__(self) -> int:
-        return self.shape[0] if self.shape else self._refuse()
+        return self.shape[0] if self.shape else self.refuse()
 
     def __repr__(self) -> str:
         return "<left out of the saved fit: save it with keep_data=True>"
@@ -42,14 +39,13 @@ class LeftOut:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):  # Libraries probe for these.
             raise AttributeError(name)
-        self._refuse()
+        self.refuse()
 
-    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def refuse(self, *args: Any) -> NoReturn:
         raise LeftOutError
 
-
-for _use in _USES.split():
-    setattr(LeftOut, f"__{_use}__", LeftOut._refuse)
+    __bool__ = __eq__ = refuse
+    __hash__ = object.__hash__
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rstyle.base.arguments import checked
 from rstyle.base.errors import listing
 from rstyle.base.matrices.axes import axis_labels, chosen_positions, is_per_row, kept_positions
 from rstyle.base.matrices.elementwise import elementwise, widened
@@ -134,7 +133,6 @@ class NamedMatrix(Result):
     def astype(self, dtype: Any) -> "NamedMatrix":
         return NamedMatrix(self.values.astype(dtype), self.columns, self.index, self.dropped)
 
-    @checked
     def drop(self, *, index: Any = None, columns: Any = None) -> "NamedMatrix":
         """A copy without some rows or columns, given as names, positions (from 0) or a mask."""
         kept = (
@@ -143,7 +141,6 @@ class NamedMatrix(Result):
         )
         return self[kept] if index is not None or columns is not None else self.copy()
 
-    @checked
     def rename(
         self, *, index: Mapping | None = None, columns: Mapping | None = None
     ) -> "NamedMatrix":
