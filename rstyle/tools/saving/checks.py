@@ -1,13 +1,15 @@
-"""What a loaded object must satisfy beyond its fields' types and shapes.
+"""What an object's fields in a file must satisfy, beyond their types and shapes.
 
 numpy checks its own indices, but kernels and scipy's sparse matrices trust theirs. So every array
 of positions must be in range, and every model as wide as the matrix that its blueprint builds.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
+from rstyle.base.families import Family
 from rstyle.base.links import LINKS
 from rstyle.design import polynomials, splines
 from rstyle.design.columns import MAX_COLUMNS
@@ -28,7 +30,7 @@ def require_within(values: Any, stop: Any, what: str, start: int = 0) -> None:
 
 
 def count_classes(fit: Any) -> int:
-    return 0 if fit.classes is None else len(fit.classes.present)
+    return 0 if fit.record.classes is None else len(fit.record.classes.present)
 
 
 def left_out(value: Any) -> None:
@@ -71,7 +73,7 @@ def record(value: Any) -> None:
 
 
 def family(value: Any) -> None:
-    require(value.link in LINKS and value.law, "family")
+    require(value.link in LINKS and Family(**vars(value)).law, "family")
 
 
 def folds(value: Any) -> None:
@@ -79,7 +81,7 @@ def folds(value: Any) -> None:
 
 
 def _basis(basis: Any, fit: Any) -> None:
-    count = width(fit.blueprint)
+    count = width(fit.record.blueprint)
     require(len(basis.centre) == count, "basis")
     require_within(np.r_[basis.kept, basis.aliased], count + basis.intercept, "columns")
 
@@ -89,7 +91,7 @@ def split_basis(value: Any) -> None:
 
 
 def split_columns(value: Any) -> None:
-    require_within(value.places, value.shape[1], "dense columns")
+    require_within(value.places, value.sparse.shape[1], "dense columns")
     require(value.sparse.format == "csr", "sparse columns")
 
 
@@ -117,29 +119,29 @@ def path(value: Any) -> None:
 
 
 def path_fit(fit: Any) -> None:
-    require(fit.path.ncol == width(fit.blueprint), "width of a path")
+    require(fit.path.ncol == width(fit.record.blueprint), "width of a path")
 
 
-def curve(fit: Any) -> None:
-    require(vars(fit)["_fit"].path.ncol == width(fit.blueprint), "width of a path")
+def curve(value: Any) -> None:
+    require(value.fit.path.ncol == width(value.record.blueprint), "width of a path")
 
 
 def dmr_paths(paths: Any) -> None:
-    require(len(paths.columns) == len(paths.values) == len(paths), "paths")
+    require(len(paths.columns) == len(paths.values) == len(paths.lengths), "paths")
     for length, columns, values in zip(paths.lengths, paths.columns, paths.values, strict=True):
         require(columns.dtype.kind == "i" and values.shape == (length, *columns.shape), "paths")
         require_within(columns, paths.ncol, "columns of a path")
 
 
 def dmr(fit: Any) -> None:
-    shape = width(fit.blueprint), len(fit)
-    require(vars(fit)["_selection"].slopes.shape == shape, "coefficients")
-    for block in vars(fit)["_blocks"]:
+    shape = width(fit.record.blueprint), len(fit.record.classes.levels)
+    require(fit.selection.slopes.shape == shape, "coefficients")
+    for block in fit.blocks:
         require(block.paths is None or block.paths.ncol == shape[0], "width of a path")
 
 
 def knn3(fit: Any) -> None:
-    x, codes = vars(fit)["_x"], vars(fit)["_codes"]
+    x, codes = fit.x, fit.codes
     is_dense = isinstance(x, np.ndarray)
     require(is_dense or (x.format and x.has_canonical_format), "rows")
     require(np.isfinite(x if is_dense else x.data).all() and x.shape[1], "rows")
@@ -148,20 +150,19 @@ def knn3(fit: Any) -> None:
 
 
 def directions(fit: Any) -> None:
-    require(len(vars(fit)["_model"].centres) == width(fit.blueprint), "loadings")
+    require(len(fit.model.centres) == width(fit.record.blueprint), "loadings")
 
 
 def kmeans(fit: Any) -> None:
-    require(vars(fit)["_means"].size, "centres")
+    require(fit.means.size, "centres")
 
 
 def topics(fit: Any) -> None:
-    theta = vars(fit)["_theta"]
-    require(theta.size and np.all((theta >= 0) & (theta < 2)), "topics")
+    require(fit.theta.size and np.all((fit.theta >= 0) & (fit.theta < 2)), "topics")
 
 
 def distances(value: Any) -> None:
-    require(2 * len(value.values) == value.size * (value.size - 1), "distances")
+    require(len(value.values) == math.comb(len(value.labels), 2), "distances")
 
 
 def hclust(value: Any) -> None:

@@ -8,7 +8,7 @@ import typing
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from types import UnionType
+from types import SimpleNamespace, UnionType
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,8 @@ class Stored:
             `beta:f8[k,p]` says that an array in that field has this type and these axes. Axes with
             one name have one length, and `p` is the number of the blueprint's columns in a fit.
         kept: Cached properties that come from the rows, and that printing or predicting needs.
-        check: Raises unless the rebuilt object is safe for kernels and scipy to trust.
+        check: Raises unless the fields, under their names in the file, are safe for kernels and
+            scipy to trust.
         made_by: The public functions whose calls return it.
         replaced: Gives other values to store for some fields, from the object and `keep_data`.
     """
@@ -93,11 +94,11 @@ class Stored:
             is_left_out = field.is_per_row and isinstance(held, LeftOut)
             require(is_left_out or _is_a(held, self.annotations.get(field.attribute, Any)), what)
             require(_has_layout(held, field, lengths), f"type or shape of {what}")
+        if self.check:
+            self.check(SimpleNamespace(**parts))
         value = self.kind(**{field.attribute: parts[field.name] for field in self.own_fields})
         for field in self.kept_fields:
             vars(value)[field.attribute] = parts[field.name]
-        if self.check:
-            self.check(value)
         return value
 
 

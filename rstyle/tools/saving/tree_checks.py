@@ -14,7 +14,7 @@ from rstyle.tools.saving.stored import width
 def trees(value: Any) -> None:
     roots, steps, detours = value.roots, value.steps, value.detours
     require((steps.dtype, detours.dtype, value.surrogates.dtype) == (STEP, DETOUR, SPLIT), "trees")
-    require(all(each.flags.c_contiguous for each in value), "trees")
+    require(all(each.flags.c_contiguous for each in vars(value).values()), "trees")
     require_within(roots, len(steps), "roots")
     sizes = np.diff(roots, append=len(steps))
     require(len(roots) and roots[0] == 0 and sizes.min() > 0, "roots")
@@ -50,7 +50,7 @@ def _require_levels(value: Any, splits: np.ndarray, variables: np.ndarray) -> No
 
 def _require_columns(value: Any, fit: Any) -> None:
     """A level is looked up by its code, so a column that is said to have levels must hold codes."""
-    blueprint = fit.blueprint
+    blueprint = fit.record.blueprint
     require(len(value.n_levels) == width(blueprint) and not blueprint.is_sparse, "width of a tree")
     require(blueprint.coding == "variables" and not blueprint.allows_sparse, "coding")
     require(set(np.flatnonzero(value.n_levels)) <= set(blueprint.factors), "factors of a tree")
@@ -73,8 +73,8 @@ def grown(value: Any) -> None:
 def single_tree(fit: Any) -> None:
     tree, (y, weights, ends) = fit.structure, fit.cases
     _require_columns(tree.grown.trees, fit)
-    require(len(tree.value) == len(tree.grown.nodes) and len(y) == fit.nobs, "nodes")
-    require(fit.wording.blueprint is fit.blueprint, "wording")
+    require(len(tree.value) == len(tree.grown.nodes) and len(y) == len(fit.record.index), "nodes")
+    require(fit.wording.blueprint is fit.record.blueprint, "wording")
     require_within(ends, len(tree.value), "leaves")
     require_within(weights, np.inf, "weights")
     if count := count_classes(fit):
@@ -100,12 +100,12 @@ def forest(value: Any) -> None:
 
 
 def _require_forest(fit: Any, count: int) -> None:
-    if (kept := vars(fit)["_forest"]) is not None:
+    if (kept := fit.forest) is not None:
         _require_columns(kept.trees, fit)
         require(kept.shares.shape[1] == count_classes(fit), "classes of a forest")
         require(len(kept.trees.roots) == count, "number of trees")
         # A column of scores no longer holds codes.
-        scored = list(vars(fit).get("_level_scores", ()))
+        scored = list(fit.level_scores)
         require(not kept.trees.n_levels[scored].any(), "scores of levels")
 
 
@@ -115,11 +115,11 @@ def random_forest(fit: Any) -> None:
 
 def ranger(fit: Any) -> None:
     _require_forest(fit, fit.num_trees)
-    require((fit.treetype == "Regression") == (fit.classes is None), "type of a forest")
+    require((fit.treetype == "Regression") == (fit.record.classes is None), "type of a forest")
 
 
 def gbm(fit: Any) -> None:
-    ensemble = vars(fit)["_ensemble"]
+    ensemble = fit.ensemble
     _require_columns(ensemble.trees, fit)
     require(len(ensemble.value) == len(ensemble.trees.steps), "values of the trees")
     require(len(ensemble.trees.roots) == fit.n_trees * len(ensemble.start), "number of trees")
