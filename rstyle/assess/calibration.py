@@ -20,7 +20,6 @@ from rstyle.base.vectors import as_numbers
 from rstyle.plots import assessment
 from rstyle.plots.parameters import Axes, PlotOptions
 from rstyle.resample.measures import MEASURES, Truth
-from rstyle.stats.ranking import in_parts
 
 MAX_BINS = 10_000
 # Up to this many, comparing with every edge is quicker than a binary search.
@@ -96,13 +95,8 @@ def calibration(
 
     def build(pair: inputs.Binary) -> Calibration:
         table = _binned(pair, _edges(pair.scores, bins, by_quantile), conf_level)
-        totals = np.zeros(2)
-        for scores, outcome in zip(in_parts(pair.scores), in_parts(pair.outcome), strict=True):
-            truth = Truth("binomial", outcome)
-            totals += [
-                len(scores) * MEASURES[name](truth, scores) for name in ("brier", "deviance")
-            ]
-        brier, deviance = (totals / len(pair.scores)).tolist()
+        truth = Truth("binomial", pair.outcome)
+        brier, deviance = (MEASURES[name](truth, pair.scores) for name in ("brier", "deviance"))
         return Calibration(table, pair.positive, brier, deviance / 2, conf_level)
 
     return curve_for_each(build, "Calibration", p, y, positive, na_rm, probabilities=True)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, number, whole
-from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.named import as_pandas
 from rstyle.base.memory import require_memory
-from rstyle.base.vectors import as_numbers, labelled_like, to_pandas
+from rstyle.base.vectors import as_numbers, labelled_like
 from rstyle.plots.inference import plot_discoveries
 from rstyle.plots.parameters import PlotOptions
 
@@ -85,9 +85,7 @@ def fdr_cut(pvals: Any, q: float, plotit: bool = False, **options: Unpack[PlotOp
 
 
 def _labelled(p: Any) -> Any:
-    if isinstance(p, NamedMatrix):
-        return p.to_frame()
-    p = to_pandas(p)
+    p = as_pandas(p)
     return pd.Series(p) if isinstance(p, Mapping) else p
 
 

@@ -11,9 +11,8 @@ import pandas as pd
 from rstyle.assess.inputs import find_positive
 from rstyle.base.arguments import choice
 from rstyle.base.errors import listing
-from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.named import as_pandas
 from rstyle.base.per_class import match_classes, names_classes
-from rstyle.base.vectors import to_pandas
 from rstyle.resample.measures import Measure, Truth
 
 # An axis with one of these names says which way round a table is, where its labels cannot.
@@ -91,7 +90,7 @@ def labelled_table(cost: Any, profit: Any) -> tuple[pd.DataFrame, str]:
     if (cost is None) == (profit is None):
         raise TypeError(f"Pass one table, as cost= or as profit=, such as profit={EXAMPLE}.")
     kind, given = ("profit", profit) if cost is None else ("cost", cost)
-    given = given.to_frame() if isinstance(given, NamedMatrix) else to_pandas(given)
+    given = as_pandas(given)
     if isinstance(given, Mapping) and all(np.iterable(line) for line in given.values()):
         given = pd.DataFrame(given)
     if not isinstance(given, pd.DataFrame) or given.empty:

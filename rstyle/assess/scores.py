@@ -9,8 +9,8 @@ from scipy import special
 from rstyle.assess import inputs
 from rstyle.assess.rows import usable_rows
 from rstyle.base.arguments import checked, choice, number
-from rstyle.base.matrices.named import NamedMatrix
-from rstyle.base.vectors import as_vector, labelled_like, to_pandas
+from rstyle.base.matrices.named import as_pandas
+from rstyle.base.vectors import as_vector, labelled_like
 from rstyle.resample.measures import MEASURES, Truth
 from rstyle.stats.families import FAMILIES, as_family
 
@@ -122,7 +122,7 @@ def softmax(x: Any) -> Any:
         >>> softmax([1000, 1000])
         array([0.5, 0.5])
     """
-    x = x.to_frame() if isinstance(x, NamedMatrix) else to_pandas(x)
+    x = as_pandas(x)
     values = np.asarray(x, dtype=float)
     if values.ndim not in (1, 2) or values.shape[-1] < 2:
         raise ValueError("x must have a score for each of two or more classes, in its columns.")

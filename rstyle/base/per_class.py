@@ -8,7 +8,7 @@ import pandas as pd
 
 from rstyle.base.errors import listing, suggestion
 from rstyle.base.factors import match_levels
-from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.named import as_pandas
 from rstyle.base.text import level_text
 from rstyle.base.vectors import has_names, to_pandas
 
@@ -50,7 +50,7 @@ def per_class(name: str, given: Any, levels: pd.Index, present: np.ndarray) -> n
 def class_table(name: str, given: Any, levels: pd.Index, present: np.ndarray) -> np.ndarray:
     """A finite square table over `levels[present]`. An unlabelled axis follows the other one."""
     needed = levels[present]
-    given = given.to_frame() if isinstance(given, NamedMatrix) else to_pandas(given)
+    given = as_pandas(given)
     values = _finite_numbers(name, given)
     if values.ndim != 2 or values.shape[0] != values.shape[1]:
         raise ValueError(

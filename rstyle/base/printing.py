@@ -1,7 +1,7 @@
 """Numbers, named vectors and tables of tests, laid out as R prints them."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -100,21 +100,28 @@ def named_text(labels: Sequence[Any], values: np.ndarray, digits: int = 7, gap: 
     return _note("\n".join(lines), cells) + _omitted(len(values))
 
 
+def padded(texts: Sequence[str], align: Callable[[str, int], str] = str.rjust) -> list[str]:
+    """The texts, all as wide as the widest."""
+    width = max(map(len, texts), default=0)
+    return [align(text, width) for text in texts]
+
+
+def side_by_side(columns: Iterable[Sequence[str]], gap: str = " ") -> list[str]:
+    """The lines of a table whose columns are `padded`."""
+    return [gap.join(row) for row in zip(*columns, strict=True)]
+
+
 def table_text(
     labels: Iterable[Any], columns: Mapping[str, Sequence[str]], p_values: Any = None
 ) -> str:
     """Right-aligned columns of text, with R's stars and their legend if any p-value earns one."""
     names = ["", *map(level_text, labels)]
-    width = max(map(len, names[: MAX_SHOWN + 1]))
-    lines = [name.ljust(width) for name in names[: MAX_SHOWN + 1]]
-    for heading, texts in columns.items():
-        cells = [heading, *texts[:MAX_SHOWN]]
-        width = max(map(len, cells))
-        lines = [f"{line} {cell.rjust(width)}" for line, cell in zip(lines, cells, strict=True)]
+    cells = (padded([heading, *texts[:MAX_SHOWN]]) for heading, texts in columns.items())
+    lines = side_by_side([padded(names[: MAX_SHOWN + 1], str.ljust), *cells])
     shown = [names[1 : MAX_SHOWN + 1], *(texts[:MAX_SHOWN] for texts in columns.values())]
     headings, legend = ["", *columns], ""
     if p_values is not None and any(marks := [_stars(p) for p in p_values[:MAX_SHOWN]]):
-        lines = [f"{line} {mark}" for line, mark in zip(lines, ["", *marks], strict=True)]
+        lines = side_by_side([lines, ["", *marks]])
         headings, shown, legend = [*headings, ""], [*shown, marks], f"\n{STARS_LEGEND}"
     text = "\n".join(map(str.rstrip, lines))
     _note(text, Cells(headings, list(zip(*shown, strict=True))))

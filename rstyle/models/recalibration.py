@@ -35,7 +35,6 @@ class Recalibration(Assessment):
     def coef(self) -> pd.Series:
         return pd.Series({"intercept": self.intercept, "slope": self.slope})
 
-    @checked
     def predict(self, newdata: Any, type: str = "response") -> np.ndarray:
         """Corrected probabilities (or with type="link", log odds) for new scores."""
         scores = inputs.read_scores("newdata", newdata, allow_missing=True)

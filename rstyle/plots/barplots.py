@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import flag
-from rstyle.base.matrices.named import NamedMatrix
-from rstyle.base.vectors import as_factor, as_numbers, to_pandas
+from rstyle.base.matrices.named import as_pandas
+from rstyle.base.vectors import as_factor, as_numbers
 from rstyle.plots.abbreviations import abbreviable
 from rstyle.plots.canvas import panel
 from rstyle.plots.distributions import MAX_GROUPS, UNBOXED, label_groups, mosaic, outlined
@@ -71,7 +71,7 @@ def barplot(
         data, width = (options["data"], width) if "data" in options else (width, 1)
         height, titles = _from_formula(height, None if np.isscalar(data) else data, options)
         options = dict(zip(("xlab", "ylab")[:: -1 if horiz else 1], titles, strict=True)) | options
-    values, parts, groups = _heights(to_pandas(height))
+    values, parts, groups = _heights(as_pandas(height))
     is_matrix = values.ndim == 2
     is_stacked = is_matrix and not flag("beside", beside)
     count = values.shape[1] if is_stacked else values.size
@@ -115,8 +115,6 @@ def _heights(height: Any) -> tuple[np.ndarray, Any, Any]:
     """The numbers, and any names of their rows and of their columns."""
     if isinstance(height, Mapping):
         height = pd.Series(height)
-    if isinstance(height, NamedMatrix):
-        height = height.to_frame()
     if isinstance(height, pd.DataFrame):
         columns = [as_numbers("height", column) for _, column in height.items()]
         return np.transpose(columns), height.index, height.columns
@@ -197,7 +195,7 @@ def mosaicplot(
         options["main"] = data
     elif data is not None or subset is not None:
         raise TypeError('data= and subset= go with a formula, such as "~ a + b".')
-    counts = x.to_frame() if isinstance(x, NamedMatrix | pd.Series) else pd.DataFrame(to_pandas(x))
+    counts = pd.DataFrame(as_pandas(x))
     if not all(dtype.kind in "fiu" for dtype in counts.dtypes) or not (counts >= 0).all(axis=None):
         raise ValueError('mosaicplot() takes counts, as table() gives, or a formula: "~ a + b".')
     if not isinstance(color, bool | None):

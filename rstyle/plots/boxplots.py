@@ -16,10 +16,11 @@ from rstyle.base.times import clock_of
 from rstyle.base.vectors import as_factor, as_numbers, to_pandas
 from rstyle.plots.abbreviations import abbreviable
 from rstyle.plots.canvas import panel
-from rstyle.plots.distributions import box_widths, draw_boxes, label_groups, require_few, split
+from rstyle.plots.distributions import label_groups, require_few
+from rstyle.plots.marks import line_styles, point_key
 from rstyle.plots.pages import with_par
-from rstyle.plots.palette import color_classes
-from rstyle.plots.parameters import PLOT_PARAMETERS, check_options
+from rstyle.plots.palette import color_classes, paints
+from rstyle.plots.parameters import PLOT_PARAMETERS, check_options, recycled
 from rstyle.plots.scales import as_column, places, plain_numbers, show_dates
 from rstyle.plots.variables import Variable, as_columns, from_formula
 from rstyle.stats.binning import Box, box_statistics
@@ -131,7 +132,8 @@ def boxes_by_group(
     labels = np.array([sep.join(map(level_text, levels[::-order])) for levels in combinations])
     groups = pd.Categorical.from_codes(combination_codes(each), range(len(labels)))
     groups = groups.remove_unused_categories() if flag("drop", drop) else groups
-    samples = split(groups, as_numbers(*response))
+    y = as_numbers(*response)
+    samples = [y[groups.codes == code] for code in range(len(groups.categories))]
     names, own = (xlab, response.name), colored_by_group(options, groups)
     kept = labels[groups.categories].tolist()
     return _boxes(samples, kept, names, clock_of(response.values), own, plot)
@@ -186,10 +188,11 @@ def _draw(
 ) -> Any:
     style = with_par(options)
     at = as_numbers("at", as_column("at", style.get("at", range(1, len(found) + 1))))
-    widths = box_widths(found, flag("varwidth", style.get("varwidth", False)))
-    if "width" in style:
-        widths = 0.8 * np.ravel(style["width"]) / np.max(style["width"])
-    widths = widths * np.asarray(style.get("boxwex", 0.8 if len(found) > 1 else 0.4)) / 0.8
+    sizes = np.ones(len(found))
+    if flag("varwidth", style.get("varwidth", False)):
+        sizes = np.sqrt([box.n for box in found])
+    sizes = np.ravel(style.get("width", sizes))
+    widths = sizes / sizes.max() * np.asarray(style.get("boxwex", 0.8 if len(found) > 1 else 0.4))
     order = -1 if flag("horizontal", style.get("horizontal", False)) else 1
     general = {key: value for key, value in options.items() if key not in BOX_ARGUMENTS}
     # As in R, ylim is for the values whichever way the boxes lie.
@@ -201,21 +204,39 @@ def _draw(
     with panel(general, xlab=xlab, ylab=ylab, restyle=False) as ax:
         along, across = (ax.xaxis, ax.yaxis)[::order]
         show_dates(across, clock)
-        placed = [
-            Box(places(across, b.stats), b.n, places(across, b.conf), places(across, b.out))
-            for b in found
-        ]
-        draw_boxes(
-            ax,
-            placed,
-            at,
-            widths,
-            style,
-            style.get("border"),
-            orientation="vertical" if order == 1 else "horizontal",
-            shownotches=flag("notch", style.get("notch", False)),
-            showfliers=flag("outline", style.get("outline", True)),
-        )
+        edges = line_styles({**style, "col": style.get("border")}, len(found))
+        fills = paints(style.get("boxfill", style.get("col")), len(found), "lightgrey")
+        for box, place, width, edge, fill in zip(found, at, widths, edges, fills, strict=True):
+            if box.n:
+                ax.bxp([_placed(box, across)], [place], widths=[width], **_look(style, edge, fill))
         if not style.get("add"):
             label_groups(along, *((at, labels) if any(labels) else ([], [])))
     return ax
+
+
+def _placed(box: Box, axis: Any) -> dict[str, Any]:
+    """The box's statistics as places on the axis, under matplotlib's names."""
+    names = ("whislo", "q1", "med", "q3", "whishi", "cilo", "cihi")
+    ends = dict(zip(names, places(axis, np.append(box.stats, box.conf)), strict=True))
+    return ends | {"fliers": places(axis, box.out)}
+
+
+def _look(style: Mapping[str, Any], edge: dict[str, Any], fill: Any) -> dict[str, Any]:
+    """The arguments of matplotlib's `bxp` for one box."""
+    pch, bg, cex = (
+        recycled(style.get(f"out{key}", style.get(key, default)), 1)[0]
+        for key, default in [("pch", 1), ("bg", 0), ("cex", 1)]
+    )
+    ink = paints(style.get("outcol"), 1, edge["color"])[0]
+    return {
+        "patch_artist": True,
+        "manage_ticks": False,
+        "orientation": "horizontal" if style.get("horizontal") else "vertical",
+        "shownotches": flag("notch", style.get("notch", False)),
+        "showfliers": flag("outline", style.get("outline", True)),
+        "boxprops": {"facecolor": fill, "edgecolor": edge["color"], "lw": edge["linewidth"]},
+        "medianprops": edge | {"linewidth": 2 * edge["linewidth"], "solid_capstyle": "butt"},
+        "whiskerprops": edge | ({} if "lty" in style else {"linestyle": "--"}),
+        "capprops": edge,
+        "flierprops": {"marker": ""} | point_key(pch, ink, paints(bg, 1)[0], 0.85 * cex),
+    }

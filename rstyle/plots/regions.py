@@ -7,6 +7,7 @@ import pandas as pd
 
 from rstyle.plots.canvas import panel
 from rstyle.plots.finishing import write_titles
+from rstyle.plots.marks import BESIDE
 from rstyle.plots.palette import colors
 from rstyle.plots.parameters import Axes, PlotOptions, plain
 
@@ -59,16 +60,8 @@ def regions(
                 )
                 texts.append(plain(level))
         ax.set(xlim=xs[[0, -1]], ylim=ys[[0, -1]])
-        ax.legend(
-            handles,
-            texts,
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            frameon=False,
-            markerscale=np.sqrt(36 / size),
-            handletextpad=0.1,
-            borderaxespad=0.1,
-        )
+        spacing: dict[str, Any] = {"handletextpad": 0.1, "borderaxespad": 0.1}
+        ax.legend(handles, texts, markerscale=np.sqrt(36 / size), **BESIDE, **spacing)
         if note:
             write_titles(ax, {"sub": note}, {"col_sub": "grey35", "cex_sub": 0.83})
     return ax

@@ -9,7 +9,7 @@ import pandas as pd
 from rstyle.plots.canvas import panel, panel_options
 from rstyle.plots.palette import colors
 from rstyle.plots.parameters import Axes, PlotOptions, plain
-from rstyle.plots.quantiles import normal_scores
+from rstyle.stats.binning import normal_scores
 
 # Positive settings that span this factor go on a log scale.
 WIDE_RANGE = 50

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import counted
-from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.named import as_pandas
 from rstyle.base.times import DATES, as_dates, clock_of
 from rstyle.base.vectors import as_factor, require_same_order, to_pandas
 from rstyle.design.evaluation import Evaluator
@@ -48,10 +48,8 @@ def variable(name: str, value: Any) -> Variable:
 
 def as_columns(x: Any) -> pd.DataFrame:
     """A frame, a matrix or a vector as a frame. Unnamed columns are numbered from 1."""
-    x = to_pandas(x)
-    if isinstance(x, NamedMatrix | pd.Series):
-        return x.to_frame()
-    if isinstance(x, pd.DataFrame | Mapping):
+    x = as_pandas(x)
+    if isinstance(x, pd.DataFrame | pd.Series | Mapping):
         return pd.DataFrame(x)
     frame = pd.DataFrame(x)
     return frame.set_axis(frame.columns + 1, axis=1)

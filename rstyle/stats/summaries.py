@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.printing import aligned_numbers
+from rstyle.base.printing import aligned_numbers, padded, side_by_side
 from rstyle.base.results import LINE_WIDTH, as_html
 from rstyle.base.text import level_text
 from rstyle.base.times import DATES, clock_of
@@ -27,7 +27,7 @@ class FrameSummary(pd.DataFrame):
             column = [f" {str(name).center(width)}  ", *(f" {cell:{width}}  " for cell in cells)]
             if not blocks or len(blocks[-1][0]) + len(column[0]) > LINE_WIDTH:
                 blocks.append([""] * len(column))
-            blocks[-1] = [line + cell for line, cell in zip(blocks[-1], column, strict=True)]
+            blocks[-1] = side_by_side([blocks[-1], column], "")
         lines = [line.rstrip() for block in blocks for line in block if line.strip()]
         hidden = self.shape[1] - COLUMNS_SHOWN
         return "\n".join(lines + [f"... and {hidden:,} more columns"] * (hidden > 0))
@@ -67,5 +67,4 @@ def _cells(column: pd.Series) -> pd.Series:
     labels = list(map(level_text, summary.index))
     if missing:
         labels, texts = [*labels, "NA's"], [*texts, str(missing)]
-    left, right = (max(map(len, part), default=0) for part in (labels, texts))
-    return pd.Series([f"{k:{left}}:{v:>{right}}" for k, v in zip(labels, texts, strict=True)])
+    return pd.Series(side_by_side([padded(labels, str.ljust), padded(texts)], ":"))

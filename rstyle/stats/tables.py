@@ -8,6 +8,7 @@ import pandas as pd
 
 from rstyle.base.arguments import choice
 from rstyle.base.memory import require_memory
+from rstyle.base.printing import padded, side_by_side
 from rstyle.base.results import LINE_WIDTH
 from rstyle.base.text import level_text
 from rstyle.base.vectors import as_factor, to_pandas
@@ -23,16 +24,13 @@ class CountTable(pd.DataFrame):
         if self.index.nlevels > 1 or not 0 < self.size <= MAX_PRINTED_CELLS:
             return super().__repr__()
         name, labels = _name(self.index), list(map(level_text, self.index))
-        widest = max(map(len, labels))
-        margin = max(len(name), widest + 2)
-        lines = [name.ljust(margin), *(label.ljust(widest).rjust(margin) for label in labels)]
-        for level, counts in self.items():
-            cells = [level_text(level), *map(level_text, counts)]
-            width = max(map(len, cells))
-            lines = [f"{line} {cell:>{width}}" for line, cell in zip(lines, cells, strict=True)]
+        margin = padded([name, *(f"  {label}" for label in padded(labels, str.ljust))])
+        margin[0] = name.ljust(len(margin[0]))
+        cells = (padded(list(map(level_text, [level, *own]))) for level, own in self.items())
+        lines = side_by_side([margin, *cells])
         if len(lines[0]) > LINE_WIDTH:
             return super().__repr__()
-        return "\n".join(filter(str.strip, [" " * margin + _name(self.columns), *lines]))
+        return "\n".join(filter(str.strip, [" " * len(margin[0]) + _name(self.columns), *lines]))
 
     def _repr_html_(self) -> str | None:
         """With the columns' name above them."""

@@ -23,9 +23,10 @@ from rstyle.base.vectors import (
     recode,
     require_same_order,
 )
-from rstyle.plots.distributions import boxes
+from rstyle.plots.boxplots import boxes_by_group
 from rstyle.plots.parameters import Axes, PlotOptions
 from rstyle.plots.regions import regions
+from rstyle.plots.variables import Variable
 from rstyle.resample.any_fit import class_probabilities, column_of, is_fit, true_classes
 
 MARGIN = 0.04
@@ -79,9 +80,9 @@ def fit_plot(
         heights, shown = pair.scores, level_text(pair.positive)
         if positive is None and len(read.classes_in_play(scores, classes)) == 2:
             heights, shown = np.where(pair.outcome, heights, 1 - heights), "the true class"
-    options = {"ylim": (-0.02, 1.02), **options}
-    ylab = f"probability of {shown}"
-    return boxes(used_levels(classes), heights, "true class", ylab, options, varwidth=True)
+    response = Variable(f"probability of {shown}", heights)
+    own = {"ylim": (-0.02, 1.02), "varwidth": True, "boxwex": 0.8, **options}
+    return boxes_by_group(response, [Variable("true class", used_levels(classes))], own)[1]
 
 
 @checked

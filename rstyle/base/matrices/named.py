@@ -265,6 +265,11 @@ class NamedMatrix(Result):
         yield dropped_note(self.dropped)
 
 
+def as_pandas(value: Any) -> Any:
+    """`to_pandas`, where a NamedMatrix too becomes a data frame, which is dense."""
+    return value.to_frame() if isinstance(value, NamedMatrix) else to_pandas(value)
+
+
 def _operand(matrix: NamedMatrix, other: Any) -> Any:
     """`other` as an array or a sparse matrix that lines up with `matrix`, entry by entry."""
     if other is not matrix and isinstance(other, NamedMatrix | pd.DataFrame):

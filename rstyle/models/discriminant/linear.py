@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, flag, number, whole
+from rstyle.base.arguments import flag, number, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.printing import matrix_text, vector_text
 from rstyle.base.results import Section
@@ -38,12 +38,8 @@ class LdaFit(Discriminant):
 
     # Columns × discriminants. The scores have unit variance within classes.
     _directions: np.ndarray
-    _svd: np.ndarray
-
-    @property
-    def svd(self) -> np.ndarray:
-        """For each discriminant, the standard deviation between classes over that within them."""
-        return self._svd.copy()
+    # For each discriminant, the standard deviation between classes over that within them.
+    svd: np.ndarray
 
     @property
     def scaling(self) -> pd.DataFrame:
@@ -56,7 +52,6 @@ class LdaFit(Discriminant):
         """The coefficients of the linear discriminants: the field `scaling`."""
         return self.scaling
 
-    @checked
     def predict(  # type: ignore[override]  # The positions are R's.
         self,
         newdata: Any = None,

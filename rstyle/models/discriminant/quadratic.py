@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, flag
+from rstyle.base.arguments import flag
 from rstyle.base.errors import listing
 from rstyle.design.blueprint import NewData
 from rstyle.fits.decorator import model
@@ -35,19 +35,13 @@ class QdaFit(Discriminant):
 
     # For each class: the upper triangle that whitens it, and its covariance's log determinant.
     _spheres: np.ndarray
-    _ldet: np.ndarray
-
-    @property
-    def ldet(self) -> np.ndarray:
-        """The log determinant of each class's covariance."""
-        return self._ldet.copy()
+    ldet: np.ndarray
 
     @property
     def scaling(self) -> np.ndarray:
         """As in R, `scaling[:, :, k]` belongs to class k."""
         return np.moveaxis(self._spheres, 0, -1).copy()
 
-    @checked
     def predict(  # type: ignore[override]  # The positions are R's.
         self,
         newdata: Any = None,
@@ -70,7 +64,7 @@ class QdaFit(Discriminant):
     def predict_coded(self, new: NewData, prior: np.ndarray | None = None) -> np.ndarray:
         def log_densities(block: slice) -> np.ndarray:
             points = new.x[block] - self.groups.origin
-            return quadratic_log_densities(points, self.groups.centres, self._spheres, self._ldet)
+            return quadratic_log_densities(points, self.groups.centres, self._spheres, self.ldet)
 
         return posteriors(log_densities, self._prior if prior is None else prior, *new.x.shape)
 

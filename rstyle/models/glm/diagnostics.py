@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice
+from rstyle.base.arguments import choice
 from rstyle.models.glm.regression import Regression
 from rstyle.plots.parameters import Axes, PlotOptions
 
@@ -15,7 +15,6 @@ from rstyle.plots.parameters import Axes, PlotOptions
 class Diagnosable(Regression):
     """A regression whose rows' influence can be measured."""
 
-    @checked
     def rstandard(self, type: str = "deviance") -> np.ndarray:
         """The "deviance" or "pearson" residuals over their standard errors.
 

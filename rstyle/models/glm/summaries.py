@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from rstyle.base.arguments import checked, number
-from rstyle.base.printing import aligned_numbers, brief, named_text, p_value_texts
+from rstyle.base.printing import aligned_numbers, brief, named_text, p_value_texts, padded
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.models.glm.estimated import Estimated
 from rstyle.models.glm.regression import Regression
@@ -175,8 +175,7 @@ class GlmSummary(_Summary):
             f"(Dispersion parameter for {fit.family.family} family "
             f"taken to be {brief(self.dispersion, 7)})"
         )
-        deviances = aligned_numbers([self.null_deviance, self.deviance], DIGITS + 1)
-        null, residual = (text.rjust(max(map(len, deviances))) for text in deviances)
+        null, residual = padded(aligned_numbers([self.null_deviance, self.deviance], DIGITS + 1))
         width = len(str(self.df_null))
         lines = [
             f"    Null deviance: {null}  on {self.df_null}  degrees of freedom",

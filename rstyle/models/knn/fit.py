@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.arguments import checked, choice, flag
+from rstyle.base.arguments import choice, flag
 from rstyle.base.printing import named_text
 from rstyle.base.random import stream
 from rstyle.base.results import Section, dropped_note
@@ -37,7 +37,6 @@ class Knn3Fit(Classifier):
     def predict_coded(self, new: NewData) -> np.ndarray:
         return _shares(self._votes(new), new)
 
-    @checked
     def predict(self, newdata: Any = None, type: str | None = "prob") -> Any:
         """Each class's share of the votes, or the class with most.
 

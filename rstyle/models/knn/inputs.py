@@ -22,20 +22,16 @@ def labelled_rows(
     train: Any, cl: Any, data: Any, subset: Any, names: tuple[str, str] = ("train", "cl")
 ) -> tuple[Training, np.ndarray, Classes]:
     """The training rows, and their codes among the declared levels, which R's tie rule scans."""
-    if isinstance(train, pd.DataFrame) and isinstance(cl, pd.Series) and cl.name in train:
-        _refuse_classes_as_predictor(names[0], train[cl.name], cl)
+    is_column = isinstance(train, pd.DataFrame) and isinstance(cl, pd.Series) and cl.name in train
+    if is_column and train[cl.name].equals(cl):
+        raise ValueError(
+            f"{names[0]} includes the classes themselves, in column {cl.name!r}. "
+            f"Leave them out: {names[0]}.drop(columns={cl.name!r})."
+        )
     training = prepare(train, cl, data=data, subset=subset, sparse=None, names=names)
     _require_measurable(names[0], training.x, training.columns)
     codes, classes = class_response(training)
     return training, classes.present.astype(np.int32)[codes], classes
-
-
-def _refuse_classes_as_predictor(name: str, column: Any, cl: pd.Series) -> None:
-    if column.equals(cl):
-        raise ValueError(
-            f"{name} includes the classes themselves, in column {cl.name!r}. "
-            f"Leave them out: {name}.drop(columns={cl.name!r})."
-        )
 
 
 def queries_of(name: str, new: NewData, columns: pd.Index) -> Any:

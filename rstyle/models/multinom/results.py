@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from rstyle.base.arguments import checked, choice, flag, number
+from rstyle.base.arguments import choice, flag, number
 from rstyle.base.errors import listing, warn
 from rstyle.base.printing import brief, matrix_text, vector_text
 from rstyle.base.results import Result, Section, dropped_note
@@ -131,7 +131,6 @@ class MultinomFit(Classifier):
         with suited_blas(len(root)):
             return pd.DataFrame(root @ root.T, labels, labels)
 
-    @checked
     def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
         """Normal intervals for the columns `parm` (names or positions). `.loc[k]` is class k's."""
         names = self.coefnames
@@ -146,7 +145,6 @@ class MultinomFit(Classifier):
         table = pd.DataFrame(ends, pd.MultiIndex.from_product([self.lev[1:], names[chosen]]))
         return table.droplevel(0) if self.is_binomial else table
 
-    @checked
     def predict(
         self, newdata: Any = None, type: str | None = "class", *, offset: Any = None
     ) -> Any:
@@ -203,7 +201,6 @@ class MultinomFit(Classifier):
         """As in R, it leaves out the multinomial coefficients of a matrix of counts."""
         return -self.deviance / 2
 
-    @checked
     def AIC(self, *others: "MultinomFit", k: float = 2) -> Any:
         """The deviance + k edf. With more fits to the same rows, a table of df and AIC."""
         if others:
@@ -233,7 +230,6 @@ class MultinomFit(Classifier):
                 raise ValueError("The models have different responses, rows or weights.")
         return [self, *others]
 
-    @checked
     def anova(self, *others: "MultinomFit", test: str = "Chisq") -> RatioTable:
         """Likelihood ratio tests between nested fits. `test` is only "Chisq" (or "LRT")."""
         choice("test", test, ("Chisq", "LRT"))
@@ -242,7 +238,6 @@ class MultinomFit(Classifier):
         fits = self._comparable("anova", others)
         return ratio_tests("Multinomial Models", fits, _described, _is_nested, "Df")
 
-    @checked
     def summary(self, Wald_ratios: bool = False) -> "MultinomSummary":
         """The coefficients and their standard errors; with `Wald_ratios`, their ratios too."""
         estimates, errors = self.coef(), self.standard_errors()

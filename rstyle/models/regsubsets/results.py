@@ -7,9 +7,9 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice, flag, whole
+from rstyle.base.arguments import choice, flag, whole
 from rstyle.base.positions import NumberedSeries
-from rstyle.base.printing import MAX_SHOWN, WIDTH, table_text
+from rstyle.base.printing import MAX_SHOWN, WIDTH, padded, side_by_side, table_text
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import NewData
 from rstyle.fits.fit import Fit
@@ -44,14 +44,13 @@ class RegsubsetsSummary(Result):
 
     def _sections(self) -> Iterator[Section]:
         shown = self.outmat.iloc[:MAX_SHOWN]
-        margin = max(map(len, shown.index))
-        labels = [label.ljust(margin) for label in ["", *shown.index]]
+        labels = padded(["", *shown.index], str.ljust)
         pages: list[list[str]] = []
         for name, marks in shown.items():
             cells = [text.ljust(max(len(name), 3)) for text in [name, *(f'"{m}"' for m in marks)]]
             if not pages or len(pages[-1][0]) + len(cells[0]) >= WIDTH:
                 pages.append(labels)
-            pages[-1] = [f"{line} {cell}" for line, cell in zip(pages[-1], cells, strict=True)]
+            pages[-1] = side_by_side([pages[-1], cells])
         lines = [line.rstrip() for page in pages for line in page]
         more = [f"... and {len(self.which) - MAX_SHOWN:,} more"] * (len(self.which) > MAX_SHOWN)
         yield "\n".join([repr(self.obj), *lines, *more])
@@ -109,7 +108,6 @@ class RegsubsetsFit(Fit):
         slopes, centre = self._triangle.slopes(columns), self._triangle.centre
         return centre[-1] - centre[columns] @ slopes, slopes
 
-    @checked
     def coef(self, id: Any = None) -> Any:
         """The coefficients of the model `id`, by default the one with the least BIC.
 
@@ -121,7 +119,6 @@ class RegsubsetsFit(Fit):
         level, slopes = self._estimates(columns)
         return pd.Series([*[level] * self.intercept, *slopes], self._names(columns))
 
-    @checked
     def vcov(self, id: Any = None) -> Any:
         """The covariance of `coef(id)`. It makes no allowance for the search."""
         if np.ndim(id):
@@ -141,7 +138,6 @@ class RegsubsetsFit(Fit):
         level, slopes = self._estimates(columns)
         return level + new.x[:, columns] @ slopes
 
-    @checked
     def predict(  # type: ignore[override]  # As in ISLR, id comes second.
         self, newdata: Any = None, id: int | None = None, *, type: str = "response"
     ) -> Any:
@@ -173,7 +169,6 @@ class RegsubsetsFit(Fit):
                 "bic": n * np.log(unexplained) + ranks * np.log(n),
             }
 
-    @checked
     def summary(self, all_best: bool = True) -> RegsubsetsSummary:
         """Each model's columns, R², RSS, adjusted R², Cp and BIC.
 

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice, whole
+from rstyle.base.arguments import choice, whole
 from rstyle.base.errors import counted
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
 from rstyle.base.results import Section, dropped_note
@@ -126,7 +126,6 @@ class DirectionsFit(Fit):
             raise ValueError(f"K={K!r} needs a fit with cv=True. Pass a number of directions.")
         return self.K_min if choice("K", K, ("min", "1se")) == "min" else self.K_1se
 
-    @checked
     def coef(self, K: Any = None, *, ncomp: Any = None) -> pd.Series:
         """The intercept and a slope for each column, in x's own units."""
         fit, count = self._model, self._chosen(K, ncomp)
@@ -134,7 +133,6 @@ class DirectionsFit(Fit):
         names = self.blueprint.columns.insert(0, "intercept")
         return pd.Series(np.append(fit.mean - fit.centres @ slopes, slopes), names)
 
-    @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
         self, newdata: Any = None, type: str = "response", K: Any = None, *, ncomp: Any = None
     ) -> Any:

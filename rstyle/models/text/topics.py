@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rstyle.base.arguments import checked, choice, flag, number, whole
+from rstyle.base.arguments import choice, flag, number, whole
 from rstyle.base.errors import counted, warn
 from rstyle.base.magnitudes import require_scale
 from rstyle.base.matrices.named import NamedMatrix
@@ -109,7 +109,6 @@ class TopicsFit(Fit):
     def _topics(self) -> pd.Index:
         return pd.Index(np.arange(1, self.K + 1), name="topic")
 
-    @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
         self, newdata: Any = None, loglhd: bool = False, *, newcounts: Any = None
     ) -> Any:
@@ -138,7 +137,6 @@ class TopicsFit(Fit):
         x = _counts("newdata", new.x, self.blueprint.columns)
         return document_weights(x, self._theta, verb=None)
 
-    @checked
     def summary(self, nwrd: int = 5, *, n: int | None = None) -> TopicsSummary:
         """Each topic's words of the greatest lift: their probability over their overall share.
 

@@ -11,6 +11,7 @@ from rstyle.base.arguments import checked, choice, number, whole
 from rstyle.base.magnitudes import require_scale
 from rstyle.base.results import Result, Section
 from rstyle.base.vectors import as_numbers
+from rstyle.fits.copies import CopiesFields
 from rstyle.models.unsupervised.distances import Dist
 from rstyle.models.unsupervised.inputs import LARGEST_VALUE
 from rstyle.parallel.mapping import parallel_map
@@ -22,29 +23,21 @@ ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Hclust(Result):
+class Hclust(CopiesFields, Result):
     """A tree of clusters."""
 
-    _merge: np.ndarray
-    _height: np.ndarray
+    # The pair joined at each step, in R's numbering: −j is row j, and j is step j, from 1.
+    merge: np.ndarray
+    # The distance at which each pair was joined.
+    height: np.ndarray
     labels: pd.Index
     method: str
     dist_method: str | None
 
     @property
-    def merge(self) -> np.ndarray:
-        """The pair joined at each step, in R's numbering: −j is row j, and j is step j, from 1."""
-        return self._merge.copy()
-
-    @property
-    def height(self) -> np.ndarray:
-        """The distance at which each pair was joined."""
-        return self._height.copy()
-
-    @property
     def order(self) -> np.ndarray:
         """The rows' positions, from 0, as the dendrogram has them from left to right."""
-        merge, waiting, leaves = self._merge.tolist(), [len(self._merge)], []
+        merge, waiting, leaves = self.merge.tolist(), [len(self.merge)], []
         while waiting:
             if (node := waiting.pop()) < 0:
                 leaves.append(-node - 1)
@@ -76,7 +69,7 @@ class Hclust(Result):
         caption += f", {self.dist_method} distance" if self.dist_method else ""
         names = [] if labels is False else list(labels)
         hang = number("hang", hang)
-        return dendrogram(self._merge, self._height, self.order, names, hang, caption, options)
+        return dendrogram(self.merge, self.height, self.order, names, hang, caption, options)
 
     def _sections(self) -> Iterator[Section]:
         distance = f"Distance         : {self.dist_method}\n" if self.dist_method else ""

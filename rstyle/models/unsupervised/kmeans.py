@@ -81,7 +81,6 @@ class KmeansFit(Fit):
     def betweenss(self) -> float:
         return max(self.totss - self.tot_withinss, 0.0)
 
-    @checked
     def fitted(self, method: str = "centers") -> pd.DataFrame | pd.Series:
         """The centre of each fitted row's cluster, or with "classes", its label."""
         if choice("method", method, ("centers", "classes")) == "classes":
@@ -89,7 +88,6 @@ class KmeansFit(Fit):
         require_memory(8 * self.nobs * self._means.shape[1], "The fitted values", "Use `centers`.")
         return self.record.padded(self.centers.iloc[self._labels].set_axis(self.record.index))
 
-    @checked
     def predict(self, newdata: Any = None) -> pd.Series:  # type: ignore[override]
         """The label of the nearest centre, the first in a tie. An incomplete row gets NaN.
 

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice, flag, number, whole
+from rstyle.base.arguments import choice, flag, number, whole
 from rstyle.base.errors import listing
 from rstyle.base.magnitudes import require_scale
 from rstyle.base.matrices.storage import Matrix
@@ -50,7 +50,8 @@ class PrcompSummary(Result):
 class PrcompFit(Fit):
     """Principal components."""
 
-    _sdev: np.ndarray
+    # The components' standard deviations. For sparse x with `rank_`, only the first.
+    sdev: np.ndarray
     # Columns × components.
     _rotation: np.ndarray
     # None where the columns were not centred, or not scaled.
@@ -60,11 +61,6 @@ class PrcompFit(Fit):
     total_variance: float
     # Rows × components, or None with retx=False.
     _scores: np.ndarray | None
-
-    @property
-    def sdev(self) -> np.ndarray:
-        """The components' standard deviations. For sparse x with `rank_`, only the first."""
-        return self._sdev.copy()
 
     @property
     def rotation(self) -> pd.DataFrame:
@@ -95,7 +91,6 @@ class PrcompFit(Fit):
     def _names(self) -> list[str]:
         return component_names(self._rotation.shape[1])
 
-    @checked
     def predict(self, newdata: Any = None) -> pd.DataFrame:  # type: ignore[override]
         """The scores, with a column for each component.
 
@@ -115,9 +110,9 @@ class PrcompFit(Fit):
 
     def summary(self) -> PrcompSummary:
         """Each component's standard deviation and share of the variance, as `importance`."""
-        shares = self._sdev**2 / self.total_variance
+        shares = self.sdev**2 / self.total_variance
         rows = ["Standard deviation", "Proportion of Variance", "Cumulative Proportion"]
-        values = np.array([self._sdev, shares, shares.cumsum()])
+        values = np.array([self.sdev, shares, shares.cumsum()])
         importance = pd.DataFrame(values, rows, component_names(len(shares)))
         return PrcompSummary(importance, self._rotation.shape[1])
 
@@ -131,12 +126,12 @@ class PrcompFit(Fit):
         """
         from rstyle.plots.components import scree
 
-        variances = self._sdev[: whole("npcs", npcs, 1)] ** 2
+        variances = self.sdev[: whole("npcs", npcs, 1)] ** 2
         return scree(variances, choice("type", type, ("barplot", "lines")) == "lines", options)
 
     def _sections(self) -> Iterator[Section]:
-        count, (width, kept) = len(self._sdev), self._rotation.shape
-        deviations = named_text(component_names(count), self._sdev)
+        count, (width, kept) = len(self.sdev), self._rotation.shape
+        deviations = named_text(component_names(count), self.sdev)
         yield f"Standard deviations (1, .., p={count}):\n{deviations}"
         heading = f"Rotation (n x k) = ({width} x {kept}):"
         if max(width, kept) <= MOST_PRINTED:

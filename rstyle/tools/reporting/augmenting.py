@@ -7,9 +7,8 @@ import pandas as pd
 from scipy import sparse
 
 from rstyle.base.arguments import flag
-from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.matrices.named import NamedMatrix, as_pandas
 from rstyle.base.text import level_text
-from rstyle.base.vectors import to_pandas
 from rstyle.fits.decisions import chosen_codes
 from rstyle.fits.fit import Fit
 from rstyle.models.glmnet.result import GlmnetFit
@@ -176,8 +175,7 @@ def _influence(fit: Any, type_residuals: str | None) -> Columns:
 
 
 def _as_frame(data: Any) -> pd.DataFrame:
-    data = NamedMatrix(data) if sparse.issparse(data) else to_pandas(data)
-    return data.to_frame() if isinstance(data, NamedMatrix) else pd.DataFrame(data)
+    return pd.DataFrame(as_pandas(NamedMatrix(data) if sparse.issparse(data) else data))
 
 
 def _fitted_rows(fit: Fit, data: pd.DataFrame) -> pd.DataFrame:

@@ -160,9 +160,9 @@ TABLE = [
 
     # Other classifiers. The rows of knn3 are the model, so they are always kept.
     Stored("lda", "models.discriminant.linear:LdaFit",
-           FIT + "groups _prior:f8[k] _directions:f8[p,r] _svd:f8[r]", made_by="lda"),
+           FIT + "groups _prior:f8[k] _directions:f8[p,r] svd:f8[r]", made_by="lda"),
     Stored("qda", "models.discriminant.quadratic:QdaFit",
-           FIT + "groups _prior:f8[k] _spheres:f8[k,p,p] _ldet:f8[k]", made_by="qda"),
+           FIT + "groups _prior:f8[k] _spheres:f8[k,p,p] ldet:f8[k]", made_by="qda"),
     Stored("groups", "solvers.discriminant:Groups",
            "*codes:i[n] counts:i[k] *firsts:f8[k,p] *relative:f8[n,p] *relative_means:f8[k,p]",
            "means:f8[k,p] origin:f8[p] centres:f8[k,p]"),
@@ -224,7 +224,7 @@ TABLE = [
            FIT + "_theta:f8[p,k] _shares:f8[p] _usage:f8[k] _factors shape objective "
            "*_omega:f8[n,k]", check=checks.topics, made_by="topics"),
     Stored("prcomp", "models.unsupervised.prcomp:PrcompFit",
-           FIT + "_sdev:f8[r] _rotation:f8[p,k] _center:f8[p] _scale:f8[p] total_variance "
+           FIT + "sdev:f8[r] _rotation:f8[p,k] _center:f8[p] _scale:f8[p] total_variance "
            "*_scores:f8[n,k]", made_by="prcomp"),
     Stored("kmeans", "models.unsupervised.kmeans:KmeansFit",
            FIT + "_means:f8[k,p] _sizes:[k] _squares:f8[k] totss iter ifault *_labels:i[n]",
@@ -232,7 +232,7 @@ TABLE = [
     Stored("dist", "models.unsupervised.distances:Dist",
            "values:f8[d] labels method diag upper dropped", check=checks.distances, made_by="dist"),
     Stored("hclust", "models.unsupervised.hclust:Hclust",
-           "_merge:i[m,2] _height:f8[m] labels method dist_method",
+           "merge:i[m,2] height:f8[m] labels method dist_method",
            check=checks.hclust, made_by="hclust"),
 ]
 # fmt: on

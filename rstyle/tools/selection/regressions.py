@@ -1,6 +1,7 @@
 """Comparing an lm or a glm with its neighbours, on columns that are built once."""
 
 from collections.abc import Sequence
+from itertools import compress, islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -60,19 +61,11 @@ class GlmNeighbours(Refitting):
         rows = self._original.record.rows
         training = training_for(self._original, self.formula.changed(*additions))
         if not (is_kept := np.isin(rows, training.rows)).all():
-            raise rows_error(self._incomplete(additions), len(rows), is_kept.sum())
+            each = (training_for(self._original, self.formula.changed(c)) for c in additions)
+            losing = compress(additions, (len(own.rows) < len(rows) for own in each))
+            raise rows_error(islice(losing, 3), len(rows), is_kept.sum())
         self._columns.include(training)
         self._build([])
-
-    def _incomplete(self, additions: Sequence[Change], most: int = 3) -> list[Change]:
-        """The first few additions that lose rows."""
-        fit, found = self._original, []
-        for change in additions:
-            if len(training_for(fit, self.formula.changed(change)).rows) < len(fit.record.rows):
-                found.append(change)
-            if len(found) == most:
-                break
-        return found
 
     def _build(self, formulas: Sequence[Formula]) -> None:
         """Add the columns of these models, and fit the current one among all the columns."""
