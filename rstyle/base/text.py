@@ -21,15 +21,26 @@ def collation_key(text: str) -> tuple[Any, ...]:
     """Sorts as R does in an English locale: by letters, then accents, then lower case first."""
     decomposed = unicodedata.normalize("NFKD", text)
     folded = decomposed.casefold()
-    letters = tuple(_rank(letter) for letter in folded if not unicodedata.combining(letter))
-    accents = tuple(ord(letter) if unicodedata.combining(letter) else 0 for letter in folded)
-    return letters, accents, tuple(letter.isupper() for letter in decomposed), text
+    accents = "\0" * len(text) if text.isascii() else "".join(map(_accent, folded))
+    return folded.translate(_ranks), accents, bytes(map(str.isupper, decomposed)), text
 
 
-def _rank(letter: str) -> int:
-    if letter.isalnum():
-        return 0x200000 + ord(letter)
-    return PUNCTUATION.index(letter) if letter in PUNCTUATION else len(PUNCTUATION) + ord(letter)
+def _accent(letter: str) -> str:
+    return letter if unicodedata.combining(letter) else "\0"
+
+
+class _Ranks(dict[int, str]):
+    """For each character, text that sorts as it does. "/" is past PUNCTUATION, and before "0"."""
+
+    def __missing__(self, code: int) -> str:
+        if (letter := chr(code)) in PUNCTUATION:
+            rank = chr(PUNCTUATION.index(letter))
+        else:
+            rank = letter if letter.isalnum() else "/" + letter
+        return self.setdefault(code, "" if unicodedata.combining(letter) else rank)
+
+
+_ranks = _Ranks()
 
 
 def number_texts(numbers: list[float], digits: int, scipen: int = 0) -> list[str]:
