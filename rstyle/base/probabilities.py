@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.positions import NumberedFrame, NumberedSeries
+from rstyle.base.subclasses import KeepsClass, MarkedArray
 
 # In a table with a column for each class of each of several models, the name of the classes' level.
 CLASS_LEVEL = "class"
 
 
-class ClassScores(np.ndarray):
+class ClassScores(MarkedArray):
     """`positive` is the class, and `negative` the other. Arithmetic, as in 1 − p, forgets them.
 
     Slicing, copying, clipping, rounding and joining keep them.
@@ -40,7 +41,7 @@ class ClassScores(np.ndarray):
         if result is self:  # Changed in place.
             self.positive = None
             return self
-        return np.asarray(result)[()] if return_scalar else np.asarray(result)
+        return super().__array_wrap__(result, context, return_scalar)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         result = super().__array_function__(function, types, args, kwargs)
@@ -51,9 +52,6 @@ class ClassScores(np.ndarray):
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return type(self).of, (np.asarray(self), self.positive, self.negative)
-
-    def __repr__(self) -> str:
-        return repr(np.asarray(self))
 
 
 class Probabilities(ClassScores):
@@ -112,12 +110,8 @@ def remembered_classes(scores: Any) -> tuple[Any, Any]:
     return (stored.positive, stored.negative) if isinstance(stored, ClassScores) else (None, None)
 
 
-class ClassColumn(pd.Series):
+class ClassColumn(KeepsClass, pd.Series):
     """A Series whose name is a class, even if it is a number. 1 − p and −p forget the name."""
-
-    @property
-    def _constructor(self) -> type["ClassColumn"]:
-        return ClassColumn
 
     def __rsub__(self, other: Any) -> Any:
         return other - pd.Series(self).rename(None)
@@ -126,12 +120,8 @@ class ClassColumn(pd.Series):
         return -pd.Series(self).rename(None)
 
 
-class ProbabilityTable(pd.DataFrame):
+class ProbabilityTable(KeepsClass, pd.DataFrame):
     """A data frame with a column per class, whose columns know that their names are classes."""
-
-    @property
-    def _constructor(self) -> type["ProbabilityTable"]:
-        return ProbabilityTable
 
     @property
     def _constructor_sliced(self) -> type[ClassColumn]:

@@ -11,6 +11,7 @@ from rstyle.base.errors import listing
 from rstyle.base.frames import numeric_columns
 from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.matrices.storage import as_dense
+from rstyle.base.subclasses import MarkedArray
 from rstyle.base.vectors import as_numbers, has_names, to_pandas
 
 KEPT = ["scaled_center", "scaled_scale"]
@@ -22,14 +23,6 @@ class ScaledFrame(pd.DataFrame):
 
 class ScaledSeries(pd.Series):
     _metadata: ClassVar[list[str]] = [*pd.Series._metadata, *KEPT]
-
-
-class ScaledArray(np.ndarray):
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return np.asarray(array)[()] if return_scalar else np.asarray(array)
-
-    def __repr__(self) -> str:
-        return repr(np.asarray(self))
 
 
 @checked
@@ -71,7 +64,7 @@ def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
         stays_sparse = x.is_sparse and not centers.any()
         result = NamedMatrix(sparse.csc_array(scaled) if stays_sparse else scaled, columns, x.index)
     else:
-        result = (scaled[:, 0] if is_vector else scaled).view(ScaledArray)
+        result = (scaled[:, 0] if is_vector else scaled).view(MarkedArray)
     for field, kept in zip(KEPT, (centers, scales), strict=True):
         labelled = kept if columns is None else pd.Series(kept, columns)
         setattr(result, field, float(kept[0]) if is_vector else labelled)

@@ -1,7 +1,6 @@
 """The sums and means of a table's rows and columns."""
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from rstyle.base.arguments import checked, flag
 from rstyle.base.frames import numeric_columns
 from rstyle.base.matrices.elementwise import elementwise
 from rstyle.base.matrices.named import NamedMatrix
+from rstyle.base.subclasses import KeepsClass
 from rstyle.base.vectors import to_pandas
 
 
@@ -26,17 +26,13 @@ def _beside_table(name: str) -> Any:
     return method
 
 
-class Margin(pd.Series):
+class Margin(KeepsClass, pd.Series):
     """Lines up with a data frame or an array as it would with a NamedMatrix.
 
     A plain Series is matched to a frame's columns, which makes `x / rowSums(x)` all missing.
     """
 
     __pandas_priority__ = 4500  # Above a data frame's.
-
-    @property
-    def _constructor(self) -> Callable[..., pd.Series]:
-        return Margin
 
     __add__, __radd__ = _beside_table("__add__"), _beside_table("__radd__")
     __sub__, __rsub__ = _beside_table("__sub__"), _beside_table("__rsub__")

@@ -6,16 +6,13 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from rstyle.base.results import NOT_MATHEMATICS
+from rstyle.base.subclasses import KeepsClass
 
 Layout = TypeVar("Layout")
 
 
-class ReportFrame(pd.DataFrame):
+class ReportFrame(KeepsClass, pd.DataFrame):
     """A data frame in which a notebook shows a level such as "$5 to $10" as text."""
-
-    @property
-    def _constructor(self) -> type["ReportFrame"]:
-        return ReportFrame
 
     def _repr_html_(self) -> str | None:
         table = super()._repr_html_()
