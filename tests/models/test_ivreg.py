@@ -14,14 +14,17 @@ from rstyle import (
     hatvalues,
     ivreg,
     lm,
+    load_fit,
     model_frame,
     predict,
     resid,
+    save_fit,
     summary,
     update,
     vcovCL,
     vcovHC,
 )
+from rstyle.solvers.glm import split
 from tests.models.robust_cases import CASES, assert_as_in_r, dataset, first_rows, fitted_case, words
 
 SIM = dataset()
@@ -57,6 +60,37 @@ def test_values_per_row_are_aers(name):
     assert_as_in_r(name, confint(fit), expect["confint"])
     offset = new.o if name == "iv_offset" else 0
     assert_as_in_r(name, predict(fit, new) - offset, expect["predict"])
+
+
+@pytest.mark.parametrize("weights", [None, "some"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y ~ d + a + factor(firm) | z + v + a + factor(firm)",
+        "y ~ factor(firm) + d + e + f - 1 | f + z + v + b + factor(firm)",
+        "y ~ d + I(2 * d) + factor(firm) + I(firm == 'c') | z + v + factor(firm)",
+        "y ~ d + a | factor(firm) + a",
+        "y ~ d + f | factor(firm) + z",
+    ],
+)
+def test_a_factor_held_sparse_gives_the_dense_fit(text, weights, monkeypatch, tmp_path):
+    def results(fit):
+        tests = [
+            summary(fit, vcov, diagnostics=True) for vcov in (None, partial(vcovHC, type="HC1"))
+        ]
+        tables = [part for each in tests for part in (each.coefficients, each.diagnostics)]
+        walds = [each.waldtest for each in tests]
+        return [*tables, *walds, resid(fit), hatvalues(fit), vcovCL(fit, "f"), predict(fit, SIM)]
+
+    expected = results(ivreg(text, SIM, weights=weights))
+    monkeypatch.setattr(split, "FROM_WIDTH", 10)
+    monkeypatch.setattr(split, "FROM_WORK", 0)
+    monkeypatch.setattr(split, "BELOW_SHARE", 1)
+    fit = ivreg(text, SIM, weights=weights)
+    assert fit.instrument_blueprint.is_sparse
+    save_fit(fit, tmp_path / "fit", keep_data=True)
+    for ours, dense in zip(results(load_fit(tmp_path / "fit")), expected, strict=True):
+        assert_allclose(ours, dense, rtol=1e-7, atol=1e-11)
 
 
 def test_sargans_statistic_without_an_intercept_is_not_centred():

@@ -14,6 +14,7 @@ from rstyle.design.syntax import error_at, parse
 from rstyle.design.terms import expand
 from rstyle.design.training import Training, prepare
 from rstyle.design.updating import formula_text, updated
+from rstyle.solvers.glm.split import repays_splitting
 
 
 def prepare_with_instruments(
@@ -27,10 +28,14 @@ def prepare_with_instruments(
             y,
             data=data,
             subset=subset,
+            sparse=repays_splitting,
             per_row=per_row | more,
             takes_offset=True,
             needs_x=False,
         )
+
+    def in_same_rows(given: Any, training: Training, **more: Any) -> Training:
+        return prepare(given, subset=training.rows, sparse=repays_splitting, needs_y=False, **more)
 
     if not isinstance(x, str):
         if instruments is None:
@@ -41,8 +46,7 @@ def prepare_with_instruments(
         rows = instruments.index if isinstance(instruments, pd.Series | pd.DataFrame) else None
         marks = missing_marks(as_table_or_matrix("instruments", instruments), rows)
         training = regressors(x, instruments=marks)
-        names = "instruments", "y"
-        return training, prepare(instruments, subset=training.rows, needs_y=False, names=names)
+        return training, in_same_rows(instruments, training, names=("instruments", "y"))
     left, right = _parts(x)
     if instruments is not None:
         if right is not None or not isinstance(instruments, str):
@@ -64,7 +68,7 @@ def prepare_with_instruments(
     used = {label for term in terms.terms for label in term}
     # A removed variable still decides which rows are complete.
     training = regressors(" - ".join([left, *(label for label in wanted if label not in used)]))
-    given = prepare(f"~ {right}", data=data, subset=training.rows, needs_y=False, needs_x=False)
+    given = in_same_rows(f"~ {right}", training, data=data, needs_x=False)
     if training.y_name in given.blueprint.variables:
         raise ValueError(f"The response {training.y_name} cannot be an instrument.")
     blueprint = replace(training.blueprint, formula=f"{left} | {right}")

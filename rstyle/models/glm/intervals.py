@@ -12,7 +12,7 @@ from rstyle.base.positions import resolve_positions
 from rstyle.base.text import number_text
 from rstyle.models.glm.estimated import Estimated
 from rstyle.models.glm.regression import Regression
-from rstyle.models.glm.wald import given_covariance, standard_errors
+from rstyle.models.glm.wald import errors_of, given_covariance
 from rstyle.parallel.bars import progress
 from rstyle.solvers.glm.profile import profile_end
 from rstyle.solvers.triangular import suited_blas
@@ -35,11 +35,8 @@ def wald_intervals(fit: Estimated, parm: Any, level: Any, vcov: Any, df: float) 
     """From the t distribution, which is the normal if `df` is infinite."""
     chosen, tail = interval_request(fit.names, parm, level)
     errors = np.full(len(fit.names), np.nan)
-    kept = fit.solution.basis.kept
-    if vcov is None:
-        errors[kept] = fit.unit_errors() * np.sqrt(fit.dispersion)
-    else:
-        errors[kept] = standard_errors(given_covariance(fit, vcov))
+    covariance = None if vcov is None else given_covariance(fit, vcov)
+    errors[fit.solution.basis.kept] = errors_of(fit, covariance)
     quantile = special.ndtri(1 - tail) if np.isinf(df) else special.stdtrit(df, 1 - tail)
     return _table(fit, chosen, tail, quantile * errors[chosen, None])
 

@@ -38,14 +38,14 @@ class IvSummary(Result):
 
     @classmethod
     def of(cls, fit: TwoStages, vcov: Any, df: float, diagnostics: bool) -> "IvSummary":
-        covariance = fit.vcov(complete=False) if vcov is None else wald.given_covariance(fit, vcov)
+        covariance = None if vcov is None else wald.given_covariance(fit, vcov)
         estimates, problem = fit.solution.coefficients, fit.solution.problem
-        tests = wald.wald_tests(estimates, wald.standard_errors(covariance), df)
+        tests = wald.wald_tests(estimates, wald.errors_of(fit, covariance), df)
         response = problem.y - problem.offset
         centre = np.average(response, weights=problem.weights) if fit.blueprint.intercept else 0
         unexplained = fit.deviance / (problem.weights @ (response - centre) ** 2 or np.nan)
-        slopes = fit.term_positions >= 0
-        count, statistic = slopes.sum(), wald.joint_statistic(estimates, covariance, slopes)
+        count = fit.rank - fit.blueprint.intercept
+        statistic = wald.joint_statistic(fit, covariance, count)
         if np.isinf(df):
             p_value = special.chdtrc(count, statistic)
         else:
@@ -53,7 +53,7 @@ class IvSummary(Result):
             p_value = special.fdtrc(count, df, statistic)
         return cls(
             fit,
-            pd.DataFrame(tests, covariance.index, wald.headings(df < np.inf)),
+            pd.DataFrame(tests, fit.names[fit.solution.basis.kept], wald.headings(df < np.inf)),
             float(np.sqrt(fit.dispersion)),
             float(1 - unexplained),
             float(1 - unexplained * fit.df_null / (fit.df_residual or np.nan)),

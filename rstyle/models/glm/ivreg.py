@@ -8,18 +8,18 @@ import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag
 from rstyle.base.errors import counted, listing
+from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.design.responses import numeric_response
 from rstyle.design.training import Training
 from rstyle.fits import fitted_data
 from rstyle.fits.decorator import Arguments, model
 from rstyle.models.glm import intervals
 from rstyle.models.glm.coeftest import degrees_of_freedom
-from rstyle.models.glm.fitting import LM_TOL, solve_checked
+from rstyle.models.glm.fitting import LM_TOL, checked_columns, solve_checked
 from rstyle.models.glm.instruments import prepare_with_instruments, updated_parts
 from rstyle.models.glm.iv_summary import IvSummary
-from rstyle.models.glm.two_stages import TwoStages, projections
+from rstyle.models.glm.two_stages import TwoStages, beside, projections, unshared_columns
 from rstyle.models.glm.wald import either_vcov
-from rstyle.solvers.glm.basis import centred
 from rstyle.solvers.glm.fitting import Control, Solution
 from rstyle.stats.families import gaussian
 
@@ -126,7 +126,7 @@ def ivreg(
     training, given = prepare_with_instruments(x, y, data, instruments, subset, per_row)
     response, prior = numeric_response(training), training.weights("weights")
     settings = response, prior, gaussian(), Control(LM_TOL), True
-    ordinary = solve_checked(training, *settings)
+    training = replace(training, x=checked_columns(training))
     # Only the instruments' decomposition is used, not this regression on them.
     spanned = solve_checked(replace(training, x=given.x, blueprint=given.blueprint), *settings)
     if training.blueprint.intercept and not given.blueprint.intercept:
@@ -134,14 +134,14 @@ def ivreg(
         if not _are_same(ones[spanned.used], projections(spanned, ones)[spanned.used]).all():
             raise ValueError("The regressors have an intercept, so the instruments need one too.")
     projected, endogenous = _first_stage(training, given, spanned)
-    aliased = ordinary.basis.aliased - training.blueprint.intercept
-    endogenous = np.setdiff1d(endogenous, aliased)
     solution = solve_checked(replace(training, x=projected), *settings)
-    if len(solution.basis.kept) < len(ordinary.basis.kept):
-        spare = len(spanned.basis.kept) - len(ordinary.basis.kept) + len(endogenous)
-        raise _unidentified(training.columns[endogenous], spare)
-    actual = centred(training.x, solution.basis.centre, solution.basis.intercept)
-    link = replace(solution.whole, z=actual[:, solution.basis.kept]).times(solution.point.beta)
+    if len(solution.basis.aliased):
+        ordinary = solve_checked(training, *settings).basis
+        endogenous = np.setdiff1d(endogenous, ordinary.aliased - training.blueprint.intercept)
+        if len(solution.basis.kept) < len(ordinary.kept):
+            spare = len(spanned.basis.kept) - len(ordinary.kept) + len(endogenous)
+            raise _unidentified(training.columns[endogenous], spare)
+    link = solution.links(training.x, with_variances=False)[0]
     link += solution.whole.offset
     point = solution.problem.at(solution.point.beta, link[solution.used])
     return IvFit.of(
@@ -158,19 +158,16 @@ def ivreg(
 
 def _first_stage(
     training: Training, given: Training, spanned: Solution
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[Matrix, np.ndarray]:
     """The regressors as the instruments predict them, and the positions of the endogenous ones."""
-    x, places = training.x, {name: place for place, name in enumerate(given.columns)}
-    is_listed = [
-        name in places and np.array_equal(column, given.x[:, places[name]])
-        for name, column in zip(training.columns, x.T, strict=True)
-    ]
-    others = np.flatnonzero(np.logical_not(is_listed))
-    columns, projected = x[:, others], np.array(x)
+    x = training.x
+    others = unshared_columns(x, training.columns, given.x, given.columns)
+    columns = as_dense(x[:, others], "List each exogenous regressor after the bar too.")
     predicted = projections(spanned, columns)
     changed = ~_are_same(columns[spanned.used], predicted[spanned.used])
-    projected[:, others[changed]] = predicted[:, changed]
-    return projected, others[changed]
+    order = np.arange(x.shape[1])
+    order[others[changed]] = len(order) + np.flatnonzero(changed)
+    return beside(x, predicted)[:, order], others[changed]
 
 
 def _are_same(columns: np.ndarray, predicted: np.ndarray) -> np.ndarray:

@@ -6,36 +6,55 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 
+from rstyle.base.matrices.storage import Matrix, as_csc, as_dense
 from rstyle.design.blueprint import Blueprint
 from rstyle.models.glm.estimated import Estimated
 from rstyle.models.glm.fitting import LM_TOL
 from rstyle.models.glm.results import LmFit
 from rstyle.models.glm.wald import given_covariance, joint_statistic
-from rstyle.solvers.glm.basis import centred
+from rstyle.solvers.glm.basis import reduce_rows
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
-from rstyle.solvers.glm.split import as_array
+from rstyle.solvers.glm.split import dense_width
 from rstyle.solvers.triangular import suited_blas
 from rstyle.stats.families import gaussian
 
 
 def least_squares(
-    x: np.ndarray, y: np.ndarray, weights: np.ndarray | None, intercept: bool
+    x: Matrix, y: np.ndarray, weights: np.ndarray | None, intercept: bool
 ) -> Solution:
-    with suited_blas(x.shape[1]):
+    with suited_blas(dense_width(x)):
         return fit_model(x, y, weights, None, gaussian(), intercept, Control(LM_TOL))
 
 
 def projections(solution: Solution, columns: np.ndarray) -> np.ndarray:
     """Each column's fitted values, were it the response of this linear fit."""
-    z, weights = as_array(solution.whole.z), solution.whole.weights[:, None]
-    root = solution.root.general
+    z, weights, root = solution.whole.z, solution.whole.weights, solution.root
     left = columns.copy()
-    with suited_blas(len(root)):
+    with suited_blas(solution.width):
         for _ in range(2):  # The second pass takes out what rounding left in the first.
-            left -= z @ (root @ (root.T @ (z.T @ (weights * left))))
+            left -= z @ root.times(root.whiten((left.T * weights @ z).T))
     return columns - left
+
+
+def beside(*parts: Matrix) -> Matrix:
+    """The parts' columns in one matrix, which is sparse if any part is."""
+    if any(map(sparse.issparse, parts)):
+        return sparse.hstack(list(map(as_csc, parts)), format="csc")
+    return np.vstack([part.T for part in parts]).T
+
+
+def unshared_columns(x: Matrix, names: pd.Index, other: Matrix, others: pd.Index) -> np.ndarray:
+    """The positions of x's columns that `other` lacks, under the same name."""
+    places = {name: place for place, name in enumerate(others)}
+    named = np.flatnonzero(names.isin(others))
+    theirs = [places[name] for name in names[named]]
+    if sparse.issparse(x) or sparse.issparse(other):
+        is_same = (as_csc(x)[:, named] != as_csc(other)[:, theirs]).sum(axis=0) == 0
+    else:
+        is_same = [np.array_equal(x[:, a], other[:, b]) for a, b in zip(named, theirs, strict=True)]
+    return np.delete(np.arange(len(names)), named[is_same])
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -48,8 +67,8 @@ class TwoStages(Estimated):
     # The positions of the regressors that the instruments do not include.
     endogenous: np.ndarray
     # A value per row. The matrices have no intercept column.
-    _regressors: np.ndarray
-    _instruments: np.ndarray
+    _regressors: Matrix
+    _instruments: Matrix
     _link: np.ndarray
 
     @property
@@ -61,18 +80,20 @@ class TwoStages(Estimated):
 
     def leverages(self) -> np.ndarray:
         """AER's diagonal of X (P'P)⁻¹ X'Z (Z'Z)⁻¹ Z'. Weights enter only P, the first stage."""
-        basis, used = self.solution.basis, self.solution.used
-        actual = centred(self._regressors[used], basis.centre, basis.intercept)[:, basis.kept]
-        projected = unweighted = as_array(self.solution.problem.z)
-        root = self.solution.root.general
-        if self.is_weighted:
-            instruments, intercept = self._instruments[used], self.instrument_blueprint.intercept
-            first = least_squares(instruments, actual[:, 0], None, intercept)
-            unweighted = projections(first, actual)
-            root = least_squares(projected, actual[:, 0], None, False).root.general
-        leverage = np.zeros(len(self.index))
-        with suited_blas(self.rank):
-            leverage[used] = np.einsum("ij,ij->i", actual @ root, unweighted @ root)
+        solution, intercept = self.solution, self.instrument_blueprint.intercept
+        basis, used, root = solution.basis, solution.used, solution.root
+        actual = basis.columns(self._regressors[used])[0]
+        # Projecting changes only the endogenous columns, which a product with this picks out.
+        picks = np.equal.outer(basis.kept, self.endogenous + basis.intercept).astype(float)
+        leverage, zeros = np.zeros(len(self.index)), np.zeros(self.nobs)
+        with suited_blas(solution.width):
+            endogenous, projected = actual @ picks, solution.problem.z @ picks
+            if self.is_weighted:
+                first = least_squares(self._instruments[used], zeros, None, intercept)
+                projected = projections(first, endogenous)
+                root = reduce_rows(solution.problem.z, zeros, None).root
+            changes = (projected - endogenous) * (actual @ root.times(root.whiten(picks)))
+            leverage[used] = root.variances(actual) + changes.sum(axis=1)
         return np.where(np.abs(leverage - 1) < 1e-10, 1.0, leverage)
 
     def diagnostic_tests(self, vcov: Any) -> pd.DataFrame:
@@ -84,11 +105,15 @@ class TwoStages(Estimated):
 
     def _tests(self, vcov: Any) -> Iterator[tuple[str, list[float]]]:
         kept = self.solution.basis.kept[int(self.blueprint.intercept) :] - self.blueprint.intercept
-        exogenous = self._regressors[:, np.setdiff1d(kept, self.endogenous)]
-        ones = np.ones((len(exogenous), int(self.instrument_blueprint.intercept)))
-        excluded, predictions = np.hstack([ones, self._instruments]), []
+        own, names = np.setdiff1d(kept, self.endogenous), self.instrument_blueprint.columns
+        exogenous = self._regressors[:, own]
+        more = unshared_columns(self._instruments, names, exogenous, self.blueprint.columns[own])
+        adds_ones = self.instrument_blueprint.intercept and not self.blueprint.intercept
+        ones = np.ones((len(self.index), int(adds_ones)))
+        excluded, predictions = beside(ones, self._instruments[:, more]), []
         for place in self.endogenous:
-            first, test = self._added(exogenous, excluded, self._regressors[:, place], vcov)
+            regressor = as_dense(self._regressors[:, [place]])[:, 0]
+            first, test = self._added(exogenous, excluded, regressor, vcov)
             predictions.append(first.linear_predictors)
             which = f" ({self.blueprint.columns[place]})" if len(self.endogenous) > 1 else ""
             yield f"Weak instruments{which}", test
@@ -104,10 +129,10 @@ class TwoStages(Estimated):
         yield "Sargan", [spare, np.nan, statistic, special.chdtrc(spare, statistic)]
 
     def _added(
-        self, base: np.ndarray, more: np.ndarray, y: np.ndarray, vcov: Any
+        self, base: Matrix, more: Matrix, y: np.ndarray, vcov: Any
     ) -> tuple[LmFit, list[float]]:
         """The regression of y on both, and the F test of what `more` adds."""
-        x, intercept = np.hstack([base, more]), self.blueprint.intercept
+        x, intercept = beside(base, more), self.blueprint.intercept
         solution = least_squares(x, y, self.prior_weights, intercept)
         blueprint = Blueprint(
             pd.RangeIndex(x.shape[1]), "contrasts", False, False, intercept=intercept
@@ -116,8 +141,8 @@ class TwoStages(Estimated):
         # With this fit's call and rows, `vcov` can find its clusters.
         fit = LmFit(record, solution, self.is_weighted, False, None, call=self.call)
         tested = solution.basis.kept >= base.shape[1] + intercept
-        covariance = fit.vcov(complete=False) if vcov is None else given_covariance(fit, vcov)
+        covariance = None if vcov is None else given_covariance(fit, vcov)
         count = int(tested.sum())
-        statistic = joint_statistic(solution.coefficients, covariance, tested) / (count or np.nan)
+        statistic = joint_statistic(fit, covariance, count) / (count or np.nan)
         p_value = special.fdtrc(count, fit.df_residual, statistic)
         return fit, [count, fit.df_residual, statistic, p_value]

@@ -11,7 +11,10 @@ from rstyle.base.errors import listing, warn
 from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.printing import aligned_numbers, p_value_column, table_text
 from rstyle.base.vectors import has_names
-from rstyle.solvers.triangular import suited_blas
+from rstyle.solvers.triangular import cholesky, suited_blas
+
+# The condition number from which a covariance's square root counts as singular.
+SINGULAR = 1e7
 
 
 def wald_tests(estimates: np.ndarray, errors: np.ndarray, df: float) -> np.ndarray:
@@ -91,6 +94,13 @@ def standard_errors(covariance: pd.DataFrame) -> np.ndarray:
     return np.sqrt(np.where(negative, np.nan, variances))
 
 
+def errors_of(fit: Any, covariance: pd.DataFrame | None) -> np.ndarray:
+    """A regression's standard errors. None stands for its usual covariance."""
+    if covariance is None:
+        return fit.unit_errors() * np.sqrt(fit.dispersion)
+    return standard_errors(covariance)
+
+
 def either_vcov(vcov: Any, vcov_: Any) -> Any:
     """R calls this argument `vcov.`, and its users mostly write `vcov`."""
     if vcov is not None and vcov_ is not None:
@@ -98,14 +108,19 @@ def either_vcov(vcov: Any, vcov_: Any) -> Any:
     return vcov_ if vcov is None else vcov
 
 
-def joint_statistic(estimates: np.ndarray, covariance: pd.DataFrame, tested: np.ndarray) -> float:
-    """Wald's chi-squared that the `tested` coefficients are 0; NaN for a singular covariance."""
-    block = covariance.to_numpy()[np.ix_(tested, tested)]
-    if not (block.size and np.isfinite(block).all() and (block.diagonal() > 0).all()):
+def joint_statistic(fit: Any, covariance: pd.DataFrame | None, count: int) -> float:
+    """Wald's chi-squared that a linear fit's last `count` coefficients are 0.
+
+    It is NaN for a singular covariance. None stands for the usual one, which need not be formed.
+    """
+    if not count:
+        return np.nan
+    if covariance is None:
+        return fit.solution.explained(fit.rank - count) / (fit.dispersion or np.nan)
+    estimates, block = fit.solution.coefficients[-count:], covariance.to_numpy()[-count:, -count:]
+    if not (np.isfinite(block).all() and (block.diagonal() > 0).all()):
         return np.nan
     errors = np.sqrt(block.diagonal())
-    with suited_blas(len(block)):
-        values, vectors = np.linalg.eigh(block / errors / errors[:, None])
-    if values[0] < 1e-14 * values[-1]:
-        return np.nan
-    return float(np.sum((estimates[tested] / errors @ vectors) ** 2 / values))
+    with suited_blas(count):
+        factor = cholesky(np.column_stack([block / errors, estimates]) / errors[:, None], SINGULAR)
+    return np.nan if factor is None else float(factor[:, -1] @ factor[:, -1])
