@@ -1,7 +1,8 @@
 """The naive Bayes classifier, as in R's e1071."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from rstyle.base.errors import listing
 from rstyle.base.magnitudes import require_scale
 from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.memory import require_memory
-from rstyle.base.printing import matrix_text, vector_text
+from rstyle.base.printing import MAX_SHOWN, matrix_text, vector_text
 from rstyle.base.results import Section, dropped_note
 from rstyle.base.vectors import to_pandas
 from rstyle.design.blueprint import Blueprint, NewData
@@ -30,6 +31,8 @@ THRESHOLD = 0.001
 FARTHEST = 1e150
 # Beyond this size or its reciprocal, a column's variance cannot be held.
 LARGEST = 1e135
+# Evidence up to this size can be added to every row, and taken back from some, with little rounding.
+MODERATE = 1e3
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,11 +62,12 @@ class NaiveBayesFit(Classifier):
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """By predictor, each class's probabilities of the levels, or its `mean` and `sd`."""
-        levels, names = self._levels, self.blueprint.column_names
-        return {
-            name: pd.DataFrame(table, self.classes.seen, levels.get(at, ["mean", "sd"]), copy=True)
-            for at, (name, table) in enumerate(zip(names, self._tables, strict=True))
-        }
+        return dict(self._named_tables())
+
+    def _named_tables(self) -> Iterator[tuple[str, pd.DataFrame]]:
+        for at, name in enumerate(self.blueprint.column_names):
+            headings = self._levels.get(at, ["mean", "sd"])
+            yield name, pd.DataFrame(self._tables[at], self.classes.seen, headings, copy=True)
 
     @checked
     def predict(
@@ -94,22 +98,28 @@ class NaiveBayesFit(Classifier):
     ) -> np.ndarray:
         if self.blueprint.terms is None:  # A matrix's new columns were read as plain numbers.
             for at in self._levels:
-                if not np.isin(np.nan_to_num(new.x[:, at]), (0, 1)).all():
+                if not np.isin(np.nan_to_num(_stored(new.x, at)[1]), (0, 1)).all():
                     name = self.blueprint.columns[at]
                     raise TypeError(f"{name} was True/False in the fit, but now has other numbers.")
+
+        def evidence(at: int, x: np.ndarray) -> np.ndarray:
+            log_density, missing = _level_logs if at in self._levels else _normal_logs, np.isnan(x)
+            logs = log_density(self._tables[at], np.where(missing, 0, x), threshold, eps)
+            # What all classes share says nothing, and if it is huge it would drown the rest.
+            return np.where(missing, 0, logs - logs.max(axis=0))
 
         def log_densities(block: slice) -> np.ndarray:
             x = new.x[block]
             total = np.zeros((len(self._counts), len(x)))
-            for at, table in enumerate(self._tables):
-                evidence = _level_logs if at in self._levels else _normal_logs
-                missing = np.isnan(x[:, at])
-                logs = evidence(table, np.where(missing, 0, x[:, at]), threshold, eps)
-                # What all classes share says nothing, and if it is huge it would drown the rest.
-                total += np.where(missing, 0, logs - logs.max(axis=0))
+            for at, column in enumerate(x.T):
+                total += evidence(at, column)
             return total
 
-        return posteriors(log_densities, self._counts / self._counts.sum(), *new.x.shape)
+        prior = self._counts / self._counts.sum()
+        if not sparse.issparse(new.x):
+            return posteriors(log_densities, prior, *new.x.shape)
+        totals = _sparse_evidence(new.x, evidence, len(prior))
+        return posteriors(lambda block: totals[:, block], prior, len(new.index), 1)
 
     def fitted(self) -> pd.Categorical:
         """The predicted classes of the fitted rows."""
@@ -125,8 +135,35 @@ class NaiveBayesFit(Classifier):
         yield dropped_note(self.dropped)
         yield f"A-priori probabilities:\n{vector_text(self.apriori / self.nobs)}"
         yield "Conditional probabilities:"
-        for name, table in self.tables.items():
+        for name, table in islice(self._named_tables(), MAX_SHOWN):
             yield f"{name}\n{matrix_text(table)}"
+        if (more := len(self._tables) - MAX_SHOWN) > 0:
+            yield f"... and {more:,} more, in `tables`"
+
+
+def _stored(x: Any, at: int) -> tuple[Any, np.ndarray]:
+    """A column's rows and values, without the zeros that a sparse x leaves out."""
+    if isinstance(x, np.ndarray):
+        return slice(None), x[:, at]
+    own = slice(x.indptr[at], x.indptr[at + 1])
+    return x.indices[own], x.data[own]
+
+
+def _sparse_evidence(
+    x: Any, evidence: Callable[[int, np.ndarray], np.ndarray], classes: int
+) -> np.ndarray:
+    """Classes × rows: what a row of zeros would have, plus what each entry changes."""
+    require_memory(16 * x.shape[0] * classes, "The probabilities", "Predict fewer rows at a time.")
+    total, of_zeros = np.zeros((classes, x.shape[0])), np.zeros((classes, 1))
+    for at in range(x.shape[1]):
+        rows, values = _stored(x, at)
+        logs = evidence(at, np.append(values, 0))
+        if logs[:, -1].min() < -MODERATE:
+            total += evidence(at, x[:, [at]].toarray()[:, 0])
+        else:
+            of_zeros += logs[:, -1:]
+            total[:, rows] += logs[:, :-1] - logs[:, -1:]
+    return total + of_zeros
 
 
 def _level_logs(table: np.ndarray, codes: np.ndarray, threshold: float, eps: float) -> np.ndarray:
@@ -173,7 +210,7 @@ def naiveBayes(
     `isnumeric`.
 
     Args:
-        x: A formula with no interactions, or the predictors.
+        x: A formula with no interactions, or the predictors. A sparse matrix stays sparse.
         y: Each row's class. After a formula, the data.
         laplace: A count to add to each level of a factor, in each class.
         data: The formula's data. A missing value is left out of its own predictor's table only.
@@ -188,15 +225,21 @@ def naiveBayes(
         149
     """
     laplace = number("laplace", laplace, 0)
-    training = prepare(x, y, data=data, subset=subset, coding="variables", keep_missing=True)
+    storage = None if sparse.issparse(x.values if isinstance(x, NamedMatrix) else x) else False
+    training = prepare(
+        x, y, data=data, subset=subset, coding="variables", sparse=storage, keep_missing=True
+    )
     if any(len(term) > 1 for term in training.blueprint.terms or []):
         raise ValueError("naiveBayes takes the predictors one by one, so it has no interactions.")
     codes, classes = class_response(training)
     counts, levels, tables = np.bincount(codes), _levels_of(training.blueprint, x), []
     for at, name in enumerate(training.columns):
-        known = ~np.isnan(training.x[:, at])
-        values, owners = training.x[known, at], codes[known]
-        sizes = np.bincount(owners, minlength=len(counts))
+        rows, values = _stored(training.x, at)
+        owners = codes[rows]
+        zeros = counts - np.bincount(owners, minlength=len(counts))
+        known = ~np.isnan(values)
+        values, owners = values[known], owners[known]
+        sizes = np.bincount(owners, minlength=len(counts)) + zeros
         needed = 2 if at not in levels else 0 if laplace else 1
         if (few := sizes < needed).any():
             raise ValueError(
@@ -205,27 +248,32 @@ def naiveBayes(
                 "out."
             )
         if at in levels:
-            tables.append(_level_shares(values, owners, sizes, len(levels[at]), laplace))
+            tables.append(_level_shares(values, owners, zeros, len(levels[at]), laplace))
         else:
-            require_scale(f"The column {name}", np.abs(values).max(), LARGEST)
-            tables.append(_moments(values, owners, sizes))
+            require_scale(f"The column {name}", np.abs(values).max(initial=0), LARGEST)
+            tables.append(_moments(values, owners, sizes, zeros))
     return NaiveBayesFit(Record.of(training, classes), counts, tuple(tables), levels)
 
 
 def _level_shares(
-    codes: np.ndarray, owners: np.ndarray, sizes: np.ndarray, width: int, laplace: float
+    codes: np.ndarray, owners: np.ndarray, zeros: np.ndarray, width: int, laplace: float
 ) -> np.ndarray:
-    cells = len(sizes) * width
+    """Besides `codes`, each class has this many `zeros`."""
+    cells = len(zeros) * width
     require_memory(16 * cells, f"A table of {cells:,} cells", "Merge rare levels or classes.")
-    counts = np.bincount(owners * width + codes.astype(np.intp), minlength=cells)
-    return (counts.reshape(-1, width) + laplace) / (sizes[:, None] + laplace * width)
+    counts = np.bincount(owners * width + codes.astype(np.intp), minlength=cells).reshape(-1, width)
+    counts[:, 0] += zeros
+    return (counts + laplace) / (counts.sum(axis=1, keepdims=True) + laplace * width)
 
 
-def _moments(values: np.ndarray, owners: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _moments(
+    values: np.ndarray, owners: np.ndarray, sizes: np.ndarray, zeros: np.ndarray
+) -> np.ndarray:
     # Measured from one of its own values, a class that is constant has a spread of exactly 0.
     anchors = np.empty(len(sizes))
     anchors[owners] = values
+    anchors[zeros > 0] = 0
     shifted = values - anchors[owners]
-    means = np.bincount(owners, shifted) / sizes
-    squares = np.bincount(owners, np.square(shifted - means[owners]))
+    means = np.bincount(owners, shifted, len(sizes)) / sizes
+    squares = np.bincount(owners, np.square(shifted - means[owners]), len(sizes)) + zeros * means**2
     return np.column_stack([anchors + means, np.sqrt(squares / (sizes - 1))])

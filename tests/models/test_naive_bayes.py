@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import special, stats
+from scipy import sparse, special, stats
 
 from rstyle import data, naiveBayes, predict
 from tests.recorded import answers
@@ -68,3 +68,21 @@ def test_a_row_with_no_values_gets_the_prior():
 def test_bad_input_is_named(formula, frame, message):
     with pytest.raises(ValueError, match=message):
         naiveBayes(formula, frame)
+
+
+@pytest.mark.parametrize("kind", [float, bool])
+def test_sparse_x_gives_the_dense_fit(kind):
+    rng = np.random.default_rng(1)
+    y = rng.integers(3, size=200)
+    x = rng.poisson(0.1 + 0.1 * y[:, None], (200, 9)).astype(float)
+    # Empty, constant in one class, far from 0, and with gaps.
+    x[:, 0], x[:, 1], x[:, 2], x[::7, 3] = 0, y == 1, 1e9 + rng.normal(size=200) + y, np.nan
+    x = x.astype(kind)
+    new = x[:, [0, 4, 2, 3, 5, 6, 7, 8, 1]]
+    dense, fit = naiveBayes(x, y, 0.5), naiveBayes(sparse.csr_array(x), y, 0.5)
+    assert fit.blueprint.allows_sparse
+    for name, table in dense.tables.items():
+        assert_allclose(fit.tables[name], table, 1e-12)
+    for rows, eps in ((x, 0), (new, 0), (new, 0.01)):
+        expected = predict(dense, rows, type="prob", eps=eps)
+        assert_allclose(predict(fit, sparse.csr_array(rows), type="prob", eps=eps), expected, 1e-9)
