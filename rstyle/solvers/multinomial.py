@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 from scipy.linalg import lapack
 
-from rstyle.solvers.triangular import inverse, row_blocks, solve
+from rstyle.solvers.triangular import WIDE, for_blocks, inverse, over_parts, row_blocks, solve
 
 # Sizes of a step: its largest change to a log odds.
 CONVERGED = 1e-9
@@ -15,6 +15,10 @@ SURELY_DOWNHILL = 1e-4
 # Steps that stay long while the deviance gains a smaller share than this are running away.
 FLAT = 1e-10
 MAX_HALVINGS = 60
+# From this many coefficients, and multiplications for their information, rough steps are quicker.
+ROUGH_FROM_SIZE, ROUGH_FROM_WORK = 100, 2**26
+# The share of the gradient that a rough step may leave, and the most products that it may take.
+ROUGH_SHARE, MOST_PRODUCTS = 0.01, 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,17 +51,27 @@ def fit_multinomial(
     links = class_links(z, beta, offset)
     shares, deviance = _evaluated(links, counts)
     gain = last_size = np.inf
-    for steps in range(maxit + 1):
-        triangle = _information_factor(columns, shares, totals)
-        gradient = ((counts - totals * shares)[1:] @ columns.T).ravel()
-        step = solve(triangle, solve(triangle, gradient, transposed=True)).reshape(beta.shape)
+    is_rough = beta.size >= ROUGH_FROM_SIZE and len(z) * beta.size**2 >= ROUGH_FROM_WORK
+    steps = 0
+    while True:
+        gradient = (counts - totals * shares)[1:] @ columns.T
+        if is_rough:
+            step, is_rough = _rough_step(columns, shares, totals, gradient)
+        if not is_rough:
+            triangle = _information_factor(columns, shares, totals)
+            whitened = solve(triangle, gradient.ravel(), transposed=True)
+            step = solve(triangle, whitened).reshape(beta.shape)
         change = class_links(columns.T, step, None)
         size = np.abs(change).max()
         converged = bool(size <= CONVERGED or last_size <= size <= NEAR_ROUNDING)
         is_running_away = not converged and gain < FLAT and size > max(last_size / 2, 1e-3)
         separated = bool(is_running_away) and _separates(counts, shares, change)
+        if is_rough and (converged or is_running_away or steps == maxit):
+            is_rough = False  # Only an exact step may end the fit.
+            continue
         if converged or separated or steps == maxit:
             break
+        steps += 1
         for _ in range(MAX_HALVINGS):
             shares, lower = _evaluated(links + change, counts)
             if size < SURELY_DOWNHILL or lower <= deviance * (1 + 1e-12):
@@ -75,15 +89,56 @@ def _evaluated(links: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, float
     return np.exp(logs), -2 * float(np.vdot(counts, logs))
 
 
+def _rough_step(
+    columns: np.ndarray, shares: np.ndarray, totals: np.ndarray, gradient: np.ndarray
+) -> tuple[np.ndarray, bool]:
+    """Newton's step by conjugate gradients, without the information itself; and if it was found."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    shape, shares = gradient.shape, shares[1:]
+    expected = shares * totals
+
+    def information_times(direction: np.ndarray) -> np.ndarray:
+        def of_block(rows: slice) -> np.ndarray:
+            change = direction.reshape(shape) @ columns[:, rows]
+            change -= np.einsum("ki,ki->i", change, shares[:, rows])
+            change *= expected[:, rows]
+            return change @ columns[:, rows].T
+
+        return np.sum(for_blocks(of_block, len(totals), max(shape)), axis=0).ravel()
+
+    # Were the probabilities the same in every row, this would solve it at once.
+    average = (np.diag(expected.sum(axis=1)) - expected @ shares.T) / totals.sum()
+    guide = np.linalg.pinv(average, hermitian=True)
+    information, guess = (
+        LinearOperator((gradient.size,) * 2, product, dtype=float)
+        for product in (information_times, lambda left: (guide @ left.reshape(shape)).ravel())
+    )
+    with np.errstate(all="ignore"):
+        step, failed = cg(
+            information, gradient.ravel(), rtol=ROUGH_SHARE, maxiter=MOST_PRODUCTS, M=guess
+        )
+    return step.reshape(shape), not failed
+
+
 def _information_factor(columns: np.ndarray, shares: np.ndarray, totals: np.ndarray) -> np.ndarray:
     width, others = len(columns), len(shares) - 1
     size = others * width
-    information, own = np.zeros((size, size)), np.zeros((size, width))
-    for rows in row_blocks(slice(0, len(totals)), size):
-        scaled = columns[:, rows] * np.sqrt(totals[rows])
-        spread = (shares[1:, None, rows] * scaled).reshape(size, -1)
-        information -= spread @ spread.T
-        own += spread @ scaled.T
+
+    def products(part: slice) -> np.ndarray:
+        """Of the spread columns with each other, and then with the plain ones."""
+        sums = np.zeros((size, size + width))
+        for rows in row_blocks(part, size):
+            scaled = columns[:, rows] * np.sqrt(totals[rows])
+            spread = (shares[1:, None, rows] * scaled).reshape(size, -1)
+            sums[:, :size] -= spread @ spread.T
+            sums[:, size:] += spread @ scaled.T
+        return sums
+
+    # A wide problem gets BLAS's threads, and has no room for a copy on each of ours.
+    rows = len(totals)
+    sums = products(slice(0, rows)) if size >= WIDE else sum(over_parts(products, rows, size))
+    information, own = np.hsplit(sums, [size])
     for start in range(0, size, width):
         information[start : start + width, start : start + width] += own[start : start + width]
     # Under separation the information vanishes in some directions, and rounding takes it below 0.

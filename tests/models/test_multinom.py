@@ -19,11 +19,20 @@ from rstyle import (
     summary,
     vcov,
 )
+from rstyle.solvers import multinomial
 from tests.recorded import answers
 
 R = answers("classes")
 MADE = pd.DataFrame(R["made"])
 OFFSETS = np.column_stack([MADE.t, MADE.a, -MADE.t])
+
+
+@pytest.fixture(autouse=True, params=["exact steps", "rough steps"])
+def steps(request, monkeypatch):
+    """Large fits start with rough steps."""
+    if request.param == "rough steps":
+        monkeypatch.setattr(multinomial, "ROUGH_FROM_SIZE", 0)
+        monkeypatch.setattr(multinomial, "ROUGH_FROM_WORK", 0)
 
 
 @pytest.mark.parametrize("case", R["multinom"], ids=lambda case: case["formula"])
