@@ -79,7 +79,7 @@ def _clusters() -> None:
     for x in (_numbers(100, 3), _counts(400, 600, 0.02)):
         for algorithm in ("Hartigan-Wong", "Lloyd"):
             r.predict(r.kmeans(x, 3, algorithm=algorithm), x)
-    r.hclust(r.dist(_numbers(20, 2)))
+    r.hclust(r.dist(_counts(400, 600, 0.02)))
 
 
 def _text() -> None:

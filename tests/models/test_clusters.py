@@ -29,6 +29,7 @@ from rstyle import (
     stopCluster,
     update,
 )
+from rstyle.solvers import pair_distances
 from tests.recorded import answers
 
 R = answers("unsupervised")
@@ -270,3 +271,14 @@ def test_the_data_may_follow_a_formula():
         assert_array_equal(kmeans("~ Murder + Rape", arrests, *args, **named).cluster, expected)
     found = dist("~ Murder + Rape", arrests, "manhattan")
     assert_array_equal(found.values, dist(arrests[["Murder", "Rape"]], "manhattan").values)
+
+
+@pytest.mark.parametrize("method", pair_distances.METRICS)
+def test_sparse_rows_have_the_distances_of_dense_ones(method, monkeypatch):
+    monkeypatch.setattr(pair_distances, "SPARSE_FROM_CELLS", 0)
+    rng = np.random.default_rng(1)
+    x = sparse.csc_array(rng.normal(size=(150, 60)).round(1) * (rng.random((150, 60)) < 0.04))
+    x.data[::9] = 0  # Stored zeros, and some empty rows.
+    stored = x.nnz
+    assert_allclose(dist(x, method, p=3).values, dist(x.toarray(), method, p=3).values, 1e-14)
+    assert x.nnz == stored

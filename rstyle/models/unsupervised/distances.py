@@ -19,16 +19,8 @@ from rstyle.base.vectors import has_names
 from rstyle.design.sources import as_table_or_matrix
 from rstyle.fits.decorator import model
 from rstyle.models.unsupervised.inputs import numeric_rows
+from rstyle.solvers.pair_distances import METRICS, pair_distances
 
-# R's names, and scipy's.
-METRICS = {
-    "euclidean": "euclidean",
-    "maximum": "chebyshev",
-    "manhattan": "cityblock",
-    "canberra": "canberra",
-    "binary": "jaccard",
-    "minkowski": "minkowski",
-}
 MOST_PRINTED = 10
 
 
@@ -130,36 +122,22 @@ def dist(
         Alaska     63.5
         Arizona    94.9   78.4
     """
-    from scipy.spatial.distance import pdist
-
     method, layout = choice("method", method, METRICS), (flag("diag", diag), flag("upper", upper))
-    power = {"p": number("p", p, 0, strict=True)} if method == "minkowski" else {}
+    power = number("p", p, 0, strict=True) if method == "minkowski" else 2
     training = numeric_rows("dist", x, data, subset)
     rows = len(training.index)
     way_out = "Take a sample of the rows, or cluster them with kmeans."
     require_memory(4 * rows * (rows - 1), f"The distances between {rows:,} rows", way_out)
-    points = as_dense(training.x, "Use fewer columns, such as the scores of prcomp(rank_=).")
-    points = np.ascontiguousarray(points != 0 if method == "binary" else points)
-    values = pdist(points, METRICS[method], **power)
-    if method == "canberra" and not points.all():
-        _scale_up(values, points == 0)
-    if power:
+    values = pair_distances(training.x, method, power)
+    if method == "minkowski":
         # Only equal rows may be closer than the least power that can be held.
         is_tiny = values < np.finfo(float).tiny ** (1 / p)
-        if np.isinf(values).any() or (is_tiny.any() and pdist(points, "chebyshev")[is_tiny].any()):
+        is_lost = is_tiny.any() and pair_distances(training.x, "maximum")[is_tiny].any()
+        if is_lost or np.isinf(values).any():
             raise ValueError(
                 f"Differences to the power {p} overflow or vanish. Rescale x, or lower p."
             )
     return Dist(values, training.index, method, *layout, training.dropped)
-
-
-def _scale_up(values: np.ndarray, is_zero: np.ndarray) -> None:
-    """R leaves out Canberra's 0 / 0 terms, and scales the sum up to all the columns."""
-    zeros, width, start = is_zero.astype(np.float32), is_zero.shape[1], 0
-    for row in range(len(zeros) - 1):
-        terms = width - (zeros[row + 1 :] @ zeros[row]).astype(float)
-        values[start : start + len(terms)] /= np.maximum(terms, 1) / width
-        start += len(terms)
 
 
 @checked
