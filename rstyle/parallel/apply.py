@@ -57,6 +57,20 @@ def parLapply(
         ...     parLapply(cl, [1, 2, 3], lambda x, power: x**power, power=2)
         [1, 4, 9]
     """
+    return apply_each(cl, X, fun, args, kwargs, chunk_size, verb)
+
+
+def apply_each(
+    cl: Any,
+    X: Any,
+    fun: Callable[..., Any],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    chunk_size: int | None = None,
+    verb: int | None = None,
+    alike: bool = False,
+) -> Any:
+    """`parLapply`. `alike` is as for `parallel_map`."""
     cluster = check_cluster(cl)
     function: Any = _WithArguments(_callable("fun", fun), args, kwargs)
     names, items = _elements(X)
@@ -67,7 +81,9 @@ def parLapply(
     elements = list(zip(labels, items, _seeds(cluster, len(items)), strict=True))
     chunks = [elements[start : start + size] for start in range(0, len(elements), size)]
     function = portable(cluster, function, items, args, kwargs)
-    parts = parallel_map(_apply_to_chunk, chunks, shared=function, cl=cluster, verb=verb)
+    parts = parallel_map(
+        _apply_to_chunk, chunks, shared=function, cl=cluster, verb=verb, alike=alike
+    )
     results = [result for part in parts for result in part]
     return results if names is None else dict(zip(names, results, strict=True))
 

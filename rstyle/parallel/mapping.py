@@ -11,6 +11,7 @@ from rstyle.base.memory import memory_limit
 from rstyle.parallel.backend import Awaiting
 from rstyle.parallel.bars import progress
 from rstyle.parallel.cluster import check_cluster
+from rstyle.parallel.contention import FROM_TASKS, TakingTurns
 from rstyle.parallel.tasks import (
     Outcome,
     TaskFunction,
@@ -41,13 +42,17 @@ def parallel_map(
     verb: int | None = None,
     description: str = "",
     task_bytes: float = 0,
+    alike: bool = False,
 ) -> list[Any]:
     """`[function(shared, task) for task in tasks]`, on threads (`cl=None`) or on a cluster.
 
     `shared` goes to each worker once, and tasks must not change it. A task's error, or warning,
     reaches the caller with its entry of `labels` in front; equal warnings are merged. Threads run
-    only as many tasks of `task_bytes` at once as fit within the memory limit.
+    only as many tasks of `task_bytes` at once as fit within the memory limit. If the tasks are
+    `alike` in cost, threads take turns wherever that is quicker.
     """
+    if alike and cl is None and isinstance(tasks, Sized) and len(tasks) >= FROM_TASKS:
+        function = TakingTurns(function, len(tasks), thread_count())
     # Every result is held anyway, so a slow task need not hold back the ones after it.
     ahead = TASKS_AHEAD_PER_WORKER_WHEN_LISTED * worker_count(cl) if isinstance(tasks, Sized) else 0
     if cl is None and task_bytes and (room := memory_limit() // task_bytes) < thread_count():

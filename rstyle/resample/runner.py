@@ -36,7 +36,7 @@ def cross_validate(
     tasks = [None] * with_full_fit + folds.used
     labels = ["all rows" if fold is None else f"fold {fold + 1}" for fold in tasks]
     job = function, shared, folds, _peek_seeds(folds.count + 1) if draws else None
-    return _run(_run_fold, tasks, x, shared=job, labels=labels, cl=cl, verb=verb)
+    return _run(_run_fold, tasks, x, shared=job, labels=labels, cl=cl, verb=verb, alike=True)
 
 
 def cross_validate_each(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rstyle.base.memory import require_memory
-from rstyle.parallel.apply import parLapply
+from rstyle.parallel.apply import apply_each
 from rstyle.tools.bootstrap.replicates import Resampling
 from rstyle.tools.bootstrap.resamples import Statistic, evaluate, on_resample
 from rstyle.tools.bootstrap.values import Values, as_columns
@@ -47,8 +47,9 @@ def _by_jackknife(statistic: Statistic, column: int) -> np.ndarray:
     # A stratum's only row is in every resample, so it has no influence.
     rows = np.flatnonzero(sizes > 1)
     is_weighted = statistic.stype == "w"
-    results = parLapply(None, rows.tolist(), _nudged if is_weighted else _without_row, statistic)
-    changes = as_columns(original, list(results))[:, column] - original.numbers[column]
+    changed = _nudged if is_weighted else _without_row
+    results = apply_each(None, rows.tolist(), changed, (statistic,), {}, alike=True)
+    changes = as_columns(original, results)[:, column] - original.numbers[column]
     influence = np.zeros(len(sizes))
     influence[rows] = changes * (len(sizes) / NUDGE if is_weighted else 1 - sizes[rows])
     return influence

@@ -15,7 +15,7 @@ from rstyle.base.results import Result, Section
 from rstyle.base.text import level_text
 from rstyle.base.vectors import require_same_order, to_pandas
 from rstyle.fits.copies import CopiesFields
-from rstyle.parallel.apply import parLapply
+from rstyle.parallel.apply import apply_each
 from rstyle.parallel.bars import progress
 from rstyle.parallel.cluster import check_cluster
 from rstyle.plots.parameters import PlotOptions
@@ -157,8 +157,8 @@ def boot(
             # Simulated here and in order, so that the draws are R's.
             numbers = range(start, min(count, start + SIMULATED_AT_ONCE))
             sets = {number: own_copy(ran_gen(own_copy(data), mle)) for number in numbers}
-            batch: Any = parLapply(cl, sets, on_simulated, statistic, args, kwargs, verb=False)
-            results += batch.values()
+            more = statistic, args, kwargs
+            results += apply_each(cl, sets, on_simulated, more, {}, verb=False, alike=True).values()
     else:
         if ran_gen is not None or mle is not None:
             raise TypeError('ran_gen and mle go with sim="parametric".')
@@ -167,7 +167,8 @@ def boot(
         bound = Statistic(statistic, data, groups, kind, args, kwargs)
         resampling = Resampling(groups.draw(count), bound)
         original = on_resample(np.arange(len(groups.codes)), bound)
-        results = list(parLapply(cl, list(resampling.positions), on_resample, bound, verb=verb))
+        drawn = list(resampling.positions)
+        results = apply_each(cl, drawn, on_resample, (bound,), {}, verb=verb, alike=True)
     t0: Any = original.numbers
     if not len(t0):
         raise ValueError("statistic gave no values on the original data.")

@@ -20,6 +20,8 @@ def read_values(result: Any) -> Values:
     """Numbers as one vector. A matrix goes column by column, and a list is joined, as by R's c."""
     if isinstance(result, float):  # The commonest answer, and one that is often quick to compute.
         return Values(np.array([result]), None)
+    if isinstance(result, pd.Series) and result.dtype == float:  # As coefficients are.
+        return Values(result.to_numpy(copy=True), result.index.tolist())
     result = result.to_frame() if isinstance(result, NamedMatrix) else to_pandas(result)
     if isinstance(result, Mapping):
         result = pd.Series(result)
