@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from rstyle.base.links import LINKS
+from rstyle.base.magnitudes import extent
 
 EPSILON = float(np.finfo(float).eps)
 # Stands for 0 under a logarithm. Over any mean within the limits, it is still a normal number.
@@ -85,9 +86,10 @@ class Binomial(Distribution):
         return 1 - 2 * mu
 
     def unit_deviances(self, y: Array, mu: Array) -> Array:
-        if not (y * (1 - y)).any():  # Logarithms are much of a narrow fit's time.
-            return -2 * np.log(y * mu + (1 - y) * _failure_rate(mu))
-        return 2 * (_log_ratio(y, mu) + _log_ratio(1 - y, _failure_rate(mu)))
+        failures, rates = 1 - y, _failure_rate(mu)
+        if not np.count_nonzero(y * failures):  # Logarithms are much of a narrow fit's time.
+            return -2 * np.log(y * mu + failures * rates)
+        return 2 * (_log_ratio(y, mu) + _log_ratio(failures, rates))
 
     def starting_means(self, y: Array, weights: Array) -> Array:
         return (weights * y + 0.5) / (weights + 1)
@@ -270,14 +272,15 @@ class Family:
         return ends.min(), ends.max()
 
     def allows(self, eta: Array) -> bool:
-        return bool(self.link_bounds[0] < eta.min() and eta.max() < self.link_bounds[1])
+        low, high = extent(eta)
+        return bool(self.link_bounds[0] < low and high < self.link_bounds[1])
 
     def limited(self, eta: Array) -> Array:
         """`eta` within the link's limits: itself, if it is so already."""
-        limits = self.limits
-        if limits is None or _is_within(np.asarray(eta), *limits):
+        if (limits := self.limits) is None:
             return eta
-        return np.clip(eta, *limits)
+        low, high = extent(np.asarray(eta))
+        return eta if limits[0] <= low and high <= limits[1] else np.clip(eta, *limits)
 
     def linkfun(self, mu: Array) -> Array:
         """The linear predictor at the means `mu`. A mean of 0 or 1 gives a finite one."""
@@ -307,10 +310,6 @@ class Family:
     def log_likelihood(self, y: Array, mu: Array, weights: Array, trials: Array | None) -> float:
         """The quasi families have none, and give NaN."""
         return np.nan if self.is_quasi else float(self.law.log_likelihood(y, mu, weights, trials))
-
-
-def _is_within(values: Array, low: float, high: float) -> bool:
-    return bool(low <= values.min(initial=0) and values.max(initial=0) <= high)
 
 
 def _failure_rate(mu: Array) -> Array:

@@ -10,12 +10,20 @@ from rstyle.base.errors import listing
 
 # Beyond this size or its reciprocal, a column's sum or its coefficient would overflow.
 LARGEST_COLUMN = 1e300
+SHORT = 20_000
+
+
+def extent(values: np.ndarray) -> tuple[float, float]:
+    """The least and the greatest. Both are NaN if any value is, and 0 if there is none."""
+    if values.ndim == 1 and 0 < len(values) <= SHORT:  # There, min costs five times argmin.
+        return values.item(values.argmin()), values.item(values.argmax())
+    return (values.min().item(), values.max().item()) if values.size else (0.0, 0.0)
 
 
 def largest_magnitude(values: Any) -> float:
     """Of an array or a sparse matrix, without the copy that `abs` would make. It is 0 if empty."""
-    stored = values.data if sparse.issparse(values) else values
-    return float(max(stored.max(initial=0), -stored.min(initial=0)))
+    low, high = extent(values.data if sparse.issparse(values) else np.asarray(values))
+    return float(max(high, -low))
 
 
 def require_scale(what: str, size: float, greatest: float, least: float | None = None) -> None:
@@ -28,7 +36,7 @@ def require_scale(what: str, size: float, greatest: float, least: float | None =
         )
 
 
-def require_column_scales(x: np.ndarray, names: pd.Index) -> None:
+def require_column_scales(x: np.ndarray, names: pd.Index | list[str]) -> None:
     # Reading column by column is slow, so a few rows and one dot product clear most of them.
     flat, some_rows = x.ravel("K"), x[:: len(x) // 100 + 1]
     with np.errstate(over="ignore"):
@@ -36,4 +44,4 @@ def require_column_scales(x: np.ndarray, names: pd.Index) -> None:
     may_be_tiny = np.abs(some_rows).max(axis=0) < 1 / LARGEST_COLUMN
     for column in np.flatnonzero(may_be_tiny | may_be_huge):
         size = np.abs(x[:, column]).max()
-        require_scale(f"The column {listing(names[[column]])}", size, LARGEST_COLUMN)
+        require_scale(f"The column {listing([names[column]])}", size, LARGEST_COLUMN)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from rstyle.base.magnitudes import extent
 from rstyle.parallel.mapping import parallel_map
 from rstyle.parallel.tasks import check_interrupt
 from rstyle.parallel.threads import blas_within_quota, one_blas_thread
@@ -66,6 +67,8 @@ def over_parts(function: Callable[[slice], Any], rows: int, width: int) -> list[
 
 def for_blocks(function: Callable[[slice], Any], rows: int, width: int) -> list[Any]:
     """`function` of each block of rows, in order, on threads if there are many."""
+    if 0 < rows * width <= TINY:
+        return [function(slice(0, rows))]
     parts = over_parts(lambda part: list(map(function, row_blocks(part, width))), rows, width)
     return [value for part in parts for value in part]
 
@@ -111,12 +114,13 @@ def cholesky(
     """The factor, or None if it would not be accurate. `norms` scale the products' rounding."""
     width = len(products)
     norms = np.sqrt(products.diagonal()) if norms is None else norms
-    if not 1e-140 < norms.min() <= norms.max() < 1e140:
+    least, greatest = extent(norms)
+    if not 1e-140 < least <= greatest < 1e140:
         return None
     factor, failed = lapack.dpotrf(products[:, :width])
     if failed or lapack.dtrcon(factor / norms)[0] * max_condition < 1:
         return None
-    return np.hstack([factor, solve(factor, products[:, width:], transposed=True)])
+    return np.concatenate([factor, solve(factor, products[:, width:], transposed=True)], axis=1)
 
 
 def _absorb(factor: np.ndarray, more: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from rstyle.base.arguments import flag, number, refuse_unknown, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.families import Family
-from rstyle.base.magnitudes import require_column_scales, require_scale
+from rstyle.base.magnitudes import extent, largest_magnitude, require_column_scales, require_scale
 from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.base.vectors import as_numbers
@@ -256,13 +256,13 @@ def checked_columns(training: Training) -> Matrix:
         if sizes.max(initial=0) < LARGEST_SPARSE and not sizes[sizes < 1 / LARGEST_SPARSE].any():
             return x
     x = as_dense(x, DENSE_ONLY)
-    require_column_scales(x, training.columns)
+    require_column_scales(x, training.blueprint.column_names)
     return x
 
 
 def _require_moderate(name: str, y: np.ndarray, weights: np.ndarray | None, family: Family) -> None:
     limit = LARGEST_LINEAR if family.is_linear else LARGEST_LINKED
-    size = float(np.abs(y if weights is None else y[weights > 0]).max())
+    size = largest_magnitude(y if weights is None else y[weights > 0])
     require_scale(f"The response {name}", size, limit)
     if weights is not None:
         weighted = size * float(weights.max()) ** 0.5
@@ -283,14 +283,16 @@ def trouble_with(solution: Solution, training: Training, control: Control) -> st
     if not solution.converged:
         advice = "" if family.has_default_link else ", or use the default link"
         return f"The fit did not converge with maxit={control.maxit}. Raise maxit{advice}."
-    gaps = np.abs(np.subtract.outer([point.eta.min(), point.eta.max()], family.link_bounds))
+    ends = extent(point.eta)
+    gap = min(abs(end - bound) for end in ends for bound in family.link_bounds)
     # Under 1/mu^2 the means cannot reach the edge, though ordinary ones seem near it.
-    if family.link != "1/mu^2" and gaps.min() < AT_THE_EDGE * np.abs(point.eta).max():
+    if family.link != "1/mu^2" and gap < AT_THE_EDGE * max(map(abs, ends)):
         return (
             f"Fitted {edge} occurred: the fit converged to the edge of what {family} allows, where "
             "its standard errors do not apply. Use the default link."
         )
-    if np.any((family.limited(point.eta) != point.eta) & (np.abs(problem.y - point.mu) > 1e-6)):
+    is_beyond = family.limited(point.eta) != point.eta
+    if is_beyond.any() and np.any(is_beyond & (np.abs(problem.y - point.mu) > 1e-6)):
         return (
             f"Fitted {edge} occurred in rows whose response says otherwise, so the residuals "
             "and AIC are not exact, nor are a probit or cloglog fit's estimates. "

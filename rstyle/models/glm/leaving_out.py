@@ -8,8 +8,10 @@ import numpy as np
 from rstyle.design.blueprint import Blueprint
 from rstyle.design.syntax import deparse
 from rstyle.models.glm.fitting import glm, lm
+from rstyle.solvers.glm.canonical import for_ascent
 from rstyle.solvers.glm.fitting import Solution
 from rstyle.solvers.glm.scoring import CONVERGED, Problem, ascend
+from rstyle.solvers.glm.split import as_array
 from rstyle.solvers.triangular import suited_blas
 
 # Where the other rows hold less than this share of the information in some direction, a column
@@ -55,9 +57,9 @@ class LeavingOut:
             return None
         # The first step of Fisher's scoring needs only the rows that are left out.
         step = self.whitener @ np.linalg.solve(kept, self.residuals[test] @ lost)
-        parts = whole.z, whole.y, whole.weights, whole.offset
-        z, y, weights, offset = (part[train] for part in parts)
-        problem = Problem(z, y, weights, offset, whole.family)
+        z = as_array(whole.z).T.take(train, axis=1).T  # It stays column by column.
+        y, weights, offset = whole.y[train], whole.weights[train], whole.offset[train]
+        problem = for_ascent(Problem(z, y, weights, offset, whole.family))
         start = problem.at(self.solution.point.beta - step)
         if not np.isfinite(start.deviance):
             return None

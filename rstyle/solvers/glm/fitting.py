@@ -11,6 +11,7 @@ from rstyle.base.families import Family
 from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.base.memory import require_memory
 from rstyle.solvers.glm.basis import AnyReduced, Basis, find_basis, reduce_rows
+from rstyle.solvers.glm.canonical import for_ascent
 from rstyle.solvers.glm.refinement import refined, repays_refining
 from rstyle.solvers.glm.root import Root
 from rstyle.solvers.glm.scoring import Ascent, Point, Problem, ascend, working
@@ -179,9 +180,10 @@ def fit_model(
             point = problem.at(beta)
         fit = Ascent(point, reduced, 2, True, False)
     else:
-        first = _allowed(problem, beta, intercept)
+        quick = for_ascent(problem)
+        first = _allowed(quick, beta, intercept)
         limits, is_long = (control.maxit - 1, control.epsilon), not is_small(*z.shape)
-        fit = _finished(problem, ascend(problem, first, *limits, may_show_bar=is_long))
+        fit = _finished(problem, ascend(quick, first, *limits, may_show_bar=is_long))
         root, coefficients = fit.reduced.root, basis.uncentre(fit.point.beta)
     outcome = fit.reduced.effects, fit.steps, fit.converged, fit.separated
     return Solution(basis, whole, problem, used, fit.point, coefficients, root, *outcome)
@@ -199,11 +201,11 @@ def _dense(x: Matrix) -> np.ndarray:
 
 def _finished(problem: Problem, ascent: Ascent) -> Ascent:
     """`ascent` with the first regression counted, and the tiny step that remains taken."""
-    point, reduced = ascent.point, ascent.reduced
-    if ascent.converged:
-        last = problem.at(point.beta + reduced.solve(reduced.effects))
-        # At the edge of what the family allows, even rounding can cross it.
-        point = last if math.isfinite(last.deviance) else point
+    before, reduced = ascent.point, ascent.reduced
+    point = problem.at(before.beta + reduced.solve(reduced.effects)) if ascent.converged else None
+    # At the edge of what the family allows, even rounding can cross it.
+    if point is None or not math.isfinite(point.deviance):
+        point = problem.at(before.beta, before.eta)
     return Ascent(point, reduced, ascent.steps + 1, ascent.converged, ascent.separated)
 
 

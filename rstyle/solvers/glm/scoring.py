@@ -49,7 +49,7 @@ class Problem:
             mu[rows], total = self._means_and_deviance(self.y[rows], self.weights[rows], link[rows])
             return total
 
-        with np.errstate(over="ignore"):
+        with np.errstate(all="ignore"):  # Impossible means are ruled out by their deviance.
             return Point(beta, link, mu, sum(for_blocks(deviance, len(link), ROW_COST)))
 
     def _means_and_deviance(
@@ -57,8 +57,7 @@ class Problem:
     ) -> tuple[np.ndarray, float]:
         family = self.family
         within = family.limited(eta)
-        with np.errstate(divide="ignore", invalid="ignore"):  # Such means are ruled out below.
-            mu = LINKS[family.link].inverse(within)
+        mu = LINKS[family.link].inverse(within)
         if not family.allows(eta):
             return mu, np.inf
         deviance = family.deviance(y, mu, weights)
@@ -203,7 +202,7 @@ def _separates(problem: Problem, point: Point, change: np.ndarray) -> bool:
         return False
     may_fall = y <= 0
     may_rise = (y == family.law.bounds[1]) & np.isinf(family.link_bounds[1])
-    if (may_fall | may_rise).all() and np.abs(y - point.mu).max() < 1e-6:
+    if (may_fall | may_rise).all() and np.abs(y - family.linkinv(point.eta)).max() < 1e-6:
         return True
     against = np.where(may_fall, change, np.where(may_rise, -change, np.abs(change)))
     return bool(against.max() <= 1e-5 * largest_magnitude(change))
