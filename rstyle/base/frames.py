@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from rstyle.base.vectors import as_array, as_numbers
 # pandas picks out one column of a frame in the time that it takes to copy about this many values.
 SHORT_COLUMN = 4_000
 MATRIX_COLUMNS = "matrix_columns"
+MOST_NAMES_KEPT = 200
 
 
 def mark_matrix_column(frame: pd.DataFrame, name: str, parts: Mapping[str, str | None]) -> None:
@@ -21,6 +23,17 @@ def mark_matrix_column(frame: pd.DataFrame, name: str, parts: Mapping[str, str |
     `parts` maps their labels, such as "M.a", to the matrix's own column names, or to None.
     """
     frame.attrs[MATRIX_COLUMNS] = frame.attrs.get(MATRIX_COLUMNS, {}) | {name: dict(parts)}
+
+
+def name_index(names: list[str]) -> pd.Index:
+    """`pd.Index(names)`. Making one of text takes long enough to count in a bootstrap."""
+    is_short = len(names) <= MOST_NAMES_KEPT
+    return _kept_index(*names).copy(deep=True) if is_short else pd.Index(names)
+
+
+@lru_cache(16)
+def _kept_index(*names: str) -> pd.Index:
+    return pd.Index(list(names))
 
 
 def time_columns(frame: pd.DataFrame) -> list[int]:
@@ -49,7 +62,8 @@ def take_columns(frame: pd.DataFrame, positions: Any) -> pd.DataFrame:
         dtypes = frame.dtypes.to_numpy()
         if set(dtypes[positions]) == {np.result_type(*set(dtypes))}:  # They keep their type.
             frame = pd.DataFrame(frame.to_numpy(), frame.index, frame.columns, copy=False)
-    return frame.iloc[:, positions]
+    is_run = len(positions) and np.all(np.diff(positions) == 1)  # A slice copies nothing.
+    return frame.iloc[:, positions[0] : positions[-1] + 1] if is_run else frame.iloc[:, positions]
 
 
 def column_arrays(frame: pd.DataFrame, positions: list[int]) -> dict[int, Any]:

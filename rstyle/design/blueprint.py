@@ -11,7 +11,7 @@ import pandas as pd
 
 from rstyle.base.errors import listing
 from rstyle.base.factors import with_levels_first
-from rstyle.base.frames import numeric_columns, take_columns, time_columns
+from rstyle.base.frames import name_index, numeric_columns, take_columns, time_columns
 from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.base.naref import refilled
@@ -110,7 +110,7 @@ class Blueprint:
     def columns(self) -> pd.Index:
         if self.terms is None:
             return default_names(self.labels, self.prefix)
-        return pd.Index(self.column_names)
+        return name_index(self.column_names)
 
     @property
     def column_names(self) -> list[str]:

@@ -1,7 +1,6 @@
 """Reading what users pass as data: a table of named columns, or a matrix of numbers."""
 
 import math
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -58,9 +57,10 @@ class Table(Mapping[str, Any]):
         has_columns = source is not None and not (isinstance(source, dict) and not source)
         self.frame = as_frame(name, source) if has_columns else pd.DataFrame()
         self.rows = len(self.frame) if has_columns else None
-        labels = list(map(str, self.frame.columns.tolist()))
+        self.given_labels = self.frame.columns.tolist()
+        labels = list(map(str, self.given_labels))
         self.positions = dict(zip(labels, range(len(labels)), strict=True))
-        self.repeated = {label for label, count in Counter(labels).items() if count > 1}
+        self.repeated = {label for at, label in enumerate(labels) if self.positions[label] != at}
         # The seconds per unit of the durations that came from R.
         self.units = {label: noted_unit(column) for label, column in self.labelled.items()}
         self.units |= self.frame.attrs.get(DURATION_UNITS, {})
@@ -99,7 +99,10 @@ class Table(Mapping[str, Any]):
         if label in self.matrices:
             return self.matrices[label]
         if label not in self.fetched:
-            self.fetched[label] = as_array(label, self.frame.iloc[:, self.position(label)])
+            place = self.position(label)
+            is_text = isinstance(self.given_labels[place], str)  # Then the name is quicker.
+            column = self.frame[label] if is_text else self.frame.iloc[:, place]
+            self.fetched[label] = as_array(label, column)
         return self.fetched[label]
 
     def fetch(self, labels: Collection[str]) -> Mapping[str, Any]:

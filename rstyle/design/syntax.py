@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rstyle.base.errors import FormulaError
 from rstyle.base.text import backticked, number_text
@@ -75,7 +76,9 @@ def error_at(source: str, position: int, message: str) -> FormulaError:
     return FormulaError(f"{message}\n  {excerpt}\n  {' ' * (position - start)}^")
 
 
+@lru_cache(32)  # Resampling reads one formula thousands of times.
 def parse(source: str) -> Node:
+    """The tree, which others share: never change it."""
     parser = _Parser(source)
     tree = parser.expression(0)
     if parser.token.kind != "end":

@@ -181,5 +181,7 @@ def _by_level(part: Part, levels: pd.Index) -> np.ndarray:
                 f"The prediction needs a column for each of the classes {listing(levels)}."
             )
         return inputs.as_table(scores, levels).to_numpy()
+    if scores.columns.identical(levels):
+        return scores.to_numpy()
     table, _ = inputs.match_columns(scores, pd.Categorical(levels, levels), (PREDICTION, "y"))
     return table.to_numpy()[:, match_classes(levels, table.columns)]

@@ -13,6 +13,7 @@ from scipy import sparse
 from rstyle.base.arguments import checked, choice, flag
 from rstyle.base.errors import listing, warn
 from rstyle.base.families import Family
+from rstyle.base.frames import name_index
 from rstyle.base.memory import require_memory
 from rstyle.base.printing import vector_text
 from rstyle.base.results import Section, dropped_note
@@ -67,7 +68,7 @@ class Estimated(Fit):
     @property
     def names(self) -> pd.Index:
         """Of the coefficients."""
-        return pd.Index(["(Intercept)"] * self.blueprint.intercept + self.blueprint.column_names)
+        return name_index(["(Intercept)"] * self.blueprint.intercept + self.blueprint.column_names)
 
     @property
     def term_positions(self) -> np.ndarray:
@@ -170,7 +171,7 @@ class Estimated(Fit):
         basis, names = self.solution.basis, self.names
         values = np.full(len(names), np.nan)
         values[basis.kept] = self.solution.coefficients
-        estimates = pd.Series(values, names)
+        estimates = pd.Series(values, names, copy=False)
         return estimates if flag("complete", complete) else estimates.iloc[basis.kept]
 
     @checked

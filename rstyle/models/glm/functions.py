@@ -9,7 +9,7 @@ from rstyle.base.arguments import checked
 from rstyle.base.errors import listing, warn
 from rstyle.models.glm.diagnostics import Diagnosable
 from rstyle.models.glm.estimated import Estimated
-from rstyle.solvers.triangular import column_norms, suited_blas
+from rstyle.solvers.triangular import column_norms, inverse, suited_blas
 
 
 def _require(function: str, fit: Any, kind: type) -> Any:
@@ -160,9 +160,9 @@ def vif(mod: Any) -> pd.Series | pd.DataFrame:
         root = fit.solution.own_root.times(np.eye(fit.rank))[owners >= 0]
         # factor.T @ factor is the correlation of the slopes. Its roots keep twice the digits.
         factor = np.asarray(np.linalg.qr(root.T / column_norms(root.T), mode="r"))
-        inverse, owners = np.linalg.inv(factor).T, owners[owners >= 0]
+        inverted, owners = inverse(factor).T, owners[owners >= 0]
         blocks = (owners == term for term in range(len(labels)))
-        factors = np.exp([_log_volume(factor[:, b]) + _log_volume(inverse[:, b]) for b in blocks])
+        factors = np.exp([_log_volume(factor[:, b]) + _log_volume(inverted[:, b]) for b in blocks])
     widths = np.bincount(owners)
     if widths.max() == 1:
         return pd.Series(factors, labels)
@@ -172,4 +172,4 @@ def vif(mod: Any) -> pd.Series | pd.DataFrame:
 
 def _log_volume(columns: np.ndarray) -> float:
     """The log determinant of their cross-products."""
-    return float(2 * np.log(np.linalg.svd(columns, compute_uv=False)).sum())
+    return float(2 * np.log(np.abs(np.diag(np.linalg.qr(columns, mode="r")))).sum())
