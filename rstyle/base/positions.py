@@ -8,9 +8,10 @@ import pandas as pd
 
 from rstyle.base.arguments import checked
 from rstyle.base.errors import listing, suggestion
+from rstyle.base.subclasses import KeepsClass, MarkedArray
 
 
-class Positions(np.ndarray):
+class Positions(MarkedArray):
     """Sampled positions. They refuse R's `x[-test, ]`, which would count from the end."""
 
     def _refuse(self) -> NoReturn:
@@ -37,18 +38,11 @@ class Positions(np.ndarray):
         if context is not None and context[0] in (np.negative, np.invert):
             self._refuse()
         # The result of arithmetic is no longer a set of positions.
-        return np.asarray(array)[()] if return_scalar else np.asarray(array)
-
-    def __repr__(self) -> str:
-        return repr(np.asarray(self))
+        return super().__array_wrap__(array, context, return_scalar)
 
 
-class NumberedSeries(pd.Series):
+class NumberedSeries(KeepsClass, pd.Series):
     """Values labelled by numbers such as 1…nlambda, where a position would pass for a label."""
-
-    @property
-    def _constructor(self) -> Callable[..., pd.Series]:
-        return NumberedSeries
 
     @property
     def _constructor_expanddim(self) -> Callable[..., pd.DataFrame]:
@@ -86,12 +80,8 @@ class NumberedSeries(pd.Series):
         return pd.Series(self).idxmax(*args, **kwargs)
 
 
-class NumberedFrame(pd.DataFrame):
+class NumberedFrame(KeepsClass, pd.DataFrame):
     """A table whose columns come out as NumberedSeries."""
-
-    @property
-    def _constructor(self) -> Callable[..., pd.DataFrame]:
-        return NumberedFrame
 
     @property
     def _constructor_sliced(self) -> Callable[..., pd.Series]:

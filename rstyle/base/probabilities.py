@@ -61,10 +61,6 @@ class Probabilities(ClassScores):
 class ScoreColumn(NumberedSeries):
     """A column of a `ScoreTable`. 1 − p and −p forget its class."""
 
-    @property
-    def _constructor(self) -> type["ScoreColumn"]:
-        return ScoreColumn
-
     def __rsub__(self, other: Any) -> Any:
         return other - NumberedSeries(self.to_numpy(), self.index, name=self.name)
 
@@ -77,10 +73,6 @@ class ScoreTable(NumberedFrame):
 
     The classes are in `attrs`, which pandas hands on to rows and columns.
     """
-
-    @property
-    def _constructor(self) -> type["ScoreTable"]:
-        return ScoreTable
 
     @property
     def _constructor_sliced(self) -> type[ScoreColumn]:

@@ -30,7 +30,6 @@ class Basis(NamedMatrix):
             self.knots = functions.knots.copy()
             self.Boundary_knots = functions.Boundary_knots.copy()
 
-    @checked
     def predict(self, newdata: Any = None, *, newx: Any = None) -> NamedMatrix:
         """The same functions at new values: a vector, or a column for each variable."""
         given = newx if newdata is None else newdata

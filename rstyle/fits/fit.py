@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice
+from rstyle.base.arguments import choice
 from rstyle.base.probabilities import Probabilities
 from rstyle.base.results import Result
 from rstyle.design.blueprint import Blueprint, NewData
@@ -61,7 +61,6 @@ class Fit(CopiesFields, Result):
         left = "" if self.blueprint.empty_response is None else f"{self.record.y_name} "
         return self.blueprint.formula or f"{left}~ x"
 
-    @checked
     def predict(self, newdata: Any = None, type: str | None = None) -> Any:
         """Predictions, one for each row.
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rstyle.base.arguments import checked, choice, flag
+from rstyle.base.arguments import choice, flag
 from rstyle.base.errors import listing, warn
 from rstyle.base.families import Family
 from rstyle.base.frames import name_index
@@ -165,7 +165,6 @@ class Estimated(Fit):
         whole, eta = self.solution.whole, self.row_links()
         return working(self.family, whole.y, whole.weights, eta, self.family.linkinv(eta))
 
-    @checked
     def coef(self, complete: bool = True) -> pd.Series:
         """The coefficients. An aliased one is missing, or left out if not `complete`."""
         basis, names = self.solution.basis, self.names
@@ -174,7 +173,6 @@ class Estimated(Fit):
         estimates = pd.Series(values, names, copy=False)
         return estimates if flag("complete", complete) else estimates.iloc[basis.kept]
 
-    @checked
     def vcov(self, complete: bool = True) -> pd.DataFrame:
         """The covariance of the coefficients, with aliased ones as in `coef`."""
         kept = self.solution.basis.kept
@@ -257,7 +255,6 @@ class Estimated(Fit):
         """The fitted means."""
         return self._predict_as(None, "response")
 
-    @checked
     def residuals(self, type: str | None = None) -> np.ndarray:
         """The residuals.
 

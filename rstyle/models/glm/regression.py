@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, number
+from rstyle.base.arguments import number
 from rstyle.fits.fit import Fit
 from rstyle.models.glm.estimated import Estimated
 from rstyle.solvers.glm.fitting import leading_deviance
@@ -37,14 +37,12 @@ class Regression(Estimated):
         """The parameters that AIC counts: the coefficients, and a dispersion if there is one."""
         return self.rank + self.family.law.has_dispersion
 
-    @checked
     def AIC(self, *others: "Regression", k: float = 2) -> Any:
         """−2 logLik + k df. With more fits to the same rows, a table of df and AIC."""
         if others:
             return criteria_table("AIC", comparable("AIC", self, others), k)
         return -2 * self.logLik() + number("k", k, 0) * self.df
 
-    @checked
     def AICc(self, k: float = 2) -> float:
         """−2 logLik + k df n / (n − df − 1), and infinity where df + 1 reaches n."""
         spare = self.nobs - self.df - 1

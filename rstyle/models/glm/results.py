@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice, flag
+from rstyle.base.arguments import choice, flag
 from rstyle.base.printing import brief
 from rstyle.base.results import Section, dropped_note
 from rstyle.fits.fit import CLASS_TYPES
@@ -26,7 +26,6 @@ class LmFit(Diagnosable):
     def call_text(self) -> str:
         return f"lm(formula = {self.formula})"
 
-    @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,
@@ -67,7 +66,6 @@ class LmFit(Diagnosable):
         """The table of coefficients, the residual standard error, R² and the F test."""
         return summaries.LmSummary.of(self)
 
-    @checked
     def confint(self, parm: Any = None, level: float = 0.95, vcov: Any = None) -> pd.DataFrame:
         """t intervals for the coefficients `parm` (names or positions; by default, all).
 
@@ -75,7 +73,6 @@ class LmFit(Diagnosable):
         """
         return intervals.wald_intervals(self, parm, level, vcov, self.df_residual)
 
-    @checked
     def anova(self, *others: Regression, test: Any = "F") -> anova.AnovaTable:
         """Test the terms in order, or compare nested fits. `test` is "F", "Chisq" or False."""
         return anova.analyse(self, others, test, is_lm=True)
@@ -114,7 +111,6 @@ class GlmFit(Diagnosable):
             lines.append("The fit did not converge.")
         return "\n".join(lines)
 
-    @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,
@@ -141,12 +137,10 @@ class GlmFit(Diagnosable):
         prediction.refuse_terms(terms)
         return prediction.predict_general(self, newdata, offset, flag("se_fit", se_fit), kind)
 
-    @checked
     def summary(self, dispersion: float | None = None) -> summaries.GlmSummary:
         """The table of coefficients and the deviances. `dispersion` fixes it at a known value."""
         return summaries.GlmSummary.of(self, dispersion, self.notes)
 
-    @checked
     def confint(self, parm: Any = None, level: float = 0.95, vcov: Any = None) -> pd.DataFrame:
         """Profile-likelihood intervals for the coefficients `parm` (names or positions).
 
@@ -156,7 +150,6 @@ class GlmFit(Diagnosable):
             return intervals.wald_intervals(self, parm, level, vcov, np.inf)
         return intervals.profile_intervals(self, parm, level)
 
-    @checked
     def anova(self, *others: Regression, test: Any = None) -> anova.AnovaTable:
         """Test the terms in order, or compare nested fits.
 

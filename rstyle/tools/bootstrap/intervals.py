@@ -10,6 +10,7 @@ import pandas as pd
 
 from rstyle.base.arguments import checked, choice, number
 from rstyle.base.errors import warn
+from rstyle.base.printing import padded, side_by_side
 from rstyle.base.results import Result, Section
 from rstyle.base.vectors import as_numbers
 from rstyle.fits.copies import CopiesFields
@@ -70,8 +71,7 @@ def _block(tables: list[tuple[str, pd.DataFrame]], decimals: int) -> str:
         ends = zip(table.lower, table.upper, strict=True)
         cells = [f"({low:7.{decimals}f}, {high:7.{decimals}f} )" for low, high in ends]
         columns.append([heading.center(len(cells[0])), *cells])
-    widths = [max(map(len, column)) for column in columns]
-    lines = ("   ".join(map(str.ljust, row, widths)) for row in zip(*columns, strict=True))
+    lines = side_by_side((padded(column, str.ljust) for column in columns), "   ")
     return "\n".join(map(str.rstrip, lines))
 
 

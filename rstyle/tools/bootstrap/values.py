@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.errors import counted, listing, warn
-from rstyle.base.matrices.named import NamedMatrix
-from rstyle.base.vectors import to_pandas
+from rstyle.base.matrices.named import as_pandas
 
 
 class Values(NamedTuple):
@@ -22,7 +21,7 @@ def read_values(result: Any) -> Values:
         return Values(np.array([result]), None)
     if isinstance(result, pd.Series) and result.dtype == float:  # As coefficients are.
         return Values(result.to_numpy(copy=True), result.index.tolist())
-    result = result.to_frame() if isinstance(result, NamedMatrix) else to_pandas(result)
+    result = as_pandas(result)
     if isinstance(result, Mapping):
         result = pd.Series(result)
     if isinstance(result, list | tuple) and result:
