@@ -38,9 +38,9 @@ def seeded(function: Any, *args: Any, **kwargs: Any) -> Any:
     return function(*args, **kwargs)
 
 
-def simulated(rows: int) -> tuple[pd.DataFrame, str]:
+def simulated(rows: int, width: int = 20) -> tuple[pd.DataFrame, str]:
     rng = np.random.default_rng(1)
-    frame = pd.DataFrame(rng.normal(size=(rows, 20))).add_prefix("x")
+    frame = pd.DataFrame(rng.normal(size=(rows, width))).add_prefix("x")
     return frame.assign(y=(frame.x0 + rng.logistic(size=rows) > 0).astype(int)), "y ~ ."
 
 
@@ -62,6 +62,7 @@ def boot_rows(case: str, frame: pd.DataFrame, formula: str, count: int) -> Itera
 
 def bootstraps() -> Iterator[Row]:
     yield from boot_rows("credit", data("credit"), CREDIT, 300)
+    yield from boot_rows("5,000 × 10", *simulated(5000, 10), 200)
     yield from boot_rows("20,000 × 20", *simulated(20_000), 30)
 
 
