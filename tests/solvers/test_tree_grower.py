@@ -8,6 +8,7 @@ from scipy.special import xlogy
 
 from rstyle.solvers.trees import growth
 from rstyle.solvers.trees.coding import code_columns
+from rstyle.solvers.trees.grower.abreast import sorting_networks
 from rstyle.solvers.trees.growth import Grower, preferences_for
 from rstyle.solvers.trees.layout import (
     BEST_FIRST,
@@ -91,6 +92,40 @@ def test_each_variables_best_cut_is_exact(criterion, n_classes, n, signal, min_l
             found = splits["gain"][: node["n_splits"]]
             expected = np.sort([gain for gain in expected if gain > 1e-9])[::-1]
             np.testing.assert_allclose(found[found > 1e-9], expected, rtol=1e-7, atol=1e-9)
+
+
+@pytest.mark.parametrize(("criterion", "n_classes"), KINDS[:3])
+def test_many_columns_of_every_density_are_cut_exactly(criterion, n_classes):
+    random = np.random.default_rng(n_classes)
+    _, y, weights = awkward_problem(7, 1200, n_classes, 0)
+    x = random.exponential(size=(1200, 21)) * (random.random((1200, 21)) < np.linspace(0, 1, 21))
+    x[:, ::4] = x[:, ::4].round()
+    # In the node of these rows, a sparse column has more keys than a lane holds.
+    x[:, 1], x[:, 2] = np.arange(1200) < 560, (np.arange(1200) < 550) * random.random(1200)
+    weights[560:] *= 3
+    y[560:] = y[560:] * (random.random(640) < 0.1) if n_classes else y[560:] + 9
+    grown, rows = grow(x, y, weights, n_classes, Rules(criterion, 9, 2, n_competitors=20))
+    assert 560 in grown.nodes["size"]
+    for node, splits in list(zip(grown.nodes, grown.splits, strict=True))[:120]:
+        inside = rows[node["start"] : node["stop"]]
+        sums = moments(y, weights, n_classes)[inside]
+        found = np.zeros(21)
+        for split in splits[: node["n_splits"]]:
+            is_low = x[inside, split["variable"]] < split["cut"]
+            found[split["variable"]] = best_cut(criterion, 1.0 - is_low, sums, 2)
+        if node["jump"]:
+            expected = [best_cut(criterion, column, sums, 2) for column in x[inside].T]
+            np.testing.assert_allclose(found, expected, rtol=1e-7, atol=1e-8)
+
+
+def test_every_sorting_network_sorts():
+    pairs, networks = sorting_networks()
+    assert np.all(networks[:, 0] >= np.arange(len(networks)))
+    for size, start, stop in np.unique(networks, axis=0):
+        keys = np.random.default_rng(size).random((size, 50))
+        for a, b in pairs[start:stop].tolist():
+            keys[a], keys[b] = np.minimum(keys[a], keys[b]), np.maximum(keys[a], keys[b])
+        assert np.all(np.diff(keys, axis=0) >= 0)
 
 
 @pytest.mark.parametrize(("criterion", "n_classes"), KINDS)

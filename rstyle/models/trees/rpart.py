@@ -185,7 +185,7 @@ def rpart(
     else:
         refuse_for_regression(parms=parms)
         response, classes = tree_numbers(training), None
-    costs = np.ones(len(training.columns))
+    costs = np.ones(training.x.shape[1])
     if cost is not None:
         costs = one_each("cost", cost, training.columns, "predictor", 1)
     if np.any(costs <= 0):

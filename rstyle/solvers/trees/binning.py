@@ -55,7 +55,7 @@ def bin_columns(x: Array, n_levels: Array, most: int) -> tuple[Columns, Binned]:
 
     parallel_map(code_bundle, range(len(bundled)), description="bins")
     incomplete = codes.max(axis=1) == MISSING_CODE
-    columns = Columns(values, codes, span, n_levels, incomplete, np.zeros(p, bool))
+    columns = Columns(values, codes, span, n_levels, incomplete, np.ones(p))
     return columns, Binned(bundled, least, greatest)
 
 

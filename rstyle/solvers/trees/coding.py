@@ -15,7 +15,6 @@ Array = np.ndarray
 # A variable with no more values than this gets the codes 0, 1, 2, ...
 FEW_VALUES = 256
 CELLS_PER_CALL = 2**18
-MOST_NONZERO = 0.6
 RECENT_BITS = 11
 FEW_WORDS = 40
 HALF, LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)
@@ -36,8 +35,8 @@ def code_columns(x: Array, n_levels: Array) -> Columns:
     """Code `x` (rows × variables, NaN where missing). Factors already hold their level's number."""
     values, n_levels = read_only(x.T), np.array(n_levels, np.int64)
     p, n = values.shape
-    codes, flags = np.empty((p, n), np.uint32), np.zeros((2, p), bool)
-    columns = Columns(values, codes, n_levels.copy(), n_levels, *flags)
+    codes = np.empty((p, n), np.uint32)
+    columns = Columns(values, codes, n_levels.copy(), n_levels, np.zeros(p, bool), np.ones(p))
     # The search groups rows by their codes' leading bits. A cut's gain changes fastest near the
     # ends of a variable, so codes are spread out there and the groups come out smaller.
     spread = np.arcsin(np.sqrt((np.arange(n) + 0.5) / n)) * (2 / np.pi)
@@ -150,4 +149,4 @@ def _assign_codes(columns: Columns, first: int, last: int, spread: Array, entrie
         for row in range(n):
             codes[row] = sizes[codes[row]]
         columns.span[variable], columns.incomplete[variable] = width, code == MISSING_CODE
-        columns.sparse[variable] = n - n_lowest <= MOST_NONZERO * n
+        columns.density[variable] = 1 - n_lowest / n

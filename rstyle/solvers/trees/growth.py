@@ -7,7 +7,9 @@ import numpy as np
 
 from rstyle.base.memory import require_memory
 from rstyle.jit.kernels import read_only
+from rstyle.jit.vectors import WIDTH
 from rstyle.parallel.tasks import check_interrupt, stop_flag
+from rstyle.solvers.trees.grower.abreast import MOST_KEYS, sorting_networks
 from rstyle.solvers.trees.grower.grow import OUT_OF_NODES, grow
 from rstyle.solvers.trees.grower.sorting import SORT_BLOCK
 from rstyle.solvers.trees.grower.tallies import MAX_BUCKETS
@@ -23,6 +25,7 @@ from rstyle.solvers.trees.layout import (
     Bins,
     Columns,
     Grown,
+    Lanes,
     Preferences,
     Rules,
     Scratch,
@@ -177,7 +180,30 @@ def _scratch(columns: Columns, n_classes: int, bins: Bins | None) -> Scratch:
         waiting=np.empty(n + 1, np.int32),
         random_state=np.empty(1, np.uint64),
         levels_used=np.zeros(1, np.int64),
+        lanes=_lanes(columns, width),
         bins=bins,
+    )
+
+
+def _lanes(columns: Columns, width: int) -> Lanes:
+    p, n = columns.codes.shape
+    pairs, networks = sorting_networks()
+    length = networks[min(n, MOST_KEYS), 0] + 1
+    keys, weights, amounts, class_totals = aligned_zeros((4, length, WIDTH))
+    return Lanes(
+        pairs=pairs,
+        networks=networks,
+        keys=keys.view(np.uint32).reshape(-1, WIDTH),
+        counts=np.empty((1, WIDTH), np.uint32),
+        weights=weights,
+        amounts=amounts,
+        class_totals=class_totals,
+        class_sums=np.empty((width, WIDTH)),
+        best=np.empty((2, WIDTH)),
+        by_density=np.argsort(columns.density),
+        suited=np.empty(p, np.uint32),
+        gains=np.full(p, np.nan),
+        codes=np.empty(p, np.int64),
     )
 
 

@@ -67,7 +67,7 @@ class Columns(NamedTuple):
     span: np.ndarray  # Each variable's codes are below this.
     n_levels: np.ndarray  # 0 unless the variable is an unordered factor.
     incomplete: np.ndarray
-    sparse: np.ndarray  # Whether most rows have the code 0, as with counts and dummies.
+    density: np.ndarray  # The share of rows whose code is not 0. Counts and dummies have few.
 
 
 class Target(NamedTuple):
@@ -151,6 +151,24 @@ class Bins(NamedTuple):
     n_slots: np.ndarray
 
 
+class Lanes(NamedTuple):
+    """For searching several variables at once. From `keys` to `best`, each has a column."""
+
+    pairs: np.ndarray  # These two are the `sorting_networks`.
+    networks: np.ndarray
+    keys: np.ndarray
+    counts: np.ndarray  # One row: the numbers of keys.
+    weights: np.ndarray  # These three have a row for each key.
+    amounts: np.ndarray
+    class_totals: np.ndarray
+    class_sums: np.ndarray  # A running tally.
+    best: np.ndarray  # Two rows: the best cut's gain, and the number of keys above it.
+    by_density: np.ndarray  # All the variables.
+    suited: np.ndarray
+    gains: np.ndarray  # By variable: the best cut's gain and last LOW code.
+    codes: np.ndarray
+
+
 class Scratch(NamedTuple):
     """The grower's working memory. Its kernels allocate nothing."""
 
@@ -181,4 +199,5 @@ class Scratch(NamedTuple):
     waiting: np.ndarray
     random_state: np.ndarray
     levels_used: np.ndarray
+    lanes: Lanes
     bins: Bins | None

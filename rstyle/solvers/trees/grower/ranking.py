@@ -3,11 +3,18 @@
 import numpy as np
 
 from rstyle.solvers.trees.compiling import as_int, inlined, inner
+from rstyle.solvers.trees.grower.abreast import search_abreast
 from rstyle.solvers.trees.grower.bins import ends_of_cut, has_bins, search_bins
 from rstyle.solvers.trees.grower.cuts import Candidate, search_cuts
 from rstyle.solvers.trees.grower.sides import side_of
 from rstyle.solvers.trees.grower.subsets import search_subsets
-from rstyle.solvers.trees.grower.tallies import TIE, gain_of_missing, load_items, set_zeros_aside
+from rstyle.solvers.trees.grower.tallies import (
+    SPARSE,
+    TIE,
+    gain_of_missing,
+    load_items,
+    set_zeros_aside,
+)
 from rstyle.solvers.trees.layout import (
     AGREEMENT,
     AMOUNTS,
@@ -44,14 +51,18 @@ def _random_below(state: Array, bound: int) -> int:
 def _ends_in_rows(
     split: np.record, rows: Array, all_rows: Array, codes: Array, values: Array
 ) -> tuple[float, float]:
-    """The last LOW value of `rows`, whose code the split gets, and the next one of `all_rows`."""
+    """The last LOW value of `rows`, whose code the split gets, and the next one of `all_rows`.
+
+    `all_rows` starts with `rows`.
+    """
     # Distances wrap around, so the least one is on the side that we want. Its row rides along.
     low = high = 2**63 - 1
     last_low = as_int(split.code)
     for row in rows:
         low = min(low, (last_low - codes[row] & MISSING_CODE) << 31 | row)
-    last_low -= low >> 31
-    for row in all_rows:
+        high = min(high, (codes[row] - last_low - 1 & MISSING_CODE) << 31 | row)
+    last_low, high = last_low - (low >> 31), high + (low >> 31 << 31)
+    for row in all_rows[len(rows) :]:
         high = min(high, (codes[row] - last_low - 1 & MISSING_CODE) << 31 | row)
     split.code = last_low
     return values[low & 0x7FFFFFFF], values[high & 0x7FFFFFFF]
@@ -79,12 +90,16 @@ def rank_splits(
     p, n_ranked, tie = len(columns.span), 0, TIE * scale
     width = AMOUNTS + (2 if rules.criterion == SQUARES else target.n_classes)
     node_total, first_entry = work.total[:width], work.levels_used[0]
-    for turn in range(rules.mtry if rules.mtry else p):
-        variable = turn
-        if rules.mtry:
-            drawn = turn + _random_below(work.random_state, p - turn)
-            variable = work.variables[drawn]
-            work.variables[drawn], work.variables[turn] = work.variables[turn], variable
+    for turn in range(rules.mtry):
+        drawn = turn + _random_below(work.random_state, p - turn)
+        work.variables[drawn], work.variables[turn] = work.variables[turn], work.variables[drawn]
+    variables = work.variables[: rules.mtry if rules.mtry else p]
+    if not has_bins(work.bins):
+        search_abreast(
+            columns, variables, preferences.monotone, rows, work.items, node_total, tie, rules,
+            work.picked, work.lanes,
+        )  # fmt: skip
+    for variable in variables:
         if variable == skipped:
             continue
         codes, known_rows = columns.codes[variable], rows
@@ -117,6 +132,10 @@ def rank_splits(
             )
             if code < 0:
                 continue
+        elif not np.isnan(work.lanes.gains[variable]):
+            gain, code = work.lanes.gains[variable], work.lanes.codes[variable]
+            if gain <= to_beat + tie:
+                continue
         elif columns.n_levels[variable]:
             gain, n_entries = search_subsets(
                 codes, known_rows, items, total, span, to_beat, tie, rules, work
@@ -125,7 +144,7 @@ def rank_splits(
                 continue
         else:
             lowest = work.zero
-            if columns.sparse[variable]:
+            if columns.density[variable] <= SPARSE:
                 n_others = set_zeros_aside(
                     rules.criterion, codes, known_rows, items, total, work.nonzero_rows,
                     work.nonzero_items, work.lowest,

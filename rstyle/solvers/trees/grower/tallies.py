@@ -23,6 +23,8 @@ Array = np.ndarray
 # Gains closer than this share of the node's scale are equal.
 TIE = 1e-12
 MAX_BUCKETS = 4096
+# Up to this density, it pays to set the zeros aside.
+SPARSE = 0.6
 
 
 @inlined
@@ -90,6 +92,16 @@ def tally_items(
             tally[slot] += weight
 
 
+@inlined
+def find_nonzero(codes: Array, rows: Array, places: Array) -> np.uint64:
+    """Put the places of the `rows` whose code is not 0 in `places`, and count them."""
+    count = np.uint64(0)
+    for i in range(len(rows)):
+        places[count] = i
+        count += np.uint64(codes[rows[i]] != 0)
+    return count
+
+
 @inner
 def set_zeros_aside(
     criterion: int,
@@ -102,10 +114,7 @@ def set_zeros_aside(
     zeros: Array,
 ) -> int:
     """Tally the rows whose code is 0 in `zeros`, and copy out and count the others."""
-    n_others = np.uint64(0)
-    for i in range(len(rows)):
-        other_rows[n_others] = i
-        n_others += np.uint64(codes[rows[i]] != 0)
+    n_others = find_nonzero(codes, rows, other_rows)
     for slot in range(len(zeros)):  # A surrogate's two sides fill fewer slots than the classes did.
         zeros[slot] = total[slot] if slot < len(total) else 0.0
     size = weight = negative = positive = 0.0
