@@ -48,11 +48,9 @@ def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> Any:
     count = int(known.sum())
     tests = count if n is None else whole("n", n, count)
     if rule and count:
-        from statsmodels.stats.multitest import multipletests
-
         require_memory(48 * tests, f"Adjusting for {tests:,} tests", "Check n.")
         every = np.append(adjusted[known], np.ones(tests - count))
-        adjusted[known] = multipletests(every, method=rule)[1][:count]
+        adjusted[known] = _adjusted(every, rule)[:count]
     return labelled_like(p, adjusted.reshape(np.shape(p))[()])
 
 
@@ -82,6 +80,16 @@ def fdr_cut(pvals: Any, q: float, plotit: bool = False, **options: Unpack[PlotOp
     if flag("plotit", plotit):
         plot_discoveries(p, rate, cut, options)
     return cut
+
+
+def _adjusted(p: np.ndarray, rule: str) -> np.ndarray:
+    if rule == "holm":  # statsmodels runs the garbage collector here, for 0.1 s a call.
+        order = np.argsort(p)
+        rising = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+        return np.minimum(rising, 1)[np.argsort(order)]
+    from statsmodels.stats.multitest import multipletests
+
+    return multipletests(p, method=rule)[1]
 
 
 def _labelled(p: Any) -> Any:
