@@ -14,6 +14,7 @@ import numpy as np
 from numba.core import caching, event
 from numba.core.runtime import rtsys
 
+from rstyle.jit.pipeline import KernelCompiler
 from rstyle.jit.turns import turn
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -74,7 +75,9 @@ def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Funct
 
     def compile_on_first_call(function: Function) -> Function:
         settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
-        compiled = numba.njit(**{"_nrt": allocates, **settings})(function)
+        compiled = numba.njit(**{"_nrt": allocates, "pipeline_class": KernelCompiler, **settings})(
+            function
+        )
         with suppress(RuntimeError):  # A read-only install with no cache folder.
             compiled._cache = _MachineCodeCache(function)
             compiled.compile = partial(_load_or_compile, compiled.compile)

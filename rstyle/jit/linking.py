@@ -16,17 +16,33 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from rstyle.jit.kernels import Function, kernel
+from rstyle.jit.pipeline import KernelCompiler
 
 
-class _Unfinished(codegen.JITCodeLibrary):
+class _Part(codegen.JITCodeLibrary):
+    """An inner kernel's code. That of the kernels that it calls joins it only in an entry."""
+
     def _optimize_functions(self, module: Any) -> None:
         pass
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        own, *callees = (
+            codegen.JITCodeLibrary._get_module_for_linking(part) for part in self._with_callees()
+        )
+        whole = own.clone()
+        for callee in callees:
+            whole.link_in(callee, preserve=True)
+        return whole
+
+    def _with_callees(self) -> dict[Any, None]:
+        """Each once, after its first caller: LLVM links in only what is wanted at the time."""
+        found = {self: None}
+        for callee in dict.fromkeys(self._linking_libraries):
+            found |= callee._with_callees() if isinstance(callee, _Part) else {callee: None}
+        return found
 
 
 class _Private(codegen.JITCodeLibrary):
@@ -37,7 +53,7 @@ class _Private(codegen.JITCodeLibrary):
         super()._optimize_final_module()
 
 
-class _PrivateCompiler(compiler.Compiler):
+class _PrivateCompiler(KernelCompiler):
     def compile_extra(self, function: Any) -> Any:
         self.state.library = _Private(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
@@ -52,7 +68,7 @@ class LinkedKernels:
     """
 
     def __init__(self, folder: Path, private: bool = False, **options: Any) -> None:
-        self.compiler = _PrivateCompiler if private else compiler.Compiler
+        self.compiler = _PrivateCompiler if private else KernelCompiler
         # Reference counts would cost time to compile and to run.
         self.options = {"_nrt": False, **options}
         self.checksum = zlib.crc32(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py")))))
@@ -97,7 +113,6 @@ def _lower(function: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -
     target.options.parse_as_flags(flags, options)
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.no_rewrites = types.none not in arguments  # They drop the branches that None rules out.
-    library = _Unfinished(target.target_context.codegen(), function.__qualname__)
-    return compiler.compile_extra(
-        target.typing_context, target.target_context, function, arguments, None, flags, {}, library
-    )
+    library = _Part(target.target_context.codegen(), function.__qualname__)
+    contexts = target.typing_context, target.target_context
+    return KernelCompiler(*contexts, library, arguments, None, flags, {}).compile_extra(function)
