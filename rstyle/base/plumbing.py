@@ -8,6 +8,7 @@ PLUMBING = frozenset(
     [
         # The fit protocol.
         *("record", "blueprint", "of", "predict_coded", "required_call", "fitted_inputs"),
+        "has_own_rule",
         # Parts of printouts.
         *("call_text", "printout", "size_in_words", "error_sections", "headline", "OFFSET_NAME"),
         # What the regressions share with their intervals, errors and diagnostics.

@@ -7,12 +7,10 @@ import pandas as pd
 
 from rstyle.fits.fit import Fit
 
-# The arguments that give a model a rule of its own: randomForest's cutoffs, and rpart's losses.
-RULE_ARGUMENTS = ("cutoff", "parms")
-
 
 def has_own_rule(fit: Fit) -> bool:
-    return fit.call is not None and any(name in fit.call.arguments for name in RULE_ARGUMENTS)
+    """A fit that may choose another class than the likeliest says so, as `has_own_rule`."""
+    return getattr(fit, "has_own_rule", False)
 
 
 def chosen_codes(fit: Fit, newdata: Any, shares: np.ndarray, **options: Any) -> np.ndarray:

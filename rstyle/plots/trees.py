@@ -21,12 +21,20 @@ LARGEST_INCHES = (22.0, 14.0)
 MAX_NODES = 250
 MAX_WIDTH = 320
 NODE_LABEL = "rstyle-node"
-# What R's plot and text take to arrange a tree. Here the layout follows from the labels.
-LAYOUT_ARGUMENTS = ("branch", "compress", "nspace", "margin", "minbranch")
 TEXT_ARGUMENTS = (
     *("pretty", "splits", "label", "all", "digits", "use_n", "minlength", "fancy"),
     *("fwidth", "fheight"),
 )
+
+
+class TreeOptions(PlotOptions, total=False):
+    """With what R's plot takes to arrange a tree. Here the layout follows from the labels."""
+
+    branch: Any
+    compress: Any
+    nspace: Any
+    margin: Any
+    minbranch: Any
 
 
 class DrawnNode(NamedTuple):
@@ -71,7 +79,8 @@ def draw_tree(
     )
     size = np.array([right - left, top - bottom])
     inches = np.clip(size * FONT_POINTS * (cex or 1) / 72 + 0.5, (6.4, 4.0), LARGEST_INCHES)
-    with panel(options, inches=tuple(inches)) as ax:
+    general = {key: value for key, value in options.items() if key in PlotOptions.__annotations__}
+    with panel(general, inches=tuple(inches)) as ax:
         corners = [
             [(x[node], y[node]), (x[child], y[node]), (x[child], y[child])]
             for node in children

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice, flag
+from rstyle.base.arguments import choice, flag
 from rstyle.base.memory import require_memory
 from rstyle.base.positions import NumberedFrame, numbered
 from rstyle.base.results import Result, Section, dropped_note
@@ -210,6 +210,11 @@ class RandomForest(ForestMeasures, ForestScores, Fit):
             for column, scores in self._level_scores.items()
         }
 
+    @property
+    def has_own_rule(self) -> bool:
+        """Whether its cutoffs favour a class."""
+        return len(set(self._cutoff)) > 1
+
     def kept_forest(self) -> Forest:
         if self._forest is None:
             raise ValueError("The trees were not kept. Fit again without keep_forest=False.")
@@ -223,7 +228,6 @@ class RandomForest(ForestMeasures, ForestScores, Fit):
         """The mean, or each class's share of the votes. Without `newdata`, they are out-of-bag."""
         return self.predict(newdata, "prob" if self.classes else "response")
 
-    @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,

@@ -164,7 +164,6 @@ class Gbm(Fit):
             return self.classes.table(link.copy(), index, -np.inf)
         return self.classes.scores(link[:, 0].copy())
 
-    @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,

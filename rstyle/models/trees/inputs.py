@@ -1,13 +1,10 @@
 """What the tree models ask of the shared input path."""
 
-import inspect
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import refuse_unknown
 from rstyle.base.errors import listing
 from rstyle.base.factors import match_levels, used_levels
 from rstyle.base.magnitudes import require_scale
@@ -19,7 +16,6 @@ from rstyle.design.blueprint import Blueprint
 from rstyle.design.responses import Classes, class_response, numeric_response
 from rstyle.design.training import Training
 from rstyle.fits.record import Record
-from rstyle.plots.parameters import PlotOptions
 from rstyle.resample.folds import Folds
 from rstyle.solvers.trees.coding import code_columns
 from rstyle.solvers.trees.layout import Columns
@@ -114,12 +110,6 @@ def refuse_for_regression(**given: Any) -> None:
                 f"{name} is for classification, but the response is numeric. "
                 "If its values are classes, write factor(...) around it."
             )
-
-
-def check_plot_options(function: Callable[..., Any], options: PlotOptions) -> None:
-    """`checked`, for a function whose other keywords are plot options."""
-    *own, _ = inspect.signature(function).parameters
-    refuse_unknown(function.__name__, options, [*own, *PlotOptions.__annotations__])
 
 
 def require_fit(name: str, given: Any, kind: type, source: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.printing import WIDTH, aligned_numbers
+from rstyle.base.printing import WIDTH, aligned_numbers, padded
 
 
 def signif(values: Any, digits: int) -> np.ndarray:
@@ -20,12 +20,6 @@ def rounded_column(values: Any, digits: int) -> list[str]:
 
 def short(value: float, digits: int) -> str:
     return rounded_column(value, digits)[0]
-
-
-def padded(texts: Iterable[str], left: bool = False) -> list[str]:
-    items = list(texts)
-    width = max(map(len, items), default=0)
-    return [text.ljust(width) if left else text.rjust(width) for text in items]
 
 
 def name_list(names: Iterable[object]) -> str:

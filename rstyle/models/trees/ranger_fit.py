@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice, flag, whole
+from rstyle.base.arguments import choice, flag, whole
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import NewData
 from rstyle.fits.fit import Fit, labelled
@@ -123,7 +123,6 @@ class Ranger(Fit):
             return self.record.padded(self._out_of_bag(kind))
         return super()._predict_as(newdata, kind)
 
-    @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         data: Any = None,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice, number, whole
+from rstyle.base.arguments import choice, number, whole
 from rstyle.base.positions import NumberedFrame
 from rstyle.base.printing import aligned_numbers
 from rstyle.base.results import Section, dropped_note
@@ -77,6 +77,12 @@ class Rpart(SingleTree):
     parms: dict[str, Any] | None
     cptable: pd.DataFrame
 
+    @property
+    def has_own_rule(self) -> bool:
+        """Whether some mistakes cost more than others."""
+        loss = None if self.parms is None else self.parms["loss"]
+        return loss is not None and not np.array_equal(loss, 1 - np.eye(len(loss)))
+
     @cached_property
     def frame(self) -> pd.DataFrame:
         tree, order = self.structure, self.structure.listing.nodes
@@ -122,7 +128,6 @@ class Rpart(SingleTree):
         importance = pd.Series(totals, self.blueprint.columns)[totals > 0]
         return importance.sort_values(ascending=False, kind="stable")
 
-    @checked
     def predict(self, newdata: Any = None, type: str | None = None) -> Any:
         """Predict new rows, or those of the fit. Missing values follow the surrogates.
 
@@ -136,7 +141,6 @@ class Rpart(SingleTree):
         kinds = ("vector", "prob", "class", "matrix")
         return self._predict_as(newdata, choice("type", default if type is None else type, kinds))
 
-    @checked
     def residuals(self, type: str = "usual") -> np.ndarray:
         """y less its prediction; for classes, the loss of the prediction.
 
@@ -146,7 +150,6 @@ class Rpart(SingleTree):
         """
         return self.record.padded(self._residuals(type, self.parms and self.parms["loss"]))
 
-    @checked
     def summary(self, cp: float = 0, digits: int = DIGITS) -> RpartSummary:
         """The table of subtrees, the variables' importance, and each node's splits and surrogates.
 
@@ -160,7 +163,6 @@ class Rpart(SingleTree):
             whole("digits", digits, 1, 17),
         )  # fmt: skip
 
-    @checked
     def prune(self, cp: float) -> "Rpart":
         """The subtree whose splits all have a complexity above `cp`."""
         cp, tree = number("cp", cp), self.structure

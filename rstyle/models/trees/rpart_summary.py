@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rstyle.base.printing import matrix_text, vector_text
+from rstyle.base.printing import matrix_text, padded, side_by_side, vector_text
 from rstyle.base.results import Result, Section
 from rstyle.base.text import level_text
 from rstyle.design.responses import Classes
-from rstyle.models.trees.printing import padded, rounded_column, short
+from rstyle.models.trees.printing import rounded_column, short
 from rstyle.models.trees.rpart_structure import RpartStructure, Split
 from rstyle.models.trees.structure import MAX_LISTED_LEVELS, MAX_LISTED_NODES, Wording
 
@@ -57,7 +57,7 @@ class RpartSummary(Result):
             return [f"  mean={tree.value[node]:.{digits}g}, MSE={error:.{digits}g}"]
         chance = tree.chances[node]
         loss = tree.risk[node] / (tree.class_counts[0].sum() * chance)
-        label = padded(map(level_text, classes.seen), left=True)[tree.value[node]]
+        label = padded(list(map(level_text, classes.seen)), str.ljust)[tree.value[node]]
         rows = np.array([tree.class_counts[node], tree.shares[node]])
         counts, shares = classes.table(rows).to_numpy()
         return [
@@ -97,12 +97,12 @@ class RpartSummary(Result):
             "" if variable in wording.factors else wording.cut_text(split.record, self._digits)
             for variable, split in zip(variables, splits, strict=True)
         ]
-        for cut, variable, split in zip(padded(cuts, left=True), variables, splits, strict=True):
+        for cut, variable, split in zip(padded(cuts, str.ljust), variables, splits, strict=True):
             if variable in wording.factors:
                 letters = self._tree.directions(split, wording)
                 more = "..." if len(letters) > MAX_LISTED_LEVELS else ""
                 rules.append(f"splits as  {letters[:MAX_LISTED_LEVELS]}{more},")
             else:
                 rules.append(f"< {cut} to the {'left' if split.low_is_left else 'right'},")
-        names = padded(wording.blueprint.columns[variables], left=True)
-        return list(map(" ".join, zip(names, padded(rules, left=True), strict=True)))
+        names = padded(list(wording.blueprint.columns[variables]), str.ljust)
+        return side_by_side([names, padded(rules, str.ljust)])

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple, Self, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import choice, flag, number, whole
+from rstyle.base.arguments import checked, choice, flag, number, whole
 from rstyle.base.text import level_text
 from rstyle.design.blueprint import NewData
 from rstyle.fits.call import Call
 from rstyle.fits.fit import Fit, labelled
 from rstyle.fits.snapshots import snapshot
-from rstyle.models.trees.inputs import check_plot_options, loss_matrix
+from rstyle.models.trees.inputs import loss_matrix
 from rstyle.models.trees.printing import signif
 from rstyle.models.trees.structure import Structure, Wording
-from rstyle.plots.parameters import PlotOptions
+from rstyle.plots.trees import DrawnNode, TreeOptions, draw_tree, restyle_labels
 
 
 class Cases(NamedTuple):
@@ -81,13 +81,14 @@ class SingleTree(Fit):
         call = replace(call, prunings=(*call.prunings, (prune, given)))
         return replace(self, structure=structure, cases=self.cases._replace(nodes=ends), call=call)
 
+    @checked
     def plot(
         self,
         type: str = "uniform",
         uniform: bool | None = None,
         use_n: bool = True,
         digits: int = 4,
-        **options: Unpack[PlotOptions],
+        **options: Unpack[TreeOptions],
     ) -> Any:
         """Draw the tree with its labels. A row goes left where a split's condition holds.
 
@@ -100,11 +101,6 @@ class SingleTree(Fit):
             **options: `main`, `col` (the leaves' colours), `cex` (the size of the text, by default
                 as large as fits), `ax` and the like.
         """
-        from rstyle.plots.trees import LAYOUT_ARGUMENTS, DrawnNode, draw_tree
-
-        for name in LAYOUT_ARGUMENTS:
-            options.pop(name, None)  # type: ignore[misc]
-        check_plot_options(self.plot, options)
         given = options.pop("cex", None)
         cex = None if given is None else number("cex", given, 0, strict=True)
         is_uniform = choice("type", type, ("uniform", "proportional")) == "uniform"
@@ -140,8 +136,6 @@ class SingleTree(Fit):
             **options: `cex` and `col` for the labels. `pretty`, `use_n`, `digits` and R's others
                 have no effect here: give `use_n` and `digits` to `plot`.
         """
-        from rstyle.plots.trees import restyle_labels
-
         restyle_labels(options)
 
     def _predict_as(self, newdata: Any, kind: str) -> Any:

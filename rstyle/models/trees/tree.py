@@ -162,7 +162,6 @@ class Tree(SingleTree):
         n, dev = tree.sizes[nodes], tree.risk[nodes]
         return self._frame(CUT_DIGITS, n=n, dev=dev, yval=self._listed_values(), cut=cuts)
 
-    @checked
     def predict(self, newdata: Any = None, type: str | None = "vector") -> Any:
         """Predict new rows, or those of the fit.
 
@@ -176,7 +175,6 @@ class Tree(SingleTree):
         """
         return self._predict_as(newdata, choice("type", type, ("vector", "prob", "class", "where")))
 
-    @checked
     def residuals(self, type: str = "usual") -> np.ndarray:
         """y less its prediction; for classes, 1 where it is wrong.
 
