@@ -16,6 +16,7 @@ Array = np.ndarray
 FEW_VALUES = 256
 CELLS_PER_CALL = 2**18
 RECENT_BITS = 11
+GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 FEW_WORDS = 40
 HALF, LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)
 
@@ -59,7 +60,7 @@ def _list_entries(column: Array, entry_of: Array, entries: Entries) -> int:
         recent[slot] = 0
     for row in range(len(column)):
         key = ordered_bits(column[row]) if column[row] == column[row] else ALL_BITS
-        slot = (key ^ key >> HALF) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - RECENT_BITS)
+        slot = np.uint64((key ^ key >> HALF) * GOLDEN_RATIO >> np.uint64(64 - RECENT_BITS))
         found = recent[slot]
         if keys[found] != key or row == 0:
             found = recent[slot] = np.uint64(count)

@@ -100,8 +100,8 @@ def grow_batch(plan: Plan, task: tuple[int, int]) -> Batch:
     forest = _with_leaf_values(grown, random)
     gains = grown.splits["gain"][inside, 0] * (2 if plan.target.n_classes == 2 else 1)
     purity = np.bincount(steps["variable"][inside], gains, len(plan.columns.span))
-    skipped = np.zeros_like(counts) if plan.needs_all_leaves else counts
-    leaves = reach_out_of_bag(forest.trees, plan.columns.values, skipped)
+    routed = forest.trees, plan.columns.values
+    leaves = reach(*routed) if plan.needs_all_leaves else reach_out_of_bag(*routed, counts)
     return Batch(forest, counts, leaves, purity, *_shuffle(plan, forest, counts, leaves, random))
 
 

@@ -22,7 +22,7 @@ from rstyle.solvers.trees.layout import GATE, HIGH, LOW, UNKNOWN, Trees
 Array = np.ndarray
 
 LANES = 8
-DETOUR_LANES = 96
+DETOUR_LANES = 1024
 # A tree with no more nodes than this is quicker to apply node by node.
 FEW_NODES = 48
 # Gates save a row, in each tree, about the time that it takes to make this many gates or keys.
@@ -73,7 +73,7 @@ def workspace_for(n_trees: int, largest: int, p: int, n: int) -> Workspace:
         np.empty(n_gates, GATE),
         np.empty(n_gates, np.uint64),
         np.empty(n_gates, np.uint64),
-        np.empty((2, DETOUR_LANES), np.uint32),
+        np.empty((3, DETOUR_LANES), np.uint32),
         np.empty((1, 0), np.int32),
     )
 
@@ -92,7 +92,8 @@ def reach(trees: Trees, values: Array, work: Workspace | None = None) -> Array:
 
 def reach_out_of_bag(trees: Trees, values: Array, counts: Array) -> Array:
     """As `reach`, but right only where a tree's count of the case is 0."""
-    return reach(trees, values, _workspace(trees, values)._replace(skipped=counts))
+    no_gates = workspace_for(1, 1, *values.shape)  # They would take every row down.
+    return reach(trees, values, no_gates._replace(skipped=counts))
 
 
 def add_up(trees: Trees, values: Array, value: Array, width: int, slots: Array | None) -> Array:
@@ -247,13 +248,13 @@ def _descend_with_detours(
     trees: Trees, values: Array, first: int, last: int, lanes: Array, skipped: Array, reached: Array
 ) -> None:
     """Rows go on from `reached`, a level at a time. Those that meet a detour take it together."""
-    moving, detoured, steps = lanes[0], lanes[1], trees.steps
+    moving, detoured, outcomes, steps = lanes[0], lanes[1], lanes[2], trees.steps
     n_moving = 0
     for row in range(first, last):
         moving[n_moving] = row
         n_moving += skipped[row] == 0 if len(skipped) else True
     while n_moving:
-        kept = n_detoured = np.uint64(0)
+        # No store here has a place that depends on a value, so many values are fetched at once.
         for lane in range(n_moving):
             row = moving[lane]
             node = reached[row]
@@ -261,9 +262,13 @@ def _descend_with_detours(
             value, jump = values[step.variable, row], step.jump
             is_low, is_high = np.uint64(value < step.cut), np.uint64(value >= step.cut)
             reached[row] = node + jump * (is_low | is_high) - is_low
-            moving[kept] = detoured[n_detoured] = row
-            kept += np.uint64(jump != 0) & (is_low | is_high)
-            n_detoured += np.uint64(1) - (is_low | is_high)
+            outcomes[lane] = np.uint64(jump != 0) << (is_low | is_high)
+        kept = n_detoured = np.uint64(0)
+        for lane in range(n_moving):
+            outcome = outcomes[lane]
+            moving[kept] = detoured[n_detoured] = moving[lane]
+            kept += np.uint64(outcome >> 1)
+            n_detoured += np.uint64(outcome & 1)
         for row in detoured[:n_detoured]:
             jump = _detour(trees, as_int(reached[row]), values, as_int(row))
             reached[row] += jump
