@@ -8,6 +8,7 @@ from rstyle.base.memory import require_memory
 from rstyle.jit.kernels import read_only
 from rstyle.parallel.crew import Crew
 from rstyle.parallel.mapping import parallel_map
+from rstyle.solvers.trees.coding import blank_columns
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.grower.bins import load_pairs, tally_bundle
 from rstyle.solvers.trees.grower.tallies import sampled_rows
@@ -35,9 +36,8 @@ class Binned(NamedTuple):
 
 def bin_columns(x: Array, n_levels: Array, most: int) -> tuple[Columns, Binned]:
     """As `code_columns`, with at most `most` codes for a number. Factors keep their levels."""
-    values, n_levels = read_only(x.T), np.array(n_levels, np.int64)
-    p, n = values.shape
-    codes, span = np.empty((p, n), np.uint32), n_levels.copy()
+    columns, (n, p) = blank_columns(x, n_levels), x.shape
+    values, codes, span = columns.values, columns.codes, columns.span
     bundled = np.zeros((-(-p // BUNDLE), n), np.uint32)
     least, greatest = np.full((2, p, N_BINS), np.inf)
 
@@ -54,8 +54,7 @@ def bin_columns(x: Array, n_levels: Array, most: int) -> tuple[Columns, Binned]:
             bundled[bundle] |= np.minimum(codes[variable], MISSING_BIN) << 8 * (variable % BUNDLE)
 
     parallel_map(code_bundle, range(len(bundled)), description="bins")
-    incomplete = codes.max(axis=1) == MISSING_CODE
-    columns = Columns(values, codes, span, n_levels, incomplete, np.ones(p))
+    columns.incomplete[:] = codes.max(axis=1) == MISSING_CODE
     return columns, Binned(bundled, least, greatest)
 
 

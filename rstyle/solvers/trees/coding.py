@@ -15,6 +15,7 @@ Array = np.ndarray
 # A variable with no more values than this gets the codes 0, 1, 2, ...
 FEW_VALUES = 256
 CELLS_PER_CALL = 2**18
+LISTED_DENSITY = 0.4
 RECENT_BITS = 11
 GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 FEW_WORDS = 40
@@ -32,12 +33,19 @@ class Entries(NamedTuple):
     counters: Array
 
 
+def blank_columns(x: Array, n_levels: Array) -> Columns:
+    """Dense and complete columns, whose codes and spans are yet to be filled in."""
+    (n, p), n_levels = x.shape, np.array(n_levels, np.int64)
+    return Columns(
+        read_only(x.T), np.empty((p, n), np.uint32), n_levels.copy(), n_levels, np.zeros(p, bool),
+        np.ones(p), np.empty(0, np.uint32), np.zeros(p + 1, np.int64),
+    )  # fmt: skip
+
+
 def code_columns(x: Array, n_levels: Array) -> Columns:
     """Code `x` (rows × variables, NaN where missing). Factors already hold their level's number."""
-    values, n_levels = read_only(x.T), np.array(n_levels, np.int64)
-    p, n = values.shape
-    codes = np.empty((p, n), np.uint32)
-    columns = Columns(values, codes, n_levels.copy(), n_levels, np.zeros(p, bool), np.ones(p))
+    columns = blank_columns(x, n_levels)
+    n, p = x.shape
     # The search groups rows by their codes' leading bits. A cut's gain changes fastest near the
     # ends of a variable, so codes are spread out there and the groups come out smaller.
     spread = np.arcsin(np.sqrt((np.arange(n) + 0.5) / n)) * (2 / np.pi)
@@ -49,18 +57,31 @@ def code_columns(x: Array, n_levels: Array) -> Columns:
         _assign_codes(columns, first, min(first + step, p), spread, entries)
 
     parallel_map(code_from, range(0, p, step), description="ranking")
-    return columns
+    is_listed = (columns.density <= LISTED_DENSITY) & ~columns.incomplete
+    columns.list_starts[1:] = np.cumsum(np.rint(columns.density * n) * is_listed)
+    listed_rows = np.empty(columns.list_starts[-1], np.uint32)
+    _list_rows(columns.codes, columns.list_starts, listed_rows)
+    return columns._replace(listed_rows=listed_rows)
+
+
+@entry
+def _list_rows(codes: Array, starts: Array, listed_rows: Array) -> None:
+    for variable in range(len(codes)):
+        row, place, stop = np.uint64(0), np.uint64(starts[variable]), starts[variable + 1]
+        while as_int(place) < stop:
+            listed_rows[place] = row
+            place, row = place + np.uint64(codes[variable, row] != 0), row + np.uint64(1)
 
 
 @inner
 def _list_entries(column: Array, entry_of: Array, entries: Entries) -> int:
     """Fill in each row's entry, and count the entries. Missing values have the last key."""
     keys, sizes, recent, count = entries.keys, entries.sizes, entries.recent, 0
-    for slot in range(len(recent)):
-        recent[slot] = 0
+    for place in range(len(recent)):
+        recent[place] = 0
     for row in range(len(column)):
         key = ordered_bits(column[row]) if column[row] == column[row] else ALL_BITS
-        slot = np.uint64((key ^ key >> HALF) * GOLDEN_RATIO >> np.uint64(64 - RECENT_BITS))
+        slot = (key ^ key >> HALF) * GOLDEN_RATIO >> np.uint64(64 - RECENT_BITS)
         found = recent[slot]
         if keys[found] != key or row == 0:
             found = recent[slot] = np.uint64(count)

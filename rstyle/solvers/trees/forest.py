@@ -135,8 +135,10 @@ def _shuffle(
     plan: Plan, forest: Forest, counts: Array, leaves: Array, random: np.random.Generator
 ) -> tuple[Array, Array]:
     (p, n), width = plan.columns.values.shape, max(plan.target.n_classes, 1)
-    n_trees = len(counts) if plan.n_permutations else 0
-    rises, by_case = np.zeros((n_trees, p, width)), np.zeros((p if plan.casewise else 0, n))
+    n_trees, by_case = len(counts), np.zeros((p if plan.casewise else 0, n))
+    if not plan.n_permutations:
+        return np.zeros((0, p, width + 1)), by_case
+    rises = np.zeros((n_trees, p, width))
     trees, values = forest.trees, read_only(plan.columns.values)
     y, last_seen = read_only(plan.target.y), np.empty(p, np.int64)
     leaf_values = forest.value, forest.mixture[: None if plan.scores_shares else 0], forest.shares
@@ -154,7 +156,7 @@ def _shuffle(
                 last_seen, rises[tree], by_case,
             )  # fmt: skip
     rises, sizes = (np.dstack([sums, sums.sum(axis=2)]) for sums in (rises, sizes))
-    return rises / np.maximum(sizes, 1), by_case / max(plan.n_permutations, 1)
+    return rises / np.maximum(sizes, 1), by_case / plan.n_permutations
 
 
 class Tally:

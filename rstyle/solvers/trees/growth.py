@@ -160,6 +160,7 @@ def _scratch(columns: Columns, n_classes: int, bins: Bins | None) -> Scratch:
         sides=np.empty(n),
         items=np.empty(n, ITEM),
         known_items=np.empty(n, ITEM),
+        marks=np.zeros(n + 1, np.int64),
         nonzero_rows=positions(),
         nonzero_items=np.empty(n, ITEM),
         keys=positions(),

@@ -68,6 +68,9 @@ class Columns(NamedTuple):
     n_levels: np.ndarray  # 0 unless the variable is an unordered factor.
     incomplete: np.ndarray
     density: np.ndarray  # The share of rows whose code is not 0. Counts and dummies have few.
+    # Those rows are `listed_rows[list_starts[j] : list_starts[j + 1]]`, for some sparse variables.
+    listed_rows: np.ndarray
+    list_starts: np.ndarray
 
 
 class Target(NamedTuple):
@@ -179,6 +182,7 @@ class Scratch(NamedTuple):
     sides: np.ndarray
     items: np.ndarray
     known_items: np.ndarray
+    marks: np.ndarray
     nonzero_rows: np.ndarray
     nonzero_items: np.ndarray
     keys: np.ndarray

@@ -11,7 +11,8 @@ import numpy as np
 from rstyle.jit.kernels import read_only
 from rstyle.jit.vectors import WIDTH, each, load, store, where
 from rstyle.solvers.trees.compiling import as_int, inlined, inner
-from rstyle.solvers.trees.grower.tallies import SPARSE, TIE, find_nonzero
+from rstyle.solvers.trees.grower.tallies import TIE
+from rstyle.solvers.trees.grower.zeros import SPARSE, find_nonzero
 from rstyle.solvers.trees.layout import (
     AMOUNTS,
     GINI,
@@ -53,7 +54,13 @@ def sorting_networks() -> tuple[Array, Array]:
 
 @inlined
 def _load_keys(
-    columns: Columns, rows: Array, variables: Array, bits: int, places: Array, lanes: Lanes
+    columns: Columns,
+    rows: Array,
+    variables: Array,
+    bits: int,
+    marks: Array,
+    places: Array,
+    lanes: Lanes,
 ) -> int:
     """A key is a row's code, then its place in `rows`. Gives the most keys that a lane holds."""
     keys, counts, longest = lanes.keys, lanes.counts, 0
@@ -64,7 +71,7 @@ def _load_keys(
             for i in range(min(count, MOST_KEYS)):
                 keys[i, lane] = codes[rows[i]] << bits | i
         else:
-            count = as_int(find_nonzero(codes, rows, places))
+            count = find_nonzero(columns, as_int(variables[lane]), rows, marks, places)
             for place in range(min(count, MOST_KEYS)):
                 keys[place, lane] = codes[rows[places[place]]] << bits | places[place]
         counts[0, lane] = count
@@ -151,6 +158,7 @@ def search_abreast(
     total: Array,
     tie: float,
     rules: Rules,
+    marks: Array,
     spare: Array,
     lanes: Lanes,
 ) -> None:
@@ -172,7 +180,7 @@ def search_abreast(
         )
     for first in range(0, n_suited - FEWEST_LANES + 1, WIDTH):
         batch = lanes.suited[first : min(first + WIDTH, n_suited)]
-        n = _load_keys(columns, rows, batch, bits, spare, lanes)
+        n = _load_keys(columns, rows, batch, bits, marks, spare, lanes)
         _sort_downwards(n, lanes)
         _load_amounts(rules.criterion, n, len(batch), bits, items, total, lanes)
         _scan(n, bits, total, tie, rules, lanes)

@@ -8,13 +8,8 @@ from rstyle.solvers.trees.grower.bins import ends_of_cut, has_bins, search_bins
 from rstyle.solvers.trees.grower.cuts import Candidate, search_cuts
 from rstyle.solvers.trees.grower.sides import side_of
 from rstyle.solvers.trees.grower.subsets import search_subsets
-from rstyle.solvers.trees.grower.tallies import (
-    SPARSE,
-    TIE,
-    gain_of_missing,
-    load_items,
-    set_zeros_aside,
-)
+from rstyle.solvers.trees.grower.tallies import TIE, gain_of_missing, load_items
+from rstyle.solvers.trees.grower.zeros import SPARSE, find_nonzero, mark_rows, set_zeros_aside
 from rstyle.solvers.trees.layout import (
     AGREEMENT,
     AMOUNTS,
@@ -95,9 +90,10 @@ def rank_splits(
         work.variables[drawn], work.variables[turn] = work.variables[turn], work.variables[drawn]
     variables = work.variables[: rules.mtry if rules.mtry else p]
     if not has_bins(work.bins):
+        mark_rows(columns, rows, work.marks)
         search_abreast(
             columns, variables, preferences.monotone, rows, work.items, node_total, tie, rules,
-            work.picked, work.lanes,
+            work.marks, work.picked, work.lanes,
         )  # fmt: skip
     for variable in variables:
         if variable == skipped:
@@ -145,13 +141,16 @@ def rank_splits(
         else:
             lowest = work.zero
             if columns.density[variable] <= SPARSE:
-                n_others = set_zeros_aside(
-                    rules.criterion, codes, known_rows, items, total, work.nonzero_rows,
-                    work.nonzero_items, work.lowest,
-                )  # fmt: skip
+                n_others = find_nonzero(
+                    columns, variable, known_rows, work.marks, work.nonzero_rows
+                )
                 if n_others == 0:
                     continue
                 if n_others < len(items):
+                    set_zeros_aside(
+                        rules.criterion, n_others, known_rows, items, total, work.nonzero_rows,
+                        work.nonzero_items, work.lowest,
+                    )  # fmt: skip
                     known_rows, items = work.nonzero_rows[:n_others], work.nonzero_items[:n_others]
                     lowest = work.lowest
             candidate = Candidate(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rstyle.jit.tree_intrinsics import add_item
-from rstyle.solvers.trees.compiling import as_int, inlined, inner
+from rstyle.solvers.trees.compiling import inlined, inner
 from rstyle.solvers.trees.layout import (
     AGREEMENT,
     AMOUNTS,
@@ -23,8 +23,6 @@ Array = np.ndarray
 # Gains closer than this share of the node's scale are equal.
 TIE = 1e-12
 MAX_BUCKETS = 4096
-# Up to this density, it pays to set the zeros aside.
-SPARSE = 0.6
 
 
 @inlined
@@ -90,48 +88,6 @@ def tally_items(
             tally[SIZE] += size
             tally[WEIGHT] += weight
             tally[slot] += weight
-
-
-@inlined
-def find_nonzero(codes: Array, rows: Array, places: Array) -> np.uint64:
-    """Put the places of the `rows` whose code is not 0 in `places`, and count them."""
-    count = np.uint64(0)
-    for i in range(len(rows)):
-        places[count] = i
-        count += np.uint64(codes[rows[i]] != 0)
-    return count
-
-
-@inner
-def set_zeros_aside(
-    criterion: int,
-    codes: Array,
-    rows: Array,
-    items: Array,
-    total: Array,
-    other_rows: Array,
-    other_items: Array,
-    zeros: Array,
-) -> int:
-    """Tally the rows whose code is 0 in `zeros`, and copy out and count the others."""
-    n_others = find_nonzero(codes, rows, other_rows)
-    for slot in range(len(zeros)):  # A surrogate's two sides fill fewer slots than the classes did.
-        zeros[slot] = total[slot] if slot < len(total) else 0.0
-    size = weight = negative = positive = 0.0
-    for place in range(n_others):
-        i = other_rows[place]
-        item = other_items[place] = items[i]
-        other_rows[place] = rows[i]
-        size, weight = size + item.size, weight + item.weight
-        if criterion == SQUARES:
-            negative, positive = negative + item.negative, positive + item.positive
-        else:
-            zeros[item.slot] -= item.weight
-    zeros[SIZE] -= size
-    zeros[WEIGHT] -= weight
-    zeros[AMOUNTS] -= negative
-    zeros[AMOUNTS + 1] -= positive
-    return as_int(n_others)
 
 
 @inlined
