@@ -4,7 +4,7 @@ import asyncio
 import time
 import uuid
 from collections.abc import Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, wait
 from contextlib import suppress
 from typing import Any
 
@@ -66,11 +66,27 @@ def _execute(job: SharedKey, packed_task: bytes, *pieces: Any) -> bytes:
     return outcome
 
 
-def _is_held_up_by_memory(dask_scheduler: Any) -> bool:
-    """Whether a worker has paused for lack of memory, and no task is running to free some."""
+def _obstacle(key: Any, dask_scheduler: Any) -> str:
+    """What keeps the task from running and may never pass, or "" if there is no such thing."""
     workers = dask_scheduler.workers.values()
-    paused = any(worker.status == Status.paused for worker in workers)
-    return paused and not any(worker.executing for worker in workers)
+    if any(worker.executing for worker in workers):
+        return ""
+    if any(worker.status == Status.paused for worker in workers):
+        return (
+            "Dask has paused workers that are short of memory. Raise their --memory-limit, or "
+            "start fewer on each machine."
+        )
+    if not dask_scheduler.running:
+        return "Dask's workers are all starting or closing. See their logs."
+    needed = {dask_scheduler.tasks[key]} if key in dask_scheduler.tasks else set()
+    while needed:
+        if any(task.state == "no-worker" for task in needed):
+            return (
+                "a block of the data is tied to workers or resources that the cluster does not "
+                "have. Persist it again, with allow_other_workers=True."
+            )
+        needed = {earlier for task in needed for earlier in task.waiting_on or ()}
+    return ""
 
 
 class DaskCluster(Cluster):
@@ -147,29 +163,33 @@ class DaskCluster(Cluster):
 
     def _wait_for(self, future: Any) -> bytes:
         future, worker = future
+        self.require_running()
+        # A `timeout` on Dask's own future would begin a slow transfer again, for ever.
+        arrival = asyncio.run_coroutine_threadsafe(
+            self._fetch(future), self.client.loop.asyncio_loop
+        )
         moving_at = time.monotonic()
-        while True:
-            try:
-                return future.result(timeout=POLL_SECONDS)
-            except TimeoutError:
-                if future.status == "error":
-                    raise
+        try:
+            while not wait([arrival], POLL_SECONDS).done:
                 self._require_a_worker()
                 if worker and worker not in self._worker_names():
-                    raise WorkerDied(f"The worker at {worker} has died. Call again.") from None
-                if not self.client.run_on_scheduler(_is_held_up_by_memory):
+                    raise WorkerDied(f"The worker at {worker} has died. Call again.")
+                if not (obstacle := self.client.run_on_scheduler(_obstacle, future.key)):
                     moving_at = time.monotonic()
                 elif time.monotonic() - moving_at > SECONDS_TO_FIND_A_WORKER:
                     raise RuntimeError(
-                        f"Nothing has run for {SECONDS_TO_FIND_A_WORKER:g} seconds, because Dask "
-                        "has paused workers that are short of memory. Raise their --memory-limit, "
-                        "or start fewer on each machine."
-                    ) from None
-            except KilledWorker as error:
-                raise WorkerDied.after(error.allowed_failures + 1) from error
-            except CancelledError as error:
-                self.require_running()
-                raise RuntimeError(f"Dask gave up the work: {error}") from error
+                        f"Nothing has run for {SECONDS_TO_FIND_A_WORKER:g} seconds, because "
+                        f"{obstacle}"
+                    )
+            return arrival.result()
+        except KilledWorker as error:
+            raise WorkerDied.after(error.allowed_failures + 1) from error
+        except CancelledError as error:
+            self.require_running()
+            raise RuntimeError(f"Dask gave up the work: {error}") from error
+
+    async def _fetch(self, future: Any) -> bytes:
+        return await self.client.gather(future, asynchronous=True)
 
     def _cancel(self, futures: Sequence[Any]) -> None:
         if futures and self.running:

@@ -1,5 +1,6 @@
 """Dead workers, Ctrl-C, killed parents, and scripts with no `__main__` guard."""
 
+import asyncio
 import gc
 import os
 import signal
@@ -11,12 +12,14 @@ import threading
 import time
 from pathlib import Path
 
+import dask.array as da
 import psutil
 import pytest
 
 from rstyle import clusterCall, clusterExport, detectCores, makeCluster, parLapply, stopCluster
 from rstyle.parallel import dask_cluster
 from rstyle.parallel.backend import WorkerDied
+from rstyle.parallel.blocks import row_totals
 from rstyle.parallel.mapping import parallel_map
 from rstyle.parallel.tasks import check_interrupt
 
@@ -90,6 +93,27 @@ def test_dask_with_no_worker_able_to_work_is_an_error_and_not_a_wait(own_dask, m
     wait_until(lambda: not own_dask.nthreads())
     with pytest.raises(RuntimeError, match="has had no workers"):
         parLapply(own_dask, [1], abs)
+
+
+def test_a_result_that_is_slow_to_arrive_is_waited_for(dask, monkeypatch):
+    handlers = dask.cluster.scheduler.handlers
+    gather = handlers["gather"]
+
+    async def over_a_slow_link(keys, serializers=None):
+        await asyncio.sleep(0.3)
+        return await gather(keys=keys, serializers=serializers)
+
+    monkeypatch.setattr(dask_cluster, "POLL_SECONDS", 0.05)
+    monkeypatch.setitem(handlers, "gather", over_a_slow_link)
+    assert parLapply(dask, [-1], abs) == [1]
+
+
+def test_a_block_that_no_worker_may_make_is_an_error(dask, monkeypatch):
+    monkeypatch.setattr(dask_cluster, "SECONDS_TO_FIND_A_WORKER", 0.3)
+    monkeypatch.setattr(dask_cluster, "POLL_SECONDS", 0.1)
+    counts = dask.persist(da.ones((3, 4), chunks=2), workers=["one that has gone"])
+    with pytest.raises(RuntimeError, match="tied to workers"):
+        row_totals(counts + 1, dask)
 
 
 def test_a_worker_cannot_start_a_pool(fork):
