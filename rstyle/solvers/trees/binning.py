@@ -74,11 +74,16 @@ def _bin_ends(column: Array, most: int) -> tuple[Array, Array]:
 @entry
 def _assign_bins(column: Array, greatest: Array, codes: Array) -> None:
     """A binary search without branches, several times quicker than `np.searchsorted`."""
-    for row in range(len(column)):
-        value, code = column[row], np.uint32(0)
+    for first in range(0, len(column), 512):  # The rows of a block take each step together.
+        values, found = column[first : first + 512], codes[first : first + 512]
+        for row in range(len(values)):
+            found[row] = 0
         for half in (128, 64, 32, 16, 8, 4, 2, 1):
-            code += np.uint32(half * (greatest[np.uint32(code + half - 1)] < value))
-        codes[row] = code if value == value else MISSING_CODE
+            ends = greatest[half - 1 :]
+            for row in range(len(values)):
+                found[row] += half * (ends[found[row]] < values[row])
+        for row in range(len(values)):
+            found[row] = found[row] if values[row] == values[row] else MISSING_CODE
 
 
 def bins_for(binned: Binned, columns: Columns, weights: Array, most_splits: int) -> Bins:

@@ -12,6 +12,7 @@ from rstyle.base.random import Stream
 from rstyle.parallel.bars import progress
 from rstyle.parallel.crew import Crew
 from rstyle.parallel.tasks import thread_count
+from rstyle.solvers.path.compiled.families import exp, log1p_of_fraction
 from rstyle.solvers.trees.binning import Binned, bins_for, tally_root
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, preferences_for
@@ -36,6 +37,8 @@ POISSON_LIMIT = 19.0
 POISSON_MARGIN = 8.0
 # A Newton step overshoots wildly for a class whose probability is near 0, and never recovers.
 LARGEST_MULTINOMIAL_STEP = 3.0
+# Beyond this, a probability is 0 or 1.
+SURE_LOG_ODDS = 600.0
 UNIFORMS_PER_DRAW = 2**16
 # Threads score the rows in blocks, whose size must not depend on the number of threads.
 BLOCK_ROWS = 2**14
@@ -220,16 +223,22 @@ def _refresh(
     """
     training = held_out = improvement = outside = 0.0
     first = block * BLOCK_ROWS
-    for row in range(np.uint64(first), np.uint64(min(first + BLOCK_ROWS, len(y)))):
+    rows = range(np.uint64(first), np.uint64(min(first + BLOCK_ROWS, len(y))))
+    if distribution == BERNOULLI:  # The costly part has a loop of its own, which vectorises.
+        for row in rows:
+            size = abs(link[0, row])
+            odds = curvature[0, row] = exp(-size) * (size < SURE_LOG_ODDS)
+            gradient[0, row] = log1p_of_fraction(odds)
+    for row in rows:
         f = link[0, row]
         if distribution == GAUSSIAN:
             slope, bend = y[row] - f, 1.0
             deviance = slope * slope
         elif distribution == BERNOULLI:
-            odds = math.exp(-abs(f))
+            odds = curvature[0, row]
             larger = 1 / (1 + odds)
-            slope, bend = y[row] - (larger if f > 0 else odds * larger), odds * larger * larger
-            deviance = 2 * (max(f, 0.0) - y[row] * f + math.log(1 + odds))
+            slope, bend = y[row] - max(odds, 1.0 * (f > 0)) * larger, odds * larger * larger
+            deviance = 2 * (max(f, 0.0) - y[row] * f + gradient[0, row])
         elif distribution == ADABOOST:
             deviance = bend = math.exp((1 - 2 * y[row]) * f)
             slope = (2 * y[row] - 1) * bend

@@ -85,19 +85,13 @@ def tally_children(
 
 
 @inlined
-def _add_bins(tallies: Array, variable: int, first: int, last: int, total: Array) -> None:
-    """Add some bins of a variable in a bundle's `tallies` to a tally of the usual kind."""
-    size, weight, amount = total[SIZE], total[WEIGHT], total[AMOUNTS]
+def _sum_bins(tallies: Array, variable: int, n_bins: int, total: Array) -> None:
+    """Sum a variable's first bins in a bundle's `tallies`, as a tally of the usual kind."""
+    size = weight = amount = 0.0
     sums, sizes = tallies[0, variable % BUNDLE], tallies[-1, variable % BUNDLE]
-    for code in range(np.uint64(first), np.uint64(last)):
+    for code in range(n_bins):
         size, weight, amount = size + sizes[code, 0], weight + sums[code, 0], amount + sums[code, 1]
-    total[SIZE], total[WEIGHT], total[AMOUNTS] = size, weight, amount
-
-
-@inlined
-def _clear(tally: Array) -> None:
-    for slot in range(len(tally)):
-        tally[slot] = 0
+    total[SIZE], total[WEIGHT], total[AMOUNTS], total[AMOUNTS + 1] = size, weight, amount, 0.0
 
 
 @inlined
@@ -107,8 +101,7 @@ def load_totals(bins: Bins | None, node: int, total: Array) -> float:
         return -1.0
     if bins.has_factors:
         return -1.0
-    _clear(total)
-    _add_bins(bins.tallies[bins.slots[node], 0], 0, 0, N_BINS, total)
+    _sum_bins(bins.tallies[bins.slots[node], 0], 0, N_BINS, total)
     return bins.mean_square[0] * total[WEIGHT]
 
 
@@ -128,20 +121,28 @@ def search_bins(
         return best, -1
     tallies = bins.tallies[bins.slots[node], variable // BUNDLE]
     total, whole, left = work.known_total, work.total, work.left
-    _clear(total)
-    _clear(left)
-    _add_bins(tallies, variable, 0, MISSING_BIN, total)
-    sizes, bonus, best_code = tallies[-1, variable % BUNDLE, :, 0], 0.0, -1
-    if sizes[MISSING_BIN] > 0:
-        amount = total[AMOUNTS] + tallies[0, variable % BUNDLE, MISSING_BIN, 1]
-        shift = total[AMOUNTS] / total[WEIGHT] - amount / whole[WEIGHT]
+    sums, sizes = tallies[0, variable % BUNDLE], tallies[-1, variable % BUNDLE]
+    bonus, best_code = 0.0, -1
+    if bins.has_factors or sizes[MISSING_BIN, 0] > 0:
+        _sum_bins(tallies, variable, MISSING_BIN, total)
+    else:
+        total = whole
+    if sizes[MISSING_BIN, 0] > 0:
+        shift = total[AMOUNTS] / total[WEIGHT]
+        shift -= (total[AMOUNTS] + sums[MISSING_BIN, 1]) / whole[WEIGHT]
         bonus = gain_of_missing(shift, total[WEIGHT], whole[WEIGHT])
+    known, mean = total[WEIGHT], total[AMOUNTS] / total[WEIGHT]
+    size = weight = amount = left[AMOUNTS + 1] = 0.0
+    bar = (best + tie - bonus) / known
     for code in range(MISSING_BIN):
-        if sizes[code] > 0:
-            _add_bins(tallies, variable, code, code + 1, left)
-            gain = gain_of(SQUARES, left, total, work.zero, 0.0) + bonus
-            if gain > best + tie and may_cut(left, total, min_leaf, monotone):
-                best, best_code = gain, code
+        size, weight, amount = size + sizes[code, 0], weight + sums[code, 0], amount + sums[code, 1]
+        excess = amount - weight * mean
+        # Few cuts get past this test, which needs no division.
+        if excess * excess > bar * (weight * (known - weight)) and sizes[code, 0] > 0:
+            left[SIZE], left[WEIGHT], left[AMOUNTS] = size, weight, amount
+            if may_cut(left, total, min_leaf, monotone):
+                best, best_code = gain_of(SQUARES, left, total, work.zero, 0.0) + bonus, code
+                bar = (best + tie - bonus) / known
     return best, best_code
 
 
