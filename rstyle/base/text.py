@@ -19,6 +19,8 @@ NOT_FINITE = {"nan": "NaN", "inf": "Inf", "-inf": "-Inf"}
 
 def collation_key(text: str) -> tuple[Any, ...]:
     """Sorts as R does in an English locale: by letters, then accents, then lower case first."""
+    if text.isascii() and text.islower():  # Of those with the same letters, this one comes first.
+        return (text.translate(_ranks),)
     decomposed = unicodedata.normalize("NFKD", text)
     folded = decomposed.casefold()
     accents = "\0" * len(text) if text.isascii() else "".join(map(_accent, folded))

@@ -152,3 +152,8 @@ def test_a_named_matrix_keeps_names_and_storage(storage):
 
 def test_the_summary_of_a_frame_prints_every_column(credit):
     assert set(credit.columns) <= set(repr(summary(credit)).split())
+
+
+def test_text_is_sorted_as_in_an_english_locale():
+    in_r = ["_a", "/a", "1a", "a", "A", "á", "a b", "ab", "aB", "Ab", "ss", "ß", "st"]
+    assert levels(in_r[::-1]) == in_r
