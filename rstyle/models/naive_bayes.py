@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rstyle.base.arguments import checked, choice, number
+from rstyle.base.arguments import choice, number
 from rstyle.base.errors import listing
 from rstyle.base.magnitudes import require_scale
 from rstyle.base.matrices.named import NamedMatrix
@@ -69,7 +69,6 @@ class NaiveBayesFit(Classifier):
             headings = self._levels.get(at, ["mean", "sd"])
             yield name, pd.DataFrame(self._tables[at], self.classes.seen, headings, copy=True)
 
-    @checked
     def predict(
         self,
         newdata: Any = None,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rstyle.base.arguments import checked, choice, number
+from rstyle.base.arguments import choice, number
 from rstyle.base.errors import warn
 from rstyle.base.families import Family, NegativeBinomial
 from rstyle.base.results import Section
@@ -87,12 +87,10 @@ class NegbinFit(GlmFit):
         poisson = "There is no overdispersion: this is the Poisson fit." * (self.theta == np.inf)
         return "\n".join(filter(None, [super().notes, poisson]))
 
-    @checked
     def summary(self, dispersion: float | None = None) -> GlmSummary:
         """The table of coefficients, the deviances and θ. `dispersion` is 1 by default."""
         return NegbinSummary.of(self, dispersion, self.notes)
 
-    @checked
     def anova(self, *others: Regression, test: Any = "Chisq") -> Any:
         """Likelihood ratio tests between fits, each with its own θ; or of the terms in order.
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice, flag
+from rstyle.base.arguments import choice, flag
 from rstyle.base.errors import counted, listing
 from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.design.responses import numeric_response
@@ -28,7 +28,6 @@ from rstyle.stats.families import gaussian
 class IvFit(TwoStages):
     """An instrumental-variables regression. Its residuals are those of the actual regressors."""
 
-    @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
         self, newdata: Any = None, *, type: str = "response", offset: Any = None
     ) -> np.ndarray:
@@ -46,7 +45,6 @@ class IvFit(TwoStages):
             raise TypeError("offset= goes with newdata. The fitted rows have their own.")
         return self.fitted()
 
-    @checked
     def summary(
         self, vcov: Any = None, df: Any = None, diagnostics: bool = False, *, vcov_: Any = None
     ) -> IvSummary:
@@ -62,7 +60,6 @@ class IvFit(TwoStages):
         freedom, wanted = degrees_of_freedom(self, df), flag("diagnostics", diagnostics)
         return IvSummary.of(self, either_vcov(vcov, vcov_), freedom, wanted)
 
-    @checked
     def confint(self, parm: Any = None, level: float = 0.95, vcov: Any = None) -> pd.DataFrame:
         """Normal intervals, as in R, for the coefficients `parm`. `vcov` is as in `summary`."""
         return intervals.wald_intervals(self, parm, level, vcov, np.inf)
