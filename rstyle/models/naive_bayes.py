@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
 from typing import Any
 
@@ -31,8 +32,11 @@ THRESHOLD = 0.001
 FARTHEST = 1e150
 # Beyond this size or its reciprocal, a column's variance cannot be held.
 LARGEST = 1e135
-# Evidence up to this size can be added to every row, and taken back from some, with little rounding.
+# Evidence up to this size can be given to every row, and taken back from some, without rounding.
 MODERATE = 1e3
+
+# From values, and the column of each or of all, to their log densities as classes × values.
+Evidence = Callable[[np.ndarray, Any], np.ndarray]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -95,30 +99,25 @@ class NaiveBayesFit(Classifier):
     def predict_coded(
         self, new: NewData, threshold: float = THRESHOLD, eps: float = 0
     ) -> np.ndarray:
-        if self.blueprint.terms is None:  # A matrix's new columns were read as plain numbers.
-            for at in self._levels:
-                if not np.isin(np.nan_to_num(_stored(new.x, at)[1]), (0, 1)).all():
-                    name = self.blueprint.columns[at]
-                    raise TypeError(f"{name} was True/False in the fit, but now has other numbers.")
+        x, prior = new.x, self._counts / self._counts.sum()
+        if self.blueprint.terms is None and self._levels:  # New columns were read as plain numbers.
+            flags = list(self._levels)
+            given = sparse.coo_array(x[:, flags])
+            if len(wrong := given.col[(given.data != 1) & (np.abs(given.data) > 0)]):
+                name = self.blueprint.columns[flags[wrong.min()]]
+                raise TypeError(f"{name} was True/False in the fit, but now has other numbers.")
 
-        def evidence(at: int, x: np.ndarray) -> np.ndarray:
-            log_density, missing = _level_logs if at in self._levels else _normal_logs, np.isnan(x)
-            logs = log_density(self._tables[at], np.where(missing, 0, x), threshold, eps)
-            # What all classes share says nothing, and if it is huge it would drown the rest.
-            return np.where(missing, 0, logs - logs.max(axis=0))
+        def evidence_of(at: int, tables: np.ndarray) -> Evidence:
+            return _evidence(tables, at in self._levels, threshold, eps)
+
+        if sparse.issparse(x):  # Its columns are all of one kind.
+            return _sparse_posteriors(x, evidence_of(0, np.stack(self._tables, axis=2)), prior)
+        each = [evidence_of(at, table[:, :, None]) for at, table in enumerate(self._tables)]
 
         def log_densities(block: slice) -> np.ndarray:
-            x = new.x[block]
-            total = np.zeros((len(self._counts), len(x)))
-            for at, column in enumerate(x.T):
-                total += evidence(at, column)
-            return total
+            return reduce(np.add, (of(own, [0]) for of, own in zip(each, x[block].T, strict=True)))
 
-        prior = self._counts / self._counts.sum()
-        if not sparse.issparse(new.x):
-            return posteriors(log_densities, prior, *new.x.shape)
-        totals = _sparse_evidence(new.x, evidence, len(prior))
-        return posteriors(lambda block: totals[:, block], prior, len(new.index), 1)
+        return posteriors(log_densities, prior, *x.shape)
 
     def fitted(self) -> pd.Categorical:
         """The predicted classes of the fitted rows."""
@@ -140,41 +139,46 @@ class NaiveBayesFit(Classifier):
             yield f"... and {more:,} more, in `tables`"
 
 
-def _stored(x: Any, at: int) -> tuple[Any, np.ndarray]:
-    """A column's rows and values, without the zeros that a sparse x leaves out."""
-    if isinstance(x, np.ndarray):
-        return slice(None), x[:, at]
-    own = slice(x.indptr[at], x.indptr[at + 1])
-    return x.indices[own], x.data[own]
+def _evidence(tables: np.ndarray, has_levels: bool, threshold: float, eps: float) -> Evidence:
+    """`tables` has a column's table at each place along its last axis."""
+    floored = np.where(tables <= eps, threshold, tables)
+    floored_logs = np.log(floored if has_levels else floored[:, 1] * np.sqrt(2 * np.pi))
 
-
-def _sparse_evidence(
-    x: Any, evidence: Callable[[int, np.ndarray], np.ndarray], classes: int
-) -> np.ndarray:
-    """Classes × rows: what a row of zeros would have, plus what each entry changes."""
-    require_memory(16 * x.shape[0] * classes, "The probabilities", "Predict fewer rows at a time.")
-    total, of_zeros = np.zeros((classes, x.shape[0])), np.zeros((classes, 1))
-    for at in range(x.shape[1]):
-        rows, values = _stored(x, at)
-        logs = evidence(at, np.append(values, 0))
-        if logs[:, -1].min() < -MODERATE:
-            total += evidence(at, x[:, [at]].toarray()[:, 0])
+    def evidence(values: np.ndarray, columns: Any) -> np.ndarray:
+        missing = np.isnan(values)
+        values = np.where(missing, 0, values)
+        if has_levels:
+            logs = floored_logs[:, values.astype(np.intp), columns]
         else:
-            of_zeros += logs[:, -1:]
-            total[:, rows] += logs[:, :-1] - logs[:, -1:]
-    return total + of_zeros
+            with np.errstate(over="ignore"):
+                distances = np.abs(values - tables[:, 0, columns]) / floored[:, 1, columns]
+            logs = -(np.minimum(distances, FARTHEST) ** 2) / 2 - floored_logs[:, columns]
+            logs = np.where(logs <= np.log(eps), np.log(threshold), logs) if eps else logs
+        # What all classes share says nothing, and if it is huge it would drown the rest.
+        logs = np.ascontiguousarray(logs)
+        return np.where(missing, 0, logs - logs.max(axis=0))
+
+    return evidence
 
 
-def _level_logs(table: np.ndarray, codes: np.ndarray, threshold: float, eps: float) -> np.ndarray:
-    return np.log(np.where(table <= eps, threshold, table))[:, codes.astype(np.intp)]
+def _sparse_posteriors(x: Any, evidence: Evidence, prior: np.ndarray) -> np.ndarray:
+    """A row's evidence is that of a row of zeros, plus what each of its entries changes."""
+    rows, width = x.shape
+    of_zeros = evidence(np.zeros(width), np.arange(width))
+    is_far = of_zeros.min(axis=0) < -MODERATE
+    near, far = np.flatnonzero(~is_far), np.flatnonzero(is_far)
+    near_x, far_x = x[:, near].tocsr(), x[:, far].tocsr()
+    of_no_entries = of_zeros[:, near].sum(axis=1, keepdims=True)
 
+    def log_densities(block: slice) -> np.ndarray:
+        entries = near_x[block].tocoo()
+        columns, height = near[entries.col], entries.shape[0]
+        changes = evidence(entries.data, columns) - of_zeros[:, columns]
+        total = of_no_entries + [np.bincount(entries.row, each, height) for each in changes]
+        whole = evidence(far_x[block].toarray().ravel(), np.tile(far, height))
+        return total + whole.reshape(len(prior), height, len(far)).sum(axis=2)
 
-def _normal_logs(table: np.ndarray, x: np.ndarray, threshold: float, eps: float) -> np.ndarray:
-    means, spreads = table[:, :1], np.where(table[:, 1:] <= eps, threshold, table[:, 1:])
-    with np.errstate(over="ignore"):
-        distances = np.minimum(np.abs(x - means) / spreads, FARTHEST)
-    logs = -(distances**2) / 2 - np.log(spreads * np.sqrt(2 * np.pi))
-    return np.where(logs <= np.log(eps), np.log(threshold), logs) if eps else logs
+    return posteriors(log_densities, prior, rows, near_x.nnz // max(rows, 1) + len(far))
 
 
 def _levels_of(blueprint: Blueprint, x: Any) -> dict[int, Any]:
@@ -231,27 +235,49 @@ def naiveBayes(
     if any(len(term) > 1 for term in training.blueprint.terms or []):
         raise ValueError("naiveBayes takes the predictors one by one, so it has no interactions.")
     codes, classes = class_response(training)
-    counts, levels, tables = np.bincount(codes), _levels_of(training.blueprint, x), []
-    for at, name in enumerate(training.columns):
-        rows, values = _stored(training.x, at)
-        owners = codes[rows]
-        zeros = counts - np.bincount(owners, minlength=len(counts))
-        known = ~np.isnan(values)
-        values, owners = values[known], owners[known]
-        sizes = np.bincount(owners, minlength=len(counts)) + zeros
+    counts, levels = np.bincount(codes), _levels_of(training.blueprint, x)
+    tables: list[np.ndarray] = []
+    for at, values, owners, absent in _groups(training.x, codes, counts):
+        names, known = training.columns[at : at + len(absent)], ~np.isnan(values)
+        values, owners, zeros = values[known], owners[known], absent.ravel()
+        sizes = np.bincount(owners, minlength=len(zeros)) + zeros
         needed = 2 if at not in levels else 0 if laplace else 1
-        if (few := sizes < needed).any():
+        if (few := sizes.reshape(absent.shape) < needed).any():
+            first = few.any(axis=1).argmax()
             raise ValueError(
-                f"The class {listing(classes.seen[few])} has too few values of {name} to estimate "
-                f"its distribution, which takes {needed}. Drop or merge the class, or leave {name} "
-                "out."
+                f"The class {listing(classes.seen[few[first]])} has too few values of "
+                f"{names[first]} to estimate its distribution, which takes {needed}. Drop or merge "
+                f"the class, or leave {names[first]} out."
             )
         if at in levels:
-            tables.append(_level_shares(values, owners, zeros, len(levels[at]), laplace))
+            table = _level_shares(values, owners, zeros, len(levels[at]), laplace)
         else:
-            require_scale(f"The column {name}", np.abs(values).max(initial=0), LARGEST)
-            tables.append(_moments(values, owners, sizes, zeros))
+            largest = np.zeros(len(zeros))
+            np.maximum.at(largest, owners, np.abs(values))
+            for name, size in zip(names, largest.reshape(absent.shape).max(axis=1), strict=True):
+                require_scale(f"The column {name}", size, LARGEST)
+            table = _moments(values, owners, sizes, zeros)
+        tables.extend(table.reshape(*absent.shape, table.shape[1]))
     return NaiveBayesFit(Record.of(training, classes), counts, tuple(tables), levels)
+
+
+def _groups(
+    x: Any, codes: np.ndarray, counts: np.ndarray
+) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
+    """Each dense column in turn, or all the sparse ones at once.
+
+    A group is its first column, its stored values, the cell of each in a table of columns ×
+    classes, and that table of the zeros that are not stored.
+    """
+    if isinstance(x, np.ndarray):
+        for at, values in enumerate(x.T):
+            yield at, values, codes, np.zeros((1, len(counts)), np.intp)
+    else:
+        cells = x.shape[1] * len(counts)
+        require_memory(80 * cells, f"A table of {cells:,} cells", "Drop rare columns or classes.")
+        owners = np.repeat(np.arange(0, cells, len(counts)), np.diff(x.indptr)) + codes[x.indices]
+        stored = np.bincount(owners, minlength=cells).reshape(-1, len(counts))
+        yield 0, x.data, owners, counts - stored
 
 
 def _level_shares(
