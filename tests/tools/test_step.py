@@ -197,3 +197,16 @@ def test_add1_says_when_it_uses_fewer_rows():
 def test_errors_name_the_cause(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+@pytest.mark.parametrize("more", ["", "- 1", "+ I(2 * v0)"])
+def test_a_wide_lms_deletions_are_those_of_refitting(more):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.normal(size=(80, 31)) + 5 * rng.normal(size=(80, 1))).add_prefix("v")
+    frame = frame.assign(g=rng.choice(list("abcd"), 80), y=frame.v1 + rng.normal(size=80))
+    fit = lm(f"y ~ . {more}", frame, weights=rng.random(80))
+    table = drop1(fit)
+    for term in ("v0", "v1", "v30", "g"):
+        assert table.RSS[term] == pytest.approx(update(fit, f". ~ . - {term}").deviance, rel=1e-11)
+    chosen = step(fit, trace=0)
+    assert chosen.anova.AIC.iloc[-1] == pytest.approx(extractAIC(chosen).AIC, rel=1e-10)

@@ -16,7 +16,8 @@ ROUND = 10**8
 
 def forward(r: np.ndarray, floors: np.ndarray, largest: int, nbest: int) -> list[np.ndarray]:
     """At each step, the best additions to the last step's best."""
-    left, y = r[:, :-1].copy(), r[:, -1].copy()
+    filled = r.any(axis=1)  # Few are, if there are more columns than rows.
+    left, y = r[filled, :-1], r[filled, -1]
     chosen: list[int] = []
     found = []
     while len(chosen) < largest:

@@ -1,5 +1,6 @@
 """`Submodels` among sparse columns, such as a factor's with many levels. Each is fitted afresh."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +34,9 @@ class SparseSubmodels(Submodels):
         beta = np.zeros(self._x.shape[1] + first)
         beta[self._places(kept)] = solution.coefficients
         return Submodel(kept, len(kept) + first, solution.point.deviance, beta)
+
+    def neighbours(self, model: Submodel) -> Callable[..., Submodel]:
+        return self.fit
 
     def _explained(self, kept: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
         linear, control = Family("gaussian", "identity"), Control(self._tol)

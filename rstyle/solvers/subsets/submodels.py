@@ -1,6 +1,7 @@
 """Generalised linear models on subsets of the columns. The searches' only use of glm's solver."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,12 +15,14 @@ from rstyle.parallel.tasks import check_interrupt
 from rstyle.solvers.glm.basis import centred
 from rstyle.solvers.glm.fitting import Control, Solution, fit_model
 from rstyle.solvers.glm.scoring import Point, Problem, working
-from rstyle.solvers.subsets.triangle import Triangle
+from rstyle.solvers.subsets.triangle import Deletions, Triangle
 
 # Scoring stops when a step promises less than this share of the deviance. The promise is then
 # taken off, which leaves a far smaller error.
 EXACT, FOR_RANKING = 1e-13, 1e-7
 MAX_STEPS, MAX_HALVINGS = 30, 4
+# From this many columns, a linear model's deletions share one decomposition.
+SHARED_FROM = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +67,20 @@ class Submodels:
         found = None if start is None else _scored(problem, start[places], accuracy)
         beta[places], deviance = found or self._from_scratch(kept)
         return Submodel(kept, len(places), deviance, beta)
+
+    def neighbours(self, model: Submodel) -> Callable[..., Submodel]:
+        """`fit`, for models that have a few columns more or fewer than this one."""
+        if not self.family.is_linear or len(model.kept) < SHARED_FROM:
+            return self.fit
+        deletions = Deletions(self._triangle, model.kept)
+
+        def fit(columns: np.ndarray, *settings: Any) -> Submodel:
+            if not deletions.covers(columns):
+                return self.fit(columns, *settings)
+            rank = len(columns) + self._intercept
+            return Submodel(columns, rank, deletions.rss(columns), model.beta)
+
+        return fit
 
     def log_likelihood(self, model: Submodel) -> float:
         """Up to a constant."""

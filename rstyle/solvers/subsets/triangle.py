@@ -11,6 +11,7 @@ from rstyle.solvers.triangular import (
     ROUNDING,
     column_norms,
     independent_columns,
+    inverse,
     solve,
     triangular_factor,
 )
@@ -67,8 +68,13 @@ class Triangle:
         """Those of `columns` that the ones before them do not explain."""
         return self._independent(columns) if self._has_aliases else columns
 
+    @cached_property
+    def _filled(self) -> np.ndarray:
+        """Without the rows of zeros that pad it, when the data had fewer rows than columns."""
+        return self.factor[: np.flatnonzero(self.factor.any(axis=1)).max(initial=0) + 1]
+
     def _independent(self, columns: np.ndarray) -> np.ndarray:
-        own = self.reduced(columns)[:-1, :-1]
+        own = self.reduced(columns)[: min(len(columns), len(self._filled)), :-1]
         return columns[independent_columns(own, self.floors[columns], self._sizes[columns])]
 
     def reduced(self, columns: np.ndarray) -> np.ndarray:
@@ -84,4 +90,28 @@ class Triangle:
         return solve(own[:-1, :-1], own[:-1, -1])
 
     def _reflected(self, columns: np.ndarray) -> np.ndarray:
-        return lapack.dgeqrf(self.factor[:, np.append(columns, self.width)], overwrite_a=True)[0]
+        own = lapack.dgeqrf(self._filled[:, np.append(columns, self.width)], overwrite_a=True)[0]
+        lacking = len(columns) + 1 - len(own)
+        return np.pad(own, [(0, lacking), (0, 0)]) if lacking > 0 else own
+
+
+class Deletions:
+    """Subsets of some independent columns, each without a decomposition of its own."""
+
+    def __init__(self, triangle: Triangle, columns: np.ndarray) -> None:
+        own = triangle.reduced(columns)
+        self._root, self._effects, self._rss = (
+            inverse(own[:-1, :-1]),
+            own[:-1, -1],
+            own[-1, -1] ** 2,
+        )
+        self._places = np.full(triangle.width, -1)
+        self._places[columns] = np.arange(len(columns))
+
+    def covers(self, columns: np.ndarray) -> bool:
+        return bool(np.all(self._places[columns] >= 0))
+
+    def rss(self, columns: np.ndarray) -> float:
+        """The deleted columns' rows of R⁻¹ span what only they explained."""
+        lost = np.linalg.qr(np.delete(self._root, self._places[columns], axis=0).T)[0]
+        return float(self._rss + np.sum((self._effects @ lost) ** 2))

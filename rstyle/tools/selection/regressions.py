@@ -1,6 +1,6 @@
 """Comparing an lm or a glm with its neighbours, on columns that are built once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress, islice
 from typing import Any, ClassVar
 
@@ -87,8 +87,8 @@ class GlmNeighbours(Refitting):
                 return
         else:
             self.formula, self._is_fitted = self.formula.changed(change), False
-        before = self._current
-        self._current = self._tried(change, _joined(self._columns.of(self.formula.terms)), EXACT)
+        before, columns = self._current, _joined(self._columns.of(self.formula.terms))
+        self._current = self._tried(self._submodels.fit, change, columns, EXACT)
         if not self._must_refit:
             rise = self._misfit(self._current) - self._misfit(before)
             aic = self.standing.aic + rise + self.k * (self._current.rank - before.rank)
@@ -98,9 +98,11 @@ class GlmNeighbours(Refitting):
         """The criterion without its penalty, up to a constant."""
         return -2 * self._submodels.log_likelihood(model)
 
-    def _tried(self, change: Change, columns: np.ndarray, accuracy: float) -> Submodel:
+    def _tried(
+        self, fit: Callable[..., Submodel], change: Change, columns: np.ndarray, accuracy: float
+    ) -> Submodel:
         beta = self._current.beta
-        model = self._submodels.fit(columns, beta + self._shifts.get(change, 0.0), accuracy)
+        model = fit(columns, beta + self._shifts.get(change, 0.0), accuracy)
         self._shifts[change] = model.beta - beta
         return model
 
@@ -120,7 +122,8 @@ class GlmNeighbours(Refitting):
         accuracy = FOR_RANKING if in_step and test == "none" else EXACT
         with suited_blas(min(self._current.rank, dense_width(self._columns.x))):
             pairs = zip(changes, map(_joined, chosen), strict=True)
-            models = [self._current, *(self._tried(*pair, accuracy) for pair in pairs)]
+            fit = self._submodels.neighbours(self._current)
+            models = [self._current, *(self._tried(fit, *pair, accuracy) for pair in pairs)]
         with np.errstate(divide="ignore", invalid="ignore"):
             return self._table(changes, models, test)
 

@@ -44,6 +44,7 @@ class TermColumns:
         self._rows, self._intercept = fit.record.rows, fit.blueprint.intercept
         self._variables: dict[str, Variable] = {}
         self._places: dict[frozenset[tuple[str, str]], np.ndarray] = {}
+        self._main_effects: dict[Term, np.ndarray] = {}
         self.x: Matrix = np.empty((len(self._rows), 0))
 
     def include(self, training: Training) -> None:
@@ -71,13 +72,20 @@ class TermColumns:
 
     def of(self, terms: Sequence[Term]) -> list[np.ndarray] | None:
         """Each term's columns in the model with these terms, or None if some are not built."""
+        if all(map(self._main_effects.__contains__, terms)):
+            return [self._main_effects[term] for term in terms]
         if any(label not in self._variables for term in terms for label in term):
             return None
         coded = columns.code_terms(terms, self._variables, "contrasts", self._intercept)
         try:
-            return [self._places[_coding(term)] for term in coded]
+            places = [self._places[_coding(term)] for term in coded]
         except KeyError:
             return None
+        if self._intercept:  # Then a main effect has one coding, whatever the other terms are.
+            self._main_effects |= {
+                t: own for t, own in zip(terms, places, strict=True) if len(t) == 1
+            }
+        return places
 
 
 def _coding(term: columns.Term) -> frozenset[tuple[str, str]]:
