@@ -52,9 +52,11 @@ def coeftest(
     if not (isinstance(x, Fit) and hasattr(x, "vcov")):
         raise TypeError(f"coeftest() needs a fit with standard errors, not a {type(x).__name__}.")
     estimates, vcov = wald.named_estimates(x), wald.either_vcov(vcov, vcov_)
-    covariance = wald.given_covariance(x, x.vcov() if vcov is None else vcov, **options)
+    covariance = None
+    if vcov is not None or options or not isinstance(x, Estimated):
+        covariance = wald.given_covariance(x, x.vcov() if vcov is None else vcov, **options)
     errors = np.full(len(estimates), np.nan)
-    errors[estimates.notna()] = wald.standard_errors(covariance)
+    errors[estimates.notna()] = wald.errors_of(x, covariance)
     freedom = degrees_of_freedom(x, df)
     table = wald.wald_tests(estimates.to_numpy(), errors, freedom)
     # As in R, aliased coefficients are listed only with the fit's own covariance.

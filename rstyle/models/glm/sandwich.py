@@ -199,10 +199,14 @@ def _adjusted_for_leverage(
     roots = np.sqrt(fit.weights[fit.solution.used])
     adjusted = scores * roots
     for rows, orthonormal in _whitened_clusters(fit, roots, groups):
-        directions, singular, _ = np.linalg.svd(orthonormal, full_matrices=False)
-        room = 1 - singular**2
+        # H is this times its transpose. The product in either order has its eigenvalues.
+        is_tall = orthonormal.shape[1] > orthonormal.shape[2]
+        short = orthonormal.mT if is_tall else orthonormal
+        leverages, directions = np.linalg.eigh(short @ short.mT)
         # No residual is left along a cluster's own fixed effect, so there is nothing to enlarge.
-        gains = np.where(room > NEGLIGIBLE, room, 1.0) ** -power - 1
+        gains = np.expm1(-power * np.log1p(-np.where(1 - leverages > NEGLIGIBLE, leverages, 0)))
+        if is_tall:  # These directions' squared lengths are the leverages.
+            directions, gains = orthonormal @ directions, gains / np.where(leverages, leverages, 1)
         along = np.einsum("gij,gi->gj", directions, adjusted[rows])
         adjusted[rows] += np.einsum("gij,gj->gi", directions, gains * along)
     return adjusted / roots
