@@ -31,10 +31,16 @@ def _elementwise(function: Callable[P, Any]) -> Callable[P, Any]:
     return checked(paired)
 
 
-def _scipy(name: str, *parameters: Any) -> Any:
-    from scipy import stats  # It is slow to import.
+class _Law:
+    """As scipy's frozen distribution, which takes ten times as long to make as to use."""
 
-    return getattr(stats, name)(*parameters)
+    def __init__(self, name: str, *parameters: Any) -> None:
+        from scipy import stats  # It is slow to import.
+
+        self.dist, self._parameters = getattr(stats, name), parameters
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return lambda *values: getattr(self.dist, method)(*values, *self._parameters)
 
 
 def _parameter(name: str, value: Any, low: float, high: float = np.inf) -> np.ndarray:
@@ -53,28 +59,28 @@ def _positive(name: str, value: Any) -> np.ndarray:
 
 
 def _normal(mean: Any, sd: Any) -> Any:
-    return _scipy("norm", np.asarray(mean, dtype=float), _positive("sd", sd))
+    return _Law("norm", np.asarray(mean, dtype=float), _positive("sd", sd))
 
 
 def _student(df: Any, ncp: Any) -> Any:
     df = _positive("df", df)
-    return _scipy("t", df) if ncp is None else _scipy("nct", df, np.asarray(ncp, dtype=float))
+    return _Law("t", df) if ncp is None else _Law("nct", df, np.asarray(ncp, dtype=float))
 
 
 def _chi_squared(df: Any, ncp: Any) -> Any:
     df = _positive("df", df)
-    return _scipy("chi2", df) if ncp is None else _scipy("ncx2", df, _parameter("ncp", ncp, 0))
+    return _Law("chi2", df) if ncp is None else _Law("ncx2", df, _parameter("ncp", ncp, 0))
 
 
 def _binomial(size: Any, prob: Any) -> Any:
     trials = _counts(_parameter("size", size, 0))
     if np.any(trials % 1 > 0):
         raise ValueError("size must be a whole number.")
-    return _scipy("binom", trials, _parameter("prob", prob, 0, 1))
+    return _Law("binom", trials, _parameter("prob", prob, 0, 1))
 
 
 def _beta(shape1: Any, shape2: Any) -> Any:
-    return _scipy("beta", _positive("shape1", shape1), _positive("shape2", shape2))
+    return _Law("beta", _positive("shape1", shape1), _positive("shape2", shape2))
 
 
 def _counts(x: Any) -> Any:
@@ -87,13 +93,13 @@ def _like(given: Any, values: Any) -> Any:
     return float(values) if np.ndim(values) == 0 else labelled_like(given, values)
 
 
-def _density(law: Any, x: Any, log: Any) -> Any:
+def _density(law: _Law, x: Any, log: Any) -> Any:
     if hasattr(law.dist, "pmf"):
         return _like(x, (law.logpmf if flag("log", log) else law.pmf)(_counts(x)))
     return _like(x, (law.logpdf if flag("log", log) else law.pdf)(np.asarray(x, dtype=float)))
 
 
-def _probability(law: Any, q: Any, lower_tail: Any, log_p: Any) -> Any:
+def _probability(law: _Law, q: Any, lower_tail: Any, log_p: Any) -> Any:
     values = _counts(q) if hasattr(law.dist, "pmf") else np.asarray(q, dtype=float)
     own, other = ("cdf", "sf") if flag("lower_tail", lower_tail) else ("sf", "cdf")
     if not flag("log_p", log_p):
@@ -111,7 +117,7 @@ def _warn_of_underflow(is_lost: np.ndarray) -> None:
         warn("A probability below 1e-308 was taken as 0. Only the normal's log_p goes further.")
 
 
-def _quantile(law: Any, p: Any, lower_tail: Any, log_p: Any) -> Any:
+def _quantile(law: _Law, p: Any, lower_tail: Any, log_p: Any) -> Any:
     own, other = (law.ppf, law.isf) if flag("lower_tail", lower_tail) else (law.isf, law.ppf)
     if flag("log_p", log_p):
         logs = _parameter("p", p, -np.inf, 0)
