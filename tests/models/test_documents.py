@@ -1,6 +1,7 @@
 """DocumentTermMatrix, beside tm on English and by its rules in other scripts."""
 
 import unicodedata
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -108,3 +109,16 @@ def test_a_dictionary_gives_its_columns_in_order_and_rows_keep_their_labels():
 def test_bad_input_is_refused(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         DocumentTermMatrix(**{"x": ["some text"]} | arguments)
+
+
+@pytest.mark.parametrize("sizes", [(1,), (3,), (1, 2, 4), (2, 10**9)])
+def test_runs_of_words_are_counted_as_by_hand(sizes):
+    """The word "a b" is spelt as the run of "a" and "b" is."""
+    rng = np.random.default_rng(1)
+    documents = [rng.choice(["a", "b", "a b", "c"], length).tolist() for length in (9, 0, 1, 30, 3)]
+    options = {"tokenize": lambda text: text.split(","), "wordLengths": (1, 9), "ngrams": sizes}
+    x = DocumentTermMatrix(list(map(",".join, documents)), **options)
+    for words, counts in zip(documents, x.toarray(), strict=True):
+        runs = (words[at : at + size] for size in sizes for at in range(len(words) - size + 1))
+        assert Counter(dict(zip(x.columns, counts, strict=True))) == Counter(map(" ".join, runs))
+    assert x.toarray().any(axis=0).all()

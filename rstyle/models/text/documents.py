@@ -3,19 +3,18 @@
 import inspect
 import re
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from rstyle.base.arguments import checked, flag, number, refuse_unknown, whole
 from rstyle.base.errors import listing, warn
 from rstyle.base.matrices.named import NamedMatrix
-from rstyle.base.vectors import sorted_factor, to_pandas
+from rstyle.base.text import collation_key
+from rstyle.base.vectors import to_pandas
 from rstyle.models.text.columns import complete_matrix
 from rstyle.models.text.tokens import Tokenizer, canonical, english_stopwords
 from rstyle.parallel.bars import progress
@@ -82,16 +81,18 @@ def DocumentTermMatrix(
     )
     terms = None if dictionary is None else _dictionary(dictionary, tokenizer)
     counts, found = _count(texts, tokenizer)
-    if tokenize is None and any(map(UNSPACED.search, found)):
+    if tokenize is None and any(map(UNSPACED.search, tokenizer.words)):
         warn(
             "Some text has no spaces between its words, so whole phrases were counted. Pass a "
             "word segmenter as tokenize=, or count characters with tokenize=list."
         )
     if terms is None:
-        terms = sorted_factor(np.array(found, dtype=object)).categories.tolist()
-    # A term that was not found gets the last column, which is empty.
-    places = pd.Index(found, dtype=object).get_indexer(list(map(canonical, terms)))
-    return NamedMatrix(counts.tocsc()[:, places], terms, texts.index)
+        keys = list(map(collation_key, found))
+        places = sorted(range(len(found)), key=keys.__getitem__)
+        terms = [found[place] for place in places]
+    else:  # A term that was not found gets the last column, which is empty.
+        places = pd.Index(found, dtype=object).get_indexer(list(map(canonical, terms))).tolist()
+    return NamedMatrix(counts[:, places], terms, texts.index)
 
 
 def _with_control(control: Any, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,17 +106,43 @@ def _with_control(control: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: given[name] for name in defaults} | dict(control)
 
 
-def _count(texts: pd.Series, tokenizer: Tokenizer) -> tuple[csr_array, list[str]]:
-    """A column for each term, in the order found, and then an empty one."""
-    places: dict[str, int] = defaultdict(count().__next__)
-    columns, values, starts = array("i"), array("d"), [0]
+def _count(texts: pd.Series, tokenizer: Tokenizer) -> tuple[csc_array, list[str]]:
+    """A column for each term, and then an empty one."""
+    numbers, starts = array("i"), [0]
     for text in progress(texts.tolist(), description="texts"):
-        tally = Counter(tokenizer.terms(text))
-        columns.fromlist([places[term] for term in tally])
-        values.fromlist(list(tally.values()))
-        starts.append(len(columns))
-    parts = np.asarray(values), np.asarray(columns), starts
-    return csr_array(parts, shape=(len(texts), len(places) + 1)), list(places)
+        numbers.fromlist(list(tokenizer.numbers(text)))
+        starts.append(len(numbers))
+    owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(starts))
+    words = np.array(list(tokenizer.words), dtype=object)
+    rows, codes, terms = zip(
+        *_runs(np.asarray(numbers), owners, words, tokenizer.ngrams), strict=True
+    )
+    # A user's tokenizer may give a word that is spelt as a run of others is.
+    places, found = pd.factorize(np.concatenate(terms))
+    own_places = np.split(places.astype(np.int32), np.cumsum(list(map(len, terms)))[:-1])
+    columns = np.concatenate([own[each] for own, each in zip(own_places, codes, strict=True)])
+    entries = np.ones(len(columns)), (np.concatenate(rows), columns)
+    return csc_array(entries, shape=(len(texts), len(found) + 1)), found.tolist()
+
+
+def _runs(
+    numbers: np.ndarray, owners: np.ndarray, words: np.ndarray, sizes: list[int]
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each size of run: the text that each run is in, its code, and each code's term.
+
+    `numbers` are all the texts' words, from 1. Each distinct run is spelt only once.
+    """
+    codes, terms, firsts = numbers - 1, words[1:], np.arange(len(numbers))
+    size = 1
+    for wanted in sizes:
+        while size < wanted and len(firsts):
+            lasts = firsts + size
+            goes_on = np.append(owners, -1)[lasts] == owners[firsts]
+            pairs = codes[goes_on].astype(np.int64) * len(words) + numbers[lasts[goes_on]]
+            codes, distinct = pd.factorize(pairs)
+            terms = terms[distinct // len(words)] + (" " + words)[distinct % len(words)]
+            firsts, size = firsts[goes_on], size + 1
+        yield owners[firsts], codes, terms
 
 
 def _texts(x: Any) -> pd.Series:

@@ -62,24 +62,22 @@ class Tokenizer:
         self.edges = "".join(set(marks) - parting)
         self.spaces = dict.fromkeys(map(ord, {*parting, ZERO_WIDTH_SPACE}), " ")
         self.removed = dict.fromkeys(map(ord, marks + digits))
-        # Most tokens are repeats.
-        self.word = cache(self._word)
+        # The words found, each with its number. Most tokens are repeats, so theirs are kept too.
+        self.words: dict[str, int] = {"": 0}
+        self._number = cache(
+            lambda token: self.words.setdefault(self._word(token), len(self.words))
+        )
 
-    def terms(self, text: str) -> list[str]:
-        """The words that are kept, and runs of them joined by spaces."""
-        words = list(filter(None, map(self.word, self._tokens(canonical(text)))))
-        terms: list[str] = []
-        for size in self.ngrams:
-            runs = zip(*(words[first:] for first in range(min(size, len(words) + 1))), strict=False)
-            terms += words if size == 1 else map(" ".join, runs)
-        return terms
+    def numbers(self, text: str) -> Iterable[int]:
+        """The numbers of the words that are kept, from 1."""
+        return filter(None, map(self._number, self._tokens(canonical(text))))
 
     def can_give(self, term: str) -> bool:
         """False only if no text could have this term."""
         if self.split is not None or self.stem is not None:
             return True
         words = term.split(" ")
-        return len(words) in self.ngrams and all(self.word(word) == word for word in words)
+        return len(words) in self.ngrams and all(self._word(word) == word for word in words)
 
     def _tokens(self, text: str) -> Iterable[str]:
         if self.split is None:
