@@ -180,3 +180,10 @@ def test_r_spelling_gets_advice(notebook, code, advice):
 @pytest.mark.parametrize("code", ["unknown.name", "fgl.nothing", "1 / 0", "print('y ~ x' 1)"])
 def test_other_errors_get_no_advice(notebook, code):
     assert [output for output in notebook.run(code) if "text" in output] == []
+
+
+def test_slow_work_shows_a_bar_and_wipes_it(notebook):
+    outputs = notebook.succeed("import time; _ = parLapply(None, [3], time.sleep)")
+    shown = "".join(output["text"] for output in outputs)
+    assert "0/1 [00:02" in shown
+    assert re.search(r"\r +\r$", shown)

@@ -106,11 +106,10 @@ class CompileNotice(event.Listener):
         solver = module.split(".")[2]
         if solver not in self.announced:
             self.announced.add(solver)
-            print(
-                f"rstyle: compiling the {solver} solver for this machine (first use only)...",
-                file=sys.stderr,
-                flush=True,
-            )
+            from tqdm import tqdm  # Its `write` keeps clear of a bar.
+
+            notice = f"rstyle: compiling the {solver} solver for this machine (first use only)..."
+            tqdm.write(notice, sys.stderr)
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -1,14 +1,18 @@
-"""The progress bar."""
+"""The progress bar. All that one thread is doing shares a line, as notebooks can redraw no more."""
 
 import sys
 import threading
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from rstyle.parallel.tasks import in_task
 
 Item = TypeVar("Item")
+# Gives (done, total).
+Count = Callable[[], tuple[int, int | None]]
 
 SECONDS_BEFORE_BAR = 2.0
 SECONDS_BETWEEN_POLLS = 0.2
@@ -22,56 +26,24 @@ def progress(
     With `verb=None` the bar shows after two seconds, in a terminal or a notebook. A true `verb`
     shows it at once and anywhere, a false one never. Work inside a task shows none.
     """
-    if in_task() or not (_someone_is_watching() if verb is None else verb):
-        yield from items
-        return
-    bar = _Bar(len(items) if total is None and isinstance(items, Sized) else total, description)
-    timer = threading.Timer(SECONDS_BEFORE_BAR, bar.show)
-    timer.daemon = True
-    try:
-        if verb:
-            bar.show(leave=True)
-        else:
-            timer.start()
+    total, done = len(items) if total is None and isinstance(items, Sized) else total, 0
+    with _shown(description, lambda: (done, total), verb):
         for item in items:
             yield item
-            bar.advance()
-    finally:
-        timer.cancel()
-        bar.close()
+            done += 1
 
 
-@contextmanager
-def polled_progress(
-    count: Callable[[], tuple[int, int | None]], description: str | None
-) -> Iterator[None]:
+def polled_progress(count: Count, description: str | None) -> AbstractContextManager[None]:
     """A bar for work that cannot pause to report. Another thread asks `count` for (done, total).
 
     It shows when `progress` would by default, and never without a `description`.
     """
-    if description is None or in_task() or not _someone_is_watching():
-        yield
-        return
-    finished = threading.Event()
+    return nullcontext() if description is None else _shown(description, count, None)
 
-    def watch() -> None:
-        if finished.wait(SECONDS_BEFORE_BAR):
-            return
-        from tqdm import tqdm
 
-        done, total = count()
-        with tqdm(desc=description, total=total, initial=done, leave=False, miniters=0) as bar:
-            while not finished.wait(SECONDS_BETWEEN_POLLS):
-                done, bar.total = count()
-                bar.update(done - bar.n)
-
-    watcher = threading.Thread(target=watch, name="rstyle-bar", daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        watcher.join()
+def clock(description: str) -> AbstractContextManager[None]:
+    """Show the time that has passed, whenever a bar is due and no step inside has one."""
+    return _shown(description, None, None)
 
 
 def is_quiet(verb: int | None) -> bool:
@@ -86,33 +58,96 @@ def _someone_is_watching() -> bool:
     )
 
 
-class _Bar:
-    """Counts from the start, but loads tqdm only when it is shown."""
+@dataclass(eq=False)
+class _Step:
+    description: str
+    count: Count | None
+    asked_for: bool
+    began: float = field(default_factory=time.time)
 
-    def __init__(self, total: int | None, description: str) -> None:
-        self.total, self.description = total, description
-        self.done = 0
-        self.closed = False
-        self.shown: Any = None
-        self.lock = threading.Lock()
 
-    def show(self, leave: bool = False) -> None:
+_this_thread = threading.local()
+
+
+@contextmanager
+def _shown(description: str, count: Count | None, verb: int | None) -> Iterator[None]:
+    if in_task() or not (_someone_is_watching() if verb is None else verb):
+        yield
+        return
+    line = getattr(_this_thread, "line", None)
+    if line is None or line.finished.is_set():
+        line = _this_thread.line = _Line()
+    step = _Step(description, count, bool(verb))
+    try:
+        line.begin(step)
+        yield
+    finally:
+        line.end(step)
+
+
+class _Line:
+    """The outermost step that counts is the bar, and the innermost is named after it."""
+
+    def __init__(self) -> None:
+        self.steps: list[_Step] = []
+        self.drawn: _Step | None = None
+        self.bar: Any = None
+        self.lock = threading.RLock()
+        self.finished = threading.Event()
+
+    def begin(self, step: _Step) -> None:
+        with self.lock:
+            self.steps.append(step)
+            if step.asked_for:
+                self._draw()
+            if len(self.steps) == 1:
+                threading.Thread(target=self._watch, name="rstyle-bar", daemon=True).start()
+
+    def end(self, step: _Step) -> None:
+        """Those inside it end too: after an error, a traceback may keep their generators open."""
+        with self.lock:
+            if step in self.steps:
+                del self.steps[self.steps.index(step) :]
+            if self.drawn not in self.steps:
+                self._close_bar()
+            if not self.steps:
+                self.finished.set()
+
+    def _watch(self) -> None:
+        due = time.monotonic() + SECONDS_BEFORE_BAR
+        while not self.finished.wait(SECONDS_BETWEEN_POLLS):
+            with self.lock:
+                if self.steps and (self.drawn or time.monotonic() >= due):
+                    self._draw()
+
+    def _draw(self) -> None:
         from tqdm import tqdm
 
-        with self.lock:
-            if not self.closed:
-                self.shown = tqdm(
-                    desc=self.description, total=self.total, initial=self.done, leave=leave
-                )
+        counting = [step for step in self.steps if step.count]
+        step = max(counting, key=lambda each: each.asked_for, default=self.steps[0])
+        if step is not self.drawn:
+            self._close_bar()
+            # The clock leaves the cursor at the start, so that a warning is written over it.
+            layout = None if step.count else "{desc}: {elapsed}\r"
+            # With a delay, tqdm does not draw before it is given the count.
+            self.bar = tqdm(desc=step.description, leave=step.asked_for, bar_format=layout, delay=1)
+            self.bar.start_t, self.bar.delay, self.drawn = step.began, 0, step
+        elif step.count and step.count()[0] == self.bar.n and not _someone_is_watching():
+            return  # A log file has no use for a ticking clock.
+        if step.count:
+            self.bar.n, self.bar.total = step.count()
+            inner = counting[-1]
+            self.bar.postfix = _in_words(inner) if inner is not step else None
+        self.bar.refresh()
 
-    def advance(self) -> None:
-        with self.lock:
-            self.done += 1
-            if self.shown is not None:
-                self.shown.update()
+    def _close_bar(self) -> None:
+        if self.drawn:
+            if self.drawn.count:
+                self.bar.n, self.bar.postfix = self.drawn.count()[0], None
+            self.bar.close()
+            self.drawn = None
 
-    def close(self) -> None:
-        with self.lock:
-            self.closed = True
-            if self.shown is not None:
-                self.shown.close()
+
+def _in_words(step: _Step) -> str:
+    done, total = step.count() if step.count else (0, None)
+    return f"{step.description} {done}" + (f"/{total}" if total else "")

@@ -177,6 +177,45 @@ def test_when_the_bar_shows(capsys, monkeypatch, watched, verb, delay, shown):
     assert ("classes" in output) == shown
 
 
+@pytest.fixture
+def drawn(capsys, monkeypatch):
+    """Waits until a terminal shows the text, and gives all that it was sent."""
+    monkeypatch.setattr(bars, "_someone_is_watching", lambda: True)
+    monkeypatch.setattr(bars, "SECONDS_BEFORE_BAR", 0)
+    monkeypatch.setattr(bars, "SECONDS_BETWEEN_POLLS", 0.01)
+
+    def until(text):
+        output = ""
+        while text not in output:
+            time.sleep(0.01)
+            output += capsys.readouterr().err
+        return output
+
+    return until
+
+
+def test_nested_steps_share_one_line(drawn):
+    with bars.clock("fit"):
+        output = drawn("fit: 00:0")
+        for _ in progress("a", description="outer"):
+            for done, _ in enumerate(progress("ab", description="inner")):
+                output += drawn(f"inner {done}/2]")
+        output += drawn("fit: 00:0")
+    assert "outer:   0%" in output
+    assert "\n" not in output
+    assert "\x1b" not in output
+
+
+def test_a_step_that_was_left_open_ends_with_its_fit(drawn, capsys):
+    with bars.clock("fit"):
+        abandoned = progress("ab", description="left")
+        next(abandoned)
+        drawn("left:")
+    capsys.readouterr()
+    time.sleep(0.05)
+    assert not capsys.readouterr().err
+
+
 @pytest.mark.parametrize(("task_bytes", "expected"), [(1e8, 4), (4e8, 2), (5e9, 1)])
 def test_threads_run_only_as_many_tasks_as_fit_in_memory(task_bytes, expected, monkeypatch):
     monkeypatch.setenv("RSTYLE_NUM_THREADS", "4")
