@@ -191,8 +191,14 @@ def boosting(
     )
 
 
-def binned_boosting(n: int, p: int, trees: int, splits: int, classes: int) -> Iterator[Row]:
-    """LightGBM runs with and without our half samples; scikit-learn has none."""
+def binned_boosting(
+    n: int, p: int, trees: int, splits: int, classes: int, seeds: int
+) -> Iterator[Row]:
+    """LightGBM runs with and without our half samples; scikit-learn has none.
+
+    An error on half samples is the mean over `seeds`. The samples decide how soon the trees find
+    the interaction, so one seed's error on the regression has a standard deviation of 2%.
+    """
     from lightgbm import LGBMClassifier, LGBMRegressor
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
@@ -209,11 +215,19 @@ def binned_boosting(n: int, p: int, trees: int, splits: int, classes: int) -> It
             HistGradientBoostingClassifier if classes else HistGradientBoostingRegressor
         )(max_iter=trees, max_leaf_nodes=splits + 1, min_samples_leaf=10, early_stopping=False),
     }
-    ours = partial(seeded, gbm, "y ~ .", data=train, n_trees=trees, interaction_depth=splits)
-    fit = measure(partial(ours, bins=255), 3, [train])
+    ours = partial(gbm, "y ~ .", data=train, n_trees=trees, interaction_depth=splits, bins=255)
+    fit = measure(partial(seeded, ours), 3, [train])
     seconds = {name: best_time(partial(peer.fit, x, train.y), 3) for name, peer in peers.items()}
     errors = {name: error(peer.predict(new), test.y) for name, peer in peers.items()}
-    own = error(predict(fit.value, test, type="class" if classes else "response"), test.y)
+
+    def seeded_errors(seed: int) -> list[float]:
+        set_seed(seed)
+        predicted = predict(ours(), test, type="class" if classes else "response")
+        peer = peers["LightGBM, half samples"].set_params(random_state=seed).fit(x, train.y)
+        return [error(predicted, test.y), error(peer.predict(new), test.y)]
+
+    by_seed = [seeded_errors(seed) for seed in range(1, seeds + 1)]
+    own, errors["LightGBM, half samples"] = np.mean(by_seed, axis=0)
     note = f"test error {own:.4f}; " + ", ".join(f"{k} {v:.4f}" for k, v in errors.items())
     kind = "" if classes else ", regression"
     title = f"gbm(bins=255), {n:,} × {p}{kind}, {trees} trees of {splits} splits"
@@ -268,8 +282,8 @@ def simulated_tree(name: str, cp: float, target: float, **shape: Any) -> Iterato
 CASES = {
     "forest": partial(simulated_forest, "", 100, 6, ROWS, COLUMNS, original=True),
     "forest-three": partial(simulated_forest, ", three classes", 60, 6, 15_000, 45, classes=3),
-    "gbm-bins": partial(binned_boosting, 200_000, COLUMNS, 200, 6, 2),
-    "gbm-bins-regression": partial(binned_boosting, 80_000, 70, 100, 15, 0),
+    "gbm-bins": partial(binned_boosting, 200_000, COLUMNS, 200, 6, 2, seeds=3),
+    "gbm-bins-regression": partial(binned_boosting, 80_000, 70, 100, 15, 0, seeds=20),
     "gbm": simulated_boosting,
     "rpart": partial(simulated_tree, "", 0.01, 3),
     "forest-regression": partial(simulated_forest, ", regression", 25, 6, ROWS, COLUMNS, classes=0),
