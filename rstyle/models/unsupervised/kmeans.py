@@ -182,8 +182,8 @@ def kmeans(
     if np.ndim(centers) == 0:
         starts = _random_starts(rows, whole("centers", centers, 1), nstart)
     else:
-        starts = iter([_given_start(centers, training.blueprint, rows.shape[0])])
-    best = best_clustering(rows, starts, uses_lloyd, iter_max, cl)
+        starts, nstart = iter([_given_start(centers, training.blueprint, rows.shape[0])]), 1
+    best = best_clustering(rows, starts, nstart, uses_lloyd, iter_max, cl)
     _report_trouble(best, uses_lloyd, iter_max)
     state = best.means, best.sizes, best.squares, _total_squares(best), best.iterations, best.fault
     return KmeansFit(Record.of(training), *state, best.labels)

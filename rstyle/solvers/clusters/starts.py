@@ -40,11 +40,11 @@ class Clustering:
 
 
 def best_clustering(
-    x: Any, starts: Iterable[np.ndarray], uses_lloyd: bool, iter_max: int, cl: Any
+    x: Any, starts: Iterable[np.ndarray], count: int, uses_lloyd: bool, iter_max: int, cl: Any
 ) -> Clustering:
     """The first with the least sum of squares. `x` comes from `by_rows`."""
     shared = as_rows(x), sketch_of(x) if uses_lloyd else None, iter_max
-    runs = parallel_imap(_run, starts, shared=shared, cl=cl, verb=False)
+    runs = parallel_imap(_run, starts, shared=shared, cl=cl, description="starts", total=count)
     return reduce(partial(_better, x, uses_lloyd), runs)
 
 
