@@ -91,7 +91,9 @@ def regsubsets(
     require_scale(f"The response {training.y_name}", float(np.abs(response).max()), LARGEST_LINEAR)
     with suited_blas(width):
         triangle = Triangle.of(training.x, response, prior, has_intercept, LM_TOL)
-        free = _searchable(triangle, forced, free, names, method)
+        kept = triangle.independent(np.concatenate([forced, free]))
+        free = _searchable(triangle, forced, free, kept, names, method)
+        room = min(room, len(kept) - len(forced))
         found = _search(triangle, forced, free, room, nbest, method, is_patient)
         which = np.zeros((len(found), width), dtype=bool)
         for row, columns in zip(which, found, strict=True):
@@ -108,10 +110,17 @@ def _chosen(name: str, given: Any, names: pd.Index) -> np.ndarray:
 
 
 def _searchable(
-    triangle: Triangle, forced: np.ndarray, free: np.ndarray, names: pd.Index, method: str
+    triangle: Triangle,
+    forced: np.ndarray,
+    free: np.ndarray,
+    kept: np.ndarray,
+    names: pd.Index,
+    method: str,
 ) -> np.ndarray:
-    """The free columns, once it is sure that there is something to search."""
-    kept = triangle.independent(np.concatenate([forced, free]))
+    """The free columns, once it is sure that there is something to search.
+
+    `kept` are those, forced and then free, that the ones before them do not explain.
+    """
     if len(kept) == len(forced) + len(free) > len(forced):
         return free
     if len(aliased := np.setdiff1d(forced, kept)):
@@ -140,7 +149,6 @@ def _search(
 ) -> list[np.ndarray]:
     """Subsets, as positions in `free`."""
     columns = np.concatenate([forced, free])
-    room = min(room, len(triangle.independent(columns)) - len(forced))
     r = triangle.reduced(columns)[len(forced) :, len(forced) :]
     # At a length of 1, no square can overflow.
     lengths = column_norms(r)

@@ -62,7 +62,8 @@ class Triangle:
 
     @cached_property
     def _has_aliases(self) -> bool:
-        return len(self._independent(np.arange(self.width))) < self.width
+        is_wide = self.width > len(self._filled)
+        return is_wide or len(self._independent(np.arange(self.width))) < self.width
 
     def independent(self, columns: np.ndarray) -> np.ndarray:
         """Those of `columns` that the ones before them do not explain."""
