@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from rstyle.design.context import NA_ACTIONS, Context, checked_contrasts, checke
 from rstyle.fits.call import Call
 from rstyle.fits.fit import Fit
 from rstyle.fits.snapshots import snapshot
+from rstyle.parallel.bars import clock
 
 COMMON = {
     "formula": "R's name for a formula passed by keyword.",
@@ -23,6 +25,8 @@ COMMON = {
 }
 # Results do not depend on the cluster, which may well have stopped before a refit.
 NOT_RECORDED = ("cl", "env")
+# With one of these, the user has chosen what is shown during the fit.
+REPORTING = ("verb", "verbose", "do_trace", "trace")
 
 Arguments = dict[str, Any]
 Returned = TypeVar("Returned")
@@ -64,7 +68,8 @@ def model(
             passed = {name: value for name, value in given.items() if name not in COMMON}
             if "formula" in given:
                 passed[predictors] = given["formula"]
-            with context.active():
+            chosen = any(given.get(name) is not None for name in REPORTING)
+            with context.active(), nullcontext() if chosen else clock(function.__name__):
                 fit = function(**({"cl": None} if "cl" in own.parameters else {}) | passed)
             if not isinstance(fit, Fit):
                 return fit

@@ -82,8 +82,9 @@ def apply_each(
     chunks = [elements[start : start + size] for start in range(0, len(elements), size)]
     function = portable(cluster, function, items, args, kwargs)
     parts = parallel_map(
-        _apply_to_chunk, chunks, shared=function, cl=cluster, verb=verb, alike=alike
-    )
+        _apply_to_chunk, chunks, shared=function, cl=cluster, verb=verb, alike=alike,
+        description="batches",
+    )  # fmt: skip
     results = [result for part in parts for result in part]
     return results if names is None else dict(zip(names, results, strict=True))
 
