@@ -26,7 +26,7 @@ from rstyle.design.row_arguments import (
     subset_rows,
 )
 from rstyle.design.selection import Padding, Selection, require_finite
-from rstyle.design.sources import Table, as_table_or_matrix, as_value, refuse_infinite
+from rstyle.design.sources import Table, as_table_or_matrix, as_value, is_finite, refuse_infinite
 from rstyle.design.syntax import Node, deparse, error_at
 from rstyle.design.terms import Terms, expand
 from rstyle.design.timing import untimed
@@ -235,12 +235,14 @@ def _from_matrix(given: Any, y: Any, request: _Request) -> Training:
             raise TypeError(f"contrasts= is for factors, and {x_name} holds only numbers.")
         blueprint = coder.blueprint(x.columns, **fields)
         culprits = _culprits(rows, {}, per_row, request)
-        if not request.tolerates(is_factor=False):
+        is_clean = is_finite(x.values)  # Then neither check below need read x, or name its columns.
+        if not (is_clean or request.tolerates(is_factor=False)):
             culprits |= rows.missing_columns(x, blueprint.columns)
         _drop_or_refuse(rows, culprits, required, request)
         matrix = rows.take(x.values)
         matrix = as_dense(matrix, DENSE_ONLY) if coder.sparse is False else matrix
-        refuse_infinite(x_name, matrix, blueprint.columns)
+        if not is_clean:
+            refuse_infinite(x_name, matrix, blueprint.columns)
     else:
         # A frame with factors is coded as `~ .` would code it, under its columns' own names.
         table = Table(

@@ -252,8 +252,8 @@ def checked_columns(training: Training) -> Matrix:
     """x, which stays sparse if that pays, and if its entries' squares can be held."""
     x: Any = training.x
     if should_split(x):
-        sizes = np.abs(x.data)
-        if sizes.max(initial=0) < LARGEST_SPARSE and not sizes[sizes < 1 / LARGEST_SPARSE].any():
+        is_tiny = (x.data < 1 / LARGEST_SPARSE) & (x.data > -1 / LARGEST_SPARSE)
+        if largest_magnitude(x) < LARGEST_SPARSE and not x.data[is_tiny].any():
             return x
     x = as_dense(x, DENSE_ONLY)
     require_column_scales(x, training.blueprint.column_names)

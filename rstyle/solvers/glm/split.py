@@ -13,7 +13,7 @@ from rstyle.solvers.triangular import column_norms
 # With fewer columns, or more of its cells filled, a dense x is faster.
 FROM_WIDTH, BELOW_SHARE = 40, 0.25
 # With fewer cells and multiplications, a dense fit is over too soon to be worth compiling for.
-FROM_CELLS, FROM_WORK = 2**23, 2**32
+FROM_CELLS, FROM_WORK = 2**23, 2**28
 # A column with more of its cells filled is held dense.
 DENSE_SHARE = 0.1
 
