@@ -17,6 +17,8 @@ PLUMBING = frozenset(
         *("term_positions", "row_links", "warn_of_undetermined", "diagnostic_tests"),
         # What the single trees share with their pruning.
         *("cases", "structure", "wording", "subtree"),
+        # What a dmr offers to save_fit.
+        "with_paths",
     ]
 )
 

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from rstyle.base.arguments import checked, flag, forwards
+from rstyle.base.arguments import flag, forwards
 from rstyle.base.errors import warn
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered
 from rstyle.base.results import Section
@@ -107,7 +107,6 @@ class CvGamlrFit(CrossValidatedPath[GamlrFit]):
         """The standard error of `cvm`."""
         return numbered(self._error.copy(), "cvs")
 
-    @checked
     def coef(
         self,
         select: Any = None,
@@ -140,7 +139,6 @@ class CvGamlrFit(CrossValidatedPath[GamlrFit]):
             )
         return rule
 
-    @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,

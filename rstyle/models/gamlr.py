@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked, choice, flag, number, whole
+from rstyle.base.arguments import choice, flag, number, whole
 from rstyle.base.errors import counted
 from rstyle.base.positions import NumberedFrame, NumberedSeries, numbered, resolve_positions
 from rstyle.base.printing import brief
@@ -207,7 +207,6 @@ class GamlrFit(PathFit):
         """The columns that have no penalty."""
         return list(self.blueprint.columns[self.settings.varweight == 0])
 
-    @checked
     def coef(
         self,
         select: Any = None,
@@ -230,7 +229,6 @@ class GamlrFit(PathFit):
         rows = self.blueprint.columns.insert(0, "intercept")
         return output.path_coefficients(chosen, rows, chosen.labels, sparse)
 
-    @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,

@@ -9,7 +9,6 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from rstyle.base.arguments import checked
 from rstyle.base.errors import listing, suggestion, warn
 from rstyle.base.positions import LabelError, NumberedFrame
 from rstyle.base.results import Section
@@ -43,7 +42,8 @@ MAX_PANELS = 12
 class DmrFit(Classifier, Mapping[Any, GamlrFit | CvGamlrFit]):
     """`fit["WinF"]` is that class's Poisson gamlr, or cv_gamlr, fit."""
 
-    _mu: np.ndarray
+    # The shift of each row that had counts, or with `bins`, of each cell.
+    mu: np.ndarray
     exact: bool
     _settings: GamlrSettings
     _selection: Selection
@@ -54,12 +54,7 @@ class DmrFit(Classifier, Mapping[Any, GamlrFit | CvGamlrFit]):
     @property
     def nobs(self) -> int:
         """How many rows had counts, or with `bins`, how many cells."""
-        return len(self._mu)
-
-    @property
-    def mu(self) -> np.ndarray:
-        """The shift of each of those."""
-        return self._mu.copy()
+        return len(self.mu)
 
     def __len__(self) -> int:
         return len(self.classes.levels)
@@ -80,7 +75,7 @@ class DmrFit(Classifier, Mapping[Any, GamlrFit | CvGamlrFit]):
         paths, own = block.paths, column - block.columns.start
         if paths is None:
             paths, own = _refit(self._source, range(column, column + 1)), 0
-        shift = self._mu if np.ptp(self._mu) else float(self._mu[0])
+        shift = mu if np.ptp(mu := self.mu) else float(mu[0])
         record = replace(self.record, classes=None)
         fit = GamlrFit(record, "poisson", paths[own], paths.sample, shift, self._settings)
         if paths.held_out is None or block.fold_codes is None:
@@ -94,6 +89,13 @@ class DmrFit(Classifier, Mapping[Any, GamlrFit | CvGamlrFit]):
             return (block.paths for block in self._blocks if block.paths is not None)
         return parallel_imap(_refit, [block.columns for block in self._blocks], shared=self._source)
 
+    def with_paths(self) -> "DmrFit":
+        """The same fit, holding its paths in place of the data to refit them from."""
+        if not isinstance(self._source, tuple):
+            return self
+        pairs = zip(self._blocks, self._paths(), strict=True)
+        return replace(self, _source=None, _blocks=[replace(b, paths=paths) for b, paths in pairs])
+
     def _model(self, select: Any, k: float, corrected: bool) -> Multinomial:
         selection = self._selection
         if select is not None or (k, corrected) != (2, True):
@@ -105,7 +107,6 @@ class DmrFit(Classifier, Mapping[Any, GamlrFit | CvGamlrFit]):
             selection = Selection.joined(parts)
         return Multinomial(self.blueprint, self.classes, selection)
 
-    @checked
     def coef(
         self,
         select: Any = None,
@@ -127,7 +128,6 @@ class DmrFit(Classifier, Mapping[Any, GamlrFit | CvGamlrFit]):
         """
         return self._model(one_of(select, s), k, corrected).table(sparse)
 
-    @checked
     def predict(  # type: ignore[override]  # The arguments are R's.
         self,
         newdata: Any = None,
@@ -172,12 +172,10 @@ class DmrFit(Classifier, Mapping[Any, GamlrFit | CvGamlrFit]):
             lambda paths: log_likelihood("poisson", paths.deviance, paths.sample)
         )
 
-    @checked
     def AIC(self, k: float = 2) -> NumberedFrame:
         """Segments × classes."""
         return self._by_segment(lambda paths: class_information(paths, k, False))
 
-    @checked
     def AICc(self, k: float = 2) -> NumberedFrame:
         """Segments × classes."""
         return self._by_segment(lambda paths: class_information(paths, k, True))

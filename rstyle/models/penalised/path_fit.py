@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rstyle.base.arguments import checked, choice, whole
+from rstyle.base.arguments import choice, whole
 from rstyle.base.errors import counted
 from rstyle.base.positions import NumberedSeries, numbered
 from rstyle.design.blueprint import NewData
@@ -68,12 +68,10 @@ class PathFit(Fit):
         """The log likelihood of each segment, up to a constant."""
         return numbered(log_likelihood(self.family, self.path.deviance, self._sample), "logLik")
 
-    @checked
     def AIC(self, k: float = 2) -> NumberedSeries:
         """−2 logLik + k df, for each segment."""
         return numbered(self._information(k, False), "AIC")
 
-    @checked
     def AICc(self, k: float = 2) -> NumberedSeries:
         """−2 logLik + k df n / (n − df − 1), for each segment."""
         return numbered(self._information(k, True), "AICc")

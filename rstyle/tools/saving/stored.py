@@ -49,7 +49,7 @@ class Stored:
         check: Raises unless the fields, under their names in the file, are safe for kernels and
             scipy to trust.
         made_by: The public functions whose calls return it.
-        replaced: Gives other values to store for some fields, from the object and `keep_data`.
+        replaced: Gives what to store in its place, from the object and `keep_data`.
     """
 
     tag: str
@@ -58,7 +58,7 @@ class Stored:
     kept: str = ""
     check: Callable[[Any], None] | None = None
     made_by: str = ""
-    replaced: Callable[[Any, bool], dict[str, Any]] | None = None
+    replaced: Callable[[Any, bool], Any] | None = None
 
     @cached_property
     def kind(self) -> type:
@@ -77,11 +77,11 @@ class Stored:
         return typing.get_type_hints(self.kind)
 
     def taken_apart(self, value: Any, keep_data: bool) -> dict[str, Any]:
-        replaced = self.replaced(value, keep_data) if self.replaced else {}
+        value = self.replaced(value, keep_data) if self.replaced else value
         parts = {}
         for field in self.own_fields + self.kept_fields:
             # This skips the copy that a fit makes of a public field.
-            held = replaced.get(field.attribute, object.__getattribute__(value, field.attribute))
+            held = object.__getattribute__(value, field.attribute)
             parts[field.name] = left_out(held) if field.is_per_row and not keep_data else held
         return parts
 

@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import Any
 
 from rstyle.fits.per_row import PER_ROW
-from rstyle.fits.stand_ins import LeftOut
 from rstyle.tools.saving import checks, tree_checks
 from rstyle.tools.saving.stored import Stored
 
@@ -39,16 +38,14 @@ PRUNINGS = {
 STEP_PATH = "rstyle.tools.selection.stepwise:StepPath"
 
 
-def _without_functions(memory: Any, keep_data: bool) -> Fields:
-    return {"recorded": {k: None if k[0] == "function" else v for k, v in memory.recorded.items()}}
+def _without_functions(memory: Any, keep_data: bool) -> Any:
+    recorded = {key: None if key[0] == "function" else v for key, v in memory.recorded.items()}
+    return replace(memory, recorded=recorded)
 
 
-def _with_paths(dmr: Any, keep_data: bool) -> Fields:
+def _with_paths(dmr: Any, keep_data: bool) -> Any:
     """A large dmr keeps its data and refits its paths when asked. A file has the paths instead."""
-    if not keep_data or vars(dmr)["_source"] is None or isinstance(vars(dmr)["_source"], LeftOut):
-        return {}
-    pairs = zip(vars(dmr)["_blocks"], dmr._paths(), strict=True)
-    return {"_source": None, "_blocks": [replace(block, paths=paths) for block, paths in pairs]}
+    return dmr.with_paths() if keep_data else dmr
 
 
 FIT = "record call "
@@ -147,7 +144,7 @@ TABLE = [
            "family alpha nlambda lambda_min_ratio penalty_factor lower_limits upper_limits "
            "standardize intercept grouped early_stop thresh maxit"),
     Stored("dmr", "models.dmr.result:DmrFit",
-           FIT + "*_mu:f8[n] exact _settings _selection _blocks *_source",
+           FIT + "*mu:f8[n] exact _settings _selection _blocks *_source",
            check=checks.dmr, made_by="dmr", replaced=_with_paths),
     Stored("dmr_selection", "models.dmr.blocks:Selection",
            "segments:i[k] lambdas:f8[k] intercepts:f8[k] slopes:f8[p,k]"),
