@@ -107,12 +107,9 @@ def fitter(problem: Lasso) -> Callable[[], Any]:
 
 
 def tables_of(path: Any) -> list[sparse.csc_array]:
-    if path.intercepts.ndim == 1:
-        return [sparse.vstack([path.intercepts[None], path.sparse_coefficients()], format="csc")]
-    return [
-        sparse.vstack([intercepts[None], path.sparse_coefficients(k)], format="csc")
-        for k, intercepts in enumerate(path.intercepts.T)
-    ]
+    intercepts = path.intercepts.reshape(len(path.lambdas), -1)
+    slopes = path.coefficients().reshape(path.ncol, -1, len(path.lambdas))
+    return [sparse.csc_array(np.vstack([a, slopes[:, k]])) for k, a in enumerate(intercepts.T)]
 
 
 @cache

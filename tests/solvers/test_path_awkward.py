@@ -161,13 +161,14 @@ def test_the_grid_is_known_before_the_fit(family):
     assert np.array_equal(gamlr_lambdas(x, y, settings), gamlr_path(x, y, settings).lambdas)
 
 
+@pytest.mark.parametrize("gram_limit", [0, 200])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_forked_path_is_the_same_path_on_any_number_of_threads(family, monkeypatch):
+def test_a_forked_path_is_the_same_path_on_any_number_of_threads(family, gram_limit, monkeypatch):
     x, y = example(family, n=300, p=150)
     settings = GamlrSettings(family, lambda_min_ratio=0.05, tol=1e-13)
     whole = gamlr_path(x, y, settings)
-    monkeypatch.setattr(solver, "largest_gram", lambda design: 0)
-    monkeypatch.setattr(solver, "FORK_ENTRIES", 0)
+    monkeypatch.setattr(solver, "largest_gram", lambda design: gram_limit)
+    monkeypatch.setattr(solver, "FORK_COST", 1)
     forked = []
     for threads in "13":
         monkeypatch.setenv("RSTYLE_NUM_THREADS", threads)
@@ -184,7 +185,6 @@ def test_each_view_of_a_path_agrees():
     settings = GlmnetSettings("multinomial", nlambda=8, lambda_min_ratio=0.1)
     path = pickle.loads(pickle.dumps(glmnet_path(x, y, settings)))
     table = path.coefficients()
-    assert np.array_equal(path.sparse_coefficients(1).toarray(), table[:, 1])
     links = np.einsum("ij,jkt->ikt", x, table) + path.intercepts.T
     assert path.link(x) == pytest.approx(links)
     assert path.link(sparse.csc_array(x), np.array([5, 2]), 0) == pytest.approx(links[[5, 2], :, 0])
@@ -209,7 +209,7 @@ def test_a_forked_path_stops_early_at_the_same_segment(family, ratio, monkeypatc
     settings = GlmnetSettings(family, lambda_min_ratio=ratio, thresh=1e-12)
     whole = glmnet_path(x, y, settings)
     monkeypatch.setattr(solver, "largest_gram", lambda design: 0)
-    monkeypatch.setattr(solver, "FORK_ENTRIES", 0)
+    monkeypatch.setattr(solver, "FORK_COST", 0)
     assert glmnet_path(x, y, settings).link(x) == pytest.approx(whole.link(x), abs=1e-5)
 
 

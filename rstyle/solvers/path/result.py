@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
 from rstyle.solvers.path.compiled.families import losses
 from rstyle.solvers.path.compiled.records import FAMILIES
@@ -81,14 +81,6 @@ class Path:
         full = np.zeros((self.ncol, *values.shape[1:]))
         full[self.columns] = values
         return full
-
-    def sparse_coefficients(self, k: int | None = None) -> sparse.csc_array:
-        """(p, T), for class k of a multinomial path."""
-        values = self.values if k is None else self.values[:, :, k]
-        segments, places = np.nonzero(values)
-        starts = np.searchsorted(segments, np.arange(len(values) + 1))
-        entries = (values[segments, places], self.columns[places], starts)
-        return sparse.csc_array(entries, shape=(self.ncol, len(values)))
 
     def link(
         self, x: Matrix, rows: np.ndarray | None = None, segments: Segments = ALL

@@ -17,13 +17,12 @@ from rstyle.solvers.path.workspace import Workspace
 
 # A Gram matrix and its factor may take this much, or as much as x if dense, or half if sparse.
 GRAM_BYTES = 16e6
-# A path forks once its remaining segments will read this many entries in each sweep, all told.
-FORK_ENTRIES = 1e7
-FORK_SEGMENTS = 24
+# A path forks once reading x in its remaining segments will take this many nanoseconds, roughly.
+FORK_COST = 6e6
 # The first branch's share of the segments: the later ones cost more if the working set can grow.
 EARLY_SHARE_GROWING, EARLY_SHARE_FULL = 0.7, 0.52
 # A working set has mostly grown by the time that λ has fallen by this factor.
-GROWING_RANGE = 30.0
+GROWING_RANGE = 100.0
 
 
 @dataclass(frozen=True)
@@ -195,16 +194,17 @@ class Solver:
         space.set_response(response)
         state, rows = space.state[0], space.rows
         state["relative_grid"], state["saturated"] = relative, saturated
+        state["fork_cost"] = FORK_COST if may_fork and self._can_leap else np.inf
         state["noise"] = 1e-15 * np.abs(rows.response * rows.weights).sum() / len(response) ** 0.5
         space.output.segments["lam"], space.output.intercepts[0] = lambdas, start
         space.outside.gates[:], space.outside.gradients[:] = self._first_gates, 0.0
         space.output.values[:], space.screen.sizes[:], space.working.class_starts[:] = 0.0, 0, 0
         show_segments_of(space.state)
-        if not self._advance(space, may_fork and self._can_leap):
+        if not self._advance(space):
             self._finish_in_two_branches()
         return int(self.space.state[0]["segments"])
 
-    def _advance(self, space: Workspace, may_fork: bool = False) -> bool:
+    def _advance(self, space: Workspace) -> bool:
         """Go on to the last segment. False if it has stopped short, for a fork."""
         state, design, reported, stop = space.state[0], self.data.design, 0, stop_flag()
         while True:
@@ -225,12 +225,8 @@ class Solver:
                     design, space.rows, space.working, space.gram, space.panel, space.state,
                     bool(state["grouped"]) or None, stop,
                 )  # fmt: skip
-                left = state["segments"] - done
-                # A leap costs little when no column is left to be found.
-                reading = state["entries"] * left * (1 if state["outside"] else 4)
-                costly = left >= FORK_SEGMENTS and reading >= FORK_ENTRIES
-                if may_fork and done > 0 and costly:
-                    return False
+            elif status == records.WORTH_A_FORK:
+                return False
             else:
                 if self.on_entry_lambdas and done > reported:
                     entry_lambdas = space.output.entry_lambdas[: done - reported]
@@ -242,7 +238,7 @@ class Solver:
     def _finish_in_two_branches(self) -> None:
         """One branch goes on, and the other leaps ahead. On one thread too, for the same answer."""
         early, state = self.space, self.space.state[0]
-        first = int(state["segment"])
+        first, state["fork_cost"] = int(state["segment"]), np.inf
         high, low = early.output.segments["lam"][[first, -1]]
         growing = 0.0
         if state["outside"] and low > 0:

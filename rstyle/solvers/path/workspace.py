@@ -16,6 +16,8 @@ ROWS_MOVED_AT_ONCE = 16
 FEWEST_TO_SORT = 500
 # With fewer entries than this, finding a column in memory costs much beside reading it.
 SHORT_COLUMN = 150
+# The first working sets after a leap in λ are poor guesses, and not worth solving closely.
+LEAP_TOLERANCE = 1e-4
 
 
 class Workspace:
@@ -99,7 +101,7 @@ class Workspace:
         self.gram = Gram(matrix, free, fixed, np.zeros((3, capacity)))
         if not len(self.panel.values):
             n, is_sparse = self.design.n, len(self.design.rows) > 0
-            entries = max(n, len(self.design.values) // 8) if is_sparse else 0
+            entries = max(n, len(self.design.values) // 16) if is_sparse else 0
             self.panel = Panel(
                 np.zeros(max(entries, 4 * records.ROW_BLOCK + 16)),
                 np.empty(entries, np.uint32),
@@ -138,6 +140,7 @@ class Workspace:
         late = copy.deepcopy(self, known)
         state = late.state[0]
         state["segment"], state["first_segment"], state["begun"], state["passes"] = leap, leap, 0, 0
+        state["tolerance"] = max(state["tolerance"], LEAP_TOLERANCE)
         return late
 
     def take_segments(self, late: "Workspace") -> None:

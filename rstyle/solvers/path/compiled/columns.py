@@ -143,22 +143,22 @@ def correlate(design: Design, working: Working, k: int, low: int, vector: np.nda
 
 
 @inner
-def _tile(left: np.ndarray, x0: np.ndarray, x1: np.ndarray, x2: np.ndarray, x3: np.ndarray) -> None:
-    """Sixteen inner products held in registers. They are written after the four left columns."""
-    s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = 0.0
-    s20 = s21 = s22 = s23 = s30 = s31 = s32 = s33 = 0.0
+def _tile(left: np.ndarray, x0: np.ndarray, x1: np.ndarray, x2: np.ndarray) -> None:
+    """Twelve inner products, as many as sixteen registers hold. They follow the left columns."""
+    s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = s30 = s31 = s32 = 0.0
     for i in range(len(x0)):
-        a0, a1 = left[i], left[i + ROW_BLOCK]
-        a2, a3 = left[i + 2 * ROW_BLOCK], left[i + 3 * ROW_BLOCK]
-        b0, b1, b2, b3 = x0[i], x1[i], x2[i], x3[i]
-        s00, s01, s02, s03 = s00 + a0 * b0, s01 + a0 * b1, s02 + a0 * b2, s03 + a0 * b3
-        s10, s11, s12, s13 = s10 + a1 * b0, s11 + a1 * b1, s12 + a1 * b2, s13 + a1 * b3
-        s20, s21, s22, s23 = s20 + a2 * b0, s21 + a2 * b1, s22 + a2 * b2, s23 + a2 * b3
-        s30, s31, s32, s33 = s30 + a3 * b0, s31 + a3 * b1, s32 + a3 * b2, s33 + a3 * b3
+        b0, b1, b2 = x0[i], x1[i], x2[i]
+        a = left[i]
+        s00, s01, s02 = s00 + a * b0, s01 + a * b1, s02 + a * b2
+        a = left[i + ROW_BLOCK]
+        s10, s11, s12 = s10 + a * b0, s11 + a * b1, s12 + a * b2
+        a = left[i + 2 * ROW_BLOCK]
+        s20, s21, s22 = s20 + a * b0, s21 + a * b1, s22 + a * b2
+        a = left[i + 3 * ROW_BLOCK]
+        s30, s31, s32 = s30 + a * b0, s31 + a * b1, s32 + a * b2
     out = left[4 * ROW_BLOCK :]
-    out[0], out[1], out[2], out[3], out[4], out[5] = s00, s01, s02, s03, s10, s11
-    out[6], out[7], out[8], out[9], out[10] = s12, s13, s20, s21, s22
-    out[11], out[12], out[13], out[14], out[15] = s23, s30, s31, s32, s33
+    out[0], out[1], out[2], out[3], out[4], out[5] = s00, s01, s02, s10, s11, s12
+    out[6], out[7], out[8], out[9], out[10], out[11] = s20, s21, s22, s30, s31, s32
 
 
 @inner
@@ -187,7 +187,7 @@ def dense_cross_products(
                 weighted = panel.values[u * ROW_BLOCK :]
                 for i in range(count):
                     weighted[i] = block_weights[i] * x[i]
-            for b in range(right_start, right_end, 4):
+            for b in range(right_start, right_end, 3):
                 if order[b] > order[a + width - 1]:
                     break
                 _tile(
@@ -195,11 +195,10 @@ def dense_cross_products(
                     design.values[columns[b] * n + low : columns[b] * n + low + count],
                     design.values[columns[min(b + 1, last)] * n + low :],
                     design.values[columns[min(b + 2, last)] * n + low :],
-                    design.values[columns[min(b + 3, last)] * n + low :],
                 )
-                for v in range(min(4, right_end - b)):
+                for v in range(min(3, right_end - b)):
                     for u in range(width):
-                        product = panel.values[4 * ROW_BLOCK + 4 * u + v]
+                        product = panel.values[4 * ROW_BLOCK + 3 * u + v]
                         if order[b + v] <= order[a + u]:
                             hessian[order[a + u], order[b + v]] += product
 

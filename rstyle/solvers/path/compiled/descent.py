@@ -1,4 +1,4 @@
-"""Solving on the working set without a matrix: sweeps, and conjugate gradients when they crawl."""
+"""Solving on the working set without a matrix: sweeps with momentum, then conjugate gradients."""
 
 import numpy as np
 
@@ -20,8 +20,8 @@ from rstyle.solvers.path.compiled.sweeps import measure_members, sweep, sweep_gr
 
 # After this many, the choice of a Gram matrix, or of a factor for groups, is made again.
 PASSES_BEFORE_RETHINKING = 200
-# The first working set after a leap in λ is a poor guess, and not worth solving closely.
-PASSES_AFTER_A_LEAP = 12
+# Sweeps with momentum are the quicker way, but for columns that are nearly dependent.
+SWEEPS_BEFORE_CONJUGATING = 40
 
 
 @inner
@@ -35,6 +35,22 @@ def _model_error(rows: Rows, state: State) -> float:
         for i in range(len(weights)):
             error += (true[i] - modelled[i]) * (true[i] - modelled[i]) / (weights[i] + 1e-300)
     return error
+
+
+@inner
+def _coast(rows: Rows, members: np.ndarray, size: int, share: float) -> None:
+    """Nesterov's momentum: repeat a `share` of the move since the sweep before.
+
+    Where that one ended is in `anchor` and `rows.frozen`. The next sweep mends any limit passed.
+    """
+    for a in range(size):
+        member = members[a]
+        moved, member.anchor = member.target - member.anchor, member.target
+        member.target += share * moved
+    for k in range(len(rows.response)):
+        residual, last = rows.residual[k], rows.frozen[k]
+        for i in range(len(last)):
+            last[i], residual[i] = residual[i], residual[i] + share * (residual[i] - last[i])
 
 
 @inner
@@ -54,8 +70,6 @@ def _descend(
     has_room_for_factor = state.grouped and size <= len(gram.free)
     if size <= state.gram_limit and not has_room_for_factor:
         last_pass = min(last_pass, state.segment_passes + PASSES_BEFORE_RETHINKING)
-    if state.segment == state.first_segment and state.segment_passes <= 1 and state.outside:
-        last_pass = min(last_pass, PASSES_AFTER_A_LEAP)
     for a in range(size):
         member = members[a]
         guess = member.target + state.ahead * (member.target - member.beta1)
@@ -72,6 +86,7 @@ def _descend(
             members[a].curvature = members[a].curvature if quadratic else -1.0
         measure_members(design, rows, working, state)
         goal, total, previous, in_a_row = allowance(state), 0.0, np.inf, 0
+        streak = longest = 0  # of sweeps that have built up momentum
         while True:
             if grouped is not None:
                 change = sweep_groups(design, rows, working, state, stop)
@@ -79,14 +94,10 @@ def _descend(
                 change = sweep(design, rows, working, state, stop)
             state.segment_passes += 1
             total, in_a_row = total + change, in_a_row + 1
-            rate = (
-                min(max(change / previous, 0.1), 0.999)
-                if in_a_row > 1
-                else 0.9
-                if total == change
-                else 0.5
-            )
+            rate = min(max(change / previous, 0.1), 0.999) if in_a_row > 1 else 0.9
             left = change * rate / (1.0 - rate)
+            if streak > 1 or (in_a_row == 1 and total > change):  # No rate can be read from these.
+                left = change * max(1.0, 0.25 * longest)
             finished = left <= goal or change <= 1e-12 * rounding(state)
             # Far from the solution the model is wrong, and not worth solving closely.
             rough = not quadratic and left <= total * min(
@@ -94,7 +105,13 @@ def _descend(
             )
             if finished or rough or stop[0] or state.segment_passes >= last_pass:
                 break
-            crawling = (in_a_row >= 3 and rate > 0.4) or state.factor_size > 0
+            patience = 3 if state.grouped else SWEEPS_BEFORE_CONJUGATING
+            crawling = (in_a_row >= patience and rate > 0.4) or state.factor_size > 0
+            overshot = streak > 2 and change > previous
+            streak = 0 if state.grouped or crawling or overshot else streak + 1
+            longest = max(longest, streak)
+            if streak:
+                _coast(rows, members, size, (streak - 1.0) / (streak + 3.0))
             while crawling:
                 aim = 0.2 * goal
                 conjugate_gradients(design, rows, working, gram, panel, state, grouped, aim, stop)

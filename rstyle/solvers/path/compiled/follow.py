@@ -19,10 +19,12 @@ from rstyle.solvers.path.compiled.records import (
     ENTRY_LAMBDAS_FULL,
     FINISHED,
     FREE_FIT,
+    GAUSSIAN,
     NEEDS_DESCENT,
     NEEDS_ROOM,
     NULL_FIT,
     STOPPED,
+    WORTH_A_FORK,
     Design,
     Gram,
     Output,
@@ -38,11 +40,14 @@ from rstyle.solvers.path.compiled.screening import update_gradients
 # glmnet starts a ridge path where this mixing would, and never stops a path before 5 segments.
 LEAST_L1_SHARE = 1e-3
 FEWEST_SEGMENTS = 5
+FEWEST_TO_FORK = 24
 
 
 @inner
 def _gram_pays(design: Design, state: State, size: int, classes: int) -> bool:
-    if state.grouped or size > state.gram_limit:
+    # A leap would outgrow one Hessian after another, where a few sparse sweeps are enough.
+    leaping = state.tolerance > state.path_tolerance and len(design.rows) > 0 and size > 100
+    if state.grouped or size > state.gram_limit or leaping:
         return False
     reading = pass_cost(design, state)
     descent = state.sweeps_per_segment * reading * (1.0 if len(design.rows) else 3.0)
@@ -50,6 +55,16 @@ def _gram_pays(design: Design, state: State, size: int, classes: int) -> bool:
     upkeep = rebuild_cost(design, state) / 10.0 * max(1.0, classes / 8.0)
     gram = 2.0 * reading + size * size * (1.0 + size / 400.0) + upkeep
     return size <= 8 or gram < descent * (1.3 if state.use_gram else 0.8)
+
+
+@inner
+def _fork_pays(design: Design, state: State) -> bool:
+    left, passes = state.segments - state.segment, state.sweeps_per_segment
+    if state.use_gram:
+        reads_x = not (state.family == GAUSSIAN and state.take_all)
+        # On a wide x, most of the work comes late, and it is too soon to say where to split it.
+        passes = 1.0 if reads_x and state.size + state.outside <= design.n else 0.0
+    return left >= FEWEST_TO_FORK and left * passes * pass_cost(design, state) >= state.fork_cost
 
 
 @inner
@@ -180,7 +195,7 @@ def follow_path(
             if t > 0 and 0.0 < state.lam < segments[t - 1].lam:  # the strong rule
                 state.cutoff = max(2.0 - segments[t - 1].lam / state.lam, 0.8)
                 # An idle sparse column costs a descent little; a late one costs another solve.
-                state.cutoff *= 0.92 if len(design.rows) and not state.use_gram else 1.0
+                state.cutoff *= 0.96 if len(design.rows) and not state.use_gram else 1.0
             set_penalties(members, rules, variables, state)
             if t > state.first_segment and state.outside:
                 dismiss(design, working, gram, variables, outside, state)
@@ -190,6 +205,8 @@ def follow_path(
         if state.outside and not (t == 0 and state.relative_grid):
             listed = shortlist_candidates(features, rules, outside, state)
             level, count = choose_intake(outside.scores[:listed], classes, state)
+        if state.tolerance > state.path_tolerance and state.solved and not count:
+            state.tolerance, state.unfinished = state.path_tolerance, 1  # A leap has landed.
         if count or not state.solved or state.unfinished:
             size = state.size + count
             use_gram = _gram_pays(design, state, size, classes)
@@ -246,6 +263,8 @@ def follow_path(
             if _stops_early(segments, state):
                 state.segments, state.stopped_early = t + 1, 1
         state.segment, state.begun = t + 1, 0
+        if t >= 0 and _fork_pays(design, state):
+            return WORTH_A_FORK
         if t >= 0 and state.tracking and (t + 1) % len(output.entry_lambdas) == 0:
             return ENTRY_LAMBDAS_FULL
     return FINISHED

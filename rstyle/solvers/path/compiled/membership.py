@@ -34,14 +34,19 @@ def shortlist_candidates(
     near = state.cutoff * (LOOK_AHEAD if state.use_gram else 1.0)
     by_rule = state.segment < 0 or state.take_all or per_factor == 0.0
     hurdle = -1.0 if by_rule or state.grouped else near * per_factor
+    passed = 0
+    for k in range(classes):
+        own_gradients, own_gates, bar = gradients[k], gates[k], state.cutoff * per_factor
+        for j in range(count):
+            passed += abs(own_gradients[j]) > bar * own_gates[j]
+    if hurdle > 0.0 and not passed:  # As after most solves, and this loop vectorises.
+        return 0
     for first in range(1 if state.grouped else classes):
         last = classes if state.grouped else first + 1
-        own_gradients, own_gates, passed = gradients[first], gates[first], 0
-        for j in range(count):  # No branch, as none could be predicted.
-            outside.columns[np.uint64(passed)] = j
-            passed += (abs(own_gradients[j]) >= hurdle * own_gates[j]) & (own_gates[j] < np.inf)
-        for i in range(passed):
-            j = outside.columns[i]
+        own_gradients, own_gates = gradients[first], gates[first]
+        for j in range(count):
+            if not abs(own_gradients[j]) >= hurdle * own_gates[j] or own_gates[j] == np.inf:
+                continue
             gate = own_gates[j]
             score = np.inf
             if state.segment < 0:

@@ -21,7 +21,7 @@ FAMILIES = {
 # Two fits come before the first segment: the intercept alone, then all that is unpenalised.
 NULL_FIT, FREE_FIT = -2, -1
 # Why the kernel has come back to Python.
-FINISHED, NEEDS_ROOM, NEEDS_DESCENT, ENTRY_LAMBDAS_FULL, STOPPED = range(5)
+FINISHED, NEEDS_ROOM, NEEDS_DESCENT, ENTRY_LAMBDAS_FULL, WORTH_A_FORK, STOPPED = range(6)
 
 ROW_BLOCK = 512
 BASIS_SIZE = 4
@@ -46,13 +46,13 @@ VARIABLE = _record(
 )
 MEMBER = _record(
     "beta gradient "  # the point where the loss was last evaluated, and the gradient there
+    "before gradient_before "  # the evaluated point before this one
+    "base push anchor "  # the gradient with the ridge at `anchor` and `target`; the model's origin
     "target slope "  # the minimum of the quadratic model, and the model's gradient there
     "l1 l2 lower upper "
-    "before gradient_before "  # the evaluated point before this one
-    "anchor base push "  # the model's origin; the gradient with the ridge, there and at target
+    "curvature mean "  # under the current row weights
     "sign damping "  # the side of 0 that it is free on; the ridge that the factor was built with
     "latest beta1 beta2 latest_slope slope1 slope2 "  # the latest three segments
-    "curvature mean "  # under the current row weights
     "step direction remainder",  # conjugate gradients
     "column klass age factored",
 )
@@ -77,6 +77,7 @@ class State:
     tracking: int  # flag: Output.entry_lambdas is filled
     take_all: int  # flag: every column joins the working set at once
     gram_limit: int  # the most members that a Gram matrix may have
+    fork_cost: float  # nanoseconds of work left that are worth a fork; infinite if none may come
     gain_lag: int  # how many segments the early stop looks back; 0 for no early stop
     least_gain: float  # the path ends if the share of deviance explained gains less
     gain_is_relative: int  # flag: `least_gain` is a share of what is explained
@@ -90,7 +91,9 @@ class State:
     diverging: int  # flag: an unpenalised coefficient is running away
     null_deviance: float  # of NULL_FIT
     noise: float  # a gradient below this × its column's norm is rounding error
-    tolerance: float  # the one in force, which is tighter before the first segment
+    tolerance: (
+        float  # the one in force, which is tighter before the first segment, and looser on a leap
+    )
     passes: int  # over the working set, in all finished segments
     nonzero: int  # the coefficients in the latest finished segment
     stored: int  # the columns of Output.values in use

@@ -95,10 +95,9 @@ def _bound_gradients(
         count = entries = 0
         for j in range(0 if precise else len(gradients)):
             most = abs(gradients[j]) + by_norm * norms[j] + by_step * steps[j]
-            doubtful[np.uint64(count)] = j
-            count += most > per_factor * gates[j]
-        for j in doubtful[:count]:
-            entries += design.starts[j + 1] - design.starts[j]
+            if most > per_factor * gates[j]:
+                doubtful[count] = j
+                count, entries = count + 1, entries + design.starts[j + 1] - design.starts[j]
         if read_all or entries <= budget:
             break
         read_all = True

@@ -66,12 +66,15 @@ def _sweep_class(
             stride += 1
     # The true residual is `residual` + `shift` × weights, so a sparse move touches few rows.
     shift = change = 0.0
-    for turn in range(runs * run):
-        place = turn // run * stride % runs * run + turn % run
-        if place >= count:
-            continue
-        member = working.members[working.order[start + place]]
-        gradient = column_dot(design, member.column, residual)
+    place = end = next_run = 0
+    for _ in range(count):
+        if place == end:
+            place, end = next_run * run, min(next_run * run + run, count)
+            next_run += stride if next_run + stride < runs else stride - runs
+        member = working.members[np.uint64(working.order[np.uint64(start + place)])]
+        j = working.columns[np.uint64(start + place)]
+        place += 1
+        gradient = column_dot(design, j, residual)
         gradient += shift * member.mean * intercept.curvature
         member.slope = gradient
         pull = member.curvature * member.target - gradient
@@ -85,9 +88,9 @@ def _sweep_class(
             change += (member.curvature + member.l2) * step * step
             member.target = best
             if state.unit_curvature:
-                add_column(design, member.column, step, 0, residual)
+                add_column(design, j, step, 0, residual)
             else:
-                add_weighted_column(design, member.column, step, weights, residual)
+                add_weighted_column(design, j, step, weights, residual)
             shift -= step * member.mean
     intercept.target += shift
     add_multiple(residual, shift, weights)
