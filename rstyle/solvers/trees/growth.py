@@ -201,7 +201,7 @@ def _lanes(columns: Columns, width: int) -> Lanes:
         class_totals=class_totals,
         class_sums=np.empty((width, WIDTH)),
         best=np.empty((2, WIDTH)),
-        by_density=np.argsort(columns.density),
+        by_density=np.argsort(columns.density, kind="stable"),
         suited=np.empty(p, np.uint32),
         gains=np.full(p, np.nan),
         codes=np.empty(p, np.int64),

@@ -1,7 +1,8 @@
 """The best cuts of a small node, for eight variables at once: one in each lane of a vector.
 
 A sorting network orders every lane with the same steps, and has no branch to mispredict. The rows
-are then read from the highest code down, so those with the code 0 are never sorted or read.
+are then read from the highest code down, so those with the code 0 are never read, nor sorted
+unless the variable is dense.
 """
 
 from functools import cache

@@ -2,7 +2,8 @@
 
 Cuts are exact. A small node sorts its rows and tries every cut. A large one tallies them in buckets
 of neighbouring values and tries the cuts between buckets; it then sorts only the buckets where a
-bound says that a better cut could lie. Of equal cuts, the lowest wins.
+bound says that a better cut could lie. Of equal cuts, the lowest wins. Most small nodes are
+searched by abreast.py instead.
 """
 
 import math

@@ -22,7 +22,10 @@ def mark_rows(columns: Columns, rows: Array, marks: Array) -> None:
 
 @inner
 def find_nonzero(columns: Columns, variable: int, rows: Array, marks: Array, places: Array) -> int:
-    """Put the places of the marked `rows` whose code is not 0 in `places`, and count them."""
+    """Put the places of the `rows` whose code is not 0 in `places`, and count them.
+
+    If the variable is listed, `rows` must be those that were marked last.
+    """
     listed = columns.listed_rows[columns.list_starts[variable] : columns.list_starts[variable + 1]]
     codes, count, first = columns.codes[variable], np.uint64(0), marks[-1]
     if 0 < len(listed) < len(rows):
