@@ -14,6 +14,7 @@ import numpy as np
 from numba.core import caching, event
 from numba.core.runtime import rtsys
 
+from rstyle.jit.assistant import load
 from rstyle.jit.pipeline import KernelCompiler
 from rstyle.jit.turns import turn
 
@@ -27,12 +28,37 @@ DAMAGED = (EOFError, pickle.UnpicklingError)
 _until_saved: ContextVar[ExitStack] = ContextVar("until_saved")
 
 
+class _WithObjectsApart(caching.CompileResultCacheImpl):
+    """A kernel is saved with the object files that an assistant has made for it."""
+
+    def reduce(self, compiled: Any) -> Any:
+        objects, usual = _objects_apart(compiled.library), super().reduce(compiled)
+        return [objects, usual] if objects else usual
+
+    def rebuild(self, context: Any, saved: Any) -> Any:
+        objects, usual = saved if isinstance(saved, list) else ([], saved)
+        for object_code in objects:
+            load(object_code)
+        compiled = super().rebuild(context, usual)
+        compiled.library.objects_apart = objects
+        return compiled
+
+
+def _objects_apart(library: Any) -> list[bytes]:
+    callees = [
+        code for callee in set(library._linking_libraries) for code in _objects_apart(callee)
+    ]
+    return callees + getattr(library, "objects_apart", [])
+
+
 class _MachineCodeCache(caching.FunctionCache):
     """numba's own cache sets up the whole compiler before it loads, which takes 0.2 s.
 
     It also fails for ever on a damaged file, and fails the call if it cannot write. And it lets
     every worker of a pool compile the same kernel at once.
     """
+
+    _impl_class = _WithObjectsApart
 
     def __init__(self, function: Any) -> None:
         super().__init__(function)

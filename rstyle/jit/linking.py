@@ -6,69 +6,33 @@ until an entry takes them in.
 """
 
 import zlib
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from numba import types
-from numba.core import codegen, compiler, registry, typing
+from numba.core import compiler, registry, typing
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from rstyle.jit.kernels import Function, kernel
+from rstyle.jit.libraries import AssistedEntry, Entry, Part, PrivateEntry
 from rstyle.jit.pipeline import KernelCompiler
-
-
-class _Part(codegen.JITCodeLibrary):
-    """An inner kernel's code. That of the kernels that it calls joins it only in an entry."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        pass
-
-    def finalize(self) -> None:
-        self._finalized = True
-
-    def _get_module_for_linking(self) -> Any:
-        own, *callees = (
-            codegen.JITCodeLibrary._get_module_for_linking(part) for part in self._with_callees()
-        )
-        whole = own.clone()
-        for callee in callees:
-            whole.link_in(callee, preserve=True)
-        return whole
-
-    def _with_callees(self) -> dict[Any, None]:
-        """Each once, after its first caller: LLVM links in only what is wanted at the time."""
-        found = {self: None}
-        for callee in dict.fromkeys(self._linking_libraries):
-            found |= callee._with_callees() if isinstance(callee, _Part) else {callee: None}
-        return found
-
-
-class _Private(codegen.JITCodeLibrary):
-    def _optimize_final_module(self) -> None:
-        for function in self._final_module.functions:
-            if function.linkage.name == "linkonce_odr":
-                function.linkage = "internal"
-        super()._optimize_final_module()
-
-
-class _PrivateCompiler(KernelCompiler):
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = _Private(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
-        return super().compile_extra(function)
 
 
 class LinkedKernels:
     """Decorators for the kernels under `folder`, which allocate nothing. `options` go to numba.
 
     With `private`, LLVM may drop an inner kernel's unused arguments, of which a tuple of arrays has
-    hundreds. That takes longer to compile, and pays where the calls are many and short.
+    hundreds. That takes longer to compile, and pays where the calls are many and short. Otherwise,
+    with `assisted`, a second process compiles the large ones.
     """
 
-    def __init__(self, folder: Path, private: bool = False, **options: Any) -> None:
-        self.compiler = _PrivateCompiler if private else KernelCompiler
+    def __init__(
+        self, folder: Path, private: bool = False, assisted: bool = False, **options: Any
+    ) -> None:
+        library_class = PrivateEntry if private else AssistedEntry if assisted else Entry
+        self.compiler = partial(KernelCompiler, library_class=library_class)
         # Reference counts would cost time to compile and to run.
         self.options = {"_nrt": False, **options}
         self.checksum = zlib.crc32(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py")))))
@@ -113,6 +77,9 @@ def _lower(function: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -
     target.options.parse_as_flags(flags, options)
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.no_rewrites = types.none not in arguments  # They drop the branches that None rules out.
-    library = _Part(target.target_context.codegen(), function.__qualname__)
     contexts = target.typing_context, target.target_context
-    return KernelCompiler(*contexts, library, arguments, None, flags, {}).compile_extra(function)
+    pipeline = KernelCompiler(*contexts, None, arguments, None, flags, {}, library_class=Part)
+    result = pipeline.compile_extra(function)
+    if not flags.forceinline:
+        result.library.offer_to_assistant(result.fndesc.mangled_name)
+    return result

@@ -54,11 +54,11 @@ class BriefLowering(lowering.Lower):
 
     def _counting_steps(self) -> Iterator[Any]:
         """The start and the step of each `for _ in range(...)` that counts int64 up by one."""
-        source = partial(ir_utils.guard, ir_utils.get_definition, self.func_ir)
+        source: Any = partial(ir_utils.guard, ir_utils.get_definition, self.func_ir)
         for block in self.blocks.values():
             for step in block.find_exprs("iternext"):
                 start = source(step.value)
-                call = source(start.value) if getattr(start, "op", "") == "getiter" else None
+                call: Any = source(start.value) if getattr(start, "op", "") == "getiter" else None
                 if (
                     getattr(call, "op", "") == "call"
                     and getattr(self.typeof(call.func.name), "typing_key", None) is range

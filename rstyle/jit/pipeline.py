@@ -7,6 +7,7 @@ from numba.core import compiler, typed_passes, untyped_passes
 from numba.core.compiler_machinery import register_pass
 
 from rstyle.jit.inference import RememberingContext
+from rstyle.jit.libraries import Entry
 from rstyle.jit.lowering import BriefLowering
 
 
@@ -25,6 +26,10 @@ _WITHOUT_ALLOCATION = {
 
 
 class KernelCompiler(compiler.Compiler):
+    def __init__(self, *arguments: Any, library_class: Any = Entry, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        self.library_class = library_class
+
     def define_pipelines(self) -> list[Any]:
         state = self.state
         state.typingctx = RememberingContext()
@@ -39,7 +44,10 @@ class KernelCompiler(compiler.Compiler):
         return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
-        return _with_room(super().compile_extra, function)
+        library = self.library_class(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = library
+        with library.building():
+            return _with_room(super().compile_extra, function)
 
 
 def _with_room(work: Callable[[Any], Any], argument: Any) -> Any:
