@@ -10,7 +10,7 @@ from numba.core import codegen
 from rstyle.jit.assistant import Assistant, load
 
 # LLVM would not inline a kernel that has this many instructions, with those that it calls.
-LARGE = 3000
+LARGE = 2000
 
 _assisted: ContextVar["AssistedEntry | None"] = ContextVar("assisted", default=None)
 

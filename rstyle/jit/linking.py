@@ -82,4 +82,6 @@ def _lower(function: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -
     result = pipeline.compile_extra(function)
     if not flags.forceinline:
         result.library.offer_to_assistant(result.fndesc.mangled_name)
-    return result
+    # The garbage collector would go on reading numba's own form of the code.
+    result.fndesc.typemap = result.fndesc.calltypes = None
+    return result._replace(type_annotation=None, call_helper=None, metadata=None)

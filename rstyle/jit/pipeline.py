@@ -17,9 +17,11 @@ class _BriefLoweringPass(typed_passes.NativeLowering):
     lowering_class = BriefLowering
 
 
-# A kernel that allocates nothing has no comprehension to expand and no variable to release.
+# A kernel that allocates nothing has no comprehension, no array expression and nothing to release.
 _WITHOUT_ALLOCATION = {
+    untyped_passes.IRProcessing: [],
     untyped_passes.InlineClosureLikes: [],
+    typed_passes.NopythonRewrites: [],
     typed_passes.IRLegalization: [],
     typed_passes.NativeLowering: [_BriefLoweringPass],
 }
