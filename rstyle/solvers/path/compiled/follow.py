@@ -59,12 +59,15 @@ def _gram_pays(design: Design, state: State, size: int, classes: int) -> bool:
 
 @inner
 def _fork_pays(design: Design, state: State) -> bool:
-    left, passes = state.segments - state.segment, state.sweeps_per_segment
-    if state.use_gram:
-        reads_x = not (state.family == GAUSSIAN and state.take_all)
-        # On a wide x, most of the work comes late, and it is too soon to say where to split it.
-        passes = 1.0 if reads_x and state.size + state.outside <= design.n else 0.0
-    return left >= FEWEST_TO_FORK and left * passes * pass_cost(design, state) >= state.fork_cost
+    """Gaussian Gram matrices are built once, and sparse wide ones soon give way to a descent."""
+    left, reading = state.segments - state.segment, pass_cost(design, state)
+    cost, is_tall = state.sweeps_per_segment * reading, state.size + state.outside <= design.n
+    if state.use_gram and state.family == GAUSSIAN:
+        cost = reading if is_tall and not state.take_all else 0.0
+    elif state.use_gram:
+        cost = reading + rebuild_cost(design, state) / 10.0
+        cost = cost if is_tall or not len(design.rows) else 0.0
+    return left >= FEWEST_TO_FORK and left * cost >= state.fork_cost
 
 
 @inner
