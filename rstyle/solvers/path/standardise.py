@@ -138,8 +138,7 @@ def find_twins(data: Standardised, factors: np.ndarray, eligible: np.ndarray) ->
     gaps = np.diff(signatures[order]) > 1e-11
     if not gaps.all():
         runs = np.append(0, np.cumsum(gaps))
-        columns = candidates[order]
-        columns = columns[np.lexsort((columns, runs))]
+        columns = np.sort(runs * len(factors) + candidates[order]) % len(factors)
         originals = np.empty(ORIGINALS_COMPARED, np.int64)
         mark_twins(*data.design, columns, runs, np.ascontiguousarray(factors), originals, twins)
     return twins

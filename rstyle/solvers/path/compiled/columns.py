@@ -33,40 +33,44 @@ def clear(target: np.ndarray) -> None:
 
 
 @inner
+def _span(design: Design, j: int) -> tuple[np.uint64, np.uint64]:
+    """Where column j is stored. Slices, or signed places, cost as much as a short column's sum."""
+    return np.uint64(design.starts[np.uint64(j)]), np.uint64(design.starts[np.uint64(j + 1)])
+
+
+@inner
 def column_dot(design: Design, j: int, vector: np.ndarray) -> float:
-    values = design.values[design.starts[j] : design.starts[j + 1]]
-    if len(values) == design.n:
-        return dot(values, vector)
-    rows, total = design.rows[design.starts[j] :], 0.0
-    for e in range(len(values)):
-        total += values[e] * vector[rows[e]]
+    (start, end), total = _span(design, j), 0.0
+    if end - start == np.uint64(design.n):
+        return dot(design.values[start:end], vector)
+    for e in range(start, end):
+        total += design.values[e] * vector[design.rows[e]]
     return total
 
 
 @inner
 def add_column(design: Design, j: int, multiple: float, low: int, target: np.ndarray) -> None:
     """`target` holds the rows from `low`, which is 0 in a sparse design."""
-    values = design.values[design.starts[j] + low : design.starts[j + 1]]
-    if len(values) + low == design.n:
-        add_multiple(target, multiple, values)
+    start, end = _span(design, j)
+    if end - start == np.uint64(design.n):
+        add_multiple(target, multiple, design.values[design.starts[j] + low :])
         return
-    rows = design.rows[design.starts[j] :]
-    for e in range(len(values)):
-        target[rows[e]] += multiple * values[e]
+    for e in range(start, end):
+        target[design.rows[e]] += multiple * design.values[e]
 
 
 @inner
 def add_weighted_column(
     design: Design, j: int, multiple: float, weights: np.ndarray, target: np.ndarray
 ) -> None:
-    values = design.values[design.starts[j] : design.starts[j + 1]]
-    if len(values) == design.n:
+    start, end = _span(design, j)
+    if end - start == np.uint64(design.n):
+        values = design.values[start:end]
         for i in range(len(values)):
             target[i] += multiple * weights[i] * values[i]
         return
-    rows = design.rows[design.starts[j] :]
-    for e in range(len(values)):
-        target[rows[e]] += multiple * weights[rows[e]] * values[e]
+    for e in range(start, end):
+        target[design.rows[e]] += multiple * weights[design.rows[e]] * design.values[e]
 
 
 @inner

@@ -81,7 +81,7 @@ def _sweep_class(
         excess = abs(pull) - member.l1
         best = 0.0
         if excess > 1e-11 * member.l1:
-            best = math.copysign(excess, pull) / (member.curvature + member.l2)
+            best = math.copysign(excess, pull) * (1.0 / (member.curvature + member.l2))
         best = min(max(best, member.lower), member.upper)
         step = best - member.target
         if step != 0.0:
