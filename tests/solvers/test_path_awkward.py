@@ -179,6 +179,28 @@ def test_a_forked_path_is_the_same_path_on_any_number_of_threads(family, gram_li
     assert forked[0].deviance == pytest.approx(whole.deviance, rel=1e-5)
 
 
+def test_a_leap_that_crawls_is_given_up(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 1)) + 0.1 * rng.normal(size=(300, 100))
+    y = np.eye(3)[np.argmax(x[:, :3] * [1, -1, 0] + rng.gumbel(size=(300, 3)), axis=1)]
+    settings = GlmnetSettings("multinomial", nlambda=30, lambda_min_ratio=0.003)
+    monkeypatch.setattr(solver, "largest_gram", lambda design: 0)
+    monkeypatch.setattr(solver, "FORK_COST", np.inf)
+    whole = glmnet_path(x, y, settings)
+    monkeypatch.setattr(solver, "FORK_COST", 1)
+    monkeypatch.setattr(solver, "LEAP_PASSES", 20)
+    forked = glmnet_path(x, y, settings)
+    assert forked.converged.all() and np.array_equal(forked.values, whole.values)
+
+
+def test_a_nearly_saturated_sparse_path_takes_few_passes():
+    rng = np.random.default_rng(0)
+    x = sparse.random_array((1000, 6000), density=0.003, format="csc", rng=rng)
+    path = gamlr_path(x, rng.normal(size=1000), GamlrSettings(lambda_min_ratio=0.05))
+    assert path.converged.all() and path.nonzero[-1] > 800
+    assert path.passes < 8000  # Without momentum, it takes over 10,000.
+
+
 def test_each_view_of_a_path_agrees():
     x, _ = example("gaussian")
     y = np.eye(3)[np.argmax(x[:, :3], axis=1)]

@@ -19,6 +19,8 @@ from rstyle.solvers.path.workspace import Workspace
 GRAM_BYTES = 16e6
 # A path forks once reading x in its remaining segments will take this many nanoseconds, roughly.
 FORK_COST = 6e6
+# Among nearly dependent columns a descent from far away can crawl. The first branch then does all.
+LEAP_PASSES = 500
 # The first branch's share of the segments: the later ones cost more if the working set can grow.
 EARLY_SHARE_GROWING, EARLY_SHARE_FULL = 0.7, 0.52
 # A working set has mostly grown by the time that λ has fallen by this factor.
@@ -130,6 +132,7 @@ class Solver:
             "path_tolerance": tolerance,
             "first_lambda": first_lambda,
             "maxit": maxit,
+            "leap_passes": min(LEAP_PASSES, maxit),
             "segment": records.NULL_FIT,
             "segments": segments,
             "tracking": on_entry_lambdas is not None,
@@ -205,7 +208,7 @@ class Solver:
         return int(self.space.state[0]["segments"])
 
     def _advance(self, space: Workspace) -> bool:
-        """Go on to the last segment. False if it has stopped short, for a fork."""
+        """Go on to the last segment. False if it has stopped short, for a fork or in one."""
         state, design, reported, stop = space.state[0], self.data.design, 0, stop_flag()
         while True:
             status = follow_path(
@@ -225,7 +228,7 @@ class Solver:
                     design, space.rows, space.working, space.gram, space.panel, space.state,
                     bool(state["grouped"]) or None, stop,
                 )  # fmt: skip
-            elif status == records.WORTH_A_FORK:
+            elif status in (records.WORTH_A_FORK, records.LEAP_FAILED):
                 return False
             else:
                 if self.on_entry_lambdas and done > reported:
@@ -238,26 +241,33 @@ class Solver:
     def _finish_in_two_branches(self) -> None:
         """One branch goes on, and the other leaps ahead. On one thread too, for the same answer."""
         early, state = self.space, self.space.state[0]
-        first, state["fork_cost"] = int(state["segment"]), np.inf
+        first, last, state["fork_cost"] = int(state["segment"]), int(state["segments"]), np.inf
         high, low = early.output.segments["lam"][[first, -1]]
         growing = 0.0
         if state["outside"] and low > 0:
             growing = np.log(GROWING_RANGE) / np.log(max(high / low, GROWING_RANGE))
         share = EARLY_SHARE_FULL + growing * (EARLY_SHARE_GROWING - EARLY_SHARE_FULL)
-        leap = first + round(share * (state["segments"] - first))
+        leap = first + round(share * (last - first))
         late = early.fork(leap)
         # They overlap until the late branch has the history that the early stop looks back on.
-        state["segments"] = min(leap + state["gain_lag"], state["segments"])
+        state["segments"] = min(leap + state["gain_lag"], last)
         show_segments_of(early.state, late.state)
 
-        def finish(_: None, branch: Workspace) -> None:
-            self._advance(branch)
+        def finish(_: None, branch: Workspace) -> bool:
+            finished = self._advance(branch)
             if state["stopped_early"]:
                 late.state["segments"] = 0
+            return finished
 
-        parallel_map(finish, [early, late], verb=False)
-        if not state["stopped_early"]:
+        _, landed = parallel_map(finish, [early, late], verb=False)
+        if state["stopped_early"]:
+            return
+        if landed:
             early.take_segments(late)
+        else:
+            state["segments"] = last
+            show_segments_of(early.state)
+            self._advance(early)
 
     def path(self, nobs: int) -> Path:
         """The last run: the workspace is given up. Its df counts columns nonzero in any class."""

@@ -20,8 +20,8 @@ from rstyle.solvers.path.compiled.sweeps import measure_members, sweep, sweep_gr
 
 # After this many, the choice of a Gram matrix, or of a factor for groups, is made again.
 PASSES_BEFORE_RETHINKING = 200
-# Sweeps with momentum are the quicker way, but for columns that are nearly dependent.
-SWEEPS_BEFORE_CONJUGATING = 40
+# Sweeps have momentum until it overshoots, as among highly correlated columns, or for this many.
+MOST_COASTING_SWEEPS = 40
 
 
 @inner
@@ -70,6 +70,8 @@ def _descend(
     has_room_for_factor = state.grouped and size <= len(gram.free)
     if size <= state.gram_limit and not has_room_for_factor:
         last_pass = min(last_pass, state.segment_passes + PASSES_BEFORE_RETHINKING)
+    if 0 < state.segment == state.first_segment:
+        last_pass = min(last_pass, state.leap_passes)
     for a in range(size):
         member = members[a]
         guess = member.target + state.ahead * (member.target - member.beta1)
@@ -86,7 +88,6 @@ def _descend(
             members[a].curvature = members[a].curvature if quadratic else -1.0
         measure_members(design, rows, working, state)
         goal, total, previous, in_a_row = allowance(state), 0.0, np.inf, 0
-        streak = longest = 0  # of sweeps that have built up momentum
         while True:
             if grouped is not None:
                 change = sweep_groups(design, rows, working, state, stop)
@@ -94,10 +95,14 @@ def _descend(
                 change = sweep(design, rows, working, state, stop)
             state.segment_passes += 1
             total, in_a_row = total + change, in_a_row + 1
-            rate = min(max(change / previous, 0.1), 0.999) if in_a_row > 1 else 0.9
+            rate = min(max(change / previous, 0.1), 0.999)
+            if in_a_row == 1:
+                rate = 0.9 if total == change else 0.5
             left = change * rate / (1.0 - rate)
-            if streak > 1 or (in_a_row == 1 and total > change):  # No rate can be read from these.
-                left = change * max(1.0, 0.25 * longest)
+            crawling = (in_a_row >= 3 and rate > 0.4) or state.factor_size > 0
+            if in_a_row >= 3 and change < previous and not state.grouped:
+                left = change * max(1.0, 0.25 * in_a_row)  # Momentum hides the rate.
+                crawling = in_a_row >= MOST_COASTING_SWEEPS
             finished = left <= goal or change <= 1e-12 * rounding(state)
             # Far from the solution the model is wrong, and not worth solving closely.
             rough = not quadratic and left <= total * min(
@@ -105,13 +110,8 @@ def _descend(
             )
             if finished or rough or stop[0] or state.segment_passes >= last_pass:
                 break
-            patience = 3 if state.grouped else SWEEPS_BEFORE_CONJUGATING
-            crawling = (in_a_row >= patience and rate > 0.4) or state.factor_size > 0
-            overshot = streak > 2 and change > previous
-            streak = 0 if state.grouped or crawling or overshot else streak + 1
-            longest = max(longest, streak)
-            if streak:
-                _coast(rows, members, size, (streak - 1.0) / (streak + 3.0))
+            if not (crawling or state.grouped):
+                _coast(rows, members, size, (in_a_row - 1.0) / (in_a_row + 3.0))
             while crawling:
                 aim = 0.2 * goal
                 conjugate_gradients(design, rows, working, gram, panel, state, grouped, aim, stop)

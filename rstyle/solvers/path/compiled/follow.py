@@ -20,6 +20,7 @@ from rstyle.solvers.path.compiled.records import (
     FINISHED,
     FREE_FIT,
     GAUSSIAN,
+    LEAP_FAILED,
     NEEDS_DESCENT,
     NEEDS_ROOM,
     NULL_FIT,
@@ -190,6 +191,12 @@ def follow_path(
         if stop[0]:
             return STOPPED
         t = state.segment
+        if (
+            state.begun
+            and 0 < t == state.first_segment
+            and state.segment_passes >= state.leap_passes
+        ):
+            return LEAP_FAILED
         if not state.begun:
             state.begun, state.segment_passes = 1, 0
             state.lam, state.cutoff = segments[t].lam if t >= 0 else 0.0, 1.0

@@ -21,7 +21,9 @@ FAMILIES = {
 # Two fits come before the first segment: the intercept alone, then all that is unpenalised.
 NULL_FIT, FREE_FIT = -2, -1
 # Why the kernel has come back to Python.
-FINISHED, NEEDS_ROOM, NEEDS_DESCENT, ENTRY_LAMBDAS_FULL, WORTH_A_FORK, STOPPED = range(6)
+FINISHED, NEEDS_ROOM, NEEDS_DESCENT, ENTRY_LAMBDAS_FULL, WORTH_A_FORK, LEAP_FAILED, STOPPED = range(
+    7
+)
 
 ROW_BLOCK = 512
 BASIS_SIZE = 4
@@ -78,6 +80,7 @@ class State:
     take_all: int  # flag: every column joins the working set at once
     gram_limit: int  # the most members that a Gram matrix may have
     fork_cost: float  # nanoseconds of work left that are worth a fork; infinite if none may come
+    leap_passes: int  # a fork's first segment is given up after this many
     gain_lag: int  # how many segments the early stop looks back; 0 for no early stop
     least_gain: float  # the path ends if the share of deviance explained gains less
     gain_is_relative: int  # flag: `least_gain` is a share of what is explained
