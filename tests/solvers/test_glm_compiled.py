@@ -49,6 +49,14 @@ def test_the_fit_is_the_same_and_its_score_is_zero(seed):
     assert np.all(np.abs(scores.sum(axis=0)) < 1e-9 * np.abs(scores).sum(axis=0))
 
 
+@pytest.mark.parametrize("unit", [1e-28, 1e-35])
+def test_a_response_in_tiny_units_has_the_same_slopes_and_errors(unit):
+    given = simulated(3)
+    usual, tiny = glm(**given), in_a_task(**given | {"y": given["y"] * unit, "maxit": 100})
+    np.testing.assert_allclose(coef(tiny)[1:], coef(usual)[1:], rtol=1e-7)
+    np.testing.assert_allclose(np.diag(tiny.vcov()), np.diag(usual.vcov()), rtol=1e-7)
+
+
 def test_only_repeated_or_large_fits_are_compiled(monkeypatch):
     used, own = [], canonical._Compiled.at
     monkeypatch.setattr(canonical._Compiled, "at", lambda *args: used.append(1) or own(*args))

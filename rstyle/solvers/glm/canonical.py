@@ -22,6 +22,8 @@ MOST_COLUMNS = 32
 FROM_CELLS = 2**20
 # The deviance is found as a difference of losses, which larger counts would cancel.
 LARGEST_COUNT = 1e4
+# The logit's limit. Further out, the kernel's floor under the curvature would also start to count.
+FARTHEST_LINK = 36.0
 
 
 @dataclass(eq=False)
@@ -42,7 +44,7 @@ class _Compiled(Problem):
         from rstyle.solvers.glm.row_pass import ROWS_AT_ONCE, tally_rows
 
         link = self.times(beta) + self.offset if eta is None else eta
-        if self.family.limited(link) is not link:
+        if not largest_magnitude(link) <= FARTHEST_LINK:
             return super().at(beta, link)
 
         def tally(rows: slice) -> tuple[float, np.ndarray]:

@@ -1,4 +1,7 @@
-"""One compiled pass over the rows of a logistic or Poisson regression."""
+"""One compiled pass over the rows of a logistic or Poisson regression.
+
+numba's cache misses edits to `scalar_loss`: after one, delete this folder's `__pycache__`.
+"""
 
 import numpy as np
 
