@@ -9,6 +9,7 @@ from rstyle.parallel.tasks import TaskFunction
 
 # About this share of the tasks is timed alone, and as many for each thread are timed together.
 TRIAL_SHARE = 1 / 32
+# With fewer tasks, the trial would be much of the work.
 FROM_TASKS = 24
 
 

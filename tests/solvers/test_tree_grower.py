@@ -118,6 +118,24 @@ def test_many_columns_of_every_density_are_cut_exactly(criterion, n_classes):
             np.testing.assert_allclose(found, expected, rtol=1e-7, atol=1e-8)
 
 
+@pytest.mark.parametrize(("n", "p"), [(30, 8), (30, 2), (400, 2)])
+def test_gini_cuts_are_exact_with_very_uneven_weights(n, p):
+    def gain(is_low, sums):
+        low, high = sums[is_low].sum(axis=0), sums[~is_low].sum(axis=0)
+        distance = ((low[1:] / low[0] - high[1:] / high[0]) ** 2).sum()
+        return distance * low[0] * high[0] / (low[0] + high[0])
+
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        x, y = random.normal(size=(n, p)), random.integers(3, size=n) * 1.0
+        weights = random.uniform(1, 2, n) * np.where(y == 0, 1e9, 1)
+        root = grow(x, y, weights, 3, Rules(GINI, 2, 1))[0].splits[0, 0]
+        sums = moments(y, weights, 3)
+        best = max(gain(column < cut, sums) for column in x.T for cut in np.sort(column)[1:])
+        assert gain(x[:, root["variable"]] < root["cut"], sums) > best - 1e-11 * weights.sum()
+        assert root["gain"] == pytest.approx(best, abs=1e-11 * weights.sum())
+
+
 def test_every_sorting_network_sorts():
     pairs, networks = sorting_networks()
     assert np.all(networks[:, 0] >= np.arange(len(networks)))

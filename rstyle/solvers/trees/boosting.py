@@ -225,6 +225,7 @@ def _refresh(
     first = block * BLOCK_ROWS
     rows = range(np.uint64(first), np.uint64(min(first + BLOCK_ROWS, len(y))))
     if distribution == BERNOULLI:  # The costly part has a loop of its own, which vectorises.
+        # Until the next loop, `curvature` holds the smaller odds and `gradient` log(1 + odds).
         for row in rows:
             size = abs(link[0, row])
             odds = curvature[0, row] = exp(-size) * (size < SURE_LOG_ODDS)

@@ -15,9 +15,12 @@ Array = np.ndarray
 # A variable with no more values than this gets the codes 0, 1, 2, ...
 FEW_VALUES = 256
 CELLS_PER_CALL = 2**18
+# Up to this density, a complete variable keeps a list of its rows whose code is not 0.
 LISTED_DENSITY = 0.4
+# A hash of this many bits finds repeated values. Multiplying by the golden ratio spreads the keys.
 RECENT_BITS = 11
 GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+# Up to this many, insertion is the quicker sort.
 FEW_WORDS = 40
 HALF, LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)
 

@@ -262,6 +262,7 @@ def _descend_with_detours(
             value, jump = values[step.variable, row], step.jump
             is_low, is_high = np.uint64(value < step.cut), np.uint64(value >= step.cut)
             reached[row] = node + jump * (is_low | is_high) - is_low
+            # 2 if the row goes on, 1 if it needs a detour, and 0 if it was at a leaf.
             outcomes[lane] = np.uint64(jump != 0) << (is_low | is_high)
         kept = n_detoured = np.uint64(0)
         for lane in range(n_moving):

@@ -12,7 +12,7 @@ import numpy as np
 from rstyle.jit.kernels import read_only
 from rstyle.jit.vectors import WIDTH, each, load, store, where
 from rstyle.solvers.trees.compiling import as_int, inlined, inner
-from rstyle.solvers.trees.grower.tallies import TIE
+from rstyle.solvers.trees.grower.tallies import LIGHTEST_SIDE, TIE
 from rstyle.solvers.trees.grower.zeros import SPARSE, find_nonzero
 from rstyle.solvers.trees.layout import (
     AMOUNTS,
@@ -120,7 +120,11 @@ def _load_amounts(
 
 @inlined
 def _scan(n: int, bits: int, total: Array, tie: float, rules: Rules, lanes: Lanes) -> None:
-    """Fill in `lanes.best`. Of equal cuts, the lowest wins."""
+    """Fill in `lanes.best`. Of equal cuts, the lowest wins. An infinite gain means "unknown".
+
+    Each step moves one row from the low side to the high side. For Gini, a side's `squares` is the
+    sum of its classes' squared weights.
+    """
     keys, shift, weight, squares = lanes.keys, each(np.uint32(bits)), total[WEIGHT], 0.0
     for slot in range(AMOUNTS, len(total) if rules.criterion == GINI else 0):
         squares += total[slot] * total[slot]
@@ -140,6 +144,7 @@ def _scan(n: int, bits: int, total: Array, tie: float, rules: Rules, lanes: Lane
             high_squares = high_squares + added * (amount + amount + added)
             low_squares = low_squares - added * (rest + rest - added)
             gain = (high_squares * low + low_squares * high) / (low * high) - unsplit
+            gain = where(low > each(LIGHTEST_SIDE * weight), gain, each(np.inf))
         is_cut = load(keys, place) >> shift != load(keys, place + 1) >> shift
         is_allowed = (size >= least) & (most >= size) & (low > each(TIE * weight))
         gain = where(is_cut & is_allowed, gain, each(-np.inf))
@@ -170,11 +175,12 @@ def search_abreast(
     # Lanes take as long as the fullest of them, so like variables go together.
     for variable in variables if rules.mtry else lanes.by_density:
         span, likely = columns.span[variable], len(rows) * columns.density[variable]
+        # It is written down in any case, and kept only if the count goes up.
         lanes.suited[n_suited], lanes.gains[variable] = variable, np.nan
         n_suited += (
             has_formula
             & (likely <= min(LIKELY_KEYS, KEYS_PER_VALUE * (span + 4)))
-            & (span <= 2**32 >> bits)
+            & (span <= 2**32 >> bits)  # A code and a place fit in one key.
             & (columns.n_levels[variable] == 0)
             & (monotone[variable] == 0)
             & ~columns.incomplete[variable]
@@ -186,6 +192,6 @@ def search_abreast(
         _load_amounts(rules.criterion, n, len(batch), bits, items, total, lanes)
         _scan(n, bits, total, tie, rules, lanes)
         for lane in range(len(batch)):
-            if lanes.counts[0, lane] <= MOST_KEYS:
+            if lanes.counts[0, lane] <= MOST_KEYS and lanes.best[0, lane] < np.inf:
                 lanes.gains[batch[lane]] = lanes.best[0, lane]
                 lanes.codes[batch[lane]] = lanes.keys[int(lanes.best[1, lane]), lane] >> bits

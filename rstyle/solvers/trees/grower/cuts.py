@@ -14,6 +14,7 @@ import numpy as np
 from rstyle.solvers.trees.compiling import as_int, inlined, inner
 from rstyle.solvers.trees.grower.sorting import SMALL_NODE, sort_keys
 from rstyle.solvers.trees.grower.tallies import (
+    LIGHTEST_SIDE,
     MAX_BUCKETS,
     TIE,
     class_purity,
@@ -173,7 +174,7 @@ def search_cuts(
         else:
             amount, before = item.weight, left[item.slot]
             left[item.slot], left[WEIGHT] = before + amount, left_weight
-            if criterion == GINI:
+            if criterion == GINI and left_weight < (1 - LIGHTEST_SIDE) * weight:
                 left_squares += amount * (2 * before + amount)
                 right_squares -= amount * (2 * (total[item.slot] - before) - amount)
                 gain = left_squares / left_weight + right_squares / (weight - left_weight)

@@ -22,6 +22,9 @@ Array = np.ndarray
 
 # Gains closer than this share of the node's scale are equal.
 TIE = 1e-12
+# A scan keeps one side's Gini sums by taking rows off the node's. Once that side has less than this
+# share of the weight, their rounding could pass for a gain, and only `gain_of` is accurate.
+LIGHTEST_SIDE = 1e-3
 MAX_BUCKETS = 4096
 
 
