@@ -100,7 +100,7 @@ class Table(Mapping[str, Any]):
             return self.matrices[label]
         if label not in self.fetched:
             place = self.position(label)
-            is_text = isinstance(self.given_labels[place], str)  # Then the name is quicker.
+            is_text = type(self.given_labels[place]) is str  # Then the name is quicker.
             column = self.frame[label] if is_text else self.frame.iloc[:, place]
             self.fetched[label] = as_array(label, column)
         return self.fetched[label]

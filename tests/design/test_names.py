@@ -1,8 +1,10 @@
 """Where a formula finds the names that are not in its data."""
 
 import ast
+import enum
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -94,3 +96,9 @@ def test_a_formula_can_ask_a_fit(left):
     del fit
     assert_allclose(coef(update(second)), expected)
     assert np.isfinite(second.expected()).all()
+
+
+def test_a_column_may_be_labelled_by_an_enum_of_text():
+    label = enum.Enum("Column", {"size": "size"}, type=str).size
+    frame = pd.DataFrame([[1, 3], [2, 5], [4, 9]], columns=pd.Index([label, "y"], dtype=object))
+    assert coef(lm("y ~ .", frame)).tolist() == pytest.approx([1, 2])
