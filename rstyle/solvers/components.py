@@ -1,6 +1,7 @@
 """Singular values and right vectors of a centred and scaled matrix, dense or sparse."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -8,8 +9,10 @@ from scipy import sparse
 
 from rstyle.base.matrices.storage import Matrix
 from rstyle.jit.kernels import kernel
+from rstyle.parallel.crew import Crew
+from rstyle.parallel.tasks import thread_count
 from rstyle.solvers.lanczos import greatest_eigen
-from rstyle.solvers.triangular import ROUNDING, is_small, suited_blas
+from rstyle.solvers.triangular import MAX_PARTS, ROUNDING, is_small, suited_blas
 
 # Cross-products give 10 digits of a singular value that is this share of the first.
 WEAK = 1e-3
@@ -17,6 +20,8 @@ WEAK = 1e-3
 FEW = 0.2
 # Cross-products with up to this many cells take over where it would blur a weak component.
 MOST_PRODUCTS = 4e6
+# A product with this many entries takes longer than it does to wake a thread.
+ENTRIES_FOR_A_THREAD = 2**17
 # Loadings that differ by less than this share are equally large, for the rule on signs.
 SAME_SIZE = 1e-8
 # A column whose spread is below this share of its centre varies only by rounding.
@@ -153,17 +158,26 @@ def _leading(matrix: Standardised, rank: int) -> tuple[np.ndarray, np.ndarray]:
     # With the rows in order of length, the processor foresees where each one ends.
     values, shift = matrix.values.tocsr(), matrix.shift
     values = values[np.argsort(np.diff(values.indptr), kind="stable")]
-    parts = values.data, values.indices.astype(np.uint32), values.indptr.astype(np.uint64)
+    columns, starts = values.indices.astype(np.uint32), values.indptr.astype(np.uint64)
+    # The parts do not depend on the number of threads, so neither does rounding.
+    count = min(values.nnz // max(ENTRIES_FOR_A_THREAD, 20 * len(shift)), MAX_PARTS) // 2 * 2 or 1
+    ends = values.indptr.searchsorted(np.arange(1, count) * (values.nnz // count))
+    parts = [starts[first : last + 1] for first, last in pairwise([0, *ends, values.shape[0]])]
     # ARPACK's test of convergence is absolute for tiny eigenvalues, so they are brought near 1.
     unit = values.data @ values.data / len(shift) + shift @ shift or 1.0
 
     def gram(vector: np.ndarray) -> np.ndarray:
-        product = np.zeros(len(shift))
-        total = _add_gram_product(*parts, np.ascontiguousarray(vector), shift @ vector, product)
-        product -= total * shift
-        return product / unit
+        products, totals = np.zeros((count, len(shift))), np.empty(count)
+        given = np.ascontiguousarray(vector), shift @ vector
 
-    squares, vectors = greatest_eigen(gram, len(shift), rank)
+        def add(at: int) -> None:
+            totals[at] = _add_gram_product(values.data, columns, parts[at], *given, products[at])
+
+        crew.run(add, range(count))
+        return (products.sum(axis=0) - totals.sum() * shift) / unit
+
+    with Crew(min(thread_count(), count)) as crew:
+        squares, vectors = greatest_eigen(gram, len(shift), rank)
     if squares[-1] >= WEAK**2 * squares[0]:
         return np.sqrt(squares * unit), vectors.T
     if min(values.shape) ** 2 <= MOST_PRODUCTS:

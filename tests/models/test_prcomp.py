@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from rstyle import biplot, coef, data, gamlr, glm, plot, prcomp, predict, scale, summary
+from rstyle.solvers import components
 from tests.recorded import answers
 
 R = answers("unsupervised")["prcomp"]
@@ -155,3 +156,9 @@ def test_a_biplots_arrows_stretch_or_go():
     usual, short = biplot(fit), biplot(fit, expand=0.5, var_axes=False, arrow_len=0.1)
     assert (len(usual.texts), len(short.texts)) == (58, 54)
     assert_allclose(short.texts[50].get_position(), np.divide(usual.texts[50].get_position(), 2))
+
+
+def test_products_shared_among_threads_give_the_same_components(monkeypatch):
+    x = sparse.random_array((3000, 30), density=0.05, rng=1)
+    monkeypatch.setattr(components, "ENTRIES_FOR_A_THREAD", 1)
+    assert_allclose(prcomp(x, rank_=3).x, prcomp(x.toarray(), rank_=3).x, atol=1e-8)
