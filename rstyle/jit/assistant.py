@@ -16,6 +16,8 @@ from typing import Any
 from llvmlite import binding
 from numba.core import registry
 
+from rstyle.jit.interrupts import heed_interrupt
+
 # A job takes about a second.
 SECONDS_TO_WAIT = 20.0
 
@@ -42,6 +44,7 @@ class Assistant:
         objects: list[bytes] = []
         for bitcode, job in reversed(self.jobs):
             arrived = not job.cancel() and wait([job], SECONDS_TO_WAIT).done
+            heed_interrupt()
             objects.insert(0, (arrived and job.result()) or _compiled(bitcode))
         return objects
 

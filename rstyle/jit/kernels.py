@@ -15,6 +15,7 @@ from numba.core import caching, event
 from numba.core.runtime import rtsys
 
 from rstyle.jit.assistant import load
+from rstyle.jit.interrupts import interrupts_put_off
 from rstyle.jit.pipeline import KernelCompiler
 from rstyle.jit.turns import turn
 
@@ -24,6 +25,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 REORDER_SUMS = {"reassoc", "contract"}
 # What reading a cache file raises if it was cut short, as by a full disk.
 DAMAGED = (EOFError, pickle.UnpicklingError)
+# What a user would call each part of solvers/.
+SOLVER_NAMES = {
+    "clusters": "clustering solver",
+    "components": "solver for principal components",
+    "equal_rows": "search for repeated rows",
+    "glm": "regression solver",
+    "neighbors": "search for nearest neighbours",
+    "pair_distances": "distances between rows",
+    "path": "lasso solver",
+    "subsets": "search for best subsets",
+    "topics": "topic model solver",
+    "trees": "tree solver",
+}
 
 _until_saved: ContextVar[ExitStack] = ContextVar("until_saved")
 
@@ -88,9 +102,14 @@ class _MachineCodeCache(caching.FunctionCache):
 
 def _load_or_compile(numbas_own: Callable[[Any], Any], signature: Any) -> Any:
     """Give up any turn that the cache has taken, however the compiling ends."""
-    with ExitStack() as held:
+    with interrupts_put_off(), ExitStack() as held:
         held.callback(_until_saved.reset, _until_saved.set(held))
         return numbas_own(signature)
+
+
+def _refuse(*_: Any) -> None:
+    """As plain Python, a kernel's integers would not wrap, and its intrinsics would not run."""
+    raise RuntimeError("This call needs compiled code, but NUMBA_DISABLE_JIT is set. Unset it.")
 
 
 def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
@@ -100,6 +119,8 @@ def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Funct
     """
 
     def compile_on_first_call(function: Function) -> Function:
+        if numba.config.DISABLE_JIT:
+            return cast(Function, _refuse)
         settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
         compiled = numba.njit(**{"_nrt": allocates, "pipeline_class": KernelCompiler, **settings})(
             function
@@ -127,15 +148,15 @@ class CompileNotice(event.Listener):
 
     def on_start(self, compilation: Any) -> None:
         module = _module_of(compilation)
-        if not module.startswith("rstyle.solvers."):
+        if not module.startswith("rstyle.solvers.") or sys.stderr is None:
             return
         solver = module.split(".")[2]
         if solver not in self.announced:
             self.announced.add(solver)
             from tqdm import tqdm  # Its `write` keeps clear of a bar.
 
-            notice = f"rstyle: compiling the {solver} solver for this machine (first use only)..."
-            tqdm.write(notice, sys.stderr)
+            name = SOLVER_NAMES.get(solver, "solver")
+            tqdm.write(f"rstyle: compiling the {name} (first use only)...", sys.stderr)
 
     def on_end(self, compilation: Any) -> None:
         pass

@@ -26,7 +26,7 @@ class BriefLowering(lowering.Lower):
         self.counting = set(map(id, self._counting_steps()))
 
     def storevar(self, value: Any, name: str, argidx: int | None = None) -> None:
-        if name in self._singly_assigned_vars:
+        if name in self._singly_assigned_vars and not self._disable_sroa_like_opt:
             self._blk_local_varmap[name] = value
         else:
             self.builder.store(value, self.getvar(name))

@@ -7,6 +7,7 @@ from numba.core import compiler, typed_passes, untyped_passes
 from numba.core.compiler_machinery import register_pass
 
 from rstyle.jit.inference import RememberingContext
+from rstyle.jit.interrupts import heed_interrupt
 from rstyle.jit.libraries import Entry
 from rstyle.jit.lowering import BriefLowering
 
@@ -46,6 +47,7 @@ class KernelCompiler(compiler.Compiler):
         return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
+        heed_interrupt()
         library = self.library_class(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library = library
         with library.building():

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+from rstyle.jit.interrupts import heed_interrupt
+
 SECONDS_PER_TRY = 0.2
 # Two minutes in all: the process whose turn it is may have been suspended.
 MOST_TRIES = 600
@@ -20,7 +22,8 @@ def turn(lock_file: Path) -> Iterator[None]:
     with ExitStack() as held:
         with suppress(sqlite3.Error):
             lock = held.enter_context(closing(sqlite3.connect(lock_file, timeout=SECONDS_PER_TRY)))
-            for _ in range(MOST_TRIES):  # Ctrl-C is heard between tries.
+            for _ in range(MOST_TRIES):
+                heed_interrupt()
                 try:
                     lock.execute("BEGIN EXCLUSIVE")
                     break

@@ -2,14 +2,18 @@
 
 import errno
 import importlib
+import signal
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
-from numba.core import caching
+from numba.core import caching, registry
 from numba.core.errors import TypingError
+
+from rstyle.jit import kernels
 
 SOURCE = """
 from rstyle.jit.kernels import kernel
@@ -94,3 +98,52 @@ def test_a_lock_that_cannot_be_taken_stops_nothing(fresh_kernel, tmp_path):
     doubled = fresh_kernel()
     (tmp_path / "__pycache__" / "one_kernel.doubled.lock").mkdir()
     assert doubled(2) == 4
+
+
+def test_ctrl_c_waits_for_a_point_at_which_compiling_can_stop(fresh_kernel, monkeypatch):
+    context, finished = registry.cpu_target.typing_context, []
+
+    def refresh(usual=context.refresh):
+        signal.raise_signal(signal.SIGINT)
+        finished.append(usual())
+
+    doubled, before = fresh_kernel(), signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(context, "refresh", refresh)
+            doubled(2)
+    finally:
+        assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert finished
+    assert doubled(2) == 4
+
+
+def test_with_numba_switched_off_only_a_kernels_call_fails(fresh_kernel, monkeypatch):
+    monkeypatch.setattr("numba.config.DISABLE_JIT", 1)
+    doubled = fresh_kernel()
+    with pytest.raises(RuntimeError, match="NUMBA_DISABLE_JIT"):
+        doubled(2)
+
+
+def notices(*modules):
+    notice = kernels.CompileNotice()
+    for module in modules:
+        dispatcher = SimpleNamespace(py_func=SimpleNamespace(__module__=module))
+        notice.on_start(SimpleNamespace(data={"dispatcher": dispatcher}))
+
+
+def test_the_notice_is_in_a_users_words(capsys):
+    notices("rstyle.solvers.equal_rows", "rstyle.solvers.path.a", "rstyle.solvers.path.b", "mine")
+    assert capsys.readouterr().err.splitlines() == [
+        "rstyle: compiling the search for repeated rows (first use only)...",
+        "rstyle: compiling the lasso solver (first use only)...",
+    ]
+
+
+def test_the_notice_needs_no_console(monkeypatch, capsys):
+    """As under pythonw.exe."""
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", None)
+        patch.setattr(sys, "stdout", None)
+        notices("rstyle.solvers.path.a")
+    assert capsys.readouterr() == ("", "")

@@ -88,3 +88,13 @@ def test_a_read_only_array_is_not_written():
     x.flags.writeable = False
     with pytest.raises(TypingError):
         quick(x)
+
+
+def test_variables_keep_their_values_under_a_profiler(monkeypatch):
+    """NUMBA_ENABLE_PROFILING and NUMBA_DEBUGINFO put every variable on the stack."""
+    monkeypatch.setattr("numba.config.DEBUGINFO_DEFAULT", 1)
+
+    def line(a, b):
+        return a * b + 1
+
+    assert compiled(line)(2.0, 3.0) == 7
