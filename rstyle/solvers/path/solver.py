@@ -17,7 +17,7 @@ from rstyle.solvers.path.workspace import Workspace
 
 # A Gram matrix and its factor may take this much, or as much as x if dense, or half if sparse.
 GRAM_BYTES = 16e6
-# A path forks once reading x in its remaining segments will take this many nanoseconds, roughly.
+# A path forks once its remaining segments will take this many nanoseconds, roughly.
 FORK_COST = 6e6
 # Among nearly dependent columns a descent from far away can crawl. The first branch then does all.
 LEAP_PASSES = 500

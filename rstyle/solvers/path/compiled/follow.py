@@ -191,11 +191,8 @@ def follow_path(
         if stop[0]:
             return STOPPED
         t = state.segment
-        if (
-            state.begun
-            and 0 < t == state.first_segment
-            and state.segment_passes >= state.leap_passes
-        ):
+        in_leap = state.begun and 0 < t == state.first_segment
+        if in_leap and state.segment_passes >= state.leap_passes:
             return LEAP_FAILED
         if not state.begun:
             state.begun, state.segment_passes = 1, 0

@@ -80,7 +80,7 @@ def _sweep_class(
         pull = member.curvature * member.target - gradient
         excess = abs(pull) - member.l1
         best = 0.0
-        if excess > 1e-11 * member.l1:
+        if excess > 1e-11 * member.l1:  # The reciprocal need not wait for the gradient.
             best = math.copysign(excess, pull) * (1.0 / (member.curvature + member.l2))
         best = min(max(best, member.lower), member.upper)
         step = best - member.target
