@@ -1,4 +1,8 @@
-"""Each family's loss, residual and curvature, with an exp and a log that vectorise."""
+"""Each family's loss, residual and curvature, with an exp and a log that vectorise.
+
+Boosting and glm use these too, and numba's cache there misses edits here: after one, delete the
+`__pycache__` folders under solvers/trees/ and solvers/glm/.
+"""
 
 import math
 
@@ -8,7 +12,8 @@ from rstyle.solvers.path.compiled.decorators import entry, inlined, inner
 from rstyle.solvers.path.compiled.records import BINOMIAL, GAUSSIAN, Rows
 
 LN2 = math.log(2.0)
-# Keeps a row in the model when its fitted probability has rounded to 0 or 1.
+# Keeps a row in the model when its fitted probability has rounded to 0 or 1. glm's FARTHEST_LINK
+# needs it to be far below e^-36.
 LEAST_CURVATURE = 1e-30
 
 
