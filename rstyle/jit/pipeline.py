@@ -1,5 +1,6 @@
 """The compiler of every kernel: numba's, with quicker typing and lowering."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +27,8 @@ _WITHOUT_ALLOCATION = {
     typed_passes.IRLegalization: [],
     typed_passes.NativeLowering: [_BriefLoweringPass],
 }
+# numba would give its helpers, as for `**`, to every later caller with the first one's options.
+_helpers: defaultdict[tuple[str, bool], dict[Any, Any]] = defaultdict(dict)
 
 
 class KernelCompiler(compiler.Compiler):
@@ -36,7 +39,10 @@ class KernelCompiler(compiler.Compiler):
     def define_pipelines(self) -> list[Any]:
         state = self.state
         state.typingctx = RememberingContext()
-        state.targetctx = state.targetctx.subtarget(typing_context=state.typingctx)
+        state.targetctx = state.targetctx.subtarget(
+            typing_context=state.typingctx,
+            cached_internal_func=_helpers[str(state.flags.fastmath), state.flags.nrt],
+        )
         (pipeline,) = super().define_pipelines()
         if not state.flags.nrt:
             pipeline.passes = [

@@ -5,6 +5,7 @@ from itertools import product
 import numba
 import numpy as np
 import pytest
+from numba.core import registry
 from numba.core.errors import TypingError
 
 from rstyle.jit.kernels import kernel
@@ -98,3 +99,18 @@ def test_variables_keep_their_values_under_a_profiler(monkeypatch):
         return a * b + 1
 
     assert compiled(line)(2.0, 3.0) == 7
+
+
+def test_a_kernels_options_reach_no_other_function():
+    """numba keeps its helper for `**`, with the first caller's options, for every later caller."""
+
+    def is_missing(x, n):
+        return np.isnan(x**n)
+
+    careless = kernel(fastmath={"nnan"})(is_missing)
+    careless._cache.disable()
+    helpers = registry.cpu_target.target_context.cached_internal_func
+    before = set(helpers)
+    assert not careless(np.float32(2), np.int16(3))
+    assert numba.njit(error_model="numpy")(is_missing)(np.float32("nan"), np.int16(3))
+    assert not any(helpers[key].target_context.fastmath for key in set(helpers) - before)
