@@ -11,7 +11,8 @@ from rstyle.base.arguments import choice, flag
 from rstyle.base.printing import brief
 from rstyle.base.results import Section, dropped_note
 from rstyle.fits.fit import CLASS_TYPES
-from rstyle.models.glm import anova, intervals, prediction, summaries
+from rstyle.models.glm import intervals, prediction, summaries
+from rstyle.models.glm.anova import AnovaTable, analyse
 from rstyle.models.glm.diagnostics import Diagnosable
 from rstyle.models.glm.regression import Regression
 
@@ -73,9 +74,9 @@ class LmFit(Diagnosable):
         """
         return intervals.wald_intervals(self, parm, level, vcov, self.df_residual)
 
-    def anova(self, *others: Regression, test: Any = "F") -> anova.AnovaTable:
+    def anova(self, *others: Regression, test: Any = "F") -> AnovaTable:
         """Test the terms in order, or compare nested fits. `test` is "F", "Chisq" or False."""
-        return anova.analyse(self, others, test, is_lm=True)
+        return analyse(self, others, test, is_lm=True)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -150,7 +151,7 @@ class GlmFit(Diagnosable):
             return intervals.wald_intervals(self, parm, level, vcov, np.inf)
         return intervals.profile_intervals(self, parm, level)
 
-    def anova(self, *others: Regression, test: Any = None) -> anova.AnovaTable:
+    def anova(self, *others: Regression, test: Any = None) -> AnovaTable:
         """Test the terms in order, or compare nested fits.
 
         Args:
@@ -158,7 +159,7 @@ class GlmFit(Diagnosable):
             test: "Chisq" (or "LRT"), "F", or False for none. By default, "F" if the dispersion is
                 estimated and "Chisq" otherwise.
         """
-        return anova.analyse(self, others, test, is_lm=False)
+        return analyse(self, others, test, is_lm=False)
 
     def _sections(self) -> Iterator[Section]:
         yield f"Call:  {self.call_text}"
