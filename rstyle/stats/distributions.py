@@ -16,6 +16,10 @@ from rstyle.base.vectors import labelled_like, require_same_order
 
 # R allows so much rounding in a count.
 COUNT_FUZZ = 1e-7
+# Below this, 1 − p has lost half of p's digits.
+TINY_TAIL = 1e-8
+# So many times df + 1 from the centre, the tail of a t is a power, to every digit.
+POWER_TAIL_FROM = 1e9
 P = ParamSpec("P")
 
 
@@ -43,6 +47,52 @@ class _Law:
         return lambda *values: getattr(self.dist, method)(*values, *self._parameters)
 
 
+class _Student(_Law):
+    """scipy's quantiles go wrong in the far tails, even in sign."""
+
+    def ppf(self, p: np.ndarray) -> np.ndarray:
+        from scipy.special import betaln
+
+        (df,) = self._parameters
+        with np.errstate(all="ignore"):
+            far = np.sqrt(df) * np.exp(-(np.log(p) + np.log(df) + betaln(df / 2, 0.5)) / df)
+        is_far = (p < 0.5) & (far > POWER_TAIL_FROM * (df + 1))
+        return np.where(is_far, -far, self.dist.ppf(p, df))
+
+    def isf(self, p: np.ndarray) -> np.ndarray:
+        return 0 - self.ppf(p)  # A plain minus would give −0 at the median.
+
+
+class _NoncentralChiSquared(_Law):
+    """scipy's density at 0 is always 0. It is the central one's, times exp(−ncp / 2)."""
+
+    def logpdf(self, x: np.ndarray) -> np.ndarray:
+        df, ncp = self._parameters
+        return np.where(x == 0, _Law("chi2", df).logpdf(0) - ncp / 2, self.dist.logpdf(x, df, ncp))
+
+    def pdf(self, x: np.ndarray) -> np.ndarray:
+        return np.where(
+            x == 0, np.exp(self.logpdf(np.zeros(()))), self.dist.pdf(x, *self._parameters)
+        )
+
+
+class _Binomial(_Law):
+    """scipy finds an upper quantile from 1 − p, so those of a tiny p are found by bisection."""
+
+    def isf(self, p: np.ndarray) -> np.ndarray:
+        p, size, prob = np.broadcast_arrays(p, *self._parameters)
+        counts = np.array(self.dist.isf(p, size, prob))
+        is_tiny = (p > 0) & (p < TINY_TAIL) & np.isfinite(counts)
+        p, size, prob = p[is_tiny], size[is_tiny], prob[is_tiny]
+        too_few, enough = np.full(len(p), -1.0), size
+        for _ in range(int(size.max(initial=0)).bit_length()):
+            middle = np.ceil((too_few + enough) / 2)
+            is_enough = self.dist.sf(middle, size, prob) <= p * (1 + 1e-12)  # For rounding in p.
+            too_few, enough = np.where(is_enough, [too_few, middle], [middle, enough])
+        counts[is_tiny] = enough
+        return counts
+
+
 def _parameter(name: str, value: Any, low: float, high: float = np.inf) -> np.ndarray:
     values = np.asarray(value, dtype=float)
     if np.any(outside := (values < low) | (values > high)):
@@ -64,19 +114,21 @@ def _normal(mean: Any, sd: Any) -> Any:
 
 def _student(df: Any, ncp: Any) -> Any:
     df = _positive("df", df)
-    return _Law("t", df) if ncp is None else _Law("nct", df, np.asarray(ncp, dtype=float))
+    return _Student("t", df) if ncp is None else _Law("nct", df, np.asarray(ncp, dtype=float))
 
 
 def _chi_squared(df: Any, ncp: Any) -> Any:
     df = _positive("df", df)
-    return _Law("chi2", df) if ncp is None else _Law("ncx2", df, _parameter("ncp", ncp, 0))
+    if ncp is None:
+        return _Law("chi2", df)
+    return _NoncentralChiSquared("ncx2", df, _parameter("ncp", ncp, 0))
 
 
 def _binomial(size: Any, prob: Any) -> Any:
     trials = _counts(_parameter("size", size, 0))
     if np.any(trials % 1 > 0):
         raise ValueError("size must be a whole number.")
-    return _Law("binom", trials, _parameter("prob", prob, 0, 1))
+    return _Binomial("binom", trials, _parameter("prob", prob, 0, 1))
 
 
 def _beta(shape1: Any, shape2: Any) -> Any:
@@ -96,7 +148,13 @@ def _like(given: Any, values: Any) -> Any:
 def _density(law: _Law, x: Any, log: Any) -> Any:
     if hasattr(law.dist, "pmf"):
         return _like(x, (law.logpmf if flag("log", log) else law.pmf)(_counts(x)))
-    return _like(x, (law.logpdf if flag("log", log) else law.pdf)(np.asarray(x, dtype=float)))
+    values = np.asarray(x, dtype=float)
+    density, nothing = (law.logpdf, -np.inf) if flag("log", log) else (law.pdf, 0.0)
+    if not (is_infinite := np.isinf(values)).any():
+        return _like(x, density(values))
+    # scipy can give NaN at infinity. Only a missing parameter should, and it does so at 1 too.
+    found = density(np.where(is_infinite, 1.0, values))
+    return _like(x, np.where(is_infinite & ~np.isnan(found), nothing, found))
 
 
 def _probability(law: _Law, q: Any, lower_tail: Any, log_p: Any) -> Any:

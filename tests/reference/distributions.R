@@ -23,6 +23,20 @@ for (law in laws) for (logs in c(FALSE, TRUE)) {
   }
 }
 
+# Far tails and ends.
+record("qbinom", 10^-c(9, 12, 17, 30, 100), list(size = 1000, prob = 0.3, lower.tail = FALSE))
+record("qbinom", 10^-c(9, 20, 200), list(size = 1e9, prob = 1e-9, lower.tail = FALSE))
+record("qbinom", c(-1e-20, -1e-40), list(size = 1000, prob = 0.3, log.p = TRUE))
+record("qbinom", c(1e-20, 0.5), list(size = 10, prob = 0, lower.tail = FALSE))
+for (df in c(3, 5, 10)) for (lower in c(TRUE, FALSE)) {
+  record("qt", 10^-c(20, 100, 170, 300), list(df = df, lower.tail = lower))
+}
+for (df in 1:3) for (logs in c(FALSE, TRUE)) {
+  record("dchisq", c(0, 1, Inf), list(df = df, ncp = 4, log = logs))
+}
+record("dchisq", Inf, list(df = 3))
+record("dt", c(-Inf, Inf), list(df = 5, ncp = 1.5))
+
 sizes <- list(1, 10, 100, 1000, 1e6, c(0, 1, 59, 60, 61, 400, 5000))
 probs <- list(0.5, 0.03, 0.8, c(0, 0.2, 0.5, 0.97, 1))
 binomials <- list()

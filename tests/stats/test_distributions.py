@@ -25,6 +25,15 @@ def test_rbinom_is_rs_draw_for_draw(seed, case):
     assert runif(1)[0] * 2**32 == case["after"]
 
 
+def test_qbinom_inverts_every_upper_tail():
+    counts = np.arange(20.0, 128)
+    tails = rstyle.pbinom(counts, 128, 0.1, lower_tail=False)[::-1]
+    tiny = tails < 1e-8
+    assert_allclose(rstyle.qbinom(tails[tiny], 128, 0.1, lower_tail=False), counts[::-1][tiny])
+    found = rstyle.qbinom(1e-30, [0, 1, 3, 4, np.nan], 0.5, lower_tail=False)
+    assert_allclose(found, [0, 1, 3, 4, np.nan])
+
+
 def test_labels_are_kept():
     assert pnorm(pd.Series([0.0], ["a"])).to_dict() == {"a": 0.5}
 
