@@ -31,7 +31,8 @@ Between = Callable[[slice], np.ndarray]
 def pair_distances(x: Matrix, method: str, power: float = 2) -> np.ndarray:
     """The upper triangle, by rows."""
     count, width = x.shape
-    if count**2 * width < SPARSE_FROM_CELLS or x.size >= SPARSE_BELOW * count * width:
+    stored = x.size  # Of a sparse matrix, only its entries.
+    if count**2 * width < SPARSE_FROM_CELLS or stored >= SPARSE_BELOW * count * width:
         way_out = "Use fewer columns, such as the scores of prcomp(rank_=)."
         x = np.ascontiguousarray(as_dense(x, way_out))
     between, values = _between(x, method, power), np.empty(count * (count - 1) // 2)

@@ -53,7 +53,7 @@ def DocumentTermMatrix(
         wordLengths: The least and the most characters in a word. By default 3 or more, but
             Chinese, Japanese and Korean words of any length.
         ngrams: How many consecutive words make a term, among those that are left. (1, 2) counts
-            both words and pairs.
+            both words and pairs. It lists the sizes, so (1, 3) has no pairs.
         dictionary: The terms to count, in this order, such as the `columns` of an earlier matrix.
             Pass the other arguments as they were for that one.
         tokenize: A function from a text to its words. By default, they are parted by spaces.

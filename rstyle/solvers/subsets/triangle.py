@@ -101,11 +101,8 @@ class Deletions:
 
     def __init__(self, triangle: Triangle, columns: np.ndarray) -> None:
         own = triangle.reduced(columns)
-        self._root, self._effects, self._rss = (
-            inverse(own[:-1, :-1]),
-            own[:-1, -1],
-            own[-1, -1] ** 2,
-        )
+        self._root = inverse(own[:-1, :-1])
+        self._effects, self._rss = own[:-1, -1], own[-1, -1] ** 2
         self._places = np.full(triangle.width, -1)
         self._places[columns] = np.arange(len(columns))
 
