@@ -41,7 +41,8 @@ def _model_error(rows: Rows, state: State) -> float:
 def _coast(rows: Rows, members: np.ndarray, size: int, share: float) -> None:
     """Nesterov's momentum: repeat a `share` of the move since the sweep before.
 
-    Where that one ended is in `anchor` and `rows.frozen`. The next sweep mends any limit passed.
+    Where that one ended is in `anchor` and `rows.frozen`. Other code uses both as scratch, so a run
+    of sweeps starts with a share of 0, which only fills them. The next sweep mends a limit passed.
     """
     for a in range(size):
         member = members[a]
@@ -95,6 +96,7 @@ def _descend(
                 change = sweep(design, rows, working, state, stop)
             state.segment_passes += 1
             total, in_a_row = total + change, in_a_row + 1
+            # `left` estimates what all later sweeps would gain, if each shrank by `rate`.
             rate = min(max(change / previous, 0.1), 0.999)
             if in_a_row == 1:
                 rate = 0.9 if total == change else 0.5

@@ -41,6 +41,7 @@ from rstyle.solvers.path.compiled.screening import update_gradients
 # glmnet starts a ridge path where this mixing would, and never stops a path before 5 segments.
 LEAST_L1_SHARE = 1e-3
 FEWEST_SEGMENTS = 5
+# A path with fewer segments left than this never forks.
 FEWEST_TO_FORK = 24
 
 
@@ -60,7 +61,11 @@ def _gram_pays(design: Design, state: State, size: int, classes: int) -> bool:
 
 @inner
 def _fork_pays(design: Design, state: State) -> bool:
-    """Gaussian Gram matrices are built once, and sparse wide ones soon give way to a descent."""
+    """Whether the segments left, at `cost` nanoseconds each, are worth a second branch.
+
+    A cost of 0 rules a fork out: where both branches would build the one gaussian Gram matrix that
+    is most of the work, and where a sparse wide Gram matrix will soon give way to a descent.
+    """
     left, reading = state.segments - state.segment, pass_cost(design, state)
     cost, is_tall = state.sweeps_per_segment * reading, state.size + state.outside <= design.n
     if state.use_gram and state.family == GAUSSIAN:

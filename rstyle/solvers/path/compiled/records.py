@@ -21,9 +21,8 @@ FAMILIES = {
 # Two fits come before the first segment: the intercept alone, then all that is unpenalised.
 NULL_FIT, FREE_FIT = -2, -1
 # Why the kernel has come back to Python.
-FINISHED, NEEDS_ROOM, NEEDS_DESCENT, ENTRY_LAMBDAS_FULL, WORTH_A_FORK, LEAP_FAILED, STOPPED = range(
-    7
-)
+FINISHED, NEEDS_ROOM, NEEDS_DESCENT, ENTRY_LAMBDAS_FULL = range(4)
+WORTH_A_FORK, LEAP_FAILED, STOPPED = range(4, 7)
 
 ROW_BLOCK = 512
 BASIS_SIZE = 4
@@ -94,9 +93,7 @@ class State:
     diverging: int  # flag: an unpenalised coefficient is running away
     null_deviance: float  # of NULL_FIT
     noise: float  # a gradient below this × its column's norm is rounding error
-    tolerance: (
-        float  # the one in force, which is tighter before the first segment, and looser on a leap
-    )
+    tolerance: float  # the one in force: tighter before the first segment, looser on a leap
     passes: int  # over the working set, in all finished segments
     nonzero: int  # the coefficients in the latest finished segment
     stored: int  # the columns of Output.values in use
