@@ -9,6 +9,12 @@ import numpy as np
 
 # An English locale puts these before digits and letters, in this order.
 PUNCTUATION = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+# Unicode does not take these apart, but an English locale sorts them as letters with an accent.
+STROKED_AND_JOINED = {
+    ord(case(letter)): case(plain) + "\N{COMBINING LONG SOLIDUS OVERLAY}"
+    for letter, plain in {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe"}.items()
+    for case in (str.lower, str.upper)
+}
 RESERVED_WORDS = re.compile(
     r"if|else|repeat|while|function|for|next|break|in|TRUE|FALSE|NULL|Inf|NaN|NA|\."
 )
@@ -21,7 +27,7 @@ def collation_key(text: str) -> tuple[Any, ...]:
     """Sorts as R does in an English locale: by letters, then accents, then lower case first."""
     if text.isascii() and text.islower():  # Of those with the same letters, this one comes first.
         return (text.translate(_ranks),)
-    decomposed = unicodedata.normalize("NFKD", text)
+    decomposed = unicodedata.normalize("NFKD", text).translate(STROKED_AND_JOINED)
     folded = decomposed.casefold()
     accents = "\0" * len(text) if text.isascii() else "".join(map(_accent, folded))
     return folded.translate(_ranks), accents, bytes(map(str.isupper, decomposed)), text
