@@ -157,3 +157,9 @@ def test_the_summary_of_a_frame_prints_every_column(credit):
 def test_text_is_sorted_as_in_an_english_locale():
     in_r = ["_a", "/a", "1a", "a", "A", "á", "a b", "ab", "aB", "Ab", "ss", "ß", "st"]
     assert levels(in_r[::-1]) == in_r
+
+
+def test_stroked_and_joined_letters_sort_as_in_r():
+    # From sort() in R 4.2.2, with icuSetCollate(locale = "en_US").
+    in_r = "ad aeb æb af da db đb dc ðd de la lb łb lc oa öa øa Øa ob od œa of p z".split()  # noqa: SIM905
+    assert list(factor(in_r[::-1]).categories) == in_r
