@@ -1,6 +1,5 @@
 """The plots of `acf` and `fdr_cut`."""
 
-
 import numpy as np
 
 from rstyle.plots.canvas import panel

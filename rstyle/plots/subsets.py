@@ -1,6 +1,5 @@
 """The table of best subsets."""
 
-
 import numpy as np
 import pandas as pd
 
