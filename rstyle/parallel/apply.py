@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from rstyle.parallel.session import Session
 
 CHUNKS_PER_WORKER = 32
+# So that a chunk of small fits is short enough to be tried on the caller's thread.
+LARGEST_TIMED_CHUNK = 100
 
 # What clusterSetRNGStream has seeded.
 _streams: WeakKeyDictionary[Cluster, Stream] = WeakKeyDictionary()
@@ -76,6 +78,8 @@ def apply_each(
     names, items = _elements(X)
     if chunk_size is None:
         chunk_size = max(1, len(items) // (CHUNKS_PER_WORKER * worker_count(cluster)))
+        if alike and cluster is None:
+            chunk_size = min(chunk_size, LARGEST_TIMED_CHUNK)
     size = whole("chunk_size", chunk_size, 1)
     labels = range(len(items)) if names is None else names
     elements = list(zip(labels, items, _seeds(cluster, len(items)), strict=True))

@@ -1,42 +1,52 @@
 """Threads that make many short numpy calls spend longer handing over the GIL than they save."""
 
-import threading
-from statistics import median
+from collections.abc import Generator, Iterable
 from time import perf_counter
 from typing import Any
 
-from rstyle.parallel.tasks import TaskFunction
+from rstyle.parallel.tasks import (
+    Outcome,
+    TaskFunction,
+    routed_warnings,
+    run_task,
+    stop_flag,
+    thread_count,
+)
+from rstyle.parallel.threads import one_blas_thread, run_on_threads
 
-# About this share of the tasks is timed alone, and as many for each thread are timed together.
-TRIAL_SHARE = 1 / 32
+# This share of the tasks is timed on all the threads. One thread's part of it is then timed alone.
+TRIAL_SHARE = 1 / 16
 # With fewer tasks, the trial would be much of the work.
-FROM_TASKS = 24
+FROM_TASKS_PER_THREAD = 12
+# The caller's thread cannot hear Ctrl-C inside a kernel, so it takes no longer task than this.
+LONGEST_SECONDS = 0.5
 
 
-class TakingTurns:
-    """Runs tasks of like cost side by side or one at a time, whichever a trial shows is quicker."""
-
-    def __init__(self, function: TaskFunction, tasks: int, threads: int) -> None:
-        self._function, self._threads = function, threads
-        self._trials = max(2, int(tasks * TRIAL_SHARE))
-        self._turn = threading.Lock()
-        self._alone: list[float] = []
-        self._together: list[float] = []
-        self._takes_turns: bool | None = None
-
-    def __call__(self, shared: Any, task: Any) -> Any:
-        with self._turn:
-            if self._takes_turns:
-                return self._function(shared, task)
-            if len(self._alone) < self._trials:
-                return self._timed(self._alone, shared, task)
-        value = self._timed(self._together, shared, task)
-        if self._takes_turns is None and len(self._together) >= self._trials * self._threads:
-            self._takes_turns = median(self._together) > self._threads * median(self._alone)
-        return value
-
-    def _timed(self, seconds: list[float], shared: Any, task: Any) -> Any:
+def run_alike(
+    function: TaskFunction, shared: Any, given: Iterable[Any], ahead: int
+) -> Generator[Outcome, None, None]:
+    """`run_on_threads` for tasks of like cost, unless a trial shows one thread to be quicker."""
+    tasks, threads = list(given), thread_count()
+    if threads > 1 and len(tasks) >= FROM_TASKS_PER_THREAD * threads:
+        count = max(2, int(len(tasks) / threads * TRIAL_SHARE))
+        # The first tasks may wait for a kernel to load or compile, so they are not timed.
+        yield from run_on_threads(function, shared, tasks[:threads], ahead)
+        trial, tasks = tasks[threads : (count + 1) * threads], tasks[(count + 1) * threads :]
         start = perf_counter()
-        value = self._function(shared, task)
-        seconds.append(perf_counter() - start)
-        return value
+        yield from run_on_threads(function, shared, trial, ahead)
+        together = (perf_counter() - start) / len(trial)
+        if together < LONGEST_SECONDS:
+            trial, tasks, start = tasks[:count], tasks[count:], perf_counter()
+            yield from _run_here(function, shared, trial)
+            if perf_counter() - start < together * count:
+                yield from _run_here(function, shared, tasks)
+                return
+    yield from run_on_threads(function, shared, tasks, ahead)
+
+
+def _run_here(
+    function: TaskFunction, shared: Any, tasks: list[Any]
+) -> Generator[Outcome, None, None]:
+    with routed_warnings, one_blas_thread:
+        for task in tasks:
+            yield run_task(function, shared, task, stop_flag())

@@ -11,7 +11,7 @@ from rstyle.base.memory import memory_limit
 from rstyle.parallel.backend import Awaiting
 from rstyle.parallel.bars import progress
 from rstyle.parallel.cluster import check_cluster
-from rstyle.parallel.contention import FROM_TASKS, TakingTurns
+from rstyle.parallel.contention import run_alike
 from rstyle.parallel.tasks import (
     Outcome,
     TaskFunction,
@@ -49,10 +49,8 @@ def parallel_map(
     `shared` goes to each worker once, and tasks must not change it. A task's error, or warning,
     reaches the caller with its entry of `labels` in front; equal warnings are merged. Threads run
     only as many tasks of `task_bytes` at once as fit within the memory limit. If the tasks are
-    `alike` in cost, threads take turns wherever that is quicker.
+    `alike` in cost, they run on one thread wherever that is quicker.
     """
-    if alike and cl is None and isinstance(tasks, Sized) and len(tasks) >= FROM_TASKS:
-        function = TakingTurns(function, len(tasks), thread_count())
     # Every result is held anyway, so a slow task need not hold back the ones after it.
     ahead = TASKS_AHEAD_PER_WORKER_WHEN_LISTED * worker_count(cl) if isinstance(tasks, Sized) else 0
     if cl is None and task_bytes and (room := memory_limit() // task_bytes) < thread_count():
@@ -60,7 +58,7 @@ def parallel_map(
     return list(
         parallel_imap(
             function, tasks, shared=shared, cl=cl, labels=labels, verb=verb,
-            description=description, ahead=ahead,
+            description=description, ahead=ahead, alike=alike,
         )
     )  # fmt: skip
 
@@ -76,6 +74,7 @@ def parallel_imap(
     description: str = "",
     total: int | None = None,
     ahead: int | None = None,
+    alike: bool = False,
 ) -> Generator[Any, None, None]:
     """`parallel_map`, lazily: only `ahead` tasks and results (a few per worker) are held at once.
 
@@ -87,7 +86,8 @@ def parallel_imap(
     total = len(tasks) if isinstance(tasks, Sized) else total
     if cluster is None:
         tasks = (task.computed_here() if isinstance(task, Awaiting) else task for task in tasks)
-    outcomes = (cluster.run if cluster else run_on_threads)(function, shared, tasks, ahead)
+    run = cluster.run if cluster else run_alike if alike else run_on_threads
+    outcomes = run(function, shared, tasks, ahead)
     with closing(outcomes), closing(progress(outcomes, total, verb, description)) as counted:
         yield from values_of(counted, labels)
 
