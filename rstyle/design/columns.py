@@ -261,13 +261,13 @@ def _column_major(
             (rows,) = (values != 0).nonzero()
             data[: len(rows)], indices[: len(rows)] = values[rows], rows
             return np.array([len(rows)])
-        # numpy's stable sort is a radix sort on integers of up to 16 bits. Zeros are sorted last.
-        keys = np.multiply(np.logical_not(values), width, dtype=np.min_scalar_type(width))
-        np.maximum(keys, np.asarray(column, keys.dtype), out=keys)
-        pieces.append((keys, values))
-    keys, values = pieces[0] if len(pieces) == 1 else map(np.hstack, zip(*pieces, strict=True))
-    counts = np.bincount(keys, minlength=width + 1)[:width]
-    order = np.argsort(keys, kind="stable")[: counts.sum()]
-    data[: len(order)] = 1 if values.dtype == bool else values[order]
-    indices[: len(order)] = order if len(pieces) == 1 else order % len(pieces[0][0])
-    return counts
+        # Zeros go in one more column, which is left behind.
+        places = np.multiply(np.logical_not(values), width, dtype=indices.dtype)
+        pieces.append((np.maximum(places, column, out=places, casting="unsafe"), values))
+    rows, each = len(pieces[0][0]), len(pieces)
+    places, values = pieces[0] if each == 1 else map(np.column_stack, zip(*pieces, strict=True))
+    starts = np.arange(0, rows * each + 1, each, dtype=indices.dtype)
+    block = sparse.csr_array((values.ravel(), places.ravel(), starts), (rows, width + 1)).tocsc()
+    count = block.indptr[width]
+    data[:count], indices[:count] = block.data[:count], block.indices[:count]
+    return np.diff(block.indptr[:-1])

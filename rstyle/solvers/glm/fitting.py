@@ -164,6 +164,7 @@ def fit_model(
         x = _dense(x)
         found = find_basis(x, target, first_weights, intercept, control.tol)
     basis, z, reduced = found
+    del target, first_weights  # The arrays that follow can have their memory.
     problem = whole = Problem(z, y.copy(), prior, offset, family)
     if not isinstance(used, slice):
         problem = Problem(z[used], y[used], prior[used], offset[used], family)

@@ -6,6 +6,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import blas
 
 from rstyle.base.matrices.storage import as_dense
 from rstyle.solvers.triangular import column_norms
@@ -96,8 +97,13 @@ class SplitColumns:
         others = np.delete(np.arange(width), places)
         starts = np.zeros(width + 1, x.indptr.dtype)
         starts[others + 1] = np.diff(x.indptr)[others - first]
-        parts = *_entries_of(x, others - first), starts.cumsum(dtype=starts.dtype)
-        return cls(dense, places, sparse.csc_array(parts, shape=(rows, width)).tocsr())
+        values, own_rows = _entries_of(x, others - first)
+        # A factor's entries are all 1, and as bytes they are scattered into rows sooner.
+        values = is_one if (is_one := values == 1).all() else values
+        parts = values, own_rows, starts.cumsum(dtype=starts.dtype)
+        by_row = sparse.csc_array(parts, shape=(rows, width)).tocsr()
+        by_row.data = by_row.data.astype(float, copy=False)
+        return cls(dense, places, by_row)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -127,6 +133,8 @@ class SplitColumns:
 
     def __matmul__(self, right: np.ndarray) -> np.ndarray:
         product = self.sparse @ right
+        if right.ndim == 1 and self.dense.size:  # Added in place: new memory is slow to touch.
+            return blas.dgemv(1.0, self.dense, right[self.places], 1.0, product, overwrite_y=True)
         product += np.dot(self.dense, right[self.places])
         return product
 
