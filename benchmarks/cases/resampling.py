@@ -28,7 +28,7 @@ seconds <- best_time(function() {
   set.seed(1)
   e1071::tune(%s, type ~ ., data = d, tunecontrol = e1071::tune.control(cross = 5), %s,
     predict.func = function(...) predict(..., type = "class"))
-}, 1)
+}, 5, 7)
 result <- list(seconds = seconds, error = last_value$best.performance)
 """
 
@@ -81,16 +81,18 @@ def cross_validations() -> Iterator[Row]:
     yield cv_row("50,000 × 20, binomial, 10 folds", *simulated(50_000), "binomial", 10)
 
 
-def tune_row(case: str, method: Any, in_r: tuple[str, str], search: Any, **how: Any) -> Row:
+def tune_rows(
+    case: str, method: Any, in_r: tuple[str, str], search: Any, **how: Any
+) -> Iterator[Row]:
     spam = data("spam")
     peer = run_r(TUNE % in_r, d=spam)
-    ours = measure(lambda: seeded(tune, method, "type ~ .", spam, cross=5, **how), 2)
+    ours = measure(lambda: seeded(tune, method, "type ~ .", spam, cross=5, **how))
     x, y = spam.drop(columns="type").to_numpy(), spam.type.cat.codes.to_numpy()
-    peers = {"scikit-learn": best_time(lambda: search.fit(x, y), 2)}
+    peers = {"scikit-learn": best_time(lambda: search.fit(x, y), 5, 7)}
     is_level = ours.value.best_performance < peer["error"] + 0.005
-    note = f"error {ours.value.best_performance:.4f}, R {peer['error']:.4f}; "
-    note += f"{peer['seconds'] / ours.seconds:.1f}× e1071, for a target of 5"
-    return Row(f"tune, {case}", ours, peers, 2, is_level, note, {"e1071": peer["seconds"]})
+    note = f"error {ours.value.best_performance:.4f}, R {peer['error']:.4f}"
+    yield Row(f"tune, {case}", ours, peers, 2, is_level, note)
+    yield Row(f"tune, {case}, against R", ours, {"e1071": peer["seconds"]}, 5, is_level, note)
 
 
 def searches() -> Iterator[Row]:
@@ -99,7 +101,7 @@ def searches() -> Iterator[Row]:
     from sklearn.tree import DecisionTreeClassifier
 
     how = {"cv": KFold(5, shuffle=True, random_state=1), "n_jobs": -1}
-    yield tune_row(
+    yield from tune_rows(
         "a forest of 50 trees on spam, 3 settings × 5 folds",
         rstyle.randomForest,
         ("randomForest::randomForest", "ntree = 50, ranges = list(mtry = c(3, 7, 14))"),
@@ -111,7 +113,7 @@ def searches() -> Iterator[Row]:
     plain = {"xval": 0, "cp": 0, "maxcompete": 0, "maxsurrogate": 0}
     in_r = "".join(f"{name} = {value}, " for name, value in plain.items())
     tree = DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7)
-    yield tune_row(
+    yield from tune_rows(
         "rpart on spam, 6 settings × 5 folds",
         rstyle.rpart,
         ("rpart::rpart", f"{in_r}ranges = list(maxdepth = c{tuple(depths)})"),
