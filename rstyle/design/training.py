@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -18,6 +19,7 @@ from rstyle.design.blueprint import DENSE_ONLY, Blueprint, default_names, offset
 from rstyle.design.coding import Coder, SparsityRule
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.functions import Value
+from rstyle.design.reuse import coded_once
 from rstyle.design.row_arguments import (
     add_offsets,
     finite_numbers,
@@ -142,7 +144,11 @@ def prepare(
     if isinstance(x, str):
         if y is not None and data is not None:
             raise TypeError(f"With a formula, pass data= and leave out {names[1]}.")
-        training = _from_formula(x, y if data is None else data, needs_y, takes_offset, request)
+        table = y if data is None else data
+        code = partial(_from_formula, x, table, needs_y, takes_offset, request)
+        is_text = all(isinstance(each, str | None) for each in (subset, *request.per_row.values()))
+        asked = x, needs_y, takes_offset, request
+        training = coded_once(table, asked, code) if is_text else code()
     elif data is not None:
         raise TypeError('data= goes with a formula, which is text: "y ~ a + b".')
     elif y is None and needs_y:

@@ -1,7 +1,7 @@
 """A fit's call, made again on some of the rows that it used."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.vectors import rows_of
+from rstyle.design.reuse import SharedData
 from rstyle.fits.fit import Fit
 from rstyle.fits.per_row import OFFSETS, PER_ROW
 
@@ -20,6 +21,8 @@ class Refits:
     fit: Fit
     inputs: Any
     y: Any
+    # The rows that were last fitted with changes, and their inputs. A search goes fold by fold.
+    _last: list[Any] = field(default_factory=lambda: [(None, None)], init=False)
 
     @classmethod
     def of(cls, fit: Fit) -> Self:
@@ -57,7 +60,13 @@ class Refits:
         # cover only a part of the formula, as it does without ivreg's instruments.
         if call.outside and call.argument("formula") == blueprint.formula:
             arguments["formula"] = blueprint.full_formula
-        return call.again(**arguments, data=rows_of(self.inputs, rows))
+        last_rows, shared = self._last[0]
+        if last_rows is None or not np.array_equal(last_rows, rows):
+            shared = SharedData(rows_of(self.inputs, rows))
+            if changes:
+                self._last[0] = rows, shared
+        with shared.offered():
+            return call.again(**arguments, data=shared.data)
 
     def in_rows(self, arguments: Mapping[str, Any], rows: np.ndarray) -> dict[str, Any]:
         """`arguments`, where those with a value per row have only these rows' values."""

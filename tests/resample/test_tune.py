@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import rstyle
 from rstyle import createDataPartition, data, glm, knn3, lm, plot, rpart, runif, set_seed, tune
+from rstyle.design import training
 from tests.recorded import answers
 
 R = answers("resampling")
@@ -160,3 +161,21 @@ def test_zeros_and_ones_are_stratified_as_classes():
         y[-createDataPartition(y)["Resample1"]]
     with pytest.raises(ValueError, match="missing"):
         createDataPartition([1, 2, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("ranges", "codings"),
+    [({"tol": [1e-7, 1e-8, 1e-9]}, 4), ({"weights": ["weight", "year", "cylinders"]}, 12)],
+)
+def test_a_fold_is_coded_once_for_settings_that_code_it_alike(monkeypatch, ranges, codings):
+    monkeypatch.setenv("RSTYLE_NUM_THREADS", "1")
+    auto, formula = data("Auto"), "mpg ~ poly(horsepower, 2) + factor(origin)"
+    foldid = np.arange(len(auto)) % 4 + 1
+    ((name, values),) = ranges.items()
+    alone = [tune(lm, formula, auto, foldid=foldid, **{name: v}).best_performance for v in values]
+
+    calls, own = [], training._from_formula
+    monkeypatch.setattr(training, "_from_formula", lambda *args: calls.append(1) or own(*args))
+    tuned = tune(lm, formula, auto, foldid=foldid, ranges=ranges)
+    assert tuned.performances["error"].tolist() == alone
+    assert len(calls) == codings + 2  # The trial fit, and the best model.
