@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import rstyle
-from rstyle.parallel import mapping
+from rstyle.parallel import contention, mapping
 from tests.contract.models import example
 
 where = pytest.mark.where
@@ -134,7 +134,8 @@ def test_the_number_of_threads_does_not_matter(model, tall, monkeypatch):
                 shared_work.add(function.__module__)
             yield outcome
 
-    monkeypatch.setattr(mapping, "run_on_threads", watched)
+    for module in (mapping, contention):
+        monkeypatch.setattr(module, "run_on_threads", watched)
     data = tall.drop(columns=list({"y", "count", "spread", "two", "three"} - {model.response}))
     found = []
     for count in "13":
