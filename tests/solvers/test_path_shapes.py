@@ -97,7 +97,7 @@ def test_correlated_groups_take_few_passes():
 
 
 @pytest.mark.parametrize("shape", ["wide", "sparse"])
-def test_a_fit_needs_at_most_twice_its_input_and_its_output(shape):
+def test_a_branch_needs_at_most_twice_its_input_and_its_output(shape, monkeypatch):
     rng = np.random.default_rng(0)
     if shape == "wide":
         x = rng.normal(size=(3000, 300)).T
@@ -107,8 +107,16 @@ def test_a_fit_needs_at_most_twice_its_input_and_its_output(shape):
         given = x.data.nbytes + x.indices.nbytes
     y = 1.0 * (x[:, :30] @ rng.normal(size=30) > rng.logistic(size=x.shape[0]))
     gamlr_path(x, y, GamlrSettings("binomial"))
-    tracemalloc.start()
-    path = gamlr_path(x, y, GamlrSettings("binomial"))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak <= 2 * given + path.values.nbytes
+
+    def peak_and_output():
+        tracemalloc.start()
+        path = gamlr_path(x, y, GamlrSettings("binomial"))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak, path.values.nbytes
+
+    forked, _ = peak_and_output()
+    monkeypatch.setattr("rstyle.solvers.path.solver.FORK_COST", np.inf)
+    alone, output = peak_and_output()
+    assert alone <= 2 * given + output
+    assert forked - given <= 2 * (alone - given)  # A fork copies all but x.
