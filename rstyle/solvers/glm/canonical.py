@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
-from scipy.special import entr
 
 from rstyle.base.magnitudes import largest_magnitude
 from rstyle.jit.kernels import read_only
@@ -72,10 +71,8 @@ def for_ascent(problem: Problem) -> Problem:
     is_suited = 0 < z.shape[1] <= MOST_COLUMNS and (z.size >= FROM_CELLS or in_task())
     if not is_suited or largest_magnitude(y) > LARGEST_COUNT:
         return problem
-    if family.link == "log":
-        least_loss = weights @ (y - y * np.log(y + (y == 0)))
-    else:
-        has_shares = np.count_nonzero(y * (1 - y))
-        least_loss = weights @ (entr(y) + entr(1 - y)) if has_shares else 0.0
+    from rstyle.solvers.path.result import saturated_loss  # A plain fit loads no path solver.
+
+    least_loss = saturated_loss(family.distribution, y, weights)
     arrays = read_only(z.T), read_only(y), read_only(weights)
-    return _Compiled(z, y, weights, problem.offset, family, arrays, float(least_loss))
+    return _Compiled(z, y, weights, problem.offset, family, arrays, least_loss)

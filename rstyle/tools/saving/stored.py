@@ -1,6 +1,5 @@
 """`Stored`: one line of the format's table, and how it takes an object apart and rebuilds it."""
 
-import math
 import numbers
 import pkgutil
 import re
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from rstyle.design.columns import term_width
 from rstyle.fits.stand_ins import LeftOut
 from rstyle.tools.saving.archive import require
 
@@ -106,7 +106,7 @@ def width(blueprint: Any) -> int:
     """The number of columns that the blueprint builds, found without naming them."""
     if blueprint.terms is None:
         return len(blueprint.labels)
-    return sum(math.prod(part.width for part in term) for term in blueprint.terms)
+    return sum(map(term_width, blueprint.terms))
 
 
 def left_out(value: Any) -> Any:
