@@ -22,7 +22,8 @@ def extent(values: np.ndarray) -> tuple[float, float]:
 
 def largest_magnitude(values: Any) -> float:
     """Of an array or a sparse matrix, without the copy that `abs` would make. It is 0 if empty."""
-    low, high = extent(values.data if sparse.issparse(values) else np.asarray(values))
+    is_sparse = type(values) is not np.ndarray and sparse.issparse(values)
+    low, high = extent(values.data if is_sparse else np.asarray(values))
     return float(max(high, -low))
 
 
@@ -37,11 +38,9 @@ def require_scale(what: str, size: float, greatest: float, least: float | None =
 
 
 def require_column_scales(x: np.ndarray, names: pd.Index | list[str]) -> None:
-    # Reading column by column is slow, so a few rows and one dot product clear most of them.
-    flat, some_rows = x.ravel("K"), x[:: len(x) // 100 + 1]
-    with np.errstate(over="ignore"):
-        may_be_huge = np.isinf(np.einsum("i,i", flat, flat))  # BLAS would wake its threads.
-    may_be_tiny = np.abs(some_rows).max(axis=0) < 1 / LARGEST_COLUMN
-    for column in np.flatnonzero(may_be_tiny | may_be_huge):
+    # Reading column by column is slow, so a few rows and the largest value clear most of them.
+    may_be_tiny = np.abs(x[:: len(x) // 100 + 1]).max(axis=0) < 1 / LARGEST_COLUMN
+    may_be_huge = largest_magnitude(x.ravel("K")) > LARGEST_COLUMN
+    for column in (may_be_tiny | may_be_huge).nonzero()[0]:
         size = np.abs(x[:, column]).max()
         require_scale(f"The column {listing([names[column]])}", size, LARGEST_COLUMN)

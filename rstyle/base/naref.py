@@ -1,6 +1,6 @@
 """gamlr's `naref`: a level for missing values, and fills for missing numbers."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -86,23 +86,22 @@ def _filled(values: np.ndarray, fill: float) -> list[np.ndarray]:
     return [np.where(missing, fill, values), missing.astype(float)]
 
 
-def _imputed_names(frame: pd.DataFrame) -> list[str]:
-    """Each `a` for which there is one `a.x` and one `a.miss`, of 0 and 1."""
-    labels = frame.columns.tolist()
-    names = [each[:-5] for each in labels if isinstance(each, str) and each.endswith(".miss")]
+def _imputed_names(frame: pd.DataFrame, labels: Iterable[Any]) -> list[str]:
+    """Each `a` for which there is one `a.x` and one `a.miss`, of 0 and 1. `labels` has either."""
+    parts = (each for each in labels if isinstance(each, str) and each.endswith((".x", ".miss")))
     return [
         name
-        for name in names
+        for name in dict.fromkeys(part.rpartition(".")[0] for part in parts)
         if all(getattr(frame.get(name + end), "ndim", 0) == 1 for end in (".x", ".miss"))
         and frame[f"{name}.x"].dtype.kind in "fiu"
         and frame[f"{name}.miss"].isin([0, 1]).all()
     ]
 
 
-def fills_in(frame: pd.DataFrame) -> dict[str, float]:
-    """What `naref` filled each column with. It is read from the rows, so it survives any copy."""
+def fills_in(frame: pd.DataFrame, labels: Iterable[Any]) -> dict[str, float]:
+    """What `naref` filled these columns with. It is read from the rows, so it survives any copy."""
     fills = {}
-    for name in _imputed_names(frame):
+    for name in _imputed_names(frame, labels):
         values = as_numbers(name, frame[f"{name}.x"])
         used = np.unique(values[frame[f"{name}.miss"].to_numpy() == 1])
         if len(used) < 2 and not np.isnan(values).any():
@@ -113,7 +112,8 @@ def fills_in(frame: pd.DataFrame) -> dict[str, float]:
 def refilled(frame: pd.DataFrame, fills: Mapping[str, float], needed: Collection[Any]) -> Any:
     """New rows, raw or after a `naref` of their own, imputed as the training rows were."""
     raw = {
-        name: frame[f"{name}.x"].mask(frame[f"{name}.miss"] == 1) for name in _imputed_names(frame)
+        name: frame[f"{name}.x"].mask(frame[f"{name}.miss"] == 1)
+        for name in _imputed_names(frame, frame.columns.tolist())
     }
     changed = {name: raw[name] for name in raw if name in needed and name not in frame}
     for name, fill in fills.items():
@@ -130,7 +130,7 @@ def refilled(frame: pd.DataFrame, fills: Mapping[str, float], needed: Collection
 
 def _like(x: pd.DataFrame, train: pd.DataFrame) -> pd.DataFrame:
     """Columns that `x` lacks, such as the response, are left out."""
-    x = refilled(x, fills_in(train), train.columns)
+    x = refilled(x, fills_in(train, train.columns), train.columns)
     x = x[[name for name in train.columns if name in x]].copy()
     for name in x.columns:
         if isinstance(train[name].dtype, pd.CategoricalDtype):

@@ -153,16 +153,17 @@ def resolve_positions(
         raise ValueError(f"{name} must be one-dimensional, not of shape {values.shape}.")
     if values.size == 0:
         return np.empty(0, dtype=np.intp)
-    known = ~pd.isna(values)
-    kind = pd.api.types.infer_dtype(values[known])
-    if kind == "boolean":
-        if len(values) != size:
-            raise ValueError(f"{name} is a mask of length {len(values)}, for {size} {unit}s.")
-        return np.flatnonzero(np.where(known, values, False))
-    if kind == "string":
-        return _find_labels(name, values, labels, unit)
-    if kind not in ("integer", "floating") or not known.all() or np.any(values % 1 != 0):
-        raise ValueError(f"{name} must be whole-number positions, names or a True/False mask.")
+    if values.dtype.kind not in "iu":
+        known = ~pd.isna(values)
+        kind = pd.api.types.infer_dtype(values[known])
+        if kind == "boolean":
+            if len(values) != size:
+                raise ValueError(f"{name} is a mask of length {len(values)}, for {size} {unit}s.")
+            return np.flatnonzero(np.where(known, values, False))
+        if kind == "string":
+            return _find_labels(name, values, labels, unit)
+        if kind not in ("integer", "floating") or not known.all() or np.any(values % 1 != 0):
+            raise ValueError(f"{name} must be whole-number positions, names or a True/False mask.")
     positions = values.astype(np.intp)
     if not from_end:
         _refuse_lookalikes(name, chosen, positions, size, labels)

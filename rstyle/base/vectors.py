@@ -23,10 +23,10 @@ MAX_EXACT = 2**53
 
 def to_pandas(value: Any) -> Any:
     """A polars (or other) frame or series as pandas. Anything else is returned as it is."""
+    if isinstance(value, (np.ndarray, pd.DataFrame, pd.Series, ExtensionArray)):
+        return value
     if isinstance(value, sparse.dok_array | sparse.dok_matrix):
         return value.tocsc()  # Otherwise it would pass for a dict of columns.
-    if isinstance(value, np.ndarray | pd.DataFrame | pd.Series | ExtensionArray):
-        return value
     wrapped = narwhals.from_native(value, pass_through=True, allow_series=True)
     if isinstance(wrapped, narwhals.LazyFrame):
         wrapped = wrapped.collect()
@@ -153,8 +153,10 @@ def as_array(name: str, value: Any) -> Any:
     value = to_pandas(value)
     if isinstance(value, pd.DataFrame) and value.shape[1] == 1:
         value = value.iloc[:, 0]
-    if isinstance(value, pd.Series | pd.Index):
-        value = value.to_numpy() if isinstance(value.dtype, np.dtype) else value.array
+    if isinstance(value, (pd.Series, pd.Index)):
+        if isinstance(value.dtype, np.dtype):
+            return value.to_numpy()
+        value = value.array
     arrow_type = getattr(getattr(value, "dtype", None), "pyarrow_dtype", None)
     if hasattr(arrow_type, "index_type"):
         # An unordered dictionary lists its values by first appearance, which means nothing.

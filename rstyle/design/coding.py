@@ -89,10 +89,11 @@ def _refuse_ids(terms: Terms, values: Mapping[str, Value], evaluator: Evaluator)
     """A dot takes in text that differs in every row, which fits perfectly and predicts nothing."""
     factors = {label: v for label, v in values.items() if isinstance(v, pd.Categorical)}
     for label, value in factors.items():
-        name, codes = terms.variables[label].text, value.codes[value.codes >= 0]
+        name = terms.variables[label].text
         is_dotted = terms.variables[label].kind == "name" and name not in terms.written
         if not is_dotted or evaluator.data[name].dtype == "category":
             continue
+        codes = value.codes[value.codes >= 0]
         if len(codes) >= max(ID_FROM_ROWS, len(value) / 2) and np.bincount(codes).max() == 1:
             way_out = (
                 f'"~ . - {backticked(name)}"' if evaluator.source else f"drop(columns={name!r})"

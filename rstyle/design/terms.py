@@ -30,12 +30,14 @@ class Terms:
     written: frozenset[str] = frozenset()
 
 
+@functools.lru_cache(2)  # Resampling expands one formula thousands of times.
 def expand(
     formula: str, columns: tuple[str, ...] | None, rows: int, is_update: bool = False
 ) -> Terms:
     """The terms of `formula`, where `.` stands for `columns`. `rows` is for the memory limit.
 
-    An update can remove an offset, and multiply a whole right side, whatever that holds.
+    Others share the result: never change it. An update can remove an offset, and multiply a whole
+    right side, whatever that holds.
     """
     tree = parse(formula)
     if not tree.is_operator("~"):

@@ -233,7 +233,7 @@ def _from_matrix(given: Any, y: Any, request: _Request) -> Training:
     named = has_names(x.columns)
     fields = {"named": named, "response_memory": left.memory}
     if isinstance(given, pd.DataFrame):
-        fields["fills"] = fills_in(given)
+        fields["fills"] = fills_in(given, given.columns.tolist())
         fields["numbered"] = given.columns if given.columns.dtype.kind in "iu" else None
     per_row = _per_row(rows, None, request)
     if isinstance(x, NamedMatrix):
@@ -292,9 +292,8 @@ def _from_formula(
     formula: str, data: Any, needs_y: bool, takes_offset: bool, request: _Request
 ) -> Training:
     table = Table("data", data)
-    terms = expand(
-        str(formula), None if data is None else table.dot_labels(formula), table.rows or 0
-    )
+    has_dot = data is not None and "." in formula
+    terms = expand(str(formula), table.dot_labels(formula) if has_dot else None, table.rows or 0)
     if needs_y and terms.response is None:
         raise error_at(formula, formula.index("~"), "The formula needs a response before the ~.")
     if terms.offsets and not takes_offset:
@@ -321,12 +320,7 @@ def _from_formula(
     rows.drop(_culprits(rows, values, per_row, request) | rows.missing(required), request.na_action)
     require_finite("data", {label: rows.take(value) for label, value in required.items()})
     sides = {"formula": str(formula), "response": terms.response, "response_memory": left.memory}
-    inputs = evaluator.memory.inputs
-    fills = {
-        name: fill
-        for name, fill in fills_in(table.frame).items()
-        if f"{name}.x" in inputs or f"{name}.miss" in inputs
-    }
+    fills = fills_in(table.frame, evaluator.memory.inputs)
     matrix, blueprint = request.coder.code(terms, values, rows, evaluator, fills=fills, **sides)
     return _assemble(matrix, y, y_name, blueprint, rows, per_row, table, request, offset)
 

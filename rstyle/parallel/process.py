@@ -11,6 +11,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import multiprocess
+import numpy as np
 from multiprocess.connection import wait
 from threadpoolctl import threadpool_limits
 
@@ -25,6 +26,7 @@ THREAD_VARIABLES = (
     "RSTYLE_NUM_THREADS",
 )
 SECONDS_TO_EXIT = 0.5
+KEPT_BYTES = 2**23
 
 # One start at a time: `__main__` is altered, and a fork must not inherit another child's pipe.
 _starting = threading.Lock()
@@ -113,6 +115,9 @@ def _serve(work: Any, recalls: Any) -> None:
     signal.signal(signal.SIGINT, lambda *_: tasks.check_interrupt())
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))  # For libraries yet to be loaded.
     threadpool_limits(1)
+    # Until it has freed a block this large, glibc gives back each task's memory to the system, and
+    # the next task's page faults take a third of its time.
+    np.empty(KEPT_BYTES, np.uint8)
     running: set[str] = set()
     threading.Thread(target=_heed_parent, args=(recalls, running), daemon=True).start()
     with suppress(EOFError, OSError):

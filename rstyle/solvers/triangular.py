@@ -67,8 +67,8 @@ def over_parts(function: Callable[[slice], Any], rows: int, width: int) -> list[
 
 def for_blocks(function: Callable[[slice], Any], rows: int, width: int) -> list[Any]:
     """`function` of each block of rows, in order, on threads if there are many."""
-    if 0 < rows * width <= TINY:
-        return [function(slice(0, rows))]
+    if 0 < rows * width <= CELLS_IN_CACHE:
+        return over_parts(function, rows, width)
     parts = over_parts(lambda part: list(map(function, row_blocks(part, width))), rows, width)
     return [value for part in parts for value in part]
 

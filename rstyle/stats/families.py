@@ -1,5 +1,6 @@
 """R's family functions, and reading the `family` argument."""
 
+import functools
 from collections.abc import Collection
 from typing import Any
 
@@ -7,9 +8,13 @@ from rstyle.base.arguments import checked, choice
 from rstyle.base.families import DISTRIBUTIONS, Family
 
 
+# A family works out its bounds once, and a bootstrap's fits can share that.
+_shared_family = functools.cache(Family)
+
+
 def _family(name: str, link: Any) -> Family:
     links = DISTRIBUTIONS[name.removeprefix("quasi")].links
-    return Family(name, choice(f"The {name} link", link, links))
+    return _shared_family(name, choice(f"The {name} link", link, links))
 
 
 @checked

@@ -147,7 +147,9 @@ def boot(
     if unused := [name for name in R_ONLY if name in kwargs]:
         raise TypeError(f"boot() has no {unused[0]}=. For processes, pass cl=makeCluster(2).")
     count, cl = whole("R", R, 1), check_cluster(cl)
-    data, resampling = own_copy(to_pandas(data)), None
+    data, resampling = to_pandas(data), None
+    # pandas joins a deep copy's columns by type, and then takes rows from it sooner.
+    data = data.copy() if isinstance(data, pd.DataFrame) else own_copy(data)
     if choice("sim", sim, ("ordinary", "parametric")) == "parametric":
         if not callable(ran_gen) or strata is not None:
             raise TypeError('sim="parametric" takes a function ran_gen(data, mle), and no strata.')
