@@ -92,6 +92,7 @@ def _regression() -> None:
     r.regsubsets("RI ~ .", data=glass)
     r.lm("y ~ factor(level)", {"y": _numbers(8000, 1)[:, 0], "level": np.arange(8000) % 2000})
     r.cv_glm(glass, r.glm("I(Mg > 2) ~ Al", r.binomial, glass), K=2)
+    r.boot(glass, lambda d, i: r.coef(r.lm("RI ~ Al", d, subset=i)), R=2)
     r.lowess(glass["Mg"], glass["RI"])
     r.sample_int(10, 3)
     r.rbinom(3, 10, 0.5)

@@ -1,7 +1,6 @@
 """Distances to a block of centres, or from a tile of rows, at once, for k-means.
 
-LLVM will not keep such short runs in vector registers itself. numba's cache misses edits here:
-after one, delete the `__pycache__` of solvers/clusters/.
+LLVM will not keep such short runs in vector registers itself.
 """
 
 from typing import Any

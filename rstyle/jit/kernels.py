@@ -2,10 +2,11 @@
 
 import pickle
 import sys
+import zlib
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -112,15 +113,25 @@ def _refuse(*_: Any) -> None:
     raise RuntimeError("This call needs compiled code, but NUMBA_DISABLE_JIT is set. Unset it.")
 
 
-def kernel(allocates: bool = True, **options: Any) -> Callable[[Function], Function]:
+@cache
+def _checksum(folder: Path) -> int:
+    return zlib.crc32(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py")))))
+
+
+def kernel(
+    allocates: bool = True, watched: Path | None = None, **options: Any
+) -> Callable[[Function], Function]:
     """`numba.njit` that is cached on disk and releases the GIL; `options` go to numba.
 
-    Unless it `allocates`, numba's reference counts are left out: they slow short calls.
+    Unless it `allocates`, numba's reference counts are left out: they slow short calls. numba sees
+    edits to one file, so the cache is named after the code in jit/, and in the `watched` folder.
     """
 
     def compile_on_first_call(function: Function) -> Function:
         if numba.config.DISABLE_JIT:
             return cast(Function, _refuse)
+        checksum = _checksum(Path(__file__).parent) ^ (_checksum(watched) if watched else 0)
+        function.__qualname__ += f"_{checksum:08x}"
         settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
         compiled = numba.njit(**{"_nrt": allocates, "pipeline_class": KernelCompiler, **settings})(
             function

@@ -1,7 +1,6 @@
 """Comparing a run of numbers with a bound at once, for the neighbour searches.
 
-numba has no vector types, and LLVM does not turn a loop of comparisons into one bit mask. numba's
-cache misses edits here: after one, delete the `__pycache__` of solvers/neighbors/.
+numba has no vector types, and LLVM does not turn a loop of comparisons into one bit mask.
 """
 
 from typing import Any

@@ -5,7 +5,6 @@ solver six calls deep that doubles the wait at first use, so inner kernels are l
 until an entry takes them in.
 """
 
-import zlib
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -35,12 +34,11 @@ class LinkedKernels:
         self.compiler = partial(KernelCompiler, library_class=library_class)
         # Reference counts would cost time to compile and to run.
         self.options = {"_nrt": False, **options}
-        self.checksum = zlib.crc32(b"".join(map(Path.read_bytes, sorted(folder.rglob("*.py")))))
+        self.folder = folder
 
     def entry(self, function: Function) -> Function:
-        """A kernel that Python calls. numba watches one file, so its cache is named after all."""
-        function.__qualname__ += f"_{self.checksum:08x}"
-        return kernel(pipeline_class=self.compiler, **self.options)(function)
+        """A kernel that Python calls."""
+        return kernel(watched=self.folder, pipeline_class=self.compiler, **self.options)(function)
 
     def inlined(self, function: Function) -> Function:
         """An inner kernel that becomes part of its caller's loop, which can then vectorise."""

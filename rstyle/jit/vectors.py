@@ -1,8 +1,7 @@
 """Eight numbers side by side, for kernels whose loops LLVM does not vectorise by itself.
 
 Two vectors of one kind add, subtract, multiply, divide and compare. LLVM fits them to whatever
-registers the processor has. numba's cache misses edits here: after one, delete the `__pycache__`
-folders under solvers/trees/.
+registers the processor has.
 """
 
 import operator

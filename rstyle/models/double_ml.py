@@ -35,7 +35,7 @@ from rstyle.models.penalised.output import inverse_link
 from rstyle.parallel.cluster import check_cluster
 from rstyle.resample.folds import Folds, make_folds
 from rstyle.resample.runner import cross_validate, cross_validate_each
-from rstyle.solvers.glm.fitting import Control
+from rstyle.solvers.glm.scoring import Control
 from rstyle.stats.families import gaussian
 
 # A treatment with less than this share of its variance left is as good as one of the controls.

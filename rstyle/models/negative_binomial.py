@@ -26,7 +26,8 @@ from rstyle.models.glm.regression import Regression, comparable
 from rstyle.models.glm.results import GlmFit
 from rstyle.models.glm.summaries import GlmSummary
 from rstyle.models.likelihood_ratios import ratio_tests
-from rstyle.solvers.glm.fitting import Control, Solution
+from rstyle.solvers.glm.fitting import Solution
+from rstyle.solvers.glm.scoring import Control
 from rstyle.solvers.theta import best_theta, theta_error
 
 # A relative change in θ this small ends the alternation.

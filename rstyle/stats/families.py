@@ -7,7 +7,6 @@ from typing import Any
 from rstyle.base.arguments import checked, choice
 from rstyle.base.families import DISTRIBUTIONS, Family
 
-
 # A family works out its bounds once, and a bootstrap's fits can share that.
 _shared_family = functools.cache(Family)
 

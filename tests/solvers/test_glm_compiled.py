@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rstyle import binomial, coef, glm, parLapply, poisson, quasipoisson
-from rstyle.solvers.glm import canonical
+from rstyle import anova, binomial, coef, gaussian, glm, lm, parLapply, poisson, quasipoisson
+from rstyle.solvers.glm import canonical, fitting
 
 
 def simulated(seed):
@@ -32,12 +32,28 @@ def simulated(seed):
     }
 
 
-def in_a_task(**arguments):
-    return parLapply(None, [0], lambda _: glm(**arguments))[0]
+def in_a_task(model=glm, **arguments):
+    return parLapply(None, [0], lambda _: model(**arguments))[0]
 
 
+@pytest.fixture
+def in_one_call(monkeypatch):
+    """For each fit, whether one kernel made all of it."""
+    made, own = [], fitting.plain_fit
+
+    def watched(*args):
+        made.append((fit := own(*args)) is not None)
+        return fit
+
+    monkeypatch.setattr(fitting, "plain_fit", watched)
+    return made
+
+
+@pytest.mark.parametrize("route", ["one call", "a pass at a time"])
 @pytest.mark.parametrize("seed", range(40))
-def test_the_fit_is_the_same_and_its_score_is_zero(seed):
+def test_the_fit_is_the_same_and_its_score_is_zero(seed, route, monkeypatch):
+    if route != "one call":
+        monkeypatch.setattr(fitting, "plain_fit", lambda *_: None)
     given = simulated(seed)
     plain, quick = glm(**given), in_a_task(**given)
     assert quick.iter == plain.iter
@@ -57,12 +73,76 @@ def test_a_response_in_tiny_units_has_the_same_slopes_and_errors(unit):
     np.testing.assert_allclose(np.diag(tiny.vcov()), np.diag(usual.vcov()), rtol=1e-7)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_a_linear_fit_is_the_least_squares_solution(seed):
+    given = simulated(seed)
+    del given["family"]
+    plain, quick = lm(**given), in_a_task(lm, **given)
+    roots, z = np.sqrt(plain.prior_weights), given["x"] - given["x"].mean(axis=0)
+    q = np.linalg.qr(np.column_stack([roots, roots[:, None] * z]))[0]
+    target = roots * (given["y"] - (0 if given["offset"] is None else given["offset"]))
+    assert quick.deviance == pytest.approx(np.sum((target - q @ (q.T @ target)) ** 2), rel=1e-10)
+    errors = np.sqrt(np.diag(plain.vcov()))
+    np.testing.assert_allclose(np.sqrt(np.diag(quick.vcov())), errors, rtol=1e-9)
+    assert np.abs((coef(quick) - coef(plain)) / errors).max() < 1e-9
+    np.testing.assert_allclose(quick.fitted(), plain.fitted(), rtol=1e-9, atol=1e-9)
+    np.testing.assert_allclose(quick.hatvalues(), plain.hatvalues(), rtol=1e-9)
+    np.testing.assert_allclose(anova(quick)["Sum Sq"], anova(plain)["Sum Sq"], rtol=1e-8)
+
+
+def small_frame():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.normal(size=(200, 3)), columns=["a", "b", "noise"])
+    return frame.assign(y=frame.a + frame.noise, count=rng.poisson(np.exp(frame.a)))
+
+
+@pytest.mark.parametrize(
+    ("formula", "family"),
+    [("y ~ a + b", gaussian), ("count ~ a + b", poisson), ("I(y > 0) ~ a + b", binomial)],
+)
+def test_only_a_task_fits_in_one_call(formula, family, in_one_call):
+    given = {"formula": formula, "family": family, "data": small_frame()}
+    assert glm(**given).iter == in_a_task(**given).iter
+    assert in_one_call == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("formula", "more"),
+    [
+        ("y ~ a + b + I(a + b)", {}),
+        ("y ~ a + I(a + 1e-6 * b)", {}),
+        ("y ~ a + I(0 * b + 0.1)", {}),
+        ("y ~ a + I(b + 1e9)", {}),
+        ("y ~ a + I(b * 1e-160)", {}),
+        ("y ~ a + I(b * 1e160)", {}),
+        ("I(y + 1e12) ~ a + b", {}),
+        ("I(2 * a + 1) ~ a + b", {}),
+        ("I(0 * y) ~ a + b", {}),
+        ("y ~ a + I(a + 0.1 * b)", {"tol": 0.5}),
+        ("y ~ a + b", {"subset": [0, 1, 2]}),
+        ("y ~ a + b", {"subset": [0, 1]}),
+        ("y ~ a + b", {"weights": 1e-250}),
+    ],
+)
+def test_a_linear_fit_that_needs_care_takes_the_general_route(formula, more, in_one_call):
+    given = {"formula": formula, "data": small_frame(), **more}
+    plain, quick = lm(**given), in_a_task(lm, **given)
+    assert not any(in_one_call)
+    pd.testing.assert_series_equal(coef(quick), coef(plain), check_exact=True)
+
+
+def test_a_saturated_fit_keeps_the_digits_of_its_deviance():
+    frame = pd.DataFrame({"y": [3, 900, 5000], "level": list("abc")})
+    assert abs(in_a_task(formula="y ~ level", family=poisson, data=frame).deviance) < 1e-11
+
+
 def test_only_repeated_or_large_fits_are_compiled(monkeypatch):
     used, own = [], canonical._Compiled.at
     monkeypatch.setattr(canonical._Compiled, "at", lambda *args: used.append(1) or own(*args))
-    glm(**simulated(0))
+    given = {"formula": "count ~ a + b - 1", "family": poisson, "data": small_frame()}
+    glm(**given)
     assert not used
-    in_a_task(**simulated(0))
+    in_a_task(**given)
     assert used
 
 

@@ -17,7 +17,8 @@ from rstyle.design.responses import Classes, binary_response, numeric_response
 from rstyle.design.training import Training, prepare
 from rstyle.fits.decorator import Arguments, model
 from rstyle.models.glm.results import GlmFit, LmFit
-from rstyle.solvers.glm.fitting import Control, Solution, fit_model
+from rstyle.solvers.glm.fitting import Solution, fit_model
+from rstyle.solvers.glm.scoring import Control
 from rstyle.solvers.glm.split import dense_width, repays_splitting, should_split
 from rstyle.solvers.triangular import suited_blas
 from rstyle.stats.families import as_family, gaussian, is_family

@@ -20,7 +20,8 @@ from rstyle.models.glm.instruments import prepare_with_instruments, updated_part
 from rstyle.models.glm.iv_summary import IvSummary
 from rstyle.models.glm.two_stages import TwoStages, beside, projections, unshared_columns
 from rstyle.models.glm.wald import either_vcov
-from rstyle.solvers.glm.fitting import Control, Solution
+from rstyle.solvers.glm.fitting import Solution
+from rstyle.solvers.glm.scoring import Control
 from rstyle.stats.families import gaussian
 
 

@@ -15,7 +15,8 @@ from rstyle.models.glm.fitting import LM_TOL
 from rstyle.models.glm.results import LmFit
 from rstyle.models.glm.wald import given_covariance, joint_statistic
 from rstyle.solvers.glm.basis import reduce_rows
-from rstyle.solvers.glm.fitting import Control, Solution, fit_model
+from rstyle.solvers.glm.fitting import Solution, fit_model
+from rstyle.solvers.glm.scoring import Control
 from rstyle.solvers.glm.split import dense_width
 from rstyle.solvers.triangular import suited_blas
 from rstyle.stats.families import gaussian

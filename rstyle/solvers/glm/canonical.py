@@ -1,18 +1,26 @@
-"""Logistic and Poisson regression on few columns, with each step's work on the rows compiled.
+"""Compiled routes for linear, logistic and Poisson regression on few columns.
 
-It is the same ascent as for any other fit. Only those that repay the compiling take this route.
+They give the fit that the general route gives, and serve only those that repay the compiling: a
+large one, whose passes over the rows are compiled, and a task's, which is one of many.
 """
 
 from dataclasses import dataclass
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
+from rstyle.base.families import Family
 from rstyle.base.magnitudes import largest_magnitude
+from rstyle.base.matrices.storage import Matrix
 from rstyle.jit.kernels import read_only
+from rstyle.jit.losses import FAMILIES, saturated_loss
 from rstyle.parallel.tasks import in_task
-from rstyle.solvers.glm.basis import AnyReduced, Reduced
-from rstyle.solvers.glm.scoring import Point, Problem
+from rstyle.solvers.glm.basis import AnyReduced, Basis, Reduced
+from rstyle.solvers.glm.newton import MOST_INFLATION, MOST_STEPS, Work, newton
+from rstyle.solvers.glm.root import Root
+from rstyle.solvers.glm.row_pass import FARTHEST_LINK, ROWS_AT_ONCE, tally_rows
+from rstyle.solvers.glm.scoring import Control, Point, Problem
 from rstyle.solvers.triangular import MAX_CONDITION, cholesky, over_parts
 
 # With more columns, BLAS makes the cross-products sooner.
@@ -21,8 +29,6 @@ MOST_COLUMNS = 32
 FROM_CELLS = 2**20
 # The deviance is found as a difference of losses, which larger counts would cancel.
 LARGEST_COUNT = 1e4
-# The logit's limit. Further out, the kernel's floor under the curvature would also start to count.
-FARTHEST_LINK = 36.0
 
 
 @dataclass(eq=False)
@@ -40,15 +46,13 @@ class _Compiled(Problem):
     least_loss: float
 
     def at(self, beta: np.ndarray, eta: np.ndarray | None = None) -> Point:
-        from rstyle.solvers.glm.row_pass import ROWS_AT_ONCE, tally_rows
-
         link = self.times(beta) + self.offset if eta is None else eta
         if not largest_magnitude(link) <= FARTHEST_LINK:
             return super().at(beta, link)
 
         def tally(rows: slice) -> tuple[float, np.ndarray]:
             spare, products = np.empty((3, ROWS_AT_ONCE)), np.zeros((len(beta), len(beta) + 1))
-            given = self.family.link == "logit", *self.arrays, link, rows.start, rows.stop
+            given = FAMILIES[self.family.distribution], *self.arrays, link, rows.start, rows.stop
             return tally_rows(*given, spare, products), products
 
         losses, products = zip(*over_parts(tally, *self.z.shape), strict=True)
@@ -64,15 +68,51 @@ class _Compiled(Problem):
 
 
 def for_ascent(problem: Problem) -> Problem:
-    """`problem`, or a quicker twin whose points lack their means. A task's fit is one of many."""
+    """`problem`, or a quicker twin whose points lack their means."""
     z, y, weights, family = problem.z, problem.y, problem.weights, problem.family
     if not (family.is_canonical and family.limits and isinstance(z, np.ndarray)):
         return problem
     is_suited = 0 < z.shape[1] <= MOST_COLUMNS and (z.size >= FROM_CELLS or in_task())
     if not is_suited or largest_magnitude(y) > LARGEST_COUNT:
         return problem
-    from rstyle.solvers.path.result import saturated_loss  # A plain fit loads no path solver.
-
     least_loss = saturated_loss(family.distribution, y, weights)
     arrays = read_only(z.T), read_only(y), read_only(weights)
     return _Compiled(z, y, weights, problem.offset, family, arrays, least_loss)
+
+
+class PlainFit(NamedTuple):
+    """The parts of a `Solution`. `point` is at every row, whatever its weight."""
+
+    basis: Basis
+    z: np.ndarray
+    point: Point
+    root: Root
+    effects: np.ndarray
+    iterations: int
+
+
+def plain_fit(
+    x: Matrix,
+    y: np.ndarray,
+    weights: np.ndarray,
+    offset: np.ndarray,
+    family: Family,
+    control: Control,
+) -> PlainFit | None:
+    """A task's small fit with an intercept, in one call. None if it needs the general route."""
+    rows, width = x.shape[0], x.shape[1] + 1
+    is_small = isinstance(x, np.ndarray) and width <= MOST_COLUMNS and rows * width < FROM_CELLS
+    if not (is_small and in_task() and family.is_canonical and family.distribution in FAMILIES):
+        return None
+    if control.maxit < MOST_STEPS or control.tol**2 * MOST_INFLATION > 1:
+        return None
+    work, kind = Work.of(rows, width), FAMILIES[family.distribution]
+    given = read_only(x.T), read_only(y), read_only(weights), read_only(offset)
+    least_loss = saturated_loss(family.distribution, y, weights)
+    steps, deviance = newton(kind, *given, least_loss, control.epsilon, work)
+    if not steps:
+        return None
+    kept = np.arange(width)
+    basis = Basis(True, work.centre[1:], kept, kept[:0], np.empty((width, 0)), np.empty(0))
+    point, effects = Point(work.beta, work.eta, work.mu, deviance), work.factor[:, :-1] @ work.beta
+    return PlainFit(basis, work.z.T, point, Root(work.root), effects, steps)

@@ -11,10 +11,10 @@ from rstyle.base.families import Family
 from rstyle.base.matrices.storage import Matrix, as_dense
 from rstyle.base.memory import require_memory
 from rstyle.solvers.glm.basis import AnyReduced, Basis, find_basis, reduce_rows
-from rstyle.solvers.glm.canonical import for_ascent
+from rstyle.solvers.glm.canonical import for_ascent, plain_fit
 from rstyle.solvers.glm.refinement import refined, repays_refining
 from rstyle.solvers.glm.root import Root
-from rstyle.solvers.glm.scoring import Ascent, Point, Problem, ascend, working
+from rstyle.solvers.glm.scoring import Ascent, Control, Point, Problem, ascend, working
 from rstyle.solvers.glm.split import Columns, SplitColumns, should_split
 from rstyle.solvers.glm.split_basis import SplitBasis, find_split_basis
 from rstyle.solvers.triangular import for_blocks, is_small, suited_blas
@@ -23,13 +23,6 @@ from rstyle.solvers.triangular import for_blocks, is_small, suited_blas
 PERFECT_FIT = 1e-15
 # How many square matrices the reduced problem and its decomposition hold at once.
 SQUARE_COPIES = 8
-
-
-@dataclass(frozen=True)
-class Control:
-    tol: float
-    epsilon: float = 1e-8
-    maxit: int = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +141,12 @@ def fit_model(
     prior = np.ones(len(y)) if weights is None else weights.copy()
     offset = np.zeros(len(y)) if offset is None else offset.copy()
     used: np.ndarray | slice = slice(None) if prior.all() else np.flatnonzero(prior)
+    if intercept and start is None and (plain := plain_fit(x, y, prior, offset, family, control)):
+        whole, problem = _problems(plain.z, y, prior, offset, family, used)
+        point = replace(plain.point, eta=plain.point.eta[used], mu=plain.point.mu[used])
+        coefficients, root = plain.basis.uncentre(point.beta), plain.root
+        outcome = plain.effects, plain.iterations, True, False
+        return Solution(plain.basis, whole, problem, used, point, coefficients, root, *outcome)
     if family.is_linear:
         target, first_weights = y - offset, weights
     else:
@@ -165,9 +164,7 @@ def fit_model(
         found = find_basis(x, target, first_weights, intercept, control.tol)
     basis, z, reduced = found
     del target, first_weights  # The arrays that follow can have their memory.
-    problem = whole = Problem(z, y.copy(), prior, offset, family)
-    if not isinstance(used, slice):
-        problem = Problem(z[used], y[used], prior[used], offset[used], family)
+    whole, problem = _problems(z, y, prior, offset, family, used)
     beta = np.zeros(z.shape[1])
     beta[: int(intercept)] = level
     beta += reduced.solve(reduced.effects)
@@ -188,6 +185,21 @@ def fit_model(
         root, coefficients = fit.reduced.root, basis.uncentre(fit.point.beta)
     outcome = fit.reduced.effects, fit.steps, fit.converged, fit.separated
     return Solution(basis, whole, problem, used, fit.point, coefficients, root, *outcome)
+
+
+def _problems(
+    z: Columns,
+    y: np.ndarray,
+    weights: np.ndarray,
+    offset: np.ndarray,
+    family: Family,
+    used: np.ndarray | slice,
+) -> tuple[Problem, Problem]:
+    """Of every row, and of the rows that are `used`."""
+    whole = Problem(z, y.copy(), weights, offset, family)
+    if isinstance(used, slice):
+        return whole, whole
+    return whole, Problem(z[used], y[used], weights[used], offset[used], family)
 
 
 def _dense(x: Matrix) -> np.ndarray:

@@ -1,21 +1,25 @@
-"""One compiled pass over the rows of a logistic or Poisson regression.
+"""One compiled pass over the rows of a linear, logistic or Poisson regression."""
 
-numba's cache misses edits to `scalar_loss`: after one, delete this folder's `__pycache__`.
-"""
+from pathlib import Path
 
 import numpy as np
 
-from rstyle.jit.kernels import REORDER_SUMS, kernel
-from rstyle.solvers.path.compiled.families import scalar_loss
-from rstyle.solvers.path.compiled.records import BINOMIAL, POISSON
+from rstyle.jit.kernels import REORDER_SUMS
+from rstyle.jit.linking import LinkedKernels
+from rstyle.jit.losses import scalar_loss
+
+_kernels = LinkedKernels(Path(__file__).parent, fastmath=REORDER_SUMS)
+entry, inner = _kernels.entry, _kernels.inner
 
 # This many rows of every column stay in the processor's nearest caches.
 ROWS_AT_ONCE = 512
+# The logit's limit. Further out, the floor under the loss's curvature would also start to count.
+FARTHEST_LINK = 36.0
 
 
-@kernel(allocates=False, fastmath=REORDER_SUMS)
-def tally_rows(
-    is_logit: bool,
+@inner
+def tally(
+    family: int,
     columns: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
@@ -29,7 +33,7 @@ def tally_rows(
 
     It adds zᵀWz to the upper triangle of `products`, and the score to their last column.
     """
-    family, width, loss = BINOMIAL if is_logit else POISSON, len(columns), 0.0
+    width, loss = len(columns), 0.0
     for low in range(start, stop, ROWS_AT_ONCE):
         count = min(ROWS_AT_ONCE, stop - low)
         curvature, residual, weighted = spare[0][:count], spare[1][:count], spare[2][:count]
@@ -49,3 +53,7 @@ def tally_rows(
                     total += weighted[i] * other[i]
                 products[j, k] += total
     return loss
+
+
+# The same, for Python to call.
+tally_rows = entry(tally)

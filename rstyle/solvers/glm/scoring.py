@@ -22,6 +22,13 @@ MAX_HALVINGS = 60
 FISHER_STEPS = 15
 
 
+@dataclass(frozen=True)
+class Control:
+    tol: float
+    epsilon: float = 1e-8
+    maxit: int = 100
+
+
 @dataclass(eq=False)
 class Point:
     beta: np.ndarray

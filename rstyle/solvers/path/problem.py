@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from rstyle.solvers.path.result import Path, saturated_loss
+from rstyle.jit.losses import saturated_loss
+from rstyle.solvers.path.result import Path
 from rstyle.solvers.path.solver import Solver, bounds_pay, takes_every_column
 from rstyle.solvers.path.standardise import Matrix, Standardised, standardise, weighted_sum
 

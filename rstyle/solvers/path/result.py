@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
+from rstyle.jit.losses import FAMILIES, saturated_loss
 from rstyle.solvers.path.compiled.families import losses
-from rstyle.solvers.path.compiled.records import FAMILIES
 from rstyle.solvers.path.standardise import Matrix
 
 Segments = int | slice | np.ndarray
@@ -102,18 +101,6 @@ class Path:
         link = (chosen @ values).reshape(chosen.shape[0], *tail)
         link += self.intercepts[segments].T
         return link
-
-
-def saturated_loss(family: str, y: np.ndarray, weights: np.ndarray) -> float:
-    """The loss of a perfect fit, from which the deviance is counted."""
-    if family == "gaussian":
-        return 0.0
-    if family == "poisson":
-        return float(((y - special.xlogy(y, y)) * weights).sum())
-    if not np.any((y > 0) & (y < 1)):
-        return 0.0
-    entropy = special.entr(y) + (special.entr(1 - y) if family == "binomial" else 0)
-    return float((entropy * weights).sum())
 
 
 def mean_deviance(

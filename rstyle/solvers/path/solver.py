@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rstyle.jit.losses import FAMILIES
 from rstyle.parallel.mapping import parallel_map
 from rstyle.parallel.tasks import check_interrupt, stop_flag
 from rstyle.solvers.path.compiled import records
@@ -121,7 +122,7 @@ class Solver:
         self._can_leap = not np.any(penalty.gamma)
         stop = early_stop or EarlyStop()
         settings = {
-            "family": records.FAMILIES[family],
+            "family": FAMILIES[family],
             "grouped": penalty.grouped,
             "intercept": intercept,
             "unit_curvature": family == "gaussian" and np.all(weights == 1),

@@ -9,7 +9,8 @@ from scipy import sparse
 from rstyle.base.families import Family
 from rstyle.base.matrices.storage import Matrix
 from rstyle.parallel.tasks import check_interrupt
-from rstyle.solvers.glm.fitting import Control, Solution, fit_model
+from rstyle.solvers.glm.fitting import Solution, fit_model
+from rstyle.solvers.glm.scoring import Control
 from rstyle.solvers.glm.split import SplitColumns, dense_places
 from rstyle.solvers.subsets.submodels import EXACT, Submodel, Submodels
 

@@ -13,8 +13,8 @@ from rstyle.base.families import Family
 from rstyle.base.matrices.storage import Matrix
 from rstyle.parallel.tasks import check_interrupt
 from rstyle.solvers.glm.basis import centred
-from rstyle.solvers.glm.fitting import Control, Solution, fit_model
-from rstyle.solvers.glm.scoring import Point, Problem, working
+from rstyle.solvers.glm.fitting import Solution, fit_model
+from rstyle.solvers.glm.scoring import Control, Point, Problem, working
 from rstyle.solvers.subsets.triangle import Deletions, Triangle
 
 # Scoring stops when a step promises less than this share of the deviance. The promise is then

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import expit
 
 from rstyle.base.random import Stream
+from rstyle.jit.losses import exp, log1p_of_fraction
 from rstyle.parallel.bars import progress
 from rstyle.parallel.crew import Crew
 from rstyle.parallel.tasks import thread_count
-from rstyle.solvers.path.compiled.families import exp, log1p_of_fraction
 from rstyle.solvers.trees.binning import Binned, bins_for, tally_root
 from rstyle.solvers.trees.compiling import entry
 from rstyle.solvers.trees.growth import Collector, Grower, preferences_for

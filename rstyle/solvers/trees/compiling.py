@@ -1,8 +1,4 @@
-"""How the tree kernels are compiled.
-
-An edit in this folder renews their cache. One to what they take from jit/ or from
-path/compiled/families.py does not: after it, delete the `__pycache__` folders here.
-"""
+"""How the tree kernels are compiled."""
 
 from pathlib import Path
 from typing import Any

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from rstyle.jit.losses import MULTINOMIAL
 from rstyle.solvers.path.compiled.cholesky import append, solve
 from rstyle.solvers.path.compiled.columns import add_multiple, clear, combine, correlate
 from rstyle.solvers.path.compiled.decorators import inner
 from rstyle.solvers.path.compiled.newton import extend_hessian, pass_cost, rebuild_cost
 from rstyle.solvers.path.compiled.records import (
-    MULTINOMIAL,
     Design,
     Gram,
     Panel,

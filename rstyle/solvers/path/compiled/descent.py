@@ -2,13 +2,12 @@
 
 import numpy as np
 
+from rstyle.jit.losses import GAUSSIAN, MULTINOMIAL
 from rstyle.solvers.path.compiled.columns import copy, dot
 from rstyle.solvers.path.compiled.conjugate import conjugate_gradients, take_step
 from rstyle.solvers.path.compiled.decorators import entry, inner
 from rstyle.solvers.path.compiled.objective import allowance, evaluate, move, rounding
 from rstyle.solvers.path.compiled.records import (
-    GAUSSIAN,
-    MULTINOMIAL,
     Design,
     Gram,
     Panel,

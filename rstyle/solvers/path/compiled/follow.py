@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from rstyle.jit.losses import GAUSSIAN
 from rstyle.solvers.path.compiled.columns import dot
 from rstyle.solvers.path.compiled.decorators import entry, inner
 from rstyle.solvers.path.compiled.membership import (
@@ -19,7 +20,6 @@ from rstyle.solvers.path.compiled.records import (
     ENTRY_LAMBDAS_FULL,
     FINISHED,
     FREE_FIT,
-    GAUSSIAN,
     LEAP_FAILED,
     NEEDS_DESCENT,
     NEEDS_ROOM,

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from rstyle.jit.losses import GAUSSIAN, MULTINOMIAL
 from rstyle.solvers.path.compiled.active_set import minimise_model, refactor
 from rstyle.solvers.path.compiled.columns import (
     add_multiple,
@@ -17,8 +18,6 @@ from rstyle.solvers.path.compiled.decorators import inner
 from rstyle.solvers.path.compiled.families import pair_weights
 from rstyle.solvers.path.compiled.objective import allowance, evaluate, move, rounding
 from rstyle.solvers.path.compiled.records import (
-    GAUSSIAN,
-    MULTINOMIAL,
     Design,
     Gram,
     Panel,

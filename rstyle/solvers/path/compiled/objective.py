@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from rstyle.jit.losses import MULTINOMIAL, scalar_loss
 from rstyle.solvers.path.compiled.columns import clear, combine, copy, correlate, rows_at_once
 from rstyle.solvers.path.compiled.decorators import inner
-from rstyle.solvers.path.compiled.families import multinomial_loss, scalar_loss
-from rstyle.solvers.path.compiled.records import MULTINOMIAL, Design, Rows, State, Working
+from rstyle.solvers.path.compiled.families import multinomial_loss
+from rstyle.solvers.path.compiled.records import Design, Rows, State, Working
 
 
 @inner

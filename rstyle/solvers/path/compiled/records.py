@@ -10,14 +10,6 @@ import numpy as np
 # One element of a structured array, whose fields numba reads as attributes.
 Record = Any
 
-GAUSSIAN, BINOMIAL, POISSON, MULTINOMIAL = range(4)
-FAMILIES = {
-    "gaussian": GAUSSIAN,
-    "binomial": BINOMIAL,
-    "poisson": POISSON,
-    "multinomial": MULTINOMIAL,
-}
-
 # Two fits come before the first segment: the intercept alone, then all that is unpenalised.
 NULL_FIT, FREE_FIT = -2, -1
 # Why the kernel has come back to Python.
@@ -64,7 +56,7 @@ class State:
     """The settings and progress of one path, in one record. A flag is an int that is 0 or 1."""
 
     # Settings.
-    family: int  # one of FAMILIES
+    family: int  # one of jit.losses.FAMILIES
     grouped: int  # flag: a column is penalised by its length over the classes
     intercept: int  # flag: the model has one
     unit_curvature: int  # flag: gaussian, with every weight 1

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from rstyle.jit.losses import MULTINOMIAL
 from rstyle.solvers.path.compiled.columns import (
     add_column,
     add_multiple,
@@ -14,7 +15,7 @@ from rstyle.solvers.path.compiled.columns import (
 )
 from rstyle.solvers.path.compiled.decorators import inner
 from rstyle.solvers.path.compiled.families import pair_weights
-from rstyle.solvers.path.compiled.records import MULTINOMIAL, Design, Rows, State, Working
+from rstyle.solvers.path.compiled.records import Design, Rows, State, Working
 
 
 @inner
