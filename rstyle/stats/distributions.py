@@ -13,13 +13,10 @@ import numpy as np
 from rstyle.base.arguments import checked, flag
 from rstyle.base.errors import warn
 from rstyle.base.vectors import labelled_like, require_same_order
+from rstyle.stats.laws import Beta, Binomial, Law, NoncentralChiSquared, Student
 
 # R allows so much rounding in a count.
 COUNT_FUZZ = 1e-7
-# Below this, 1 − p has lost half of p's digits.
-TINY_TAIL = 1e-8
-# So many times df + 1 from the centre, the tail of a t is a power, to every digit.
-POWER_TAIL_FROM = 1e9
 P = ParamSpec("P")
 
 
@@ -33,64 +30,6 @@ def _elementwise(function: Callable[P, Any]) -> Callable[P, Any]:
         return function(*args, **kwargs)
 
     return checked(paired)
-
-
-class _Law:
-    """As scipy's frozen distribution, which takes ten times as long to make as to use."""
-
-    def __init__(self, name: str, *parameters: Any) -> None:
-        from scipy import stats  # It is slow to import.
-
-        self.dist, self._parameters = getattr(stats, name), parameters
-
-    def __getattr__(self, method: str) -> Callable[..., Any]:
-        return lambda *values: getattr(self.dist, method)(*values, *self._parameters)
-
-
-class _Student(_Law):
-    """scipy's quantiles go wrong in the far tails, even in sign."""
-
-    def ppf(self, p: np.ndarray) -> np.ndarray:
-        from scipy.special import betaln
-
-        (df,) = self._parameters
-        with np.errstate(all="ignore"):
-            far = np.sqrt(df) * np.exp(-(np.log(p) + np.log(df) + betaln(df / 2, 0.5)) / df)
-        is_far = (p < 0.5) & (far > POWER_TAIL_FROM * (df + 1))
-        return np.where(is_far, -far, self.dist.ppf(p, df))
-
-    def isf(self, p: np.ndarray) -> np.ndarray:
-        return 0 - self.ppf(p)  # A plain minus would give −0 at the median.
-
-
-class _NoncentralChiSquared(_Law):
-    """scipy's density at 0 is always 0. It is the central one's, times exp(−ncp / 2)."""
-
-    def logpdf(self, x: np.ndarray) -> np.ndarray:
-        df, ncp = self._parameters
-        return np.where(x == 0, _Law("chi2", df).logpdf(0) - ncp / 2, self.dist.logpdf(x, df, ncp))
-
-    def pdf(self, x: np.ndarray) -> np.ndarray:
-        return np.where(
-            x == 0, np.exp(self.logpdf(np.zeros(()))), self.dist.pdf(x, *self._parameters)
-        )
-
-
-class _Binomial(_Law):
-    """scipy finds an upper quantile from 1 − p, so those of a tiny p are found by bisection."""
-
-    def isf(self, p: np.ndarray) -> np.ndarray:
-        p, size, prob = np.broadcast_arrays(p, *self._parameters)
-        counts = np.array(self.dist.isf(p, size, prob))
-        is_tiny = (p > 0) & (p < TINY_TAIL) & np.isfinite(counts)
-        p, size, prob = p[is_tiny], size[is_tiny], prob[is_tiny]
-        too_few, enough = np.full(len(p), -1.0), size
-        for _ in range(int(size.max(initial=0)).bit_length()):
-            middle = np.ceil((too_few + enough) / 2)
-            is_enough = self.dist.sf(middle, size, prob) <= p * (1 + 1e-12)  # For rounding in p.
-            too_few, enough = np.where(is_enough, [too_few, middle], [middle, enough])
-        counts[is_tiny] = enough
-        return counts
 
 
 def _parameter(name: str, value: Any, low: float, high: float = np.inf) -> np.ndarray:
@@ -109,30 +48,30 @@ def _positive(name: str, value: Any) -> np.ndarray:
 
 
 def _normal(mean: Any, sd: Any) -> Any:
-    return _Law("norm", np.asarray(mean, dtype=float), _positive("sd", sd))
+    return Law("norm", np.asarray(mean, dtype=float), _positive("sd", sd))
 
 
 def _student(df: Any, ncp: Any) -> Any:
     df = _positive("df", df)
-    return _Student("t", df) if ncp is None else _Law("nct", df, np.asarray(ncp, dtype=float))
+    return Student("t", df) if ncp is None else Law("nct", df, np.asarray(ncp, dtype=float))
 
 
 def _chi_squared(df: Any, ncp: Any) -> Any:
     df = _positive("df", df)
     if ncp is None:
-        return _Law("chi2", df)
-    return _NoncentralChiSquared("ncx2", df, _parameter("ncp", ncp, 0))
+        return Law("chi2", df)
+    return NoncentralChiSquared("ncx2", df, _parameter("ncp", ncp, 0))
 
 
 def _binomial(size: Any, prob: Any) -> Any:
     trials = _counts(_parameter("size", size, 0))
     if np.any(trials % 1 > 0):
         raise ValueError("size must be a whole number.")
-    return _Binomial("binom", trials, _parameter("prob", prob, 0, 1))
+    return Binomial("binom", trials, _parameter("prob", prob, 0, 1))
 
 
 def _beta(shape1: Any, shape2: Any) -> Any:
-    return _Law("beta", _positive("shape1", shape1), _positive("shape2", shape2))
+    return Beta("beta", _positive("shape1", shape1), _positive("shape2", shape2))
 
 
 def _counts(x: Any) -> Any:
@@ -145,7 +84,7 @@ def _like(given: Any, values: Any) -> Any:
     return float(values) if np.ndim(values) == 0 else labelled_like(given, values)
 
 
-def _density(law: _Law, x: Any, log: Any) -> Any:
+def _density(law: Law, x: Any, log: Any) -> Any:
     if hasattr(law.dist, "pmf"):
         return _like(x, (law.logpmf if flag("log", log) else law.pmf)(_counts(x)))
     values = np.asarray(x, dtype=float)
@@ -157,7 +96,7 @@ def _density(law: _Law, x: Any, log: Any) -> Any:
     return _like(x, np.where(is_infinite & ~np.isnan(found), nothing, found))
 
 
-def _probability(law: _Law, q: Any, lower_tail: Any, log_p: Any) -> Any:
+def _probability(law: Law, q: Any, lower_tail: Any, log_p: Any) -> Any:
     values = _counts(q) if hasattr(law.dist, "pmf") else np.asarray(q, dtype=float)
     own, other = ("cdf", "sf") if flag("lower_tail", lower_tail) else ("sf", "cdf")
     if not flag("log_p", log_p):
@@ -165,8 +104,11 @@ def _probability(law: _Law, q: Any, lower_tail: Any, log_p: Any) -> Any:
     rest = getattr(law, other)(values)
     with np.errstate(divide="ignore"):  # Near 1, only the other tail keeps its digits.
         logs = np.where(rest < 0.5, np.log1p(-rest), getattr(law, f"log{own}")(values))
-    low, high = law.support()
-    _warn_of_underflow(np.isneginf(logs) & (low < values) & (values < high))
+    if hasattr(law.dist, "pmf"):
+        is_possible = np.isfinite(law.logpmf(np.floor(values) + (own == "sf")))
+    else:
+        is_possible = (law.support()[0] < values) & (values < law.support()[1])
+    _warn_of_underflow(np.isneginf(logs) & is_possible)
     return _like(q, logs)
 
 
@@ -175,7 +117,7 @@ def _warn_of_underflow(is_lost: np.ndarray) -> None:
         warn("A probability below 1e-308 was taken as 0. Only the normal's log_p goes further.")
 
 
-def _quantile(law: _Law, p: Any, lower_tail: Any, log_p: Any) -> Any:
+def _quantile(law: Law, p: Any, lower_tail: Any, log_p: Any) -> Any:
     own, other = (law.ppf, law.isf) if flag("lower_tail", lower_tail) else (law.isf, law.ppf)
     if flag("log_p", log_p):
         logs = _parameter("p", p, -np.inf, 0)

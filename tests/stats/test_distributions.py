@@ -34,6 +34,31 @@ def test_qbinom_inverts_every_upper_tail():
     assert_allclose(found, [0, 1, 3, 4, np.nan])
 
 
+@pytest.mark.parametrize("p", [1e-8, 1e-9, 1e-16, 1e-100, 1e-140])
+def test_the_betas_far_quantiles_invert_its_closed_forms(p):
+    # Near 0, the distribution function is x^a / (a B(a, b)).
+    assert rstyle.qbeta(p, 0.5, 3) == pytest.approx((p * 8 / 15) ** 2, rel=1e-12, abs=0)
+    assert rstyle.qbeta(p**2, 2, 50) == pytest.approx(p / np.sqrt(25 * 51), rel=1e-7, abs=0)
+    upper = rstyle.qbeta(p, 1, 4000, lower_tail=False)
+    assert upper == pytest.approx(-np.expm1(np.log(p) / 4000), rel=1e-12)
+
+
+@pytest.mark.parametrize("x", [1e5, 1e12, 1e160, 1e300])
+def test_the_far_tail_of_t_on_one_degree_is_cauchys(x):
+    tail = np.arctan(1 / x) / np.pi
+    found = [rstyle.pt(-x, 1), rstyle.pt(x, 1, lower_tail=False), -rstyle.pt(x, 1, log_p=True)]
+    assert_allclose(found, [tail, tail, -np.log1p(-tail)], rtol=1e-12)
+    assert rstyle.pt(-x, 1, log_p=True) == pytest.approx(np.log(tail), rel=1e-12)
+    log_density = -np.log(np.pi) - 2 * np.log(np.hypot(1, x))
+    assert rstyle.dt(x, 1, log=True) == pytest.approx(log_density, rel=1e-12)
+
+
+def test_the_log_probability_of_no_successes_is_not_silently_infinite():
+    with pytest.warns(UserWarning, match="below 1e-308"):
+        rstyle.pbinom(0, 10_000, 0.5, log_p=True)
+    assert rstyle.pbinom(3, 10, 1, log_p=True) == -np.inf
+
+
 def test_labels_are_kept():
     assert pnorm(pd.Series([0.0], ["a"])).to_dict() == {"a": 0.5}
 

@@ -1,0 +1,128 @@
+"""scipy's distributions, mended where they are silently wrong."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+# Below this, 1 − p has lost half of p's digits.
+TINY_TAIL = 1e-8
+# So many times df + 1 from the centre, the tail of a t is a power, to every digit.
+POWER_TAIL_FROM = 1e9
+
+
+class Law:
+    """As scipy's frozen distribution, which takes ten times as long to make as to use."""
+
+    def __init__(self, name: str, *parameters: Any) -> None:
+        from scipy import stats  # It is slow to import.
+
+        self.dist, self._parameters = getattr(stats, name), parameters
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        return lambda *values: getattr(self.dist, method)(*values, *self._parameters)
+
+
+class Student(Law):
+    """scipy goes wrong in the far tails, even in a quantile's sign."""
+
+    def logpdf(self, x: np.ndarray) -> np.ndarray:
+        (df,) = self._parameters
+        with np.errstate(all="ignore"):
+            far = self._log_tail(x) + np.log(df / np.abs(x))
+            return np.where(self._is_far(np.abs(x)), far, self.dist.logpdf(x, df))
+
+    def pdf(self, x: np.ndarray) -> np.ndarray:
+        return np.exp(self.logpdf(x))
+
+    def cdf(self, q: np.ndarray) -> np.ndarray:
+        found = self.dist.cdf(q, *self._parameters)
+        if (is_far := self._is_far(np.abs(q))).any():
+            tail = np.exp(np.where(is_far, self._log_tail(q), 0))
+            return np.where(is_far, np.where(q < 0, tail, 1 - tail), found)
+        return found
+
+    def sf(self, q: np.ndarray) -> np.ndarray:
+        return self.cdf(-q)
+
+    def logcdf(self, q: np.ndarray) -> np.ndarray:
+        return np.where(self._is_far(-q), self._log_tail(q), self.dist.logcdf(q, *self._parameters))
+
+    def logsf(self, q: np.ndarray) -> np.ndarray:
+        return self.logcdf(-q)
+
+    def ppf(self, p: np.ndarray) -> np.ndarray:
+        (df,) = self._parameters
+        with np.errstate(all="ignore"):
+            far = np.exp((self._log_tail(1.0) - np.log(p)) / df)
+        return np.where((p < 0.5) & self._is_far(far), -far, self.dist.ppf(p, df))
+
+    def isf(self, p: np.ndarray) -> np.ndarray:
+        return 0 - self.ppf(p)  # A plain minus would give −0 at the median.
+
+    def _is_far(self, size: np.ndarray) -> np.ndarray:
+        return size > POWER_TAIL_FROM * (self._parameters[0] + 1)
+
+    def _log_tail(self, x: Any) -> np.ndarray:
+        """Of the probability beyond x, if that is far."""
+        (df,) = self._parameters
+        with np.errstate(all="ignore"):
+            power = df * (np.log(df) / 2 - np.log(np.abs(x)))
+            return power - np.log(df) - special.betaln(df / 2, 0.5)
+
+
+class NoncentralChiSquared(Law):
+    """scipy's density at 0 is always 0. It is the central one's, times exp(−ncp / 2)."""
+
+    def logpdf(self, x: np.ndarray) -> np.ndarray:
+        df, ncp = self._parameters
+        return np.where(x == 0, Law("chi2", df).logpdf(0) - ncp / 2, self.dist.logpdf(x, df, ncp))
+
+    def pdf(self, x: np.ndarray) -> np.ndarray:
+        return np.where(
+            x == 0, np.exp(self.logpdf(np.zeros(()))), self.dist.pdf(x, *self._parameters)
+        )
+
+
+class Binomial(Law):
+    """scipy finds an upper quantile from 1 − p, so those of a tiny p are found by bisection."""
+
+    def isf(self, p: np.ndarray) -> np.ndarray:
+        p, size, prob = np.broadcast_arrays(p, *self._parameters)
+        counts = np.array(self.dist.isf(p, size, prob))
+        is_tiny = (p > 0) & (p < TINY_TAIL) & np.isfinite(counts)
+        p, size, prob = p[is_tiny], size[is_tiny], prob[is_tiny]
+        limit = p * (1 + 1e-12)  # For rounding in p.
+        counts[is_tiny] = _least(lambda count: self.dist.sf(count, size, prob) <= limit, size)
+        return counts
+
+
+class Beta(Law):
+    """scipy's quantiles can be wrong from a p of 1e-8, and its special functions' from 1e-50."""
+
+    def ppf(self, p: np.ndarray) -> np.ndarray:
+        return self._quantile(p, special.betaincinv, special.betainc, np.greater_equal)
+
+    def isf(self, p: np.ndarray) -> np.ndarray:
+        return self._quantile(p, special.betainccinv, special.betaincc, np.less_equal)
+
+    def _quantile(self, p: np.ndarray, inverse: Any, tail: Any, reaches: Any) -> np.ndarray:
+        p, a, b = np.broadcast_arrays(p, *self._parameters)
+        values = np.array(inverse(a, b, p))
+        is_tiny = (p > 0) & (p < TINY_TAIL) & np.isfinite(a + b)
+        p, a, b = p[is_tiny], a[is_tiny], b[is_tiny]
+        # Read as whole numbers, the bits of positive floats are in the floats' order.
+        ones = np.ones(len(p)).view(np.int64)
+        bits = _least(lambda x: reaches(tail(a, b, x.view(float)), p), ones)
+        values[is_tiny] = bits.view(float)
+        return values
+
+
+def _least(is_enough: Callable[[np.ndarray], np.ndarray], enough: np.ndarray) -> np.ndarray:
+    """By bisection, the least whole numbers from 0 that are enough, given some that are."""
+    too_few = np.full_like(enough, -1)
+    for _ in range(int(enough.max(initial=0)).bit_length()):
+        middle = enough - (enough - too_few) // 2
+        too_few, enough = np.where(is_enough(middle), [too_few, middle], [middle, enough])
+    return enough
