@@ -88,6 +88,16 @@ def model(
     return decorate
 
 
+def second_name(other: str, name: str) -> Callable[[Arguments], None]:
+    """An `arrange` that lets `name` be given as `other`. That wins, as an update's change must."""
+
+    def arrange(given: Arguments) -> None:
+        if other in given:
+            given[name] = given.pop(other)
+
+    return arrange
+
+
 def _place_formula(given: Arguments, predictors: str, response: str) -> None:
     """As in R, the formula and its data may each be passed by position or by name."""
     first, formula = given.get(predictors), given.pop("formula", None)

@@ -14,7 +14,7 @@ from rstyle.design.row_arguments import per_row_value
 from rstyle.design.sources import Table, as_table_or_matrix, as_value
 from rstyle.design.syntax import Node, deparse
 from rstyle.fits.call import Call
-from rstyle.fits.per_row import WEIGHTS
+from rstyle.fits.per_row import OFFSETS, WEIGHTS
 from rstyle.fits.record import Record
 
 
@@ -84,3 +84,13 @@ def _columns(label: str, value: Any) -> pd.DataFrame:
         labels = [f"{label}{name or place}" for place, name in enumerate(names, start=1)]
         return value.to_frame().set_axis(labels if len(names) > 1 else [label], axis=1)
     return as_frame(label, {label: value})
+
+
+def refuse_vector_offset(call: Call, rows: str) -> None:
+    """Such an offset belongs to the fitted rows, so other `rows` cannot be predicted."""
+    for name in OFFSETS:
+        if np.ndim(call.argument(name)):
+            raise ValueError(
+                f"{rows} cannot be predicted with {name}= as a vector. Make it a column of the "
+                'data, and write it in the formula: "y ~ x + offset(log(t))".'
+            )

@@ -11,7 +11,8 @@ from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.vectors import rows_of
 from rstyle.design.reuse import SharedData
 from rstyle.fits.fit import Fit
-from rstyle.fits.per_row import OFFSETS, PER_ROW
+from rstyle.fits.fitted_data import refuse_vector_offset
+from rstyle.fits.per_row import PER_ROW
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +27,7 @@ class Refits:
 
     @classmethod
     def of(cls, fit: Fit) -> Self:
-        call = fit.required_call("Cross-validation")
-        for name in OFFSETS:
-            if np.ndim(call.argument(name)):
-                raise ValueError(
-                    f"Held-out rows cannot be predicted with {name}= as a vector. Make it a column "
-                    'of the data, and write it in the formula: "y ~ x + offset(log(t))".'
-                )
+        refuse_vector_offset(fit.required_call("Cross-validation"), "Held-out rows")
         inputs = fit.fitted_inputs()
         # A copy stores like columns together, which makes taking rows and columns much quicker.
         inputs = inputs.copy() if isinstance(inputs, pd.DataFrame) else inputs

@@ -12,7 +12,7 @@ from rstyle.base.memory import require_memory
 from rstyle.base.random import stream
 from rstyle.design.responses import numeric_response
 from rstyle.design.training import Training, prepare
-from rstyle.fits.decorator import Arguments, model
+from rstyle.fits.decorator import model, second_name
 from rstyle.fits.record import Record
 from rstyle.models.text.directions_fit import DirectionsFit, Validation
 from rstyle.models.unsupervised.inputs import LARGEST_VALUE
@@ -79,12 +79,7 @@ def pls(
     return _fit("pls", training, K, default, scale, _folds(training, cv, nfold), cl, verb)
 
 
-def _ncomp_is_k(given: Arguments) -> None:
-    if "ncomp" in given:
-        given["K"] = given.pop("ncomp")
-
-
-@model(arrange=_ncomp_is_k)
+@model(arrange=second_name("ncomp", "K"))
 def pcr(
     x: Any = None,
     y: Any = None,

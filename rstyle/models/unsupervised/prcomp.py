@@ -15,7 +15,7 @@ from rstyle.base.memory import require_memory
 from rstyle.base.printing import matrix_text, named_text
 from rstyle.base.results import Result, Section, dropped_note
 from rstyle.design.blueprint import NewData
-from rstyle.fits.decorator import Arguments, model
+from rstyle.fits.decorator import model, second_name
 from rstyle.fits.fit import Fit
 from rstyle.fits.record import Record
 from rstyle.models.unsupervised.inputs import LARGEST_VALUE, numeric_rows
@@ -141,12 +141,7 @@ class PrcompFit(Fit):
         yield dropped_note(self.dropped)
 
 
-def _scale_by_either_name(given: Arguments) -> None:
-    if "scale_" in given:
-        given["scale"] = given.pop("scale_")
-
-
-@model(arrange=_scale_by_either_name)
+@model(arrange=second_name("scale_", "scale"))
 def prcomp(
     x: Any = None,
     data: Any = None,

@@ -15,7 +15,7 @@ from rstyle.base.per_class import match_classes
 from rstyle.design.blueprint import NewData
 from rstyle.design.sources import as_value
 from rstyle.fits.fit import Fit
-from rstyle.resample.refits import OFFSETS
+from rstyle.fits.fitted_data import refuse_vector_offset
 
 
 def require_supervised(fit: Any) -> None:
@@ -44,12 +44,8 @@ def class_position(name: str, label: Any, fit: Fit) -> int:
 
 def replayed(fit: Fit, data: Any, name: str) -> NewData:
     """`data`, or by default the fitted rows, as the fit reads them."""
-    for offset in OFFSETS:
-        if fit.call is not None and np.ndim(fit.call.argument(offset)):
-            raise ValueError(
-                f"Changed rows cannot be predicted with {offset}= as a vector. Make it a column "
-                'of the data, and write it in the formula: "y ~ x + offset(log(t))".'
-            )
+    if fit.call is not None:
+        refuse_vector_offset(fit.call, "Changed rows")
     return fit.blueprint.replay(fit.fitted_inputs() if data is None else data, name)
 
 
