@@ -49,6 +49,12 @@ def enclosing_value(name: str, code: CodeType, namespace: dict[str, Any], frame:
     return namespace.get(CARRIED, {}).get((inner, name), ABSENT)
 
 
+def may_have_local(name: str, frame: FrameType) -> bool:
+    """A quick look at the running functions. If False, `enclosing_value` has no value to give."""
+    carried = (each for _, each in frame.f_globals.get(CARRIED, ()))
+    return name in carried or any(name in _variables(each.f_code) for each in _callers(frame))
+
+
 def enclosing_names(function: FunctionType, frame: FrameType) -> set[str]:
     """The only names for which `enclosing_value` is worth asking."""
     around = _enclosing(function.__code__, function.__globals__, list(_callers(frame)))

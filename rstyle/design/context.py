@@ -3,18 +3,19 @@
 The decorator on a model sets this once, so that no model has to hand it down to `prepare`.
 """
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import Any
 
 import pandas as pd
 
-from rstyle.base.errors import FormulaError, user_frame
+from rstyle.base.errors import INSIDE_PACKAGE, FormulaError, user_frame
 from rstyle.base.results import Result
-from rstyle.base.scopes import ABSENT, LOST, enclosing_value
+from rstyle.base.scopes import ABSENT, LOST, enclosing_value, may_have_local
 from rstyle.base.vectors import to_pandas
 
 NA_ACTIONS = ("omit", "exclude", "fail")
@@ -32,6 +33,8 @@ class Context:
     na_action: str | None = None
     # The contrasts that the call chose, by variable.
     contrasts: Mapping[str, Any] = field(default_factory=dict)
+    # Whether the data are an earlier fit's, unless the caller has passed others.
+    is_refit: bool = False
     # What this run has found.
     found: dict[str, Any] = field(default_factory=dict)
 
@@ -45,6 +48,22 @@ class Context:
         if value is not ABSENT:
             self.found[name] = value
         return value
+
+    def has_own_function(self, name: str) -> bool:
+        """Whether the user wrote a function of this name, which then hides R's, as it would in R.
+
+        An imported `log` or `scale` hides nothing: it was hardly imported for the formula's sake.
+        """
+        if name in self.env or name in self.earlier:
+            return callable(self.env.get(name, self.earlier.get(name)))
+        frame = self.frame
+        if name not in frame.f_globals and not may_have_local(name, frame):
+            return False
+        try:
+            value = self._variable(name)
+        except FormulaError:
+            return False
+        return isinstance(value, FunctionType) and not _is_from_library(value)
 
     def _variable(self, name: str) -> Any:
         """In R's order: the calling function, those that enclose it, and then the globals."""
@@ -87,6 +106,12 @@ def checked_contrasts(contrasts: Any) -> Mapping[str, Any]:
 
 def current() -> Context:
     return _current.get() or Context(user_frame()[0])
+
+
+def _is_from_library(function: FunctionType) -> bool:
+    file, package = function.__code__.co_filename, str(function.__module__).partition(".")[0]
+    is_installed = "site-packages" in file or "dist-packages" in file
+    return is_installed or file.startswith(INSIDE_PACKAGE) or package in sys.stdlib_module_names
 
 
 def _inside(value: Any, steps: list[str]) -> Any:

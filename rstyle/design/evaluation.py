@@ -4,6 +4,7 @@ import copy
 import functools
 import itertools
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from types import ModuleType
@@ -29,8 +30,9 @@ from rstyle.base.vectors import (
 )
 from rstyle.design import context, timing
 from rstyle.design.contrasts import MAKERS, scheme_named
-from rstyle.design.functions import BINARY, COMPARISONS, REMEMBERING, ROW_WISE, UNARY, Value, scalar
+from rstyle.design.functions import BINARY, COMPARISONS, ROW_WISE, UNARY, Value, scalar
 from rstyle.design.python_calls import call_python, is_row_wise
+from rstyle.design.remembering import REMEMBERING
 from rstyle.design.sources import Table, as_value
 from rstyle.design.syntax import Node, deparse, error_at
 from rstyle.design.timing import Timed, untimed
@@ -41,6 +43,8 @@ LITERALS["NA"] = math.nan
 DEFAULTS = {"T": True, "F": False, "pi": math.pi}
 # These tell values apart, so they read a column as it is stored, and not as float64.
 LABELLING = ("factor", "as.factor", "ordered", "as.character", "interaction", "relevel")
+# Python begins a complaint about arguments with the function's name, which for ours is private.
+PRIVATE_NAME = r"^(_\S*|<lambda>)(?=\(\) )"
 # R's names for a fit's methods, where ours differ.
 METHODS = {"resid": "residuals", "fitted.values": "fitted"}
 
@@ -173,7 +177,8 @@ class Evaluator:
         except (ValueError, TypeError, ArithmeticError, LookupError) as problem:
             if isinstance(problem, MemoryError):
                 raise
-            message = f"Cannot compute {deparse(node)[:200]}. {problem}"
+            cause = re.sub(PRIVATE_NAME, lambda _: node.text, str(problem))
+            message = f"Cannot compute {deparse(node)[:200]}. {cause}"
             error = error_at(self.source, node.position, message)
             if isinstance(problem, UnseenLevelError):
                 raise UnseenLevelError(str(error), problem.rows) from None
@@ -202,7 +207,10 @@ class Evaluator:
             found = DEFAULTS.get(name, ABSENT)
         if found is ABSENT:
             message = f"{name!r} is neither a column of data nor one of your variables."
-            raise error_at(self.source, node.position, message + suggestion(name, self.data))
+            message += suggestion(name, self.data)
+            if context.current().is_refit:
+                message += " A fit keeps its data as it was: for a newer column, fit it again."
+            raise error_at(self.source, node.position, message)
         found = [found] if pd.api.types.is_scalar(found) and found is not None else found
         value = self.apply(node, as_value, name, found)
         if len(value) > 1 and len(value) == (self.rows or len(value)):
@@ -264,17 +272,25 @@ class Evaluator:
     def find_outside(self, name: str) -> Any:
         return context.current().find(name) if self.fitting else ABSENT
 
+    def is_rs_function(self, name: str) -> bool:
+        if name not in ROW_WISE and name not in REMEMBERING:
+            return False
+        if self.fitting:
+            return not context.current().has_own_function(name)
+        return ("function", name) not in self.memory.recorded
+
     def call(self, node: Node) -> Value:
         name = node.text
         values = self.operands(node)
         args, kwargs = _split(list(zip(node.keywords, values, strict=True)))
-        if name == "cbind":
+        is_rs = self.is_rs_function(name)
+        if is_rs and name == "cbind":
             named = zip(node.keywords, node.operands, strict=True)
             names = [key or (part.text if part.kind == "name" else "") for key, part in named]
             return self.apply(node, ROW_WISE[name], *values, names=names)
-        if name in ROW_WISE:
+        if is_rs and name in ROW_WISE:
             return self.apply(node, ROW_WISE[name], *args, **kwargs)
-        if name in REMEMBERING:
+        if is_rs:
             remember = functools.partial(self.remember, ("state", deparse(node)))
             return self.apply(node, REMEMBERING[name], remember, *args, **kwargs)
         function = self.remember(("function", name), lambda: self.find_outside(name))

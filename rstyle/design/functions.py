@@ -1,10 +1,11 @@
-"""R's operators and functions, as a formula sees them.
+"""R's operators and the functions that work row by row, as a formula sees them.
 
 Every value is a Vector or a NamedMatrix; a scalar is a vector of length one, as in R.
 """
 
 import functools
 import itertools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -20,15 +21,10 @@ from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.matrices.storage import as_dense
 from rstyle.base.memory import require_memory
 from rstyle.base.text import level_text
-from rstyle.base.vectors import Vector, as_factor, as_numbers, as_vector, recode
-from rstyle.design.contrasts import MAKERS, C
-from rstyle.design.polynomials import Powers
-from rstyle.design.splines import Splines
-from rstyle.stats.scaling import scale_columns
+from rstyle.base.vectors import Vector, as_factor, as_numbers, as_vector
+from rstyle.design.contrasts import MAKERS
 
 Value: TypeAlias = Vector | NamedMatrix
-# Runs its argument when fitting and gives that same result when predicting.
-Remember = Callable[[Callable[[], Any]], Any]
 
 NUMPY_NAMES = (
     "sqrt exp expm1 log1p log2 log10 abs sign floor trunc sin cos tan sinh cosh tanh "
@@ -123,6 +119,22 @@ def _sequence(start: Value, stop: Value) -> np.ndarray:
     return first + np.sign(last - first) * np.arange(np.floor(abs(last - first)) + 1)
 
 
+def _seq(start: Value, to: Value, by: Any = None, length_out: Any = None) -> np.ndarray:
+    if by is None and length_out is None:
+        return _sequence(start, to)
+    if by is not None and length_out is not None:
+        raise TypeError("Pass by or length.out, not both.")
+    first, last = float(scalar(start)), float(scalar(to))
+    # R allows so much rounding in the last step.
+    count = scalar(length_out) if by is None else 1 + (last - first) / scalar(by) + 1e-10
+    if count < 1:
+        raise ValueError("The sequence has no values. Check the sign of by.")
+    require_memory(8 * count, "This sequence", "Shorten it.")
+    if by is None:
+        return np.linspace(first, last, math.ceil(count))
+    return np.clip(first + scalar(by) * np.arange(int(count)), min(first, last), max(first, last))
+
+
 BINARY: dict[str, Callable[..., Value]] = {
     "+": _elementwise(np.add),
     "-": _elementwise(np.subtract),
@@ -188,27 +200,32 @@ def _cbind(*values: Value, names: list[str]) -> NamedMatrix:
     return NamedMatrix(np.column_stack(blocks), labels if any(labels) else None)
 
 
-def _interaction(*values: Value) -> pd.Categorical:
+def _interaction(*values: Value, drop: Any = False, sep: Any = ".") -> pd.Categorical:
     parts = [as_factor("interaction", value) for value in _same_length(*values)]
     shape = [len(part.categories) for part in parts]
     require_memory(100 * np.prod(shape, dtype=float), "The interaction's levels", "Use f:g.")
     cells = itertools.product(*(map(level_text, part.categories) for part in parts[::-1]))
-    codes = factors.combination_codes(parts)
-    return pd.Categorical.from_codes(codes, [".".join(cell[::-1]) for cell in cells])
+    levels = [scalar(sep).join(cell[::-1]) for cell in cells]
+    found = pd.Categorical.from_codes(factors.combination_codes(parts), levels)
+    return factors.used_levels(found) if scalar(drop) else found
+
+
+def _popped(named: dict[str, Value], name: str) -> list[Value]:
+    return [named.pop(name)] if name in named else []
 
 
 def _fold(function: np.ufunc) -> Callable[..., Value]:
     return lambda *values: functools.reduce(_elementwise(function), values)
 
 
-def _option(value: Any) -> Any:
+def as_option(value: Any) -> Any:
     return scalar(value) if isinstance(value, Value) and np.shape(value) == (1,) else value
 
 
 def _contrast_maker(make: Callable[..., pd.DataFrame]) -> Callable[..., Value]:
     def apply(*values: Value, **options: Value) -> Value:
         return NamedMatrix(
-            make(*map(_option, values), **{k: _option(v) for k, v in options.items()})
+            make(*map(as_option, values), **{k: as_option(v) for k, v in options.items()})
         )
 
     return apply
@@ -229,6 +246,8 @@ ROW_WISE: dict[str, Callable[..., Value]] = {
     "pmax": _fold(np.maximum),
     "ifelse": _ifelse,
     "c": _combine,
+    # Python cannot name an argument `from`.
+    "seq": lambda *values, **named: _seq(*_popped(named, "from"), *values, **named),
     "cbind": _cbind,
     "interaction": _interaction,
     "I": lambda x: x,
@@ -239,137 +258,4 @@ ROW_WISE: dict[str, Callable[..., Value]] = {
     "as.character": lambda x: as_factor("as.character", _texts(x)),
     "as.factor": lambda x: as_factor("as.factor", x),
     **{name: _contrast_maker(make) for name, make in MAKERS.items()},
-}
-
-
-def _summary(function: Callable[..., Any]) -> Callable[..., Value]:
-    def apply(remember: Remember, x: Value, *options: Value, na_rm: Any = False) -> Value:
-        def compute() -> np.ndarray:
-            values = numbers(x).ravel()
-            missing = np.isnan(values)
-            if missing.any() and not scalar(na_rm):
-                raise ValueError("There are missing values, so the result is NA. Add na.rm=TRUE.")
-            return np.atleast_1d(function(values[~missing], *map(numbers, options)))
-
-        return remember(compute)
-
-    return apply
-
-
-def _quantile(remember: Remember, x: Value, probs: Any = None, na_rm: Any = False) -> Value:
-    shares = np.linspace(0, 1, 5) if probs is None else probs
-    return _summary(np.quantile)(remember, x, shares, na_rm=na_rm)
-
-
-def _scale(remember: Remember, x: Value, center: Any = True, scale: Any = True) -> Value:
-    values = numbers(x).reshape(len(x), -1)
-    options = [scalar(o) if isinstance(o, BooleanArray) else o for o in (center, scale)]
-    centers, scales = remember(lambda: scale_columns(values, *options)[1:])
-    scaled = (values - centers) / scales
-    return NamedMatrix(scaled, x.columns) if isinstance(x, NamedMatrix) else scaled[:, 0]
-
-
-def _poly(remember: Remember, *values: Value, degree: Any = None, raw: Any = False) -> Value:
-    if degree is None and len(values) > 1 and len(values[-1]) == 1:
-        values, degree = values[:-1], values[-1]
-    inputs = list(np.column_stack([numbers(value) for value in values]).T)
-    return remember(lambda: Powers.on(inputs, scalar(degree), scalar(raw)))(*inputs)
-
-
-def _bs(
-    remember: Remember,
-    x: Value,
-    df: Any = None,
-    knots: Any = None,
-    degree: Any = 3,
-    intercept: Any = False,
-    Boundary_knots: Any = None,
-) -> Value:
-    at, placing = as_numbers("x", x), (scalar(df), knots, scalar(intercept), Boundary_knots)
-    return remember(lambda: Splines.placed_on(at, *placing, degree=scalar(degree)))(at)
-
-
-def _ns(
-    remember: Remember,
-    x: Value,
-    df: Any = None,
-    knots: Any = None,
-    intercept: Any = False,
-    Boundary_knots: Any = None,
-) -> Value:
-    at, placing = as_numbers("x", x), (scalar(df), knots, scalar(intercept), Boundary_knots)
-    return remember(lambda: Splines.placed_on(at, *placing, is_natural=True))(at)
-
-
-def _with_contrasts(remember: Remember, x: Value, *values: Any, **options: Any) -> Value:
-    named = {name: _option(value) for name, value in options.items()}
-    # The levels carry the contrasts.
-    known = remember(lambda: C(x, *map(_option, values), **named).categories)
-    found = as_factor("C", x)
-    return factors.with_known_levels("It", found, known, bool(found.ordered))
-
-
-def _with_fitted_levels(remember: Remember, x: pd.Categorical) -> pd.Categorical:
-    """`x` with the levels that it had when fitting, whichever of them occur now."""
-    known = remember(lambda: x.categories)
-    return factors.with_known_levels("It", x, known, bool(x.ordered))
-
-
-def _factor(
-    remember: Remember,
-    x: Value,
-    levels: Any = None,
-    labels: Any = None,
-    ordered: Any = None,
-    **exclude: Any,
-) -> Value:
-    found = factors.factor(x, **exclude)
-    if levels is None:
-        found = _with_fitted_levels(remember, found)
-        levels = found.categories
-    wanted = as_factor("levels", levels)
-    codes = factors.match_levels(found.categories, wanted)
-    chosen = recode(found.codes, codes, list(wanted), bool(found.ordered))
-    return factors.factor(chosen, list(wanted), labels, scalar(ordered))
-
-
-def _relevel(remember: Remember, x: Value, ref: Value) -> Value:
-    return factors.relevel(_with_fitted_levels(remember, as_factor("relevel", x)), scalar(ref))
-
-
-def _as_numeric(remember: Remember, x: Value) -> Value:
-    if not isinstance(x, pd.Categorical):
-        return numbers(x)
-    return factors.level_numbers(_with_fitted_levels(remember, x))
-
-
-def _cut(remember: Remember, x: Value, breaks: Value, labels: Any = None, **options: Any) -> Value:
-    edges = remember(lambda: factors.cut_points(numbers(x), numbers(breaks)))
-    labels = scalar(labels) if isinstance(labels, BooleanArray) else labels
-    return factors.cut(x, edges, labels, **{name: scalar(v) for name, v in options.items()})
-
-
-# These look at all the rows, so predictions reuse what they saw in the fit.
-REMEMBERING: dict[str, Callable[..., Value]] = {
-    "mean": _summary(lambda x: np.mean(x)),
-    "median": _summary(lambda x: np.median(x)),
-    "sum": _summary(lambda x: np.sum(x)),
-    "min": _summary(lambda x: np.min(x)),
-    "max": _summary(lambda x: np.max(x)),
-    "sd": _summary(lambda x: np.std(x, ddof=1)),
-    "var": _summary(lambda x: np.var(x, ddof=1)),
-    "quantile": _quantile,
-    "scale": _scale,
-    "poly": _poly,
-    "bs": _bs,
-    "ns": _ns,
-    "C": _with_contrasts,
-    "cut": _cut,
-    "factor": _factor,
-    "ordered": functools.partial(_factor, ordered=True),
-    "relevel": _relevel,
-    "levels": lambda remember, x: remember(lambda: as_factor("levels", factors.levels(x))),
-    "as.numeric": _as_numeric,
-    "as.double": _as_numeric,
-    "as.integer": lambda remember, x: np.trunc(_as_numeric(remember, x)),
 }

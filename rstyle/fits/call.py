@@ -42,8 +42,8 @@ class Call:
 
     def context(self) -> Context:
         """Under this, a formula finds what it found when the call was made."""
-        contrasts = self.argument("contrasts") or {}
-        return Context(user_frame()[0], earlier=self.variables(), contrasts=contrasts)
+        earlier, contrasts = self.variables(), self.argument("contrasts") or {}
+        return Context(user_frame()[0], earlier=earlier, contrasts=contrasts, is_refit=True)
 
     def again(self, **changes: Any) -> Any:
         """The call with some arguments changed. None stands for an argument's default."""

@@ -64,7 +64,7 @@ def model(
             if arrange is not None:
                 arrange(given)
             _place_formula(given, predictors, response)
-            context = _context(given, _earlier or {})
+            context = _context(given, _earlier)
             passed = {name: value for name, value in given.items() if name not in COMMON}
             if "formula" in given:
                 passed[predictors] = given["formula"]
@@ -86,6 +86,10 @@ def model(
         return fit_and_record
 
     return decorate
+
+
+def is_model(function: Any) -> bool:
+    return getattr(getattr(function, "__code__", None), "co_filename", None) == __file__
 
 
 def second_name(other: str, name: str) -> Callable[[Arguments], None]:
@@ -117,12 +121,13 @@ def _place_formula(given: Arguments, predictors: str, response: str) -> None:
     given["data"] = frames[0] if frames else None
 
 
-def _context(given: Arguments, earlier: Mapping[str, Any]) -> Context:
+def _context(given: Arguments, earlier: Mapping[str, Any] | None) -> Context:
     env, na_action = checked_env(given.get("env")), given.get("na_action")
     if isinstance(na_action, str):
         na_action = na_action.removeprefix("na.").removeprefix("na_")
     rule = None if na_action is None else choice("na_action", na_action, NA_ACTIONS)
-    return Context(user_frame()[0], env, earlier, rule, checked_contrasts(given.get("contrasts")))
+    contrasts = checked_contrasts(given.get("contrasts"))
+    return Context(user_frame()[0], env, earlier or {}, rule, contrasts, earlier is not None)
 
 
 def _with_common_arguments(text: str) -> str:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+import rstyle
 from rstyle import (
     C,
     bs,
@@ -201,3 +202,29 @@ def test_a_spline_may_be_named_with_its_package():
     frame = {"x": np.arange(9.0)}
     named, bare = (model_matrix(f"~ {prefix}ns(x, 2)", frame) for prefix in ("splines::", ""))
     assert_allclose(named, bare)
+
+
+@pytest.mark.parametrize(
+    ("written", "knots"),
+    [
+        ("seq(2, 4, by = 2)", "c(2, 4)"),
+        ("seq(from = 5, to = 1.5, by = -3)", "c(2, 5)"),
+        ("seq(2.1, 2.4, by = 0.1)", "c(2.1, 2.2, 2.3, 2.4)"),
+        ("seq(2, 3, length.out = 3)", "c(2, 2.5, 3)"),
+        ("seq(2, 4)", "c(2, 3, 4)"),
+    ],
+)
+def test_knots_from_seq_and_range(written, knots):
+    rows = pd.DataFrame({"x": np.linspace(1, 6, 30), "y": np.sin(np.arange(30))})
+    fit = rstyle.lm(f"y ~ ns(x, knots = {written}, Boundary.knots = range(x))", rows)
+    spelt_out = rstyle.lm(f"y ~ ns(x, knots = {knots}, Boundary.knots = c(1, 6))", rows)
+    assert_allclose(fit.predict(rows[3:9]), spelt_out.predict(rows[3:9]))
+
+
+def test_interaction_takes_drop_and_sep_and_names_itself_in_errors():
+    rows = pd.DataFrame({"g": list("abacbc"), "w": [1, 2, 1, 3, 1, 2]})
+    term = 'interaction(g, w, drop = TRUE, sep = "_")'
+    names = [term + cell for cell in ("a_1", "b_1", "b_2", "c_2", "c_3")]
+    assert list(rstyle.model_matrix(f"~ {term} - 1", rows).columns) == names
+    with pytest.raises(ValueError, match=r"\. interaction\(\) got an unexpected"):
+        rstyle.model_matrix("~ interaction(g, w, size = 2)", rows)

@@ -9,15 +9,21 @@ import pytest
 from numpy.testing import assert_allclose
 
 from rstyle import (
+    add1,
     coef,
     data,
     fitted,
     lm,
+    load_fit,
+    makeCluster,
     model_matrix,
+    parLapply,
     predict,
     residuals,
+    save_fit,
     sparse_model_matrix,
     update,
+    vcovCL,
 )
 from rstyle.base.errors import FormulaError
 
@@ -102,3 +108,42 @@ def test_a_column_may_be_labelled_by_an_enum_of_text():
     label = enum.Enum("Column", {"size": "size"}, type=str).size
     frame = pd.DataFrame([[1, 3], [2, 5], [4, 9]], columns=pd.Index([label, "y"], dtype=object))
     assert coef(lm("y ~ .", frame)).tolist() == pytest.approx([1, 2])
+
+
+def test_your_own_function_hides_rs_of_that_name(tmp_path):
+    def log(x):
+        return np.log10(x)
+
+    fit, decimal = lm("RI ~ log(Na)", GLASS), lm("RI ~ log10(Na)", GLASS)
+    save_fit(fit, tmp_path / "fit")
+    loaded = load_fit(tmp_path / "fit", functions={"log": log})
+    inner = (lambda: lm("RI ~ log(Na)", GLASS))()
+    with makeCluster(1) as cl:
+        (remote,) = parLapply(cl, [0], lambda _: lm("RI ~ log(Na)", GLASS))
+    for each in (fit, update(fit, ". ~ ."), loaded, inner, remote):
+        assert_allclose(coef(each), coef(decimal))
+        assert_allclose(predict(each, GLASS[:3]), predict(decimal, GLASS[:3]))
+
+
+def test_only_env_lets_an_imported_function_hide_rs():
+    from statistics import mean  # noqa: F401  (the formula must not find it)
+
+    log, scale = np.log10, 3  # noqa: F841
+    x = model_matrix("~ log(Na) + I(scale(Na) + mean(Na)) - 1", GLASS).toarray()
+    assert_allclose(x[:, 0], np.log(GLASS.Na))
+    assert_allclose(x[:, 1], (GLASS.Na - GLASS.Na.mean()) / GLASS.Na.std() + GLASS.Na.mean())
+    x = model_matrix("~ log(Na) - 1", GLASS, env={"log": log}).toarray()
+    assert_allclose(x[:, 0], np.log10(GLASS.Na))
+
+
+def test_a_column_that_is_newer_than_the_fit_is_explained():
+    glass = GLASS.copy()
+    fit = lm("RI ~ Na", glass)
+    glass["newer"] = glass.Mg > 2
+    for use in (
+        lambda: update(fit, ". ~ . + newer"),
+        lambda: add1(fit, "~ . + newer"),
+        lambda: vcovCL(fit, cluster="~ newer"),
+    ):
+        with pytest.raises(FormulaError, match="keeps its data as it was"):
+            use()

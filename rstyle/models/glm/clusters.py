@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rstyle.base.errors import counted, suggestion
+from rstyle.base.errors import counted, suggestion, user_frame
 from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.vectors import as_array, require_same_order, to_pandas
+from rstyle.design.context import Context
 from rstyle.design.evaluation import Evaluator
 from rstyle.design.sources import Table
 from rstyle.design.syntax import parse
@@ -96,7 +97,9 @@ def _named(text: str, table: Table) -> dict[str, Any]:
             'A formula for cluster is a sum of variables, such as "~ firm + year". For a cluster '
             "per combination of them, pass one vector that labels the combinations."
         )
-    return Evaluator(text, table).columns({name: terms.variables[name] for (name,) in terms.terms})
+    nodes = {name: terms.variables[name] for (name,) in terms.terms}
+    with Context(user_frame()[0], is_refit=True).active():
+        return Evaluator(text, table).columns(nodes)
 
 
 def _in_fitted_rows(name: str, values: Any, fit: Estimated, labels: pd.Index) -> Any:
