@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import bdtrc, chdtrc
 
 from rstyle.assess import inputs
-from rstyle.assess.payoffs import has_truth_down
+from rstyle.assess.payoffs import ACTION_AXES, CLASS_AXES, has_truth_down
 from rstyle.assess.rates import exact_interval, rates, share
 from rstyle.assess.rows import Assessment, usable_rows
 from rstyle.base.arguments import checked, number
@@ -253,7 +253,7 @@ def _cells(given: Any) -> tuple[pd.Categorical, pd.Categorical, np.ndarray]:
     if np.ndim(given) != 2:
         raise TypeError("Pass the predictions and truth, or one table of counts.")
     table = pd.DataFrame(given)
-    table = table.T if has_truth_down(table) else table
+    table = _predictions_down(table)
     counts = table.apply(pd.to_numeric, errors="coerce").to_numpy(dtype=float)
     if not (np.isfinite(counts).all() and np.all((counts >= 0) & (counts == counts.round()))):
         raise ValueError("A table must hold counts. For probabilities, pass truth too.")
@@ -270,6 +270,19 @@ def _cells(given: Any) -> tuple[pd.Categorical, pd.Categorical, np.ndarray]:
         pd.Categorical.from_codes(columns, list(table.columns)),
         counts.ravel(),
     )
+
+
+def _predictions_down(table: pd.DataFrame) -> pd.DataFrame:
+    """`table`, turned if the names of its axes say that the rows are the truth."""
+    down, across = (str(axis.name).lower() for axis in table.axes)
+    if down == "class" and across not in ACTION_AXES:  # As lda's predictions are, in R.
+        if across not in CLASS_AXES or across == down:
+            raise ValueError(
+                'The table\'s rows are named "class", so they could be the predictions or the '
+                "truth. Name them, as in table(predicted=..., truth=...)."
+            )
+        return table
+    return table.T if has_truth_down(table) else table
 
 
 def _read_labels(predicted: Any, truth: Any, positive: Any) -> tuple[np.ndarray, pd.Categorical]:

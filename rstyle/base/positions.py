@@ -165,7 +165,7 @@ def resolve_positions(
         if kind not in ("integer", "floating") or not known.all() or np.any(values % 1 != 0):
             raise ValueError(f"{name} must be whole-number positions, names or a True/False mask.")
     positions = values.astype(np.intp)
-    if not from_end:
+    if not from_end and not isinstance(chosen, Positions):
         _refuse_lookalikes(name, chosen, positions, size, labels)
     if positions.min() < 0 and not from_end:
         raise ValueError(

@@ -39,6 +39,11 @@ def snapshot(value: Any) -> Any:
     return value
 
 
+def own_copy(data: Any) -> Any:
+    """As in R, a function may assign to its argument, and the caller's data stay as they were."""
+    return snapshot(data) if isinstance(data, pd.DataFrame | pd.Series) else copy.deepcopy(data)
+
+
 def restored(name: str, kept: Any) -> Any:
     if type(kept) is dict:
         return {key: restored(name, each) for key, each in kept.items()}

@@ -73,3 +73,15 @@ def test_a_table_gives_what_its_vectors_give(guess):
 def test_what_is_not_a_confusion_table_is_refused(given, message):
     with pytest.raises((TypeError, ValueError), match=message):
         confusionMatrix(given)
+
+
+def test_rows_named_class_need_another_name_to_say_what_they_are():
+    guess = pd.Series(np.where(DATA.a > 0, "yes", "no"))
+    expected = repr(confusionMatrix(guess, DATA.y, "yes"))
+    for counts in (
+        pd.crosstab(guess.rename("class"), DATA.y.rename("truth")),
+        pd.crosstab(DATA.y.rename("class"), guess.rename("pred")),
+    ):
+        assert repr(confusionMatrix(counts, "yes")) == expected
+    with pytest.raises(ValueError, match="could be the predictions or the truth"):
+        confusionMatrix(table(guess.rename("class"), DATA.y), "yes")

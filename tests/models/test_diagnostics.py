@@ -1,8 +1,10 @@
 """Diagnostics as functions, and predictions by term."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import rstyle
 from rstyle import glm, lm, predict, rstandard, rstudent, sigma, vif
@@ -80,3 +82,29 @@ def test_statsmodels_gets_the_same_model(name):
     tests = np.array([row for row in CASES[name]["expect"]["tests"] if None not in row])
     assert list(theirs.params.index) == CASES[name]["expect"]["names"]
     assert_as_in_r(name, np.column_stack([theirs.params, theirs.bse]), tests[:, :2])
+    fit = fitted_case(name)
+    assert_allclose(theirs.pvalues, fit.summary().coefficients.dropna().iloc[:, 3], rtol=1e-5)
+
+
+COUNTS = pd.DataFrame({"s": [1, 3, 2, 7, 9, 10], "f": [9, 8, 4, 5, 1, 0], "x": range(6)})
+
+
+@pytest.mark.parametrize(
+    ("response", "weights", "repeats"),
+    [("cbind(s, f)", None, 1), ("cbind(s, f)", "x + 1", COUNTS.x + 1), ("s / (s + f)", "s + f", 1)],
+)
+def test_statsmodels_gets_a_grouped_binomials_likelihood(response, weights, repeats):
+    fit = glm(f"{response} ~ x", "binomial", COUNTS, weights=weights)
+    logs = stats.binom.logpmf(COUNTS.s, COUNTS.s + COUNTS.f, np.asarray(fit.fitted()))
+    assert rstyle.to_statsmodels(fit).llf == pytest.approx(np.sum(repeats * logs))
+
+
+def test_statsmodels_centres_r_squared_only_with_an_intercept():
+    fit = lm("s ~ I(x > 2) - 1", COUNTS)
+    expected = 1 - fit.deviance / np.sum(COUNTS.s**2)
+    assert rstyle.to_statsmodels(fit).rsquared == pytest.approx(expected)
+
+
+def test_equal_weights_do_not_change_the_iterations_of_a_two_column_response():
+    fits = [glm("cbind(s, f) ~ x", "binomial", COUNTS, weights=each) for each in (None, 0.04, 50)]
+    assert len({fit.iter for fit in fits}) == 1

@@ -96,3 +96,13 @@ def test_exact_dmr_without_a_penalty_is_the_multinomial_logit():
     rows = rows_of("tall")
     fit = dmr(None, "class ~ x1 + x2 + x3", data=rows, lambda_start=0, exact=True)
     assert_allclose(predict(fit, rows[:10], type="response"), R["multinom"], atol=1e-6)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_path_that_dfmax_ends_early_is_not_called_separated():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(60, 10))
+    y = x.sum(axis=1) > 0
+    with pytest.warns(UserWarning, match="separate the response"):
+        whole = glmnet(x, y, family="binomial")
+    assert len(glmnet(x, y, family="binomial", dfmax=4).lambda_) < len(whole.lambda_)

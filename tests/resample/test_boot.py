@@ -216,3 +216,13 @@ def test_bad_input_is_refused_with_its_cause(d, call, message):
     set_seed(1)
     with pytest.raises(Exception, match=message):
         call(d.y.to_numpy())
+
+
+def test_a_resample_of_only_the_first_two_rows_is_no_mask():
+    rows = pd.DataFrame({"y": [1.0, 2, 4]})
+    set_seed(1)
+    fits = boot(rows, lambda d, i: coef(lm("y ~ 1", d, subset=i)), 50)
+    set_seed(1)
+    means = boot(rows, lambda d, i: d.y.iloc[i].mean(), 50)
+    assert means.t.min() < 2
+    assert_allclose(fits.t, means.t)

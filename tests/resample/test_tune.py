@@ -179,3 +179,17 @@ def test_a_fold_is_coded_once_for_settings_that_code_it_alike(monkeypatch, range
     tuned = tune(lm, formula, auto, foldid=foldid, ranges=ranges)
     assert tuned.performances["error"].tolist() == alone
     assert len(calls) == codings + 2  # The trial fit, and the best model.
+
+
+def test_your_function_may_assign_to_its_data():
+    def capped(formula, data, k):
+        data["year"] = data["year"].clip(upper=k)
+        return lm(formula, data)
+
+    def without_assigning(formula, data, k):
+        return capped(formula, data.copy(), k)
+
+    auto, how = data("Auto"), {"ranges": {"k": [72, 76, 82]}, "foldid": np.arange(392) % 4 + 1}
+    expected = tune(without_assigning, "mpg ~ year", auto, **how).scores
+    np.testing.assert_allclose(tune(capped, "mpg ~ year", auto, **how).scores, expected)
+    assert auto.equals(data("Auto"))

@@ -138,6 +138,8 @@ def glm(
     training = regression_training(x, y, data, subset, weights, offset)
     response, prior, trials, classes = _response(training, chosen)
     first = None if start is None else starting_link(training, start, chosen)
+    if first is None and trials is not None and weights is not None:
+        first = _start_from_trials(training, response, trials, chosen)
     solution = solve_checked(training, response, prior, chosen, limits, singular_ok, first)
     if trouble := trouble_with(solution, training, limits):
         warn(trouble)
@@ -219,6 +221,15 @@ def starting_link(training: Training, start: Any, family: Family) -> np.ndarray:
     if not family.allows(link if offset is None else link + offset):
         raise ValueError(f"start gives means that are impossible with {family}.")
     return link
+
+
+def _start_from_trials(
+    training: Training, y: np.ndarray, trials: np.ndarray, family: Family
+) -> np.ndarray:
+    """R starts a two-column response from its trials alone, whatever the weights."""
+    link = family.linkfun(family.law.starting_means(y, trials))
+    offset = training.total_offset("offset")
+    return link if offset is None or offset.ndim != 1 else link - offset
 
 
 def solve_checked(

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked
@@ -34,7 +35,8 @@ def to_statsmodels(fit: Any) -> Any:
     """The same model fitted by statsmodels, with the fit's own columns, rows and weights.
 
     Aliased columns and rows with weight 0 are left out. An lm gives an OLS or WLS result, whose
-    response is less any offset. A glm gives a GLM result, with the weights as `var_weights`.
+    response is less any offset. A glm gives a GLM result, with the weights as `var_weights`,
+    and a grouped binomial response as successes and failures.
 
     Args:
         fit: A fit of lm or glm.
@@ -56,12 +58,19 @@ def to_statsmodels(fit: Any) -> Any:
     y = pd.Series(problem.y, index, name=fit.record.y_name, copy=True)
     weights, offset = problem.weights.copy(), problem.offset.copy()
     if isinstance(fit, LmFit):
-        linear = WLS(y - offset, x, weights) if fit.is_weighted else OLS(y - offset, x)
-        return linear.fit(method="qr")
-    model = GLM(y, x, _family(fit.family), offset if offset.any() else None, var_weights=weights)
+        # As in R, R² is about the mean only if the formula has an intercept.
+        given = {"endog": y - offset, "exog": x, "hasconst": fit.blueprint.intercept}
+        return (WLS(weights=weights, **given) if fit.is_weighted else OLS(**given)).fit(method="qr")
+    family, response = fit.family, y
+    if family.family == "binomial" and np.any(y * (1 - y) > 0):
+        # Its likelihood needs the counts, and not only the shares.
+        trials = weights if fit._trials is None else fit._trials
+        response = pd.DataFrame({y.name: y * trials, "failures": (1 - y) * trials})
+        weights = weights / trials
+    model = GLM(response, x, _family(family), offset if offset.any() else None, var_weights=weights)
     # A number would also be used for the likelihood; "X2" is the same estimate as ours.
-    scale = "X2" if fit.family.has_dispersion else 1.0
-    return model.fit(start_params=estimates.to_numpy(), scale=scale)
+    scale = "X2" if family.has_dispersion else 1.0
+    return model.fit(start_params=estimates.to_numpy(), scale=scale, use_t=family.has_dispersion)
 
 
 def _family(family: Family) -> Any:

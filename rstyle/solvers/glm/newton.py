@@ -1,6 +1,7 @@
 """A whole regression in one kernel, which gives up at the first thing that needs judgement.
 
 Its steps are those of `scoring.ascend`, for a fit that needs no halving and has no aliased column.
+`canonical.plain_fit` says which fits try it.
 """
 
 import math

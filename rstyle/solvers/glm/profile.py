@@ -13,6 +13,7 @@ ENDLESS = 200.0
 WILD = 25
 
 
+@np.errstate(invalid="ignore", over="ignore")  # The caller reports a failed search, once.
 def profile_end(solution: Solution, contrast: np.ndarray, rise: float) -> float:
     """How far `contrast` @ β can grow before the least deviance has risen by `rise`.
 

@@ -15,13 +15,14 @@ from rstyle.base.results import Result, Section
 from rstyle.base.text import level_text
 from rstyle.base.vectors import require_same_order, to_pandas
 from rstyle.fits.copies import CopiesFields
+from rstyle.fits.snapshots import own_copy
 from rstyle.parallel.apply import apply_each
 from rstyle.parallel.bars import progress
 from rstyle.parallel.cluster import check_cluster
 from rstyle.plots.parameters import PlotOptions
 from rstyle.plots.resampling import plot_replicates
 from rstyle.resample.any_fit import column_of
-from rstyle.tools.bootstrap.resamples import Statistic, Strata, on_resample, on_simulated, own_copy
+from rstyle.tools.bootstrap.resamples import Statistic, Strata, on_resample, on_simulated
 from rstyle.tools.bootstrap.values import as_columns
 
 # Simulated data sets are held this many at a time. Were it to vary, so would the tasks' seeds.

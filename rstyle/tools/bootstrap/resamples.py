@@ -1,6 +1,5 @@
 """Drawing resamples as R does, and handing one to the statistic."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -12,7 +11,7 @@ from rstyle.base.memory import require_memory
 from rstyle.base.positions import Positions
 from rstyle.base.random import stream
 from rstyle.base.vectors import as_factor
-from rstyle.fits.snapshots import snapshot
+from rstyle.fits.snapshots import own_copy
 from rstyle.tools.bootstrap.values import Values, read_values
 
 DRAWS_AT_ONCE = 1_000_000
@@ -55,11 +54,6 @@ class Strata:
                 picks = stream().indices(len(members), count * len(places), replace=True)
                 drawn[:, places] = members[picks].reshape(-1, count).T
         return drawn
-
-
-def own_copy(data: Any) -> Any:
-    """As in R, a function may assign to its argument, and the caller's data stay as they were."""
-    return snapshot(data) if isinstance(data, pd.DataFrame | pd.Series) else copy.deepcopy(data)
 
 
 class Statistic(NamedTuple):

@@ -14,9 +14,10 @@ from rstyle.base.results import Section
 from rstyle.base.vectors import rows_of
 from rstyle.design.responses import class_response
 from rstyle.design.training import prepare
-from rstyle.fits.decorator import model
+from rstyle.fits.decorator import is_model, model
 from rstyle.fits.fit import Fit
 from rstyle.fits.record import Record
+from rstyle.fits.snapshots import own_copy
 from rstyle.parallel.apply import portable
 from rstyle.resample.refits import Refits
 
@@ -45,10 +46,12 @@ class Method:
 
     def fit(self, setting: Mapping[str, Any]) -> Fit:
         function = partial(self.function, None) if self.takes_cluster_first else self.function
-        if isinstance(self.x, str):
-            fit = function(self.x, data=self.y, **self.options, **setting)
+        # As in R, the user's function may assign to its arguments. No model of ours does.
+        x, y = (self.x, self.y) if is_model(self.function) else map(own_copy, (self.x, self.y))
+        if isinstance(x, str):
+            fit = function(x, data=y, **self.options, **setting)
         else:
-            fit = function(self.x, self.y, **self.options, **setting)
+            fit = function(x, y, **self.options, **setting)
         if not isinstance(fit, Fit):
             raise TypeError(
                 f"METHOD gave a {type(fit).__name__}, not one of rstyle's fits. cv_compare takes "
