@@ -62,6 +62,8 @@ def boot_rows(case: str, frame: pd.DataFrame, formula: str, count: int) -> Itera
 
 def bootstraps() -> Iterator[Row]:
     yield from boot_rows("credit", data("credit"), CREDIT, 300)
+    yield from boot_rows("Default", data("Default"), "default ~ income + balance", 100)
+    yield from boot_rows("3,000 × 10", *simulated(3000, 10), 200)
     yield from boot_rows("5,000 × 10", *simulated(5000, 10), 200)
     yield from boot_rows("20,000 × 20", *simulated(20_000), 30)
 
