@@ -1,5 +1,6 @@
 """The confusion matrix and its rates."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,6 @@ import pandas as pd
 from scipy.special import bdtrc, chdtrc
 
 from rstyle.assess import inputs
-from rstyle.assess.payoffs import ACTION_AXES, CLASS_AXES, has_truth_down
 from rstyle.assess.rates import exact_interval, rates, share
 from rstyle.assess.rows import Assessment, usable_rows
 from rstyle.base.arguments import checked, number
@@ -28,6 +28,10 @@ from rstyle.plots.parameters import Axes, PlotOptions
 NAMES = ("predicted", "truth")
 # What R and pandas call a table's margins and missing values.
 NOT_CLASSES = ("Sum", "All", "<NA>")
+ROLES = {
+    "predicted": ("predicted", "prediction", "pred", "yhat", "guess"),
+    "truth": ("truth", "true", "actual", "reference", "observed"),
+}
 MEANINGS = {
     "sensitivity": "TP / actual positives (recall)",
     "specificity": "TN / actual negatives",
@@ -274,15 +278,21 @@ def _cells(given: Any) -> tuple[pd.Categorical, pd.Categorical, np.ndarray]:
 
 def _predictions_down(table: pd.DataFrame) -> pd.DataFrame:
     """`table`, turned if the names of its axes say that the rows are the truth."""
-    down, across = (str(axis.name).lower() for axis in table.axes)
-    if down == "class" and across not in ACTION_AXES:  # As lda's predictions are, in R.
-        if across not in CLASS_AXES or across == down:
-            raise ValueError(
-                'The table\'s rows are named "class", so they could be the predictions or the '
-                "truth. Name them, as in table(predicted=..., truth=...)."
-            )
-        return table
-    return table.T if has_truth_down(table) else table
+    down, across = map(_role, table.axes)
+    if down == across != "" or (down == "class" and not across):
+        raise ValueError(
+            f"The table's axes are named {listing(axis.name for axis in table.axes)}, so its rows "
+            "could be the predictions or the truth. Write table(predicted=..., truth=...)."
+        )
+    return table.T if down == "truth" or across == "predicted" else table
+
+
+def _role(axis: pd.Index) -> str:
+    """What the words of its name say that it holds. "class" can be either: it is lda's name too."""
+    if (name := str(axis.name).lower()) == "class":
+        return name
+    words = set(re.findall("[a-z]+", name))
+    return next((role for role, names in ROLES.items() if words.intersection(names)), "")
 
 
 def _read_labels(predicted: Any, truth: Any, positive: Any) -> tuple[np.ndarray, pd.Categorical]:

@@ -108,7 +108,7 @@ def labelled_table(cost: Any, profit: Any) -> tuple[pd.DataFrame, str]:
     return table, kind
 
 
-def has_truth_down(table: pd.DataFrame) -> bool:
+def _has_truth_down(table: pd.DataFrame) -> bool:
     """Whether the names of the axes say that the rows are the true classes."""
     down, across = (str(axis.name).lower() for axis in table.axes)
     return down in CLASS_AXES or across in ACTION_AXES
@@ -130,7 +130,7 @@ def _classes_down(
         )
     if len(found) == 1:
         return found[0]
-    named = list(filter(has_truth_down, found))
+    named = list(filter(_has_truth_down, found))
     if len(named) == 1:
         return named[0]
     mirrored = table.T.reindex(index=table.index, columns=table.columns)

@@ -32,14 +32,14 @@ def enclosing_value(name: str, code: CodeType, namespace: dict[str, Any], frame:
     """
     if not code.co_flags & inspect.CO_NESTED:
         return ABSENT
-    stack = list(_callers(frame))
+    stack = list(callers(frame))
     if CARRIED not in namespace and (loop := loop_variables(code, namespace).get(name)):
         same_file = (each for each in stack if each.f_code.co_filename == code.co_filename)
         looping = (each.f_locals for each in same_file if is_inside(each, loop))
         return next((variables[name] for variables in looping if name in variables), LOST)
     inner = code
-    for outer in _enclosing(code, namespace, stack):
-        if name in _variables(outer):
+    for outer in enclosing_code(code, namespace, stack):
+        if name in local_names(outer):
             running = next((each for each in stack if each.f_code is outer), None)
             if running is None or _was_passed(inner, running):
                 return LOST
@@ -49,30 +49,26 @@ def enclosing_value(name: str, code: CodeType, namespace: dict[str, Any], frame:
     return namespace.get(CARRIED, {}).get((inner, name), ABSENT)
 
 
-def may_have_local(name: str, frame: FrameType) -> bool:
-    """A quick look at the running functions. If False, `enclosing_value` has no value to give."""
-    carried = (each for _, each in frame.f_globals.get(CARRIED, ()))
-    return name in carried or any(name in _variables(each.f_code) for each in _callers(frame))
-
-
 def enclosing_names(function: FunctionType, frame: FrameType) -> set[str]:
     """The only names for which `enclosing_value` is worth asking."""
-    around = _enclosing(function.__code__, function.__globals__, list(_callers(frame)))
+    around = enclosing_code(function.__code__, function.__globals__, list(callers(frame)))
     looped = loop_variables(function.__code__, function.__globals__)
-    return {name for outer in around for name in _variables(outer)} | set(looped)
+    return {name for outer in around for name in local_names(outer)} | set(looped)
 
 
-def _variables(code: CodeType) -> tuple[str, ...]:
+def local_names(code: CodeType) -> tuple[str, ...]:
     is_function = code.co_flags & inspect.CO_OPTIMIZED
     return (*code.co_varnames, *code.co_cellvars, *code.co_freevars) if is_function else ()
 
 
-def _callers(frame: FrameType) -> Iterator[FrameType]:
+def callers(frame: FrameType) -> Iterator[FrameType]:
     for start in (frame, *waiting_frames.get()):
         yield from (each for each, _ in traceback.walk_stack(start))
 
 
-def _enclosing(code: CodeType, namespace: dict[str, Any], stack: list[FrameType]) -> list[CodeType]:
+def enclosing_code(
+    code: CodeType, namespace: dict[str, Any], stack: list[FrameType]
+) -> list[CodeType]:
     """The code around `code`, innermost first. Code does not know this, so it is searched for."""
     found: list[CodeType] = []
     running = [frame.f_code for frame in stack if frame.f_code.co_filename == code.co_filename]

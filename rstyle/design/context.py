@@ -3,22 +3,26 @@
 The decorator on a model sets this once, so that no model has to hand it down to `prepare`.
 """
 
-import sys
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from types import FrameType, FunctionType
+from types import FrameType
 from typing import Any
 
 import pandas as pd
 
-from rstyle.base.errors import INSIDE_PACKAGE, FormulaError, user_frame
+from rstyle.base.errors import FormulaError, user_frame
+from rstyle.base.own_functions import functions_around, is_users_function, may_have_local
 from rstyle.base.results import Result
-from rstyle.base.scopes import ABSENT, LOST, enclosing_value, may_have_local
+from rstyle.base.scopes import ABSENT, LOST, enclosing_value
 from rstyle.base.vectors import to_pandas
 
 NA_ACTIONS = ("omit", "exclude", "fail")
+# A Python function with one of these names stands in for R's outside formulas, and not in them.
+IMITATED = ("c", "cbind", "seq", "range", "I", "offset")
+CALLED = re.compile(r"([\w.]+)\s*\(")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +37,8 @@ class Context:
     na_action: str | None = None
     # The contrasts that the call chose, by variable.
     contrasts: Mapping[str, Any] = field(default_factory=dict)
-    # Whether the data are an earlier fit's, unless the caller has passed others.
-    is_refit: bool = False
+    # That run's formula and other arguments in text. None if there was no such run.
+    earlier_text: str | None = None
     # What this run has found.
     found: dict[str, Any] = field(default_factory=dict)
 
@@ -50,20 +54,18 @@ class Context:
         return value
 
     def has_own_function(self, name: str) -> bool:
-        """Whether the user wrote a function of this name, which then hides R's, as it would in R.
-
-        An imported `log` or `scale` hides nothing: it was hardly imported for the formula's sake.
-        """
+        """Whether the user has a function of this name, which then hides R's, as it would in R."""
         if name in self.env or name in self.earlier:
             return callable(self.env.get(name, self.earlier.get(name)))
-        frame = self.frame
-        if name not in frame.f_globals and not may_have_local(name, frame):
+        # A name that was R's in the first fit stays so.
+        if name in IMITATED or name in CALLED.findall(self.earlier_text or ""):
+            return False
+        if name not in self.frame.f_globals and not may_have_local(name, self.frame):
             return False
         try:
-            value = self._variable(name)
-        except FormulaError:
-            return False
-        return isinstance(value, FunctionType) and not _is_from_library(value)
+            return is_users_function(self._variable(name))
+        except FormulaError:  # Its value is lost. For a function, `find` will say so.
+            return name in functions_around(self.frame)
 
     def _variable(self, name: str) -> Any:
         """In R's order: the calling function, those that enclose it, and then the globals."""
@@ -106,12 +108,6 @@ def checked_contrasts(contrasts: Any) -> Mapping[str, Any]:
 
 def current() -> Context:
     return _current.get() or Context(user_frame()[0])
-
-
-def _is_from_library(function: FunctionType) -> bool:
-    file, package = function.__code__.co_filename, str(function.__module__).partition(".")[0]
-    is_installed = "site-packages" in file or "dist-packages" in file
-    return is_installed or file.startswith(INSIDE_PACKAGE) or package in sys.stdlib_module_names
 
 
 def _inside(value: Any, steps: list[str]) -> Any:

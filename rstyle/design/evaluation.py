@@ -208,7 +208,7 @@ class Evaluator:
         if found is ABSENT:
             message = f"{name!r} is neither a column of data nor one of your variables."
             message += suggestion(name, self.data)
-            if context.current().is_refit:
+            if context.current().earlier_text is not None:
                 message += " A fit keeps its data as it was: for a newer column, fit it again."
             raise error_at(self.source, node.position, message)
         found = [found] if pd.api.types.is_scalar(found) and found is not None else found
@@ -272,9 +272,11 @@ class Evaluator:
     def find_outside(self, name: str) -> Any:
         return context.current().find(name) if self.fitting else ABSENT
 
-    def is_rs_function(self, name: str) -> bool:
-        if name not in ROW_WISE and name not in REMEMBERING:
+    def is_rs_function(self, node: Node) -> bool:
+        if (name := node.text) not in ROW_WISE and name not in REMEMBERING:
             return False
+        if self.source.endswith("::", 0, node.position):
+            return True
         if self.fitting:
             return not context.current().has_own_function(name)
         return ("function", name) not in self.memory.recorded
@@ -283,7 +285,7 @@ class Evaluator:
         name = node.text
         values = self.operands(node)
         args, kwargs = _split(list(zip(node.keywords, values, strict=True)))
-        is_rs = self.is_rs_function(name)
+        is_rs = self.is_rs_function(node)
         if is_rs and name == "cbind":
             named = zip(node.keywords, node.operands, strict=True)
             names = [key or (part.text if part.kind == "name" else "") for key, part in named]

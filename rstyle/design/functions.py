@@ -16,6 +16,7 @@ from pandas.arrays import BooleanArray
 from scipy import special
 
 from rstyle.base import factors
+from rstyle.base.arguments import flag, refuse_unknown
 from rstyle.base.errors import listing
 from rstyle.base.matrices.named import NamedMatrix
 from rstyle.base.matrices.storage import as_dense
@@ -119,11 +120,19 @@ def _sequence(start: Value, stop: Value) -> np.ndarray:
     return first + np.sign(last - first) * np.arange(np.floor(abs(last - first)) + 1)
 
 
-def _seq(start: Value, to: Value, by: Any = None, length_out: Any = None) -> np.ndarray:
+def _seq(*values: Value, **named: Value) -> np.ndarray:
+    """Its arguments are matched here, because Python cannot name one `from`."""
+    names = ["from", "to", "by", "length_out"]
+    named = {"length_out" if name == "length" else name: v for name, v in named.items()}
+    refuse_unknown("seq", named, names)
+    named |= zip([name for name in names if name not in named], values, strict=False)
+    start, to, by, length_out = map(named.get, names)
+    if start is None or to is None:
+        raise TypeError("In a formula, seq needs both from and to.")
     if by is None and length_out is None:
         return _sequence(start, to)
-    if by is not None and length_out is not None:
-        raise TypeError("Pass by or length.out, not both.")
+    if by is not None and (length_out is not None or scalar(by) == 0):
+        raise TypeError("Pass either a by that is not 0, or length.out.")
     first, last = float(scalar(start)), float(scalar(to))
     # R allows so much rounding in the last step.
     count = scalar(length_out) if by is None else 1 + (last - first) / scalar(by) + 1e-10
@@ -205,13 +214,11 @@ def _interaction(*values: Value, drop: Any = False, sep: Any = ".") -> pd.Catego
     shape = [len(part.categories) for part in parts]
     require_memory(100 * np.prod(shape, dtype=float), "The interaction's levels", "Use f:g.")
     cells = itertools.product(*(map(level_text, part.categories) for part in parts[::-1]))
-    levels = [scalar(sep).join(cell[::-1]) for cell in cells]
+    levels = [level_text(scalar(sep)).join(cell[::-1]) for cell in cells]
+    if len(set(levels)) < len(levels):
+        raise ValueError("Two combinations of levels get the same name. Pass another sep.")
     found = pd.Categorical.from_codes(factors.combination_codes(parts), levels)
-    return factors.used_levels(found) if scalar(drop) else found
-
-
-def _popped(named: dict[str, Value], name: str) -> list[Value]:
-    return [named.pop(name)] if name in named else []
+    return factors.used_levels(found) if flag("drop", scalar(drop)) else found
 
 
 def _fold(function: np.ufunc) -> Callable[..., Value]:
@@ -246,8 +253,7 @@ ROW_WISE: dict[str, Callable[..., Value]] = {
     "pmax": _fold(np.maximum),
     "ifelse": _ifelse,
     "c": _combine,
-    # Python cannot name an argument `from`.
-    "seq": lambda *values, **named: _seq(*_popped(named, "from"), *values, **named),
+    "seq": _seq,
     "cbind": _cbind,
     "interaction": _interaction,
     "I": lambda x: x,

@@ -42,8 +42,13 @@ class Call:
 
     def context(self) -> Context:
         """Under this, a formula finds what it found when the call was made."""
-        earlier, contrasts = self.variables(), self.argument("contrasts") or {}
-        return Context(user_frame()[0], earlier=earlier, contrasts=contrasts, is_refit=True)
+        earlier, text = self.variables(), self._text
+        contrasts = self.argument("contrasts") or {}
+        return Context(user_frame()[0], earlier=earlier, contrasts=contrasts, earlier_text=text)
+
+    @property
+    def _text(self) -> str:
+        return " ".join(value for value in self.arguments.values() if isinstance(value, str))
 
     def again(self, **changes: Any) -> Any:
         """The call with some arguments changed. None stands for an argument's default."""
@@ -52,7 +57,7 @@ class Call:
         variables = self.variables()
         if SEALED in self.outside:  # By exact name, so that a formula cannot reach their methods.
             variables.update(checked_env(given.pop("env", None)))
-        return self.function(**kept, **given, _earlier=variables)
+        return self.function(**kept, **given, _earlier=(variables, self._text))
 
     def __repr__(self) -> str:
         shown = ", ".join(f"{name} = {_text(name, v)}" for name, v in self.arguments.items())

@@ -52,7 +52,7 @@ def model(
         has_no_place = data and data.kind is data.KEYWORD_ONLY and response not in own.parameters
 
         @functools.wraps(function)
-        def fit_and_record(*args: Any, _earlier: Any = None, **kwargs: Any) -> Returned:
+        def fit_and_record(*args: Any, _earlier: Any = ({}, None), **kwargs: Any) -> Returned:
             refuse_unknown(function.__name__, kwargs, signature.parameters)
             follows_formula = len(args) > 1 and isinstance(args[0], str) and "data" not in kwargs
             if has_no_place and follows_formula and hasattr(args[1], "columns"):
@@ -64,7 +64,7 @@ def model(
             if arrange is not None:
                 arrange(given)
             _place_formula(given, predictors, response)
-            context = _context(given, _earlier)
+            context = _context(given, *_earlier)
             passed = {name: value for name, value in given.items() if name not in COMMON}
             if "formula" in given:
                 passed[predictors] = given["formula"]
@@ -121,13 +121,13 @@ def _place_formula(given: Arguments, predictors: str, response: str) -> None:
     given["data"] = frames[0] if frames else None
 
 
-def _context(given: Arguments, earlier: Mapping[str, Any] | None) -> Context:
+def _context(given: Arguments, earlier: Mapping[str, Any], text: str | None) -> Context:
     env, na_action = checked_env(given.get("env")), given.get("na_action")
     if isinstance(na_action, str):
         na_action = na_action.removeprefix("na.").removeprefix("na_")
     rule = None if na_action is None else choice("na_action", na_action, NA_ACTIONS)
     contrasts = checked_contrasts(given.get("contrasts"))
-    return Context(user_frame()[0], env, earlier or {}, rule, contrasts, earlier is not None)
+    return Context(user_frame()[0], env, earlier, rule, contrasts, text)
 
 
 def _with_common_arguments(text: str) -> str:

@@ -103,7 +103,7 @@ def _probability(law: Law, q: Any, lower_tail: Any, log_p: Any) -> Any:
         return _like(q, getattr(law, own)(values))
     rest = getattr(law, other)(values)
     with np.errstate(divide="ignore"):  # Near 1, only the other tail keeps its digits.
-        logs = np.where(rest < 0.5, np.log1p(-rest), getattr(law, f"log{own}")(values))
+        logs = np.where(rest >= 0.5, getattr(law, f"log{own}")(values), np.log1p(-rest))
     if hasattr(law.dist, "pmf"):
         is_possible = np.isfinite(law.logpmf(np.floor(values) + (own == "sf")))
     else:
@@ -114,7 +114,7 @@ def _probability(law: Law, q: Any, lower_tail: Any, log_p: Any) -> Any:
 
 def _warn_of_underflow(is_lost: np.ndarray) -> None:
     if np.any(is_lost):
-        warn("A probability below 1e-308 was taken as 0. Only the normal's log_p goes further.")
+        warn("A probability below 1e-250 was taken as 0. Only the normal's log_p has no limit.")
 
 
 def _quantile(law: Law, p: Any, lower_tail: Any, log_p: Any) -> Any:

@@ -6,8 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from rstyle.base.errors import warn
+
 # Below this, 1 − p has lost half of p's digits.
 TINY_TAIL = 1e-8
+# Below this, scipy's incomplete beta function can underflow to 0.
+LEAST_SURE = 1e-250
+# What p may have lost, as on its way through a logarithm.
+ROUNDING = 1e-12
 # So many times df + 1 from the centre, the tail of a t is a power, to every digit.
 POWER_TAIL_FROM = 1e9
 
@@ -86,15 +92,29 @@ class NoncentralChiSquared(Law):
 
 
 class Binomial(Law):
-    """scipy finds an upper quantile from 1 − p, so those of a tiny p are found by bisection."""
+    """scipy's quantiles allow no rounding in p, and those of a tiny p can be wrong."""
+
+    def logpmf(self, x: np.ndarray) -> np.ndarray:
+        """scipy's own is a difference of huge logarithms, if the size is large."""
+        chance = self.dist.pmf(x, *self._parameters)
+        is_held = (chance > LEAST_SURE) & (chance < 0.5)
+        logs = np.log(np.where(is_held, chance, 1))
+        return np.where(is_held, logs, self.dist.logpmf(x, *self._parameters))
+
+    def ppf(self, p: np.ndarray) -> np.ndarray:
+        limit = np.where(p < 0.75, p * (1 - ROUNDING), p)
+        return self._quantile(limit, self.dist.ppf, self.dist.cdf, np.greater_equal)
 
     def isf(self, p: np.ndarray) -> np.ndarray:
+        limit = np.where(p < 0.75, p * (1 + ROUNDING), p)
+        return self._quantile(limit, self.dist.isf, self.dist.sf, np.less_equal)
+
+    def _quantile(self, p: np.ndarray, inverse: Any, tail: Any, reaches: Any) -> np.ndarray:
         p, size, prob = np.broadcast_arrays(p, *self._parameters)
-        counts = np.array(self.dist.isf(p, size, prob))
-        is_tiny = (p > 0) & (p < TINY_TAIL) & np.isfinite(counts)
+        is_tiny = _is_tiny(p) & np.isfinite(size + prob)
+        counts = np.array(inverse(np.where(is_tiny, 0.5, p), size, prob))
         p, size, prob = p[is_tiny], size[is_tiny], prob[is_tiny]
-        limit = p * (1 + 1e-12)  # For rounding in p.
-        counts[is_tiny] = _least(lambda count: self.dist.sf(count, size, prob) <= limit, size)
+        counts[is_tiny] = _least(lambda count: reaches(tail(count, size, prob), p), size)
         return counts
 
 
@@ -110,13 +130,19 @@ class Beta(Law):
     def _quantile(self, p: np.ndarray, inverse: Any, tail: Any, reaches: Any) -> np.ndarray:
         p, a, b = np.broadcast_arrays(p, *self._parameters)
         values = np.array(inverse(a, b, p))
-        is_tiny = (p > 0) & (p < TINY_TAIL) & np.isfinite(a + b)
+        is_tiny = _is_tiny(p) & np.isfinite(a + b)
         p, a, b = p[is_tiny], a[is_tiny], b[is_tiny]
         # Read as whole numbers, the bits of positive floats are in the floats' order.
         ones = np.ones(len(p)).view(np.int64)
         bits = _least(lambda x: reaches(tail(a, b, x.view(float)), p), ones)
         values[is_tiny] = bits.view(float)
         return values
+
+
+def _is_tiny(p: np.ndarray) -> np.ndarray:
+    if np.any((p > 0) & (p < LEAST_SURE)):
+        warn(f"The quantile of a probability below {LEAST_SURE:g} may be inexact.")
+    return (p > 0) & (p < TINY_TAIL)
 
 
 def _least(is_enough: Callable[[np.ndarray], np.ndarray], enough: np.ndarray) -> np.ndarray:

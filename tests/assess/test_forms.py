@@ -75,13 +75,16 @@ def test_what_is_not_a_confusion_table_is_refused(given, message):
         confusionMatrix(given)
 
 
-def test_rows_named_class_need_another_name_to_say_what_they_are():
+def test_the_names_of_the_axes_say_which_is_the_truth_or_are_refused():
     guess = pd.Series(np.where(DATA.a > 0, "yes", "no"))
     expected = repr(confusionMatrix(guess, DATA.y, "yes"))
     for counts in (
         pd.crosstab(guess.rename("class"), DATA.y.rename("truth")),
         pd.crosstab(DATA.y.rename("class"), guess.rename("pred")),
+        pd.crosstab(DATA.y.rename("y_true"), guess.rename("Predicted label")),
+        pd.crosstab(guess, DATA.y.rename("class")),
     ):
         assert repr(confusionMatrix(counts, "yes")) == expected
-    with pytest.raises(ValueError, match="could be the predictions or the truth"):
-        confusionMatrix(table(guess.rename("class"), DATA.y), "yes")
+    for counts in (table(guess.rename("class"), DATA.y), table(yhat=guess, pred=DATA.y)):
+        with pytest.raises(ValueError, match="could be the predictions or the truth"):
+            confusionMatrix(counts, "yes")

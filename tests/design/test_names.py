@@ -2,6 +2,7 @@
 
 import ast
 import enum
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -147,3 +148,53 @@ def test_a_column_that_is_newer_than_the_fit_is_explained():
     ):
         with pytest.raises(FormulaError, match="keeps its data as it was"):
             use()
+
+
+def test_a_function_defined_after_a_fit_does_not_change_it():
+    space = {"lm": lm, "update": update, "add1": add1, "GLASS": GLASS}
+    use = "update(fit).fitted(), fit.predict(GLASS), add1(fit, '~ . + Al').to_numpy()"
+    exec("fit = lm('RI ~ log(Na)', GLASS, offset='log(Ca)')", space)
+    before = eval(use, space)
+    exec("def log(x): return x / 100", space)
+    for now, then in zip(eval(use, space), before, strict=True):
+        assert_allclose(now, then)
+
+
+def test_a_loaded_fit_does_not_put_rs_function_for_yours(tmp_path):
+    save_fit(lm("RI ~ Na", GLASS, offset="log(Ca)", env={"log": np.log10}), tmp_path / "fit")
+    with pytest.raises(FormulaError, match="cannot see your function 'log'"):
+        predict(load_fit(tmp_path / "fit"), GLASS)
+
+
+def test_a_function_that_python_has_let_go_is_not_replaced_by_rs():
+    def make(scale):
+        def log(x):
+            return x / 100
+
+        return lambda formula: lm(formula, GLASS)
+
+    with pytest.raises(FormulaError, match="Pass env="):
+        make(2)("RI ~ log(Na)")
+    assert_allclose(coef(make(2)("RI ~ scale(Na)"))[:1], GLASS.RI.mean())
+
+
+class Hundredth:
+    def __call__(self, x):
+        return x / 100
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        np.vectorize(lambda x: x / 100),
+        partial(np.multiply, 0.01),
+        Hundredth(),
+        Hundredth().__call__,
+    ],
+)
+def test_any_kind_of_callable_of_yours_hides_rs(log):
+    def c(*values):
+        raise AssertionError("This one is for use outside formulas.")
+
+    x = model_matrix("~ log(Na) + base::log(Ca) + cut(Na, c(0, 13, 20))", GLASS).toarray()
+    assert_allclose(x[:, 1:3], np.column_stack([GLASS.Na / 100, np.log(GLASS.Ca)]))

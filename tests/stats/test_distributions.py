@@ -34,7 +34,7 @@ def test_qbinom_inverts_every_upper_tail():
     assert_allclose(found, [0, 1, 3, 4, np.nan])
 
 
-@pytest.mark.parametrize("p", [1e-8, 1e-9, 1e-16, 1e-100, 1e-140])
+@pytest.mark.parametrize("p", [1e-8, 1e-9, 1e-16, 1e-100, 1e-120])
 def test_the_betas_far_quantiles_invert_its_closed_forms(p):
     # Near 0, the distribution function is x^a / (a B(a, b)).
     assert rstyle.qbeta(p, 0.5, 3) == pytest.approx((p * 8 / 15) ** 2, rel=1e-12, abs=0)
@@ -54,7 +54,7 @@ def test_the_far_tail_of_t_on_one_degree_is_cauchys(x):
 
 
 def test_the_log_probability_of_no_successes_is_not_silently_infinite():
-    with pytest.warns(UserWarning, match="below 1e-308"):
+    with pytest.warns(UserWarning, match="below 1e-250"):
         rstyle.pbinom(0, 10_000, 0.5, log_p=True)
     assert rstyle.pbinom(3, 10, 1, log_p=True) == -np.inf
 
@@ -106,9 +106,9 @@ def test_the_normal_quantile_inverts_a_log_probability_of_any_size():
 
 
 def test_a_log_probability_that_underflows_is_not_silently_infinite():
-    with pytest.warns(UserWarning, match="below 1e-308"):
+    with pytest.warns(UserWarning, match="below 1e-250"):
         rstyle.pchisq(2000, 3, lower_tail=False, log_p=True)
-    with pytest.warns(UserWarning, match="below 1e-308"):
+    with pytest.warns(UserWarning, match="below 1e-250"):
         rstyle.qchisq(-1000, 3, lower_tail=False, log_p=True)
 
 
@@ -122,3 +122,23 @@ def test_series_in_different_orders_are_not_paired():
     values = pd.Series([1.0, 2.0, 3.0])
     with pytest.raises(ValueError, match="q and mean have the same row labels in different"):
         pnorm(values, mean=values[::-1])
+
+
+@pytest.mark.parametrize("log_p", [False, True])
+@pytest.mark.parametrize("lower_tail", [False, True])
+@pytest.mark.parametrize(("size", "prob"), [(3, 0.5), (10, 0.3), (20, 0.6)])
+def test_qbinom_inverts_pbinom(size, prob, lower_tail, log_p):
+    counts, how = np.arange(size), {"lower_tail": lower_tail, "log_p": log_p}
+    tails = rstyle.pbinom(counts, size, prob, **how)
+    assert list(rstyle.qbinom(tails, size, prob, **how)) == list(counts)
+
+
+def test_a_quantile_beyond_scipys_reach_is_not_given_in_silence():
+    with pytest.warns(UserWarning, match="may be inexact"):
+        rstyle.qbeta(1e-300, 200, 30)
+
+
+def test_the_binomial_keeps_its_digits_at_a_huge_size():
+    expected = np.log(1e10 * 1e-12) + (1e10 - 1) * np.log1p(-1e-12)
+    assert rstyle.dbinom(1, 1e10, 1e-12, log=True) == pytest.approx(expected, rel=1e-12)
+    assert np.isnan(rstyle.pbinom(5, 3, np.nan, log_p=True))

@@ -98,7 +98,7 @@ def _named(text: str, table: Table) -> dict[str, Any]:
             "per combination of them, pass one vector that labels the combinations."
         )
     nodes = {name: terms.variables[name] for (name,) in terms.terms}
-    with Context(user_frame()[0], is_refit=True).active():
+    with Context(user_frame()[0], earlier_text="").active():
         return Evaluator(text, table).columns(nodes)
 
 

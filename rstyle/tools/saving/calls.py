@@ -59,7 +59,9 @@ def loaded_call(fields: dict[str, Any], functions: Functions) -> dict[str, Any]:
     # `env` would let a formula walk from a value to its class and that class's modules.
     hidden = [name for name in fields["arguments"] if name in NOT_RECORDED or name[0] == "_"]
     require(not hidden, "argument")
-    outside = {name: v for name, v in fields["outside"].items() if not callable(v)}
+    outside = {
+        name: NamedFunction(name) if callable(v) else v for name, v in fields["outside"].items()
+    }
     # A formula can call the methods of a fit that it names, so a file holds only blank ones.
     require(all(type(v) is Result for v in outside.values() if _is_fit(v)), "variable")
     loaded = fields | {
