@@ -148,3 +148,13 @@ def test_regressors_that_instrument_themselves_give_lm():
 def test_a_model_that_is_not_identified_is_refused(text, message):
     with pytest.raises(ValueError, match=message):
         ivreg(text, SIM.assign(unrelated=resid(lm("z ~ d", SIM))))
+
+
+def test_a_leverage_above_one_leaves_only_even_powers_defined():
+    rows = {"y": [21, 1, 9, 9, 8, 0, 4, -3], "x": [19, -2, 6, 8, 5, 1, 6, -3]}
+    fit = ivreg("y ~ x | z", data=rows | {"z": [1, 1, 7, 4, 5, 5, 6, 0]})
+    with pytest.warns(UserWarning, match="above 1"):  # From R's sandwich 3.0-2, which warns too.
+        assert_allclose(np.diag(vcovHC(fit)), [64.50272282343, 2.82559860827], rtol=1e-10)
+    for kind in ("HC2", "HC4m", "HC5"):
+        with pytest.raises(ValueError, match="above 1"):
+            vcovHC(fit, kind)

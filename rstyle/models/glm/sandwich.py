@@ -50,9 +50,9 @@ def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
             scores *= np.sqrt(fit.nobs / fit.df_residual)
         elif kind not in ("HC", "HC0"):
             leverage = fit.leverages()[fit.solution.used]
-            exact = leverage == 1
-            # An ivreg's leverage can pass 1.
-            scores /= np.where(exact, np.inf, np.abs(1 - leverage)) ** (_power(kind, leverage) / 2)
+            exact, power = leverage == 1, _power(kind, leverage)
+            _check_leverages(kind, leverage, power)
+            scores /= np.where(exact, np.inf, np.abs(1 - leverage)) ** (power / 2)
             undefined = _resting_on(fit, exact, kind)
         covariance = _covariance(fit, fit.score_sums(scores))
     covariance[undefined] = covariance[:, undefined] = np.nan
@@ -154,6 +154,15 @@ def _power(kind: str, leverage: np.ndarray) -> np.ndarray | float:
     if kind == "HC4m":
         return np.minimum(ratio, 1) + np.minimum(ratio, 1.5)
     return np.minimum(ratio, max(4, 0.7 * ratio.max())) / 2
+
+
+def _check_leverages(kind: str, leverage: np.ndarray, power: np.ndarray | float) -> None:
+    """An ivreg's leverage can pass 1."""
+    if leverage.max() > 1:
+        cause = f'a row has the leverage {leverage.max():.3g}, above 1. Use "HC1".'
+        if np.any((leverage > 1) & (power % 2 != 0)):
+            raise ValueError(f"{kind} is undefined, because {cause}")
+        warn(f"{kind} is unreliable, because {cause}")
 
 
 def _resting_on(fit: Estimated, exact: np.ndarray, kind: str) -> np.ndarray:
