@@ -139,7 +139,10 @@ def ctrl_c_restarts_waits():
     """Python's own handler, even in a background job, with the flag that polars gives it."""
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.siginterrupt(signal.SIGINT, False)
+    # Python drops a KeyboardInterrupt that lands in a finalizer, as of other tests' garbage.
+    gc.disable()
     yield
+    gc.enable()
     signal.signal(signal.SIGINT, earlier)
 
 
