@@ -11,7 +11,9 @@ from rstyle.base.times import DATES, DAY, Clock, clock_of, is_whole
 from rstyle.design.functions import COMPARISONS
 
 # Given times, these give times.
-KEEP_THE_CLOCK = ("I", "min", "max", "mean", "median", "quantile", "pmin", "pmax", "ifelse", "c")
+KEEP_THE_CLOCK = (
+    "I", "min", "max", "range", "mean", "median", "quantile", "pmin", "pmax", "ifelse", "c", "seq",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)

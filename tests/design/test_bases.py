@@ -228,3 +228,21 @@ def test_interaction_takes_drop_and_sep_and_names_itself_in_errors():
     assert list(rstyle.model_matrix(f"~ {term} - 1", rows).columns) == names
     with pytest.raises(ValueError, match=r"\. interaction\(\) got an unexpected"):
         rstyle.model_matrix("~ interaction(g, w, size = 2)", rows)
+
+
+@pytest.mark.parametrize(
+    ("written", "spelt_out"),
+    [
+        ("df = 3, Boundary.knots = range(day)", "df = 3, Boundary.knots = c(min(day), max(day))"),
+        (
+            "knots = seq(quantile(day, 0.25), quantile(day, 0.75), length.out = 2)",
+            "knots = quantile(day, c(0.25, 0.75))",
+        ),
+    ],
+)
+def test_range_and_seq_of_dates_are_dates(written, spelt_out):
+    days = pd.date_range("2020-01-01", periods=30).as_unit("s")
+    times = (days + pd.Timedelta("5h")).as_unit("us")
+    rows = pd.DataFrame({"day": days, "time": times, "y": np.sin(np.arange(30) / 5)})
+    fits = [rstyle.lm(f"y ~ ns(time, {knots})", rows) for knots in (written, spelt_out)]
+    assert_allclose(*(fit.fitted() for fit in fits))
