@@ -22,8 +22,7 @@ def extent(values: np.ndarray) -> tuple[float, float]:
 
 def largest_magnitude(values: Any) -> float:
     """Of an array or a sparse matrix, without the copy that `abs` would make. It is 0 if empty."""
-    is_sparse = type(values) is not np.ndarray and sparse.issparse(values)
-    low, high = extent(values.data if is_sparse else np.asarray(values))
+    low, high = extent(values.data if sparse.issparse(values) else np.asarray(values))
     return float(max(high, -low))
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rstyle.base.holding import holding
 from rstyle.base.text import level_text, number_texts
 
 WIDTH = 80
@@ -35,11 +36,8 @@ def noting_tables() -> Iterator[dict[str, Cells]]:
     A printout is thus written once, as text, and its HTML form can still have real tables.
     """
     tables: dict[str, Cells] = {}
-    token = _noted.set(tables)
-    try:
+    with holding(_noted, tables):
         yield tables
-    finally:
-        _noted.reset(token)
 
 
 def _note(text: str, cells: Cells) -> str:

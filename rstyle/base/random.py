@@ -1,8 +1,8 @@
 """R's random stream: Mersenne Twister, inversion for normals, rejection for indices."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import partial
 from numbers import Real
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rstyle.base.arguments import checked, choice, flag, number, whole
+from rstyle.base.holding import holding
 from rstyle.base.memory import require_memory
 from rstyle.base.positions import Positions
 from rstyle.jit.kernels import kernel
@@ -129,14 +130,9 @@ def stream() -> Stream:
     return _task_stream.get() or _shared_stream
 
 
-@contextmanager
-def private_stream(seed: int) -> Iterator[None]:
+def private_stream(seed: int) -> AbstractContextManager[object]:
     """Give this thread a stream of its own for a while, and leave the shared one untouched."""
-    token = _task_stream.set(Stream(seed))
-    try:
-        yield
-    finally:
-        _task_stream.reset(token)
+    return holding(_task_stream, Stream(seed))
 
 
 @checked

@@ -4,8 +4,8 @@ The decorator on a model sets this once, so that no model has to hand it down to
 """
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType
@@ -14,6 +14,7 @@ from typing import Any
 import pandas as pd
 
 from rstyle.base.errors import FormulaError, user_frame
+from rstyle.base.holding import holding
 from rstyle.base.own_functions import functions_around, is_users_function, may_have_local
 from rstyle.base.results import Result
 from rstyle.base.scopes import ABSENT, LOST, enclosing_value
@@ -37,7 +38,7 @@ class Context:
     na_action: str | None = None
     # The contrasts that the call chose, by variable.
     contrasts: Mapping[str, Any] = field(default_factory=dict)
-    # That run's formula and other arguments in text. None if there was no such run.
+    # The earlier run's formula and other arguments in text. None if there was no such run.
     earlier_text: str | None = None
     # What this run has found.
     found: dict[str, Any] = field(default_factory=dict)
@@ -82,13 +83,8 @@ class Context:
             )
         return frame.f_globals.get(name, ABSENT) if value is ABSENT else value
 
-    @contextmanager
-    def active(self) -> Iterator[None]:
-        token = _current.set(self)
-        try:
-            yield
-        finally:
-            _current.reset(token)
+    def active(self) -> AbstractContextManager[Any]:
+        return holding(_current, self)
 
 
 _current: ContextVar[Context | None] = ContextVar("context", default=None)

@@ -285,16 +285,19 @@ class Evaluator:
         name = node.text
         values = self.operands(node)
         args, kwargs = _split(list(zip(node.keywords, values, strict=True)))
-        is_rs = self.is_rs_function(node)
-        if is_rs and name == "cbind":
+        if not self.is_rs_function(node):
+            return self.call_users(node, args, kwargs)
+        if name == "cbind":
             named = zip(node.keywords, node.operands, strict=True)
             names = [key or (part.text if part.kind == "name" else "") for key, part in named]
             return self.apply(node, ROW_WISE[name], *values, names=names)
-        if is_rs and name in ROW_WISE:
+        if name in ROW_WISE:
             return self.apply(node, ROW_WISE[name], *args, **kwargs)
-        if is_rs:
-            remember = functools.partial(self.remember, ("state", deparse(node)))
-            return self.apply(node, REMEMBERING[name], remember, *args, **kwargs)
+        remember = functools.partial(self.remember, ("state", deparse(node)))
+        return self.apply(node, REMEMBERING[name], remember, *args, **kwargs)
+
+    def call_users(self, node: Node, args: list[Any], kwargs: dict[str, Any]) -> Value:
+        name = node.text
         function = self.remember(("function", name), lambda: self.find_outside(name))
         if not callable(function):
             advice = suggestion(name, [*ROW_WISE, *REMEMBERING])

@@ -1,10 +1,11 @@
 """Coding one table once for several fits, as when a search tries many settings on a fold."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from rstyle.base.holding import holding
 from rstyle.design import context
 
 Coded = TypeVar("Coded")
@@ -17,13 +18,8 @@ class SharedData:
         self.data = data
         self.last: tuple[Any, Any] = None, None
 
-    @contextmanager
-    def offered(self) -> Iterator[None]:
-        token = _offered.set(self)
-        try:
-            yield
-        finally:
-            _offered.reset(token)
+    def offered(self) -> AbstractContextManager[Any]:
+        return holding(_offered, self)
 
 
 _offered: ContextVar[SharedData | None] = ContextVar("offered", default=None)

@@ -91,7 +91,31 @@ class NoncentralChiSquared(Law):
         )
 
 
-class Binomial(Law):
+class _Searched(Law):
+    """A law from 0 to a finite end, whose quantiles of a tiny p are found by bisection."""
+
+    def _quantile(self, p: np.ndarray, inverse: Any, tail: Any, reaches: Any) -> np.ndarray:
+        """The least values at which `tail` `reaches` p."""
+        if np.any((p > 0) & (p < LEAST_SURE)):
+            warn(f"The quantile of a probability below {LEAST_SURE:g} may be inexact.")
+        p, *parameters = np.broadcast_arrays(p, *self._parameters)
+        is_tiny = (p > 0) & (p < TINY_TAIL) & np.isfinite(sum(parameters))
+        values = np.array(inverse(np.where(is_tiny, 0.5, p), *parameters))
+        if not is_tiny.any():
+            return values
+        p, *parameters = (each[is_tiny] for each in (p, *parameters))
+        # Read as whole numbers, the bits of positive floats are in the floats' order.
+        enough = np.full(len(p), self.dist.support(*parameters)[1], float).view(np.int64)
+        too_few = np.full_like(enough, -1)
+        for _ in range(int(enough.max()).bit_length()):
+            middle = enough - (enough - too_few) // 2
+            is_enough = reaches(tail(middle.view(float), *parameters), p)
+            too_few, enough = np.where(is_enough, [too_few, middle], [middle, enough])
+        values[is_tiny] = enough.view(float)
+        return values
+
+
+class Binomial(_Searched):
     """scipy's quantiles allow no rounding in p, and those of a tiny p can be wrong."""
 
     def logpmf(self, x: np.ndarray) -> np.ndarray:
@@ -109,46 +133,18 @@ class Binomial(Law):
         limit = np.where(p < 0.75, p * (1 + ROUNDING), p)
         return self._quantile(limit, self.dist.isf, self.dist.sf, np.less_equal)
 
-    def _quantile(self, p: np.ndarray, inverse: Any, tail: Any, reaches: Any) -> np.ndarray:
-        p, size, prob = np.broadcast_arrays(p, *self._parameters)
-        is_tiny = _is_tiny(p) & np.isfinite(size + prob)
-        counts = np.array(inverse(np.where(is_tiny, 0.5, p), size, prob))
-        p, size, prob = p[is_tiny], size[is_tiny], prob[is_tiny]
-        counts[is_tiny] = _least(lambda count: reaches(tail(count, size, prob), p), size)
-        return counts
 
-
-class Beta(Law):
+class Beta(_Searched):
     """scipy's quantiles can be wrong from a p of 1e-8, and its special functions' from 1e-50."""
 
     def ppf(self, p: np.ndarray) -> np.ndarray:
-        return self._quantile(p, special.betaincinv, special.betainc, np.greater_equal)
+        inverse, tail = map(_shapes_last, (special.betaincinv, special.betainc))
+        return self._quantile(p, inverse, tail, np.greater_equal)
 
     def isf(self, p: np.ndarray) -> np.ndarray:
-        return self._quantile(p, special.betainccinv, special.betaincc, np.less_equal)
-
-    def _quantile(self, p: np.ndarray, inverse: Any, tail: Any, reaches: Any) -> np.ndarray:
-        p, a, b = np.broadcast_arrays(p, *self._parameters)
-        values = np.array(inverse(a, b, p))
-        is_tiny = _is_tiny(p) & np.isfinite(a + b)
-        p, a, b = p[is_tiny], a[is_tiny], b[is_tiny]
-        # Read as whole numbers, the bits of positive floats are in the floats' order.
-        ones = np.ones(len(p)).view(np.int64)
-        bits = _least(lambda x: reaches(tail(a, b, x.view(float)), p), ones)
-        values[is_tiny] = bits.view(float)
-        return values
+        inverse, tail = map(_shapes_last, (special.betainccinv, special.betaincc))
+        return self._quantile(p, inverse, tail, np.less_equal)
 
 
-def _is_tiny(p: np.ndarray) -> np.ndarray:
-    if np.any((p > 0) & (p < LEAST_SURE)):
-        warn(f"The quantile of a probability below {LEAST_SURE:g} may be inexact.")
-    return (p > 0) & (p < TINY_TAIL)
-
-
-def _least(is_enough: Callable[[np.ndarray], np.ndarray], enough: np.ndarray) -> np.ndarray:
-    """By bisection, the least whole numbers from 0 that are enough, given some that are."""
-    too_few = np.full_like(enough, -1)
-    for _ in range(int(enough.max(initial=0)).bit_length()):
-        middle = enough - (enough - too_few) // 2
-        too_few, enough = np.where(is_enough(middle), [too_few, middle], [middle, enough])
-    return enough
+def _shapes_last(function: np.ufunc) -> Callable[..., np.ndarray]:
+    return lambda x, a, b: function(a, b, x)

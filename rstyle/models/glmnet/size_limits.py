@@ -1,7 +1,7 @@
 """glmnet's `dfmax` and `pmax`, which end a path when its models grow too large."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +27,7 @@ class SizeLimits:
     def cut(self, path: Path, own_grid: bool, is_fold: bool) -> Path:
         (large,) = np.nonzero(path.df[LEAST_SEGMENTS - 1 :] > self.dfmax)
         if own_grid and len(large):
-            path = _ended(path, LEAST_SEGMENTS + large[0])
+            path = path.first(LEAST_SEGMENTS + large[0])
         if len(path.columns) <= self.pmax:
             return path
         ever = np.logical_or.accumulate(np.atleast_3d(path.values).any(axis=2)).sum(axis=1)
@@ -37,9 +37,4 @@ class SizeLimits:
             raise ValueError(f"{problem}, so there is no model. Raise pmax or dfmax, or λ.")
         if count < len(ever) and not is_fold:
             warn(f"{problem}, so the path ends before it.")
-        return _ended(path, count)
-
-
-def _ended(path: Path, count: int) -> Path:
-    """Separation is a fact about the last segment, so it goes with that."""
-    return replace(path.first(count), separated=path.separated and count >= len(path.lambdas))
+        return path.first(count)

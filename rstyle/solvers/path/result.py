@@ -68,6 +68,7 @@ class Path:
             deviance=self.deviance[:count],
             df=self.df[:count],
             converged=self.converged[:count],
+            separated=False,  # That was a fact about the last segment.
         )
 
     def _values(self, segments: Segments) -> np.ndarray:

@@ -124,7 +124,7 @@ class Estimator(BaseEstimator):
             )
         return {"formula": self.formula, "data": x.assign(**{left[0].text: y})}
 
-    def _seeded(self) -> AbstractContextManager[None]:
+    def _seeded(self) -> AbstractContextManager[object]:
         if (seed := self.random_state) is None:
             return nullcontext()
         drawn = check_random_state(seed).randint(2**31 - 1)

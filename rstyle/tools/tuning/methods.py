@@ -45,13 +45,13 @@ class Method:
         )
 
     def fit(self, setting: Mapping[str, Any]) -> Fit:
-        function = partial(self.function, None) if self.takes_cluster_first else self.function
         # As in R, the user's function may assign to its arguments. No model of ours does.
         x, y = (self.x, self.y) if is_model(self.function) else map(own_copy, (self.x, self.y))
-        if isinstance(x, str):
-            fit = function(x, data=y, **self.options, **setting)
-        else:
-            fit = function(x, y, **self.options, **setting)
+        return self._fit_to(x, y, **self.options, **setting)
+
+    def _fit_to(self, x: Any, y: Any, /, **options: Any) -> Fit:
+        function = partial(self.function, None) if self.takes_cluster_first else self.function
+        fit = function(x, data=y, **options) if isinstance(x, str) else function(x, y, **options)
         if not isinstance(fit, Fit):
             raise TypeError(
                 f"METHOD gave a {type(fit).__name__}, not one of rstyle's fits. cv_compare takes "
@@ -85,7 +85,7 @@ class Method:
         x, options = rows_of(refits.inputs, rows), refits.in_rows({**self.options, **setting}, rows)
         options.pop("subset", None)
         x, y = (self.x, x) if isinstance(self.x, str) else (x, refits.y[rows])
-        return replace(self, x=x, y=y, options=options).fit({})
+        return self._fit_to(x, y, **options)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
